@@ -1,0 +1,45 @@
+import js from "@eslint/js";
+import tseslint from "typescript-eslint";
+
+const base = ["numeric", "parser", "data"];
+const core = [...base, "expr", "design", "families", "optim"];
+const stack = ["likelihood", "fitting", "inference", "report", "models", "language"];
+const edges = ["stream", "sql", "plot", "node", "cli"];
+
+/** The folders of src/ that each folder may import. See docs/architecture.md. */
+const mayImport = {
+  numeric: [],
+  parser: [],
+  data: [],
+  expr: base,
+  design: [...base, "expr"],
+  families: [...base, "expr"],
+  optim: ["numeric"],
+  ...Object.fromEntries(stack.map((folder, i) => [folder, [...core, ...stack.slice(0, i)]])),
+  ...Object.fromEntries(["stream", "sql", "plot"].map((folder) => [folder, [...core, ...stack]])),
+};
+
+const layers = Object.entries(mayImport).map(([folder, allowed]) => {
+  const barred = [...core, ...stack, ...edges].filter((other) => other !== folder && !allowed.includes(other));
+  const patterns = [
+    { regex: `^(\\.\\./)+(${barred.join("|")})(/|$)`, message: `src/${folder} lies below that folder.` },
+    { regex: "^node:", message: "Only src/node and src/cli use Node's modules." },
+  ];
+  return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
+});
+
+export default tseslint.config(
+  { ignores: ["**/dist/", "**/*.generated.ts"] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  {
+    languageOptions: { globals: { console: "readonly", process: "readonly", URL: "readonly" } },
+    // A task that has nothing to wait for is a generator without a yield.
+    rules: { "no-eval": "error", "no-new-func": "error", "require-yield": "off" },
+  },
+  {
+    files: ["src/**"],
+    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+  },
+  layers,
+);

@@ -1,0 +1,21 @@
+import type { Context } from "../context";
+import type { Task } from "../task";
+import type { DataFrame } from "./frame";
+
+/** Rows that are read a chunk at a time, as often as a fit needs them. */
+export interface Stream {
+  readonly kind: "stream";
+  /** Starts one call's reading. The caller closes it. */
+  open(context: Context): Task<OpenStream>;
+}
+
+export interface OpenStream {
+  readonly names: readonly string[];
+  readonly fromFile: boolean;
+  /**
+   * Visits all rows in order. A column has the same kind in every chunk, decided from all the rows; a factor's levels
+   * may differ between chunks. `columns` is every column that this call will ever ask for, so that text is parsed once.
+   */
+  scan(columns: readonly string[], visit: (chunk: DataFrame, firstRow: number) => void): Task<void>;
+  close(): Task<void>;
+}

@@ -1,0 +1,60 @@
+import type { Expr } from "../parser/expr";
+
+/**
+ * How raw rows become the numbers and codes of a model. Its expressions are frozen: each row's value depends on that
+ * row alone, so they give the same in any chunk, in a database and on new data.
+ */
+export interface ModelFrame {
+  readonly numbers: readonly NumberSlot[];
+  readonly factors: readonly FactorSlot[];
+  /**
+   * Slots of `numbers` that a family or a written likelihood reads by name. `y` is the response, as a proportion for
+   * counts of successes and failures. `weight` is the prior weight, times those counts' total. `trials` is that total.
+   * A name that is absent has no column.
+   */
+  readonly inputs: readonly { readonly name: string; readonly slot: number }[];
+  /** The rows to fit; it plays no part in prediction. */
+  readonly subset?: Expr;
+}
+
+/** One column of numbers. A matrix such as `poly(x, 2)` has a slot per column. */
+export interface NumberSlot {
+  readonly label: string;
+  readonly expr: Expr;
+}
+
+export interface FactorSlot {
+  readonly label: string;
+  readonly expr: Expr;
+  /** The levels that occur in the rows fitted. */
+  readonly levels: readonly string[];
+}
+
+/** Some rows of a model frame, slot by slot. The arrays belong to tildefit. Rows to fit have no missing values. */
+export interface Chunk {
+  readonly length: number;
+  readonly numbers: readonly Float64Array[];
+  readonly codes: readonly Int32Array[];
+}
+
+/** One right-hand side: the columns of its model matrix, described without building them. */
+export interface Design {
+  readonly columns: readonly ModelColumn[];
+  readonly termLabels: readonly string[];
+  /** If so, it is the first column. */
+  readonly intercept: boolean;
+  /** The slot of `numbers` with the sum of its offsets. */
+  readonly offset?: number;
+}
+
+/** A row's value in this column is the product of its `numbers`, times the weight of its cell of `factors`. */
+export interface ModelColumn {
+  readonly name: string;
+  /** R's `assign`: the term's position from 1, or 0 for the intercept. */
+  readonly term: number;
+  readonly numbers: readonly number[];
+  readonly factors: readonly number[];
+  /** The cells that are not zero; the first factor's code varies fastest. With no factors, the one cell is 0. */
+  readonly cells: readonly number[];
+  readonly weights: readonly number[];
+}

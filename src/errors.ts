@@ -1,0 +1,111 @@
+/** Why a call was refused. The codes are stable; the messages may improve. */
+export type ErrorCode =
+  | "syntax"
+  | "unsupported"
+  | "unknown-name"
+  | "unknown-column"
+  | "unknown-function"
+  | "unknown-argument"
+  | "bad-argument"
+  | "bad-formula"
+  | "bad-data"
+  | "bad-response"
+  | "bad-family"
+  | "bad-file"
+  | "bad-model"
+  | "new-level"
+  | "no-rows"
+  | "no-file-access"
+  | "no-convergence"
+  | "degenerate"
+  | "limit"
+  | "timeout"
+  | "cancelled"
+  | "source-changed"
+  | "query-failed"
+  | "missing-package";
+
+/** What a warning is about. The codes are stable; the messages may improve. */
+export type WarningCode =
+  | "aliased"
+  | "collinear"
+  | "separation"
+  | "boundary"
+  | "no-convergence"
+  | "perfect-fit"
+  | "not-estimable"
+  | "response"
+  | "formula"
+  | "levels"
+  | "column-name"
+  | "coercion"
+  | "file"
+  | "mixture"
+  | "inference";
+
+/** Something that the user should know about a result that was still computed. */
+export interface Warning {
+  readonly code: WarningCode;
+  readonly message: string;
+}
+
+/** A place in a script or formula. */
+export interface Position {
+  readonly source: string;
+  readonly offset: number;
+}
+
+/** What an error may carry beside its message. */
+export interface ErrorDetails {
+  readonly at?: Position;
+  /** Where a solver stood when it gave up. */
+  readonly lastIterate?: { readonly names: readonly string[]; readonly values: readonly number[] };
+  readonly cause?: unknown;
+}
+
+/** The one error that tildefit throws. With a place in a text, the message ends in that line and a caret. */
+export class TildefitError extends Error {
+  override readonly name = "TildefitError";
+  readonly code: ErrorCode;
+  /** The message without its place. */
+  readonly reason: string;
+  readonly line?: number;
+  readonly column?: number;
+  readonly lastIterate?: ErrorDetails["lastIterate"];
+
+  constructor(code: ErrorCode, reason: string, { at, lastIterate, cause }: ErrorDetails = {}) {
+    const place = at && locate(at);
+    const message = place ? `${reason} (line ${place.line}, column ${place.column})\n${place.excerpt}` : reason;
+    super(printable(message), cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.reason = reason;
+    this.line = place?.line;
+    this.column = place?.column;
+    this.lastIterate = lastIterate;
+  }
+
+  /** This error, placed at `at` unless it has a place already. */
+  placedAt(at: Position | undefined): TildefitError {
+    if (!at || this.line !== undefined) return this;
+    return new TildefitError(this.code, this.reason, { at, lastIterate: this.lastIterate, cause: this.cause });
+  }
+}
+
+const EXCERPT_REACH = 60;
+
+function locate({ source, offset }: Position): { line: number; column: number; excerpt: string } {
+  const lines = source.slice(0, offset).split(/\r\n?|\n/);
+  const before = [...lines[lines.length - 1]];
+  const shown = before.slice(-EXCERPT_REACH);
+  const [after] = source.slice(offset, offset + EXCERPT_REACH).split(/[\r\n]/);
+  const text = (shown.join("") + after).replaceAll("\t", " ");
+  return { line: lines.length, column: before.length + 1, excerpt: `  ${text}\n  ${" ".repeat(shown.length)}^` };
+}
+
+/** Text that is safe for a terminal: control characters other than newline and tab become escapes. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}

@@ -1,0 +1,19 @@
+import type { Task } from "../task";
+
+/** How many derivatives an evaluation includes. */
+export type Order = 0 | 1 | 2;
+
+export interface Evaluation {
+  /** Not finite where the parameters are out of range. */
+  readonly value: number;
+  readonly gradient?: Float64Array;
+  /** Symmetric, row by row. */
+  readonly hessian?: Float64Array;
+}
+
+/** A function to minimise, as solvers see it. One evaluation is one pass over the rows. */
+export interface Problem {
+  /** The highest order that `evaluate` computes. The driver takes higher ones by differences. */
+  readonly order: Order;
+  evaluate(at: Float64Array, order: Order): Task<Evaluation>;
+}
