@@ -1,0 +1,62 @@
+import betaincinv from "@stdlib/math-base-special-betaincinv";
+import { betaCdf, gammaCdf, logGammaCdf, logGammaKernel, normalCdf, normalQuantile } from "./special";
+
+export { normalCdf, normalQuantile };
+
+/** P(T ≤ t), or with `upper` P(T > t), for Student's t. With infinite `df` it is the normal. */
+export function tCdf(t: number, df: number, upper = false): number {
+  const beyond = twoSidedP(t, df) / 2;
+  return t > 0 === upper ? beyond : 1 - beyond;
+}
+
+/** P(|T| > |statistic|) for Student's t, or without `df` for the normal. */
+export function twoSidedP(statistic: number, df = Infinity): number {
+  return df === Infinity ? 2 * normalCdf(-Math.abs(statistic)) : fCdf(statistic * statistic, 1, df, true);
+}
+
+/** The quantile of Student's t. With infinite `df` it is the normal's. */
+export function tQuantile(p: number, df: number): number {
+  if (df === Infinity) return normalQuantile(p);
+  return Math.sign(p - 0.5) * Math.sqrt(fQuantile(2 * Math.min(p, 1 - p), 1, df, true));
+}
+
+/** P(X ≤ x), or with `upper` P(X > x), for chi-squared. */
+export function chiSquaredCdf(x: number, df: number, upper = false): number {
+  return gammaCdf(x / 2, df / 2, upper);
+}
+
+/** The quantile of chi-squared, from the lower tail or the `upper` one. */
+export function chiSquaredQuantile(p: number, df: number, upper = false): number {
+  if (!(p >= 0 && p <= 1 && df >= 0)) return NaN;
+  if (p > 0.5) return chiSquaredQuantile(1 - p, df, !upper);
+  if (p === 0 || df === 0) return upper && p === 0 ? Infinity : 0;
+  // Newton on the log of the tail against log x. That curve is concave, so after one step the approach is monotone.
+  const shape = df / 2;
+  let x = upper ? shape - Math.log(p) : shape;
+  for (let iteration = 0, step = 1; iteration < 200 && Math.abs(step) > 1e-13 && x > 0; iteration++) {
+    const logTail = logGammaCdf(x, shape, upper);
+    step = (Math.log(p) - logTail) * Math.exp(logTail - logGammaKernel(x, shape));
+    x *= Math.exp(upper ? -step : step);
+  }
+  return 2 * x;
+}
+
+/** P(F ≤ f), or with `upper` P(F > f). */
+export function fCdf(f: number, df1: number, df2: number, upper = false): number {
+  if (!(df1 > 0 && df2 > 0)) return NaN;
+  if (df2 === Infinity) return chiSquaredCdf(f * df1, df1, upper);
+  const scaled = Math.max(f, 0) * df1;
+  // Pass the smaller of x and 1 - x, which keeps its digits.
+  return scaled > df2
+    ? betaCdf(df2 / (df2 + scaled), df2 / 2, df1 / 2, !upper)
+    : betaCdf(scaled / (df2 + scaled), df1 / 2, df2 / 2, upper);
+}
+
+/** The quantile of F, from the lower tail or the `upper` one. */
+export function fQuantile(p: number, df1: number, df2: number, upper = false): number {
+  if (!(p >= 0 && p <= 1 && df1 > 0 && df2 > 0)) return NaN;
+  if (df2 === Infinity) return chiSquaredQuantile(p, df1, upper) / df1;
+  const x = betaincinv(p, df1 / 2, df2 / 2, upper);
+  const complement = x > 0.5 ? betaincinv(p, df2 / 2, df1 / 2, !upper) : 1 - x;
+  return (df2 * x) / (df1 * complement);
+}

@@ -1,0 +1,138 @@
+import betainc from "@stdlib/math-base-special-betainc";
+import erfc from "@stdlib/math-base-special-erfc";
+import erfcinv from "@stdlib/math-base-special-erfcinv";
+import gammaln from "@stdlib/math-base-special-gammaln";
+
+export { default as digamma } from "@stdlib/math-base-special-digamma";
+export { default as trigamma } from "@stdlib/math-base-special-trigamma";
+
+/** log √(2π). */
+export const LOG_ROOT_TWO_PI = 0.9189385332046728;
+
+/** log |Γ(x)|. */
+export const logGamma: (x: number) => number = gammaln;
+
+/** log B(a, b). Stirling's series cancels the large terms on paper, where three log-gammas would lose their digits. */
+export function logBeta(a: number, b: number): number {
+  const small = Math.min(a, b);
+  const large = Math.max(a, b);
+  if (!(small > 0)) return small === 0 ? Infinity : NaN;
+  if (large === Infinity) return -Infinity;
+  const sum = small + large;
+  if (large < STIRLING_FROM) return logGamma(small) + logGamma(large) - logGamma(sum);
+  const errors = stirlingError(large) - stirlingError(sum);
+  return logGamma(small) + errors + small * (1 - Math.log(sum)) + (large - 0.5) * Math.log1p(-small / sum);
+}
+
+const STIRLING_FROM = 15;
+
+/** log Γ(x) - ((x - ½) log x - x + log √(2π)), for x ≥ 15. */
+function stirlingError(x: number): number {
+  const s = 1 / (x * x);
+  return (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680 - s * (1 / 1188 - (s * 691) / 360360))))) / x;
+}
+
+/** log(1 - exp(x)) for x ≤ 0 (Mächler 2012). */
+function logComplement(x: number): number {
+  return x > -Math.LN2 ? Math.log(-Math.expm1(x)) : Math.log1p(-Math.exp(x));
+}
+
+/** Φ(z). The upper tail is `normalCdf(-z)`. */
+export function normalCdf(z: number): number {
+  return erfc(-z * Math.SQRT1_2) / 2;
+}
+
+/** log Φ(z), finite for every finite z. */
+export function logNormalCdf(z: number): number {
+  if (z > 0) return Math.log1p(-normalCdf(-z));
+  if (z > -35) return Math.log(normalCdf(z));
+  // The asymptotic series of Mills's ratio.
+  const s = 1 / (z * z);
+  const series = -s * (1 - 3 * s * (1 - 5 * s * (1 - 7 * s * (1 - 9 * s * (1 - 11 * s)))));
+  return -0.5 * z * z - Math.log(-z) - LOG_ROOT_TWO_PI + Math.log1p(series);
+}
+
+/** Φ⁻¹(p). */
+export function normalQuantile(p: number): number {
+  return 0 - Math.SQRT2 * erfcinv(2 * p);
+}
+
+/** The regularised incomplete gamma function P(shape, x), or with `upper` its complement. */
+export function gammaCdf(x: number, shape: number, upper = false): number {
+  return Math.exp(logGammaCdf(x, shape, upper));
+}
+
+/** The log of `gammaCdf`, which does not underflow. */
+export function logGammaCdf(x: number, shape: number, upper = false): number {
+  if (Number.isNaN(x) || !(shape >= 0)) return NaN;
+  if (x <= 0 || (shape === Infinity && x < Infinity)) return upper ? 0 : -Infinity;
+  if (x === Infinity || shape === 0) return upper ? -Infinity : 0;
+  if (shape > 1e10) {
+    // The sums below take √shape terms. Here the cube root is normal to within 1e-12 (Wilson and Hilferty 1931).
+    const z = 3 * Math.sqrt(shape) * (Math.expm1(Math.log1p((x - shape) / shape) / 3) + 1 / (9 * shape));
+    return logNormalCdf(upper ? -z : z);
+  }
+  const below = x < shape + 1;
+  const tail = logGammaKernel(x, shape) + Math.log(below ? gammaSeries(x, shape) : gammaFraction(x, shape));
+  return below === upper ? logComplement(Math.min(tail, 0)) : tail;
+}
+
+/** log(x^shape e^-x / Γ(shape)), without cancellation at a large shape (Loader 2000). */
+export function logGammaKernel(x: number, shape: number): number {
+  if (shape < STIRLING_FROM) return shape * Math.log(x) - x - logGamma(shape);
+  const excess = (x - shape) / shape;
+  const logRatio = excess > -0.5 ? Math.log1p(excess) : Math.log(x) - Math.log(shape);
+  return shape * (logRatio - excess) + 0.5 * Math.log(shape) - LOG_ROOT_TWO_PI - stirlingError(shape);
+}
+
+/** P(shape, x) over its kernel (DLMF 8.7.1). */
+function gammaSeries(x: number, shape: number): number {
+  let sum = 1 / shape;
+  for (let term = sum, k = 1; term > sum * 1e-18; k++) sum += term *= x / (shape + k);
+  return sum;
+}
+
+/** Q(shape, x) over its kernel, by Legendre's continued fraction. */
+function gammaFraction(x: number, shape: number): number {
+  const first = x - shape + 1;
+  const numerator = (k: number): number => k * (shape - k);
+  return 1 / continuedFraction(first, numerator, (k) => first + 2 * k);
+}
+
+/** first + a₁ / (b₁ + a₂ / (b₂ + …)), by Lentz's method. */
+function continuedFraction(first: number, a: (k: number) => number, b: (k: number) => number): number {
+  const tiny = 1e-300;
+  let value = first;
+  for (let k = 1, above = first, below = 0, factor = 0; Math.abs(factor - 1) > 4e-16 && k < 1e6; k++) {
+    below = 1 / (b(k) + a(k) * below || tiny);
+    above = b(k) + a(k) / above || tiny;
+    value *= factor = above * below;
+  }
+  return value;
+}
+
+/** The regularised incomplete beta function Iₓ(a, b), or with `upper` its complement. */
+export function betaCdf(x: number, a: number, b: number, upper = false): number {
+  if (Number.isNaN(x) || !(a >= 0 && b >= 0)) return NaN;
+  if (x <= 0 || (a === Infinity && x < 1)) return upper ? 1 : 0;
+  if (x >= 1 || b === Infinity) return upper ? 0 : 1;
+  return betainc(x, a, b, true, upper);
+}
+
+/** The log of `betaCdf`, which does not underflow. */
+export function logBetaCdf(x: number, a: number, b: number, upper = false): number {
+  const p = betaCdf(x, a, b, upper);
+  if (p > 0.5) return Math.log1p(-betaCdf(x, a, b, !upper));
+  if (p > 1e-200 || !(x > 0 && x < 1 && a * b > 0 && a * b < Infinity)) return Math.log(p);
+  const kernel = a * Math.log(x) + b * Math.log1p(-x) - logBeta(a, b);
+  return kernel + Math.log(upper ? betaFraction(1 - x, b, a) : betaFraction(x, a, b));
+}
+
+/** Iₓ(a, b) over its kernel, for x below the mean (DLMF 8.17.22). */
+function betaFraction(x: number, a: number, b: number): number {
+  const numerator = (k: number): number => {
+    const m = Math.floor(k / 2);
+    return ((k % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x) / ((a + k - 1) * (a + k));
+  };
+  return 1 / (a * continuedFraction(1, numerator, () => 1));
+}
