@@ -1,0 +1,41 @@
+import { existsSync, rmSync } from "node:fs";
+import { defineConfig, type Options } from "tsup";
+import { licenceNotices } from "./scripts/licence-notices.js";
+
+const existing = (entries: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
+
+/** What package.json exports. A `-node` entry is the twin that the "node" condition selects. */
+const libraries = existing({
+  index: "src/index.ts",
+  "index-node": "src/node/main.ts",
+  node: "src/node/index.ts",
+  plot: "src/plot/index.ts",
+  "plot-node": "src/plot/node.ts",
+  parquet: "src/stream/parquet.ts",
+  sql: "src/sql/index.ts",
+});
+const programs = existing({ cli: "src/cli/main.ts", worker: "src/node/worker.ts" });
+
+// tsup leaves dependencies and peers as imports, and bundles the devDependencies that the source uses.
+const shared: Options = {
+  target: "es2022",
+  // Chunks are shared with the entries that run in a page, so bundled packages come in their browser form.
+  platform: "browser",
+  external: [/^node:/],
+  removeNodeProtocol: false,
+  // One copy of each class, so that `instanceof TildefitError` holds across entries.
+  splitting: true,
+};
+
+/** With `--out-dir`, only the ES modules are built, which takes a second. */
+export default defineConfig(({ outDir }) => {
+  const modules: Options = { ...shared, entry: { ...libraries, ...programs }, format: "esm" };
+  if (outDir) return modules;
+  rmSync("dist", { recursive: true, force: true });
+  return [
+    { ...modules, esbuildPlugins: [licenceNotices("dist/THIRD-PARTY-NOTICES.txt")] },
+    { ...shared, entry: libraries, format: "cjs", shims: true },
+    { entry: libraries, format: ["esm", "cjs"], dts: { only: true } },
+  ];
+});
