@@ -53,3 +53,48 @@ export function lengthOf(column: Column): number {
   if (column.kind === "matrix") return column.rowCount;
   return column.kind === "factor" ? column.codes.length : column.values.length;
 }
+
+/** One value of a column as JavaScript holds it. */
+export type Cell = number | boolean | string | Date | null;
+
+export const MILLISECONDS_PER_DAY = 86_400_000;
+
+/** The value in one row, with `null` for missing. */
+export function cellAt(column: Exclude<Column, MatrixColumn>, row: number): Cell {
+  if (column.kind === "text") return column.values[row];
+  if (column.kind === "factor") return column.levels[column.codes[row]] ?? null;
+  const value = column.values[row];
+  if (Number.isNaN(value)) return null;
+  if (column.kind === "logical") return value === 1;
+  return column.type === "date" ? new Date(Math.round(value * MILLISECONDS_PER_DAY)) : value;
+}
+
+/** The given rows of a column, counted from 0. A row that it does not have is missing. */
+export function takeFromColumn<T extends Column>(column: T, rows: ArrayLike<number>): T;
+export function takeFromColumn(column: Column, rows: ArrayLike<number>): Column {
+  const take = <T>(values: readonly T[], missing: T): T[] => Array.from(rows, (row) => values[row] ?? missing);
+  if (column.kind === "matrix") {
+    const columns = column.columns.map((values) => takeNumbers(values, rows));
+    return { ...column, rowCount: rows.length, columns, rowNames: column.rowNames && take(column.rowNames, "<NA>") };
+  }
+  const names = column.names && { names: take(column.names, "<NA>") };
+  switch (column.kind) {
+    case "number":
+      return { ...column, ...names, values: takeNumbers(column.values, rows), borrowed: undefined };
+    case "logical":
+      return { ...column, ...names, values: takeNumbers(column.values, rows) };
+    case "text":
+      return { ...column, ...names, values: take(column.values, null) };
+    case "factor": {
+      const codes = new Int32Array(rows.length);
+      for (let i = 0; i < codes.length; i++) codes[i] = column.codes[rows[i]] ?? -1;
+      return { ...column, ...names, codes };
+    }
+  }
+}
+
+function takeNumbers(values: Float64Array, rows: ArrayLike<number>): Float64Array {
+  const taken = new Float64Array(rows.length);
+  for (let i = 0; i < taken.length; i++) taken[i] = values[rows[i]] ?? NaN;
+  return taken;
+}

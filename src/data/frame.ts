@@ -1,4 +1,8 @@
-import type { Column } from "./column";
+import type { Context } from "../context";
+import { TildefitError } from "../errors";
+import { didYouMean } from "../suggest";
+import { cellAt, takeFromColumn, type Cell, type Column } from "./column";
+import { cellText } from "./number-text";
 
 /** Named columns of one length. A column is converted when it is first used, so an unused one costs and stops nothing. */
 export class DataFrame {
@@ -14,9 +18,41 @@ export class DataFrame {
     this.#columns = [...columns];
   }
 
+  /** The column at a position from 0, in the form that tildefit computes with. */
   columnAt(index: number): Column {
     const column = this.#columns[index];
     return typeof column === "function" ? (this.#columns[index] = column()) : column;
+  }
+
+  /** A copy of one column: a `Float64Array` of numbers with `NaN` for missing, and otherwise an array with `null`. */
+  get(name: string): Float64Array | Cell[] {
+    const index = findName(this.names, name);
+    if (index < 0) throw unknownColumn(name, this.names);
+    const column = this.columnAt(index);
+    if (column.kind === "matrix") throw new TildefitError("bad-data", `"${name}" is a matrix. Read it with toRows().`);
+    if (column.kind === "number" && column.type !== "date") return column.values.slice();
+    return Array.from({ length: this.rowCount }, (_, row) => cellAt(column, row));
+  }
+
+  /** The rows as objects, with `null` for missing. */
+  toRows(): Record<string, Cell>[] {
+    const columns = plainColumns(this);
+    return Array.from({ length: this.rowCount }, (_, row) =>
+      Object.fromEntries(columns.map(({ name, column }) => [name, cellAt(column, row)])),
+    );
+  }
+
+  /** A table of rows. Dates and infinite numbers, which JSON lacks, become text. */
+  toJSON(): { rows?: readonly string[]; columns: string[]; values: Exclude<Cell, Date>[][] } {
+    const columns = plainColumns(this);
+    const values = Array.from({ length: this.rowCount }, (_, row) =>
+      columns.map(({ column }) => {
+        const cell = cellAt(column, row);
+        return cell instanceof Date || cell === Infinity || cell === -Infinity ? cellText(cell) : cell;
+      }),
+    );
+    const { rowNames } = this.origin;
+    return { ...(rowNames && { rows: rowNames }), columns: columns.map(({ name }) => name), values };
   }
 }
 
@@ -24,4 +60,74 @@ export interface FrameOrigin {
   readonly rowNames?: readonly string[];
   /** It was read from a file, so a column may be found in another letter case. */
   readonly fromFile?: boolean;
+}
+
+/** The columns of a frame, with each matrix split up as R prints it. */
+export function plainColumns(frame: DataFrame): { name: string; column: Exclude<Column, { kind: "matrix" }> }[] {
+  return frame.names.flatMap((name, index) => {
+    const column = frame.columnAt(index);
+    if (column.kind !== "matrix") return [{ name, column }];
+    return column.columns.map((values, j) => ({
+      name: `${name}.${column.columnNames?.[j] ?? j + 1}`,
+      column: { kind: "number" as const, values },
+    }));
+  });
+}
+
+/** The column that a name means, if there is one. */
+export function findColumn(frame: DataFrame, name: string, context: Context): Column | undefined {
+  const index = findName(frame.names, name, frame.origin.fromFile ? context : undefined);
+  return index < 0 ? undefined : frame.columnAt(index);
+}
+
+/**
+ * The position of a column's name, or -1. Give `fileContext` for the names of a file, which are also found, with a
+ * warning, in another letter case or by the dotted name that R's `read.csv` would give them.
+ */
+export function findName(names: readonly string[], name: string, fileContext?: Context): number {
+  const exact = names.indexOf(name);
+  if (exact >= 0) {
+    const again = names.indexOf(name, exact + 1);
+    if (again < 0) return exact;
+    const message = `Columns ${exact + 1} and ${again + 1} of the header line are both named "${name}". Rename one.`;
+    throw new TildefitError("bad-data", message);
+  }
+  const matching = (fold: (text: string) => string): string[] => {
+    const wanted = fold(name);
+    return names.filter((other) => fold(other) === wanted);
+  };
+  const [composed] = matching((text) => text.normalize());
+  if (composed !== undefined) return findName(names, composed);
+  if (!fileContext) return -1;
+  const near = matching((text) =>
+    text
+      .normalize()
+      .toLowerCase()
+      .replace(/[^\p{L}\p{M}\p{N}_]/gu, "."),
+  );
+  if (near.length !== 1) return -1;
+  fileContext.warn("column-name", `The file has no column "${name}", so its column "${near[0]}" is used.`);
+  return names.indexOf(near[0]);
+}
+
+const NAMES_LISTED = 12;
+
+/** The error for a name that is not among the data's columns. */
+export function unknownColumn(name: string, names: readonly string[]): TildefitError {
+  const listed = names.slice(0, NAMES_LISTED).join(", ") + (names.length > NAMES_LISTED ? ", …" : "");
+  const hint = didYouMean(name, names) || (names.length ? ` Its columns are: ${listed}.` : "");
+  return new TildefitError("unknown-column", `The data has no column "${name}".${hint}`);
+}
+
+/** The given rows of a column or frame, counted from 0. A row that it does not have is missing. */
+export function takeRows<T extends Column | DataFrame>(source: T, rows: ArrayLike<number>): T;
+export function takeRows(source: Column | DataFrame, rows: ArrayLike<number>): Column | DataFrame {
+  if (source.kind !== "frame") return takeFromColumn(source, rows);
+  const { rowNames } = source.origin;
+  return new DataFrame(
+    source.names,
+    source.names.map((_, index) => () => takeFromColumn(source.columnAt(index), rows)),
+    rows.length,
+    { ...source.origin, rowNames: rowNames && Array.from(rows, (row) => rowNames[row] ?? "NA") },
+  );
 }

@@ -1,0 +1,107 @@
+import { TildefitError } from "../errors";
+import { checkOptions } from "../suggest";
+import { cellAt, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
+import { toColumn, type ColumnData } from "./convert";
+import { cellText } from "./number-text";
+
+/** Options of {@link factor}. */
+export interface FactorOptions {
+  /** The values to keep, in order; others become missing. The default is the distinct values, sorted. */
+  readonly levels?: ColumnData;
+  /** A name for each level. Levels with the same label merge. */
+  readonly labels?: ColumnData;
+  /** An ordered factor gets polynomial contrasts. */
+  readonly ordered?: boolean;
+}
+
+type Vector = Exclude<Column, MatrixColumn>;
+
+let collator: Intl.Collator | undefined;
+
+/** Text in the order that levels take on every machine. */
+export function sortLevels(levels: Iterable<string>): string[] {
+  const { compare } = (collator ??= new Intl.Collator("en"));
+  // Distinct texts can collate as equal, and their order must not depend on that of the rows.
+  return [...levels].sort((a, b) => compare(a, b) || (a < b ? -1 : 1));
+}
+
+/** A categorical column, as R's `factor` makes it. The first level is the baseline. */
+export function factor(values: ColumnData, options: FactorOptions = {}): Factor {
+  checkOptions("factor", options, ["levels", "labels", "ordered"]);
+  const column = toVector(values, "values");
+  const { codes, levels: found } = encode(column);
+  const levels = options.levels === undefined ? usedLevels(column, codes, found) : texts(options.levels, "levels");
+  const positions = new Map(levels.map((level, position) => [level, position]));
+  if (positions.size < levels.length) {
+    const repeated = levels.find((level, position) => positions.get(level) !== position);
+    throw new TildefitError("bad-argument", `factor() was given the level "${repeated}" twice.`);
+  }
+  const labels = options.labels === undefined ? levels : labelsFor(levels, texts(options.labels, "labels"));
+  const merged = new Map([...new Set(labels)].map((label, position) => [label, position]));
+  const recoding = Int32Array.from(found, (level) => merged.get(labels[positions.get(level) ?? -1]) ?? -1);
+  const recoded = column.kind === "factor" ? new Int32Array(codes.length) : codes;
+  for (let row = 0; row < codes.length; row++) recoded[row] = codes[row] < 0 ? -1 : recoding[codes[row]];
+  const ordered = options.ordered ?? (column.kind === "factor" && column.ordered);
+  const names = column.names && { names: column.names };
+  return { kind: "factor", codes: recoded, levels: [...merged.keys()], ordered, ...names };
+}
+
+/** The distinct values in the order met, and each row's position among them. */
+export function distinct<T>(values: ArrayLike<T | null>): { codes: Int32Array; found: T[] } {
+  const codes = new Int32Array(values.length);
+  const positions = new Map<T, number>();
+  for (let row = 0; row < codes.length; row++) {
+    const value = values[row];
+    let code = value === null || value !== value ? -1 : positions.get(value);
+    if (code === undefined) positions.set(value as T, (code = positions.size));
+    codes[row] = code;
+  }
+  return { codes, found: [...positions.keys()] };
+}
+
+/** Codes for any vector, with the levels of numbers sorted and those of text as met. */
+function encode(column: Vector): Pick<Factor, "codes" | "levels"> {
+  if (column.kind === "factor") return column;
+  if (column.kind === "text") {
+    const { codes, found } = distinct(column.values);
+    return { codes, levels: found };
+  }
+  const { codes, found } = distinct(column.values);
+  const sorted = { ...column, values: Float64Array.from(found).sort() };
+  const ranks = new Map(Array.from(sorted.values, (value, rank) => [value, rank]));
+  const recoding = Int32Array.from(found, (value) => ranks.get(value) ?? -1);
+  for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) codes[row] = recoding[codes[row]];
+  return { codes, levels: texts(sorted, "values") };
+}
+
+function usedLevels(column: Vector, codes: Int32Array, found: readonly string[]): string[] {
+  if (column.kind === "text") return sortLevels(found);
+  // Numbers that agree to 15 digits have one name, and so share a level.
+  if (column.kind !== "factor") return [...new Set(found)];
+  const used = new Uint8Array(found.length);
+  for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) used[codes[row]] = 1;
+  return found.filter((_, code) => used[code]);
+}
+
+function labelsFor(levels: readonly string[], labels: string[]): string[] {
+  if (labels.length === levels.length) return labels;
+  if (labels.length === 1) return levels.map((_, position) => `${labels[0]}${position + 1}`);
+  const shown = levels.slice(0, 8).join(", ") + (levels.length > 8 ? ", …" : "");
+  const message = `factor() was given ${labels.length} labels for ${levels.length} levels (${shown}).`;
+  throw new TildefitError("bad-argument", message);
+}
+
+function toVector(values: ColumnData, name: string): Vector {
+  const column = toColumn(values, name);
+  if (column.kind !== "matrix") return column;
+  if (column.columns.length === 1) return { kind: "number", values: column.columns[0] };
+  throw new TildefitError("bad-argument", `factor() takes a vector as its ${name}, not a matrix.`);
+}
+
+function texts(values: ColumnData, name: string): string[] {
+  const column = toVector(values, name);
+  const { length } = column.kind === "factor" ? column.codes : column.values;
+  return Array.from({ length }, (_, row) => cellAt(column, row))
+    .filter((cell): cell is NonNullable<Cell> => cell !== null)
+    .map(cellText);
+}
