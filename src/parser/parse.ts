@@ -1,0 +1,27 @@
+import { Lexer } from "chevrotain";
+import { TildefitError } from "../errors";
+import { checkLimit, defaultLimits, type Limits } from "../limits";
+import type { Expr } from "./expr";
+import { Grammar } from "./grammar";
+import { tokenize, vocabulary } from "./tokens";
+
+let lexer: Lexer | undefined;
+let grammar: Grammar | undefined;
+
+/** The statements of a script. The first call builds the grammar, which takes a few milliseconds. */
+export function parseScript(text: string, limits: Limits = defaultLimits): Expr[] {
+  if (typeof text !== "string") throw new TildefitError("bad-argument", "A script or formula must be a string.");
+  checkLimit(limits, "scriptLength", text.length, "characters in the script");
+  lexer ??= new Lexer(vocabulary, { positionTracking: "onlyOffset", skipValidations: true, recoveryEnabled: false });
+  grammar ??= new Grammar();
+  return grammar.read(text, tokenize(lexer, text), limits);
+}
+
+/** One expression, such as a formula or a log-density. */
+export function parseExpression(text: string, limits: Limits = defaultLimits): Expr {
+  const [expression, second] = parseScript(text, limits);
+  if (!expression) throw new TildefitError("syntax", "Expected an expression, but the text is empty.");
+  if (!second) return expression;
+  const message = "Expected one expression, but here is a second. To continue a line, end it with an operator.";
+  throw new TildefitError("syntax", message, { at: second.at });
+}
