@@ -25,3 +25,13 @@ export function parseExpression(text: string, limits: Limits = defaultLimits): E
   const message = "Expected one expression, but here is a second. To continue a line, end it with an operator.";
   throw new TildefitError("syntax", message, { at: second.at });
 }
+
+/** Whether more text could complete this one, so that a prompt should ask for another line. */
+export function isUnfinished(text: string): boolean {
+  try {
+    parseScript(text);
+    return false;
+  } catch (error) {
+    return error instanceof TildefitError && /is never closed|end of input/.test(error.reason);
+  }
+}

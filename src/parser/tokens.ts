@@ -14,7 +14,7 @@ export const Separator = token("Separator", Lexer.NA);
 // Chevrotain takes no Unicode classes, so a word is anything but punctuation and spaces, and `readWord` checks it.
 export const Word = token(
   "Word",
-  /[A-Za-z._\u00a1-\u1fff\u2070-\u2fff\u3001-\ufefe\uff00-\uffff][\w.\u00a1-\u1fff\u2070-\u2fff\u3001-\ufefe\uff00-\uffff]*/,
+  /[A-Za-z._\u00a1-\u1fff\u2070-\u218f\u2c00-\u2fff\u3001-\ufefe\uff00-\uffff][\w.\u00a1-\u1fff\u2070-\u218f\u2c00-\u2fff\u3001-\ufefe\uff00-\uffff]*/,
   Label,
 );
 export const If = createToken({ name: "If", pattern: "if", longer_alt: Word });
