@@ -31,8 +31,10 @@ export type Shape = "circle" | "square" | "triangle" | "diamond" | "plus" | "tim
 export interface Style {
   /** What the legend calls the layer. */
   readonly name?: string;
-  /** A CSS colour, or one of R's such as `"light green"` or `"grey40"`. */
+  /** A colour as R writes it, such as `"#0072b2"`, `"light green"` or `"grey40"`. */
   readonly color?: string;
+  /** The outline of bars. */
+  readonly border?: string;
   /** The width of lines, as R's `lwd`. */
   readonly width?: number;
   readonly dash?: (typeof dashes)[number];
@@ -48,10 +50,11 @@ interface Coordinates extends Style {
   readonly y: readonly number[];
 }
 
-/** A scatter. `count` is how many points it stands for, which is more than it holds if it was thinned. */
+/** A scatter. */
 export interface Points extends Coordinates {
   readonly kind: "points";
-  readonly count: number;
+  /** In a scatter that was thinned, how many rows each point stands for. */
+  readonly counts?: readonly number[];
 }
 
 /** Points joined in order. A missing coordinate leaves a gap. */
@@ -63,6 +66,8 @@ export interface Line extends Coordinates {
 export interface Labels extends Coordinates {
   readonly kind: "labels";
   readonly text: readonly string[];
+  /** The text stands above its point instead of on it. */
+  readonly above?: boolean;
 }
 
 /** The area between two curves. */
