@@ -98,3 +98,25 @@ function takeNumbers(values: Float64Array, rows: ArrayLike<number>): Float64Arra
   for (let i = 0; i < taken.length; i++) taken[i] = values[rows[i]] ?? NaN;
   return taken;
 }
+
+/** A column that is one array of values. */
+export type ValueColumn = NumberColumn | LogicalColumn | TextColumn;
+
+/** Columns of one kind, end to end. */
+export function joinColumns(parts: readonly ValueColumn[]): ValueColumn {
+  const [first] = parts;
+  if (parts.length === 1) return first;
+  const length = parts.reduce((sum, part) => sum + part.values.length, 0);
+  let at = 0;
+  if (first.kind === "text") {
+    const values = new Array<string | null>(length);
+    for (const part of parts as readonly TextColumn[]) for (const value of part.values) values[at++] = value;
+    return { ...first, values };
+  }
+  const values = new Float64Array(length);
+  for (const part of parts as readonly NumberColumn[]) {
+    values.set(part.values, at);
+    at += part.values.length;
+  }
+  return { ...first, values };
+}

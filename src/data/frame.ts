@@ -42,13 +42,13 @@ export class DataFrame {
     );
   }
 
-  /** A table of rows. Dates and infinite numbers, which JSON lacks, become text. */
+  /** A table of rows. Dates become ISO text. */
   toJSON(): { rows?: readonly string[]; columns: string[]; values: Exclude<Cell, Date>[][] } {
     const columns = plainColumns(this);
     const values = Array.from({ length: this.rowCount }, (_, row) =>
       columns.map(({ column }) => {
         const cell = cellAt(column, row);
-        return cell instanceof Date || cell === Infinity || cell === -Infinity ? cellText(cell) : cell;
+        return cell instanceof Date ? cellText(cell) : cell;
       }),
     );
     const { rowNames } = this.origin;
@@ -62,14 +62,19 @@ export interface FrameOrigin {
   readonly fromFile?: boolean;
 }
 
+interface PlainColumn {
+  readonly name: string;
+  readonly column: Exclude<Column, { kind: "matrix" }>;
+}
+
 /** The columns of a frame, with each matrix split up as R prints it. */
-export function plainColumns(frame: DataFrame): { name: string; column: Exclude<Column, { kind: "matrix" }> }[] {
-  return frame.names.flatMap((name, index) => {
+export function plainColumns(frame: DataFrame): PlainColumn[] {
+  return frame.names.flatMap((name, index): PlainColumn[] => {
     const column = frame.columnAt(index);
     if (column.kind !== "matrix") return [{ name, column }];
     return column.columns.map((values, j) => ({
       name: `${name}.${column.columnNames?.[j] ?? j + 1}`,
-      column: { kind: "number" as const, values },
+      column: { kind: "number", values },
     }));
   });
 }

@@ -1,0 +1,113 @@
+import { printable, TildefitError } from "../../errors";
+import { quoted } from "../cells";
+import { findLayout, type Layout } from "./layout";
+import type { CsvOptions } from "./options";
+import { badQuote, countLines, offsetAfterLines, splitRecords } from "./records";
+
+/** Some rows of a table, each with at least the layout's width. */
+export interface Block {
+  readonly layout: Layout;
+  readonly rows: readonly (readonly string[])[];
+  lineOf(row: number): number;
+}
+
+/** Characters parsed at a time: few enough that the cells die young. */
+const BLOCK_SIZE = 1 << 16;
+const LONGEST_RECORD = 1 << 26;
+
+/** Turns the text of a CSV, given in pieces of any size, into blocks of rows. Where the pieces end changes nothing. */
+export class CsvReader {
+  #pending = "";
+  #afterReturn = false;
+  #line = 1;
+  #size = BLOCK_SIZE;
+  #layout?: Layout;
+  #lastRow: readonly string[] = [];
+
+  constructor(private readonly options: CsvOptions) {}
+
+  /** The blocks that this text completes. There is at least one by the `last` piece. */
+  *read(piece: string, last: boolean): Generator<Block> {
+    const text = this.#afterReturn && piece.startsWith("\n") ? piece.slice(1) : piece;
+    if (piece) this.#afterReturn = piece.endsWith("\r");
+    this.#pending += text.replace(/\r\n?/g, "\n").replace(/[\0\ufeff]/g, "");
+    for (;;) {
+      const end = this.#pending.indexOf("\n", this.#size) + 1;
+      if (end === 0) break;
+      const block = this.#take(end, false);
+      if (block) yield block;
+    }
+    if (this.#pending.length > LONGEST_RECORD) {
+      throw new TildefitError("bad-file", `Line ${this.#line} does not end within ${LONGEST_RECORD} characters.`);
+    }
+    if (!last) return;
+    yield this.#take(this.#pending.length, true)!;
+    const label = this.#lastRow.find((cell) => cell) ?? "";
+    if (/^(grand )?(total|sum)s?:?$/i.test(label)) {
+      this.#warn(`The last row starts with "${label}" and is read as data. Delete it if it sums the others.`);
+    }
+  }
+
+  #warn(message: string): void {
+    const { onWarning = (warning): void => console.warn(`Warning: ${warning.message}`) } = this.options;
+    onWarning({ code: "file", message: printable(message) });
+  }
+
+  #take(end: number, last: boolean): Block | undefined {
+    let text = this.#pending.slice(0, end);
+    if (!this.#layout) {
+      if (!last && countLines(text) < (this.options.skip ?? 0) + 20 && end < LONGEST_RECORD) {
+        this.#size *= 2;
+        return undefined;
+      }
+      this.#layout = findLayout(text, this.options, (message) => this.#warn(message));
+      text = text.slice(offsetAfterLines(text, this.#layout.linesAbove));
+      this.#line += this.#layout.linesAbove;
+    }
+    const layout = this.#layout;
+    const { records, lineOf, rest } = splitRecords(text, this.#line, layout);
+    const lineCount = countLines(text) - countLines(rest);
+    this.#line += lineCount;
+    if (rest && (last || rest.length > LONGEST_RECORD / 4)) throw badQuote(this.#line);
+    this.#pending = this.#pending.slice(end - rest.length);
+    this.#size = Math.max(BLOCK_SIZE, 2 * rest.length);
+
+    const mayHaveBreaks = lineCount !== records.length || last;
+    const blanks: number[] = [];
+    const rows = records.filter((record, index) => {
+      if (record[0] === "" && record.every((cell) => cell === "")) {
+        blanks.push(index);
+        return false;
+      }
+      // A cell that lacks its closing quote swallows lines up to the next quote, and csv-parse then keeps the opening one.
+      const runaway = mayHaveBreaks && record.some((cell) => cell[0] === layout.quote && isRunaway(cell, layout));
+      if (runaway) throw badQuote(lineOf(index) - countLines(record.join("")));
+      if (record.length === layout.width) return true;
+      if (record.length > layout.width && record.slice(layout.width).every((cell) => cell === "")) return true;
+      throw raggedRow(record, lineOf(index), layout);
+    });
+    this.#lastRow = rows.at(-1) ?? this.#lastRow;
+    return { layout, rows, lineOf: passingOver(blanks, lineOf) };
+  }
+}
+
+/** A function of its own, so that whoever keeps the result does not keep the cells. */
+function passingOver(blanks: readonly number[], lineOf: (record: number) => number): (row: number) => number {
+  return (row) => lineOf(blanks.reduce((record, blank) => (blank <= record ? record + 1 : record), row));
+}
+
+function isRunaway(cell: string, { quote, sep }: Layout): boolean {
+  const inside = cell.slice(1, cell.indexOf(quote, 1));
+  return inside.includes("\n") && (inside.endsWith(sep) || inside.endsWith("\n") || inside.includes(sep));
+}
+
+function raggedRow(record: readonly string[], line: number, layout: Layout): TildefitError {
+  const { width, names, positions, sep } = layout;
+  const cells = `${record.length} ${record.length === 1 ? "cell" : "cells"}`;
+  const way =
+    record.length > width
+      ? `The cell after column "${names.at(-1)}" is ${quoted(record[width])}. Put quotes around a cell that holds "${sep || " "}".`
+      : `It ends before column "${names[positions.findIndex((position) => position >= record.length)]}". Add the missing cells, which may be empty, or delete the line.`;
+  const message = `Line ${line} (${quoted(record.join(sep || " "))}) has ${cells}, but the table has ${width} columns. ${way}`;
+  return new TildefitError("bad-file", message);
+}

@@ -1,0 +1,172 @@
+import { quoted } from "../cells";
+import type { ValueColumn } from "../column";
+import type { Layout } from "./layout";
+import type { CsvOptions } from "./options";
+import { numberShape, readDate, readNumber, shapeOf, type Shape } from "./shapes";
+
+/** How the cells of a column are to be read. */
+export type Format =
+  | { readonly kind: "number"; readonly dec: "." | ","; readonly whole: boolean }
+  | { readonly kind: "date"; readonly order: "dmy" | "mdy" }
+  | { readonly kind: "logical" }
+  | { readonly kind: "text"; readonly doubt?: string };
+
+interface Sighting {
+  count: number;
+  /** Its place among the column's cells. */
+  readonly row: number;
+  readonly cell: string;
+  readonly place: () => string;
+}
+
+const NUMBERS: readonly Shape[] = ["integer", "number", "point", "comma", "point-or-thousands", "comma-or-thousands"];
+const DATES: readonly Shape[] = ["date", "day-first", "month-first", "either-first"];
+const LOGICALS: readonly Shape[] = ["boolean", "T", "F"];
+const MISSING_NUMBER = /^(?:#?n\/a|-?nan|null|<na>)$/i;
+/** More distinct numerals than this are measurements, not labels. */
+const MOST_NUMERIC_LABELS = 20;
+
+/** Tallies what the cells of one column look like, and from all of them decides what the column is. */
+export class Survey {
+  readonly #sightings = new Map<Shape, Sighting>();
+  readonly #numerals = new Set<string>();
+  readonly #missing: ReadonlySet<string>;
+  #rows = 0;
+
+  constructor(
+    private readonly name: string,
+    private readonly layout: Pick<Layout, "sep" | "mark">,
+    private readonly options: CsvOptions,
+  ) {
+    this.#missing = new Set(["", ...(options.naStrings ?? ["NA"])]);
+  }
+
+  /** `placeOf` says where a cell is, as in "line 7". */
+  add(cells: readonly string[], placeOf: (row: number) => string): void {
+    const known = new Map<string, Shape>();
+    const listed = this.options.naStrings !== undefined;
+    for (let row = 0; row < cells.length; row++) {
+      const cell = cells[row];
+      if (cell === "" || (listed && this.#missing.has(cell))) continue;
+      let shape = (known.size > 0 ? known.get(cell) : undefined) ?? numberShape(cell);
+      if (shape === undefined) {
+        const text = cell.trim();
+        if (this.#missing.has(text) || MISSING_NUMBER.test(text)) continue;
+        known.set(cell, (shape = shapeOf(text)));
+      }
+      const sighting = this.#sightings.get(shape);
+      if (sighting) sighting.count++;
+      else this.#sightings.set(shape, { count: 1, row: this.#rows + row, cell, place: () => placeOf(row) });
+      if (this.#numerals.size <= MOST_NUMERIC_LABELS && (shape === "measure" || NUMBERS.includes(shape))) {
+        this.#numerals.add(cell);
+      }
+    }
+    this.#rows += cells.length;
+  }
+
+  /** The format that the cells so far call for. */
+  format(): Format {
+    const [all, numbers, dates] = [this.#count([...this.#sightings.keys()]), this.#count(NUMBERS), this.#count(DATES)];
+    // A column of F alone is more likely a sex than a truth value.
+    const letters = this.#sightings.has("boolean") || this.#sightings.has("T") === this.#sightings.has("F");
+    if (this.#count(LOGICALS) === all && letters) return { kind: "logical" };
+    if (numbers === all) return this.#numberFormat();
+    if (dates === all) return this.#dateFormat();
+    const distinct = this.#numerals.size;
+    const measured = distinct > MOST_NUMERIC_LABELS || distinct > Math.max(MOST_NUMERIC_LABELS / 3, all / 2);
+    if (numbers > all / 2 || (numbers > 0 && measured)) return this.#stray("numbers", NUMBERS);
+    if (dates > all / 2) return this.#stray("dates", DATES);
+    if (measured && this.#count(["measure"]) > all / 2) {
+      return this.#doubt(this.#first(["measure"]), `Remove what stands beside the numbers, ${this.#orLabels}`);
+    }
+    if (this.#count(["short-year"]) > all / 2) {
+      return this.#doubt(this.#first(["short-year"]), `Write its dates in full, as 2024-01-31, ${this.#orLabels}`);
+    }
+    return { kind: "text" };
+  }
+
+  /** Cells that `add` has seen, as a column. */
+  convert(cells: readonly string[], format: Format): ValueColumn {
+    if (format.kind === "text") {
+      const texts = new Map<string, string | null>();
+      const values = cells.map((cell) => {
+        let text = texts.get(cell);
+        if (text === undefined)
+          texts.set(cell, (text = this.#missing.has(cell.trim()) ? null : cell.trim().normalize()));
+        return text;
+      });
+      return { kind: "text", values, ...(format.doubt && { doubt: format.doubt }) };
+    }
+    const values = new Float64Array(cells.length);
+    const listed = this.options.naStrings !== undefined;
+    for (let row = 0; row < cells.length; row++) {
+      const cell = cells[row].trim();
+      if (cell === "" || (listed && this.#missing.has(cell))) values[row] = NaN;
+      else if (format.kind === "number") values[row] = readNumber(cell, format.dec);
+      else if (format.kind === "date") values[row] = readDate(cell, format.order);
+      else values[row] = /^t/i.test(cell) ? 1 : /^f/i.test(cell) ? 0 : NaN;
+    }
+    if (format.kind === "logical") return { kind: "logical", values };
+    const type = format.kind === "date" ? "date" : format.whole ? "integer" : undefined;
+    return { kind: "number", values, ...(type && { type }) };
+  }
+
+  #numberFormat(): Format {
+    const has = (shape: Shape): boolean => this.#sightings.has(shape);
+    const { sep, mark } = this.layout;
+    let dec = this.options.dec ?? (has("point") ? "." : has("comma") ? "," : undefined);
+    const otherMark = dec === "." ? "comma" : "point";
+    if (dec && has(otherMark)) {
+      const way = `The column's decimal mark is "${dec}". Use one mark throughout, or give the right one as dec.`;
+      return this.#doubt(this.#first([otherMark]), way);
+    }
+    if (!dec && !has("comma-or-thousands")) {
+      // Only where commas may be decimal marks can 1.234 be more than a thousand.
+      if (!has("point-or-thousands") || sep === "," || (sep !== ";" && mark !== ",")) dec = ".";
+    }
+    dec ??= mark;
+    if (dec) return { kind: "number", dec, whole: this.#sightings.size === 1 && has("integer") };
+    const way = `Nothing tells whether that mark groups thousands or starts decimals. Name the decimal mark with dec = "." or dec = "," (--dec on the command line).`;
+    return this.#doubt(this.#first(["comma-or-thousands", "point-or-thousands"]), way);
+  }
+
+  #dateFormat(): Format {
+    const has = (shape: Shape): boolean => this.#sightings.has(shape);
+    const order = this.options.dateOrder ?? (has("day-first") ? "dmy" : has("month-first") ? "mdy" : undefined);
+    if (!order && has("either-first")) {
+      const way = `Its day and month could be swapped. Give dateOrder = "dmy" or "mdy" (--date-order on the command line), or write dates as 2024-01-31.`;
+      return this.#doubt(this.#first(["either-first"]), way);
+    }
+    const otherOrder = order === "mdy" ? "day-first" : "month-first";
+    if (!has(otherOrder)) return { kind: "date", order: order ?? "dmy" };
+    const way = `The column's dates have the ${order === "mdy" ? "month" : "day"} first. Write them all as 2024-01-31.`;
+    return this.#doubt(this.#first([otherOrder]), way);
+  }
+
+  #stray(what: string, shapes: readonly Shape[]): Format {
+    const strays = [...this.#sightings.keys()].filter((shape) => !shapes.includes(shape));
+    const stray = this.#first(strays);
+    const way =
+      stray.row === 0 && this.#count(strays) === 1
+        ? "If that line is a row of units, delete it. Otherwise correct the cell,"
+        : "Correct the cell, empty it if it is missing (or list it in naStrings, --na on the command line),";
+    return this.#doubt(stray, `The column also holds ${what}. ${way} ${this.#orLabels}`);
+  }
+
+  get #orLabels(): string {
+    return `or write factor(${/^[\p{L}.][\p{L}\p{N}._]*$/u.test(this.name) ? this.name : `\`${this.name}\``}) if these are labels.`;
+  }
+
+  #doubt({ cell, place }: Sighting, way: string): Format {
+    return { kind: "text", doubt: `Column "${this.name}" has ${quoted(cell)} on ${place()}. ${way}` };
+  }
+
+  #count(shapes: readonly Shape[]): number {
+    return shapes.reduce((sum, shape) => sum + (this.#sightings.get(shape)?.count ?? 0), 0);
+  }
+
+  /** The earliest cell with one of these shapes. */
+  #first(shapes: readonly Shape[]): Sighting {
+    return [...this.#sightings].find(([shape]) => shapes.includes(shape))![1];
+  }
+}
