@@ -67,7 +67,7 @@ export function logGammaCdf(x: number, shape: number, upper = false): number {
   if (Number.isNaN(x) || !(shape >= 0)) return NaN;
   if (x <= 0 || (shape === Infinity && x < Infinity)) return upper ? 0 : -Infinity;
   if (x === Infinity || shape === 0) return upper ? -Infinity : 0;
-  if (shape > 1e10) {
+  if (shape > 1e10 && Math.abs(x - shape) < shape * 1e-3) {
     // The sums below take √shape terms. Here the cube root is normal to within 1e-12 (Wilson and Hilferty 1931).
     const z = 3 * Math.sqrt(shape) * (Math.expm1(Math.log1p((x - shape) / shape) / 3) + 1 / (9 * shape));
     return logNormalCdf(upper ? -z : z);
