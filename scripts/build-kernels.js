@@ -1,0 +1,21 @@
+// Compiles the AssemblyScript kernels, and inlines them in a module so that no bundler has to find a .wasm file.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { Buffer } from "node:buffer";
+import asc from "assemblyscript/asc";
+
+const flags = ["-O3", "--enable", "simd", "--runtime", "stub", "--noAssert", "--initialMemory", "4", "--use", "abort="];
+
+// Marks every helper @inline. Prettier and ESLint cannot read a decorator on a function, so the source has none.
+function readInlined(path) {
+  if (!existsSync(path)) return null;
+  const helper = path.endsWith("lanes.ts") ? /^(export )?function /gm : /^function /gm;
+  return readFileSync(path, "utf8").replace(helper, "@inline $&");
+}
+
+let binary;
+const { error, stderr } = await asc.main(["src/numeric/assembly/index.ts", "--outFile", "kernels.wasm", ...flags], {
+  readFile: readInlined,
+  writeFile: (_, contents) => (binary = contents),
+});
+if (error) throw new Error(stderr.toString());
+writeFileSync("src/numeric/kernels.generated.ts", `export default "${Buffer.from(binary).toString("base64")}";\n`);

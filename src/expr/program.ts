@@ -1,0 +1,80 @@
+import { TildefitError } from "../errors";
+import { call, isCall, number, type CallExpr, type Expr } from "../parser/expr";
+import { negated } from "./algebra";
+import { formulaAt, primitiveOf, type Primitive } from "./primitives";
+import { fold, template } from "./substitute";
+
+/** One distinct value in a set of expressions: a constant, an input, or a primitive of earlier nodes. */
+export interface Node {
+  readonly expr: Expr;
+  readonly primitive?: Primitive;
+  readonly operands: readonly number[];
+}
+
+/** Expressions with their definitions expanded and their common parts merged, in an order of evaluation. */
+export interface Program {
+  readonly nodes: readonly Node[];
+  readonly outputs: readonly number[];
+  /** The variables that it reads. */
+  readonly inputs: readonly string[];
+}
+
+interface CacheEntry {
+  readonly next: WeakMap<Expr, CacheEntry>;
+  program?: Program;
+}
+const cache: CacheEntry = { next: new WeakMap() };
+
+/** The program of these very expression objects. It is compiled once, and lives as long as they do. */
+export function compile(exprs: readonly Expr[]): Program {
+  let entry = cache;
+  for (const expr of exprs) {
+    let next = entry.next.get(expr);
+    if (!next) entry.next.set(expr, (next = { next: new WeakMap() }));
+    entry = next;
+  }
+  return (entry.program ??= build(exprs));
+}
+
+function build(exprs: readonly Expr[]): Program {
+  const nodes: Node[] = [];
+  const byKey = new Map<string, number>();
+  const known = new Map<Expr, number>();
+  const add = (key: string, node: Node): number => {
+    if (!byKey.has(key)) byKey.set(key, nodes.push(node) - 1);
+    return byKey.get(key) as number;
+  };
+  const visit = (expr: Expr, operands: number[]): number => {
+    if (expr.kind === "name") return add(`$${expr.name}`, { expr, operands });
+    if (expr.kind !== "call") return add(`#${constantOf(expr)}`, { expr: number(constantOf(expr)), operands });
+    const primitive = primitiveOf(expr);
+    const plainer = primitive.definition ? formulaAt(primitive.definition, expr) : cheaper(expr);
+    return plainer
+      ? fold(plainer, visit, known)
+      : add(`${expr.name} ${operands.join()}`, { expr, primitive, operands });
+  };
+  const outputs = exprs.map((expr) => fold(expr, visit, known));
+  return { nodes, outputs, inputs: nodes.flatMap(({ expr }) => (expr.kind === "name" ? [expr.name] : [])) };
+}
+
+function constantOf(expr: Expr): number {
+  if (expr.kind === "number") return expr.value;
+  if (expr.kind === "logical") return expr.value === null ? NaN : Number(expr.value);
+  throw new TildefitError("bad-argument", "Only numbers can stand here.", { at: expr.at });
+}
+
+const POWERS = new Map([
+  [2, "x * x"],
+  [3, "x * x * x"],
+  [0.5, "sqrt(x)"],
+  [-1, "1 / x"],
+]);
+
+/** The same value by faster kernels, or in a form that more nodes share. */
+function cheaper(expr: CallExpr): Expr | undefined {
+  const [x, y] = expr.args;
+  const power = expr.name === "^" && y.kind === "number" && POWERS.get(y.value);
+  if (power) return template(power, { x });
+  const opposite = isCall(expr, "abs") && negated(x);
+  return opposite ? call("abs", opposite) : undefined;
+}

@@ -1,0 +1,179 @@
+// Functions of up to three blocks, row by row. An operand with an odd address is one number, repeated.
+import { exponential, exponentialMinusOne, logarithm, logarithmOfOnePlus, splat } from "./lanes";
+
+enum Operation {
+  Copy,
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Negate,
+  Absolute,
+  SquareRoot,
+  Least,
+  Greatest,
+  Exp,
+  Expm1,
+  Log,
+  Log1p,
+  Weigh,
+  Xlogy,
+  Less,
+  AtMost,
+  Equal,
+  Both,
+  Choose,
+}
+
+function isZero(x: v128): v128 {
+  return f64x2.eq(x, splat(0));
+}
+
+/** A mask as R's logical: 1, 0, or missing where an operand is. */
+function truth(mask: v128, x: v128, y: v128): v128 {
+  return v128.or(v128.and(mask, splat(1)), v128.or(f64x2.ne(x, x), f64x2.ne(y, y)));
+}
+
+function conjunction(x: v128, y: v128): v128 {
+  return v128.andnot(truth(splat(1), x, y), v128.or(isZero(x), isZero(y)));
+}
+
+function choice(test: v128, yes: v128, no: v128): v128 {
+  return v128.or(v128.bitselect(no, yes, isZero(test)), f64x2.ne(test, test));
+}
+
+/** x * y, but 0 where x is, whatever y is. */
+function zeroWins(x: v128, y: v128): v128 {
+  return v128.andnot(f64x2.mul(x, y), isZero(x));
+}
+
+function timesLog(x: v128, y: v128): v128 {
+  const argument = v128.bitselect(splat(1), y, isZero(x));
+  // Binary responses never need the logarithm.
+  if (i64x2.all_true(f64x2.eq(argument, splat(1)))) return f64x2.mul(x, splat(0));
+  return f64x2.mul(x, logarithm(argument));
+}
+
+function apply(operation: Operation, x: v128, y: v128, z: v128): v128 {
+  if (operation == Operation.Add) return f64x2.add(x, y);
+  if (operation == Operation.Subtract) return f64x2.sub(x, y);
+  if (operation == Operation.Multiply) return f64x2.mul(x, y);
+  if (operation == Operation.Divide) return f64x2.div(x, y);
+  if (operation == Operation.Negate) return f64x2.neg(x);
+  if (operation == Operation.Absolute) return f64x2.abs(x);
+  if (operation == Operation.SquareRoot) return f64x2.sqrt(x);
+  if (operation == Operation.Least) return f64x2.min(x, y);
+  if (operation == Operation.Greatest) return f64x2.max(x, y);
+  if (operation == Operation.Exp) return exponential(x);
+  if (operation == Operation.Expm1) return exponentialMinusOne(x);
+  if (operation == Operation.Log) return logarithm(x);
+  if (operation == Operation.Log1p) return logarithmOfOnePlus(x);
+  if (operation == Operation.Weigh) return zeroWins(x, y);
+  if (operation == Operation.Xlogy) return timesLog(x, y);
+  if (operation == Operation.Less) return truth(f64x2.lt(x, y), x, y);
+  if (operation == Operation.AtMost) return truth(f64x2.le(x, y), x, y);
+  if (operation == Operation.Equal) return truth(f64x2.eq(x, y), x, y);
+  if (operation == Operation.Both) return conjunction(x, y);
+  if (operation == Operation.Choose) return choice(x, y, z);
+  return x;
+}
+
+/** Inlined with a constant operation, so each kernel is one plain loop. `rows` is a multiple of 4. */
+function each(operation: Operation, out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  const stepX: usize = x & 1 ? 0 : 32;
+  const stepY: usize = y & 1 ? 0 : 32;
+  const stepZ: usize = z & 1 ? 0 : 32;
+  x &= ~1;
+  y &= ~1;
+  z &= ~1;
+  for (const end = out + rows * 8; out < end; out += 32, x += stepX, y += stepY, z += stepZ) {
+    const first = apply(operation, v128.load(x), v128.load(y), v128.load(z));
+    const second = apply(operation, v128.load(x, 16), v128.load(y, 16), v128.load(z, 16));
+    v128.store(out, first);
+    v128.store(out, second, 16);
+  }
+}
+
+export function copy(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Copy, out, x, y, z, rows);
+}
+
+export function add(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Add, out, x, y, z, rows);
+}
+
+export function subtract(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Subtract, out, x, y, z, rows);
+}
+
+export function multiply(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Multiply, out, x, y, z, rows);
+}
+
+export function divide(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Divide, out, x, y, z, rows);
+}
+
+export function negate(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Negate, out, x, y, z, rows);
+}
+
+export function absolute(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Absolute, out, x, y, z, rows);
+}
+
+export function squareRoot(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.SquareRoot, out, x, y, z, rows);
+}
+
+export function least(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Least, out, x, y, z, rows);
+}
+
+export function greatest(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Greatest, out, x, y, z, rows);
+}
+
+export function exp(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Exp, out, x, y, z, rows);
+}
+
+export function expm1(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Expm1, out, x, y, z, rows);
+}
+
+export function log(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Log, out, x, y, z, rows);
+}
+
+export function log1p(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Log1p, out, x, y, z, rows);
+}
+
+export function weigh(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Weigh, out, x, y, z, rows);
+}
+
+export function xlogy(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Xlogy, out, x, y, z, rows);
+}
+
+export function less(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Less, out, x, y, z, rows);
+}
+
+export function atMost(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.AtMost, out, x, y, z, rows);
+}
+
+export function equal(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Equal, out, x, y, z, rows);
+}
+
+export function both(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Both, out, x, y, z, rows);
+}
+
+export function choose(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Choose, out, x, y, z, rows);
+}

@@ -1,0 +1,107 @@
+import encoded from "./kernels.generated";
+
+/** A byte offset in a workspace. */
+export type Address = number;
+
+/** Applies one function to `rows` rows of its operands. */
+export type RowKernel = (out: Address, x: Address, y: Address, z: Address, rows: number) => void;
+
+export type RowKernelName =
+  | ("copy" | "add" | "subtract" | "multiply" | "divide" | "negate" | "absolute" | "squareRoot")
+  | ("least" | "greatest" | "exp" | "expm1" | "log" | "log1p" | "weigh" | "xlogy")
+  | ("less" | "atMost" | "equal" | "both" | "choose");
+
+type BlockKernelName =
+  ("addCombination" | "addProducts" | "addGram") | ("addLookup" | "addPairLookup" | "addByCodes" | "addColumnsByCode");
+
+/** The exports of `assembly/`, where each is described. */
+export type Kernels = Record<RowKernelName, RowKernel> &
+  Record<BlockKernelName, (...operands: number[]) => void> & {
+    sum(x: Address, rows: number): number;
+    memory: WebAssembly.Memory;
+  };
+
+const PAGE = 65_536;
+const FIRST_FREE = 1024;
+/** WebAssembly memory never shrinks, so a workspace that grew past this is left to the garbage collector. */
+const KEPT_BYTES = 16 * 2 ** 20;
+
+/** Row kernels work four rows at a time. */
+export const padded = (rows: number): number => (rows + 3) & ~3;
+
+let module: WebAssembly.Module | undefined;
+let idle: Workspace | undefined;
+
+/** The SIMD kernels and their scratch memory. `allocate` may replace the views, so read them after it. */
+export class Workspace {
+  readonly kernels: Kernels;
+  numbers: Float64Array;
+  integers: Int32Array;
+  private free = FIRST_FREE;
+
+  constructor() {
+    module ??= new WebAssembly.Module(Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0)));
+    this.kernels = new WebAssembly.Instance(module).exports as unknown as Kernels;
+    this.numbers = new Float64Array(this.kernels.memory.buffer);
+    this.integers = new Int32Array(this.kernels.memory.buffer);
+  }
+
+  /** Room for `count` numbers, not cleared. */
+  allocate(count: number): Address {
+    const address = this.free;
+    this.free += 8 * padded(count);
+    const shortfall = this.free - 8 * this.numbers.length;
+    if (shortfall > 0) {
+      this.kernels.memory.grow(Math.ceil(shortfall / PAGE) + 16);
+      this.numbers = new Float64Array(this.kernels.memory.buffer);
+      this.integers = new Int32Array(this.kernels.memory.buffer);
+    }
+    return address;
+  }
+
+  /** Copies `values` in. */
+  store(values: ArrayLike<number>): Address {
+    const address = this.allocate(values.length);
+    this.numbers.set(values, address / 8);
+    return address;
+  }
+
+  /** An operand of row kernels that has `value` in every row. */
+  scalar(value: number): Address {
+    const address = this.allocate(4);
+    const { numbers } = this;
+    for (let i = address / 8, end = i + 4; i < end; i++) numbers[i] = value;
+    return address + 1;
+  }
+
+  fill(address: Address, count: number, value: number): void {
+    this.numbers.fill(value, address / 8, address / 8 + count);
+  }
+
+  /** Copies rows of a column in, and zeroes the padding after them. */
+  load(address: Address, column: Float64Array, first: number, rows: number): void {
+    this.numbers.set(rows === column.length ? column : column.subarray(first, first + rows), address / 8);
+    this.clearPadding(address, rows);
+  }
+
+  clearPadding(address: Address, rows: number): void {
+    for (let i = rows; i & 3; i++) this.numbers[address / 8 + i] = 0;
+  }
+
+  /** Valid until the next `allocate`. */
+  view(address: Address, count: number): Float64Array {
+    return this.numbers.subarray(address / 8, address / 8 + count);
+  }
+
+  /** Lends a workspace. A user's callback may start another fit meanwhile, which then gets its own. */
+  static lend<T>(work: (space: Workspace) => T): T {
+    const space = idle ?? new Workspace();
+    idle = undefined;
+    try {
+      return work(space);
+    } finally {
+      space.free = FIRST_FREE;
+      if (space.numbers.byteLength <= KEPT_BYTES) idle = space;
+    }
+  }
+}
