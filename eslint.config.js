@@ -2,9 +2,9 @@ import js from "@eslint/js";
 import tseslint from "typescript-eslint";
 
 const base = ["numeric", "parser", "data"];
-const core = [...base, "expr", "design", "families", "optim"];
+const core = [...base, "expr", "design", "families", "optim", "stream"];
 const stack = ["likelihood", "fitting", "inference", "report", "models", "language"];
-const edges = ["stream", "sql", "plot", "node", "cli"];
+const edges = ["sql", "plot", "node", "cli"];
 
 /** The folders of src/ that each folder may import. See docs/architecture.md. */
 const mayImport = {
@@ -15,8 +15,9 @@ const mayImport = {
   design: [...base, "expr"],
   families: [...base, "expr"],
   optim: ["numeric"],
+  stream: ["data"],
   ...Object.fromEntries(stack.map((folder, i) => [folder, [...core, ...stack.slice(0, i)]])),
-  ...Object.fromEntries(["stream", "sql", "plot"].map((folder) => [folder, [...core, ...stack]])),
+  ...Object.fromEntries(["sql", "plot"].map((folder) => [folder, [...core, ...stack]])),
 };
 
 const layers = Object.entries(mayImport).map(([folder, allowed]) => {

@@ -22,7 +22,7 @@ const shared: Options = {
   target: "es2022",
   // Chunks are shared with the entries that run in a page, so bundled packages come in their browser form.
   platform: "browser",
-  external: [/^node:/],
+  external: [/^node:/, "#csv-parse"],
   removeNodeProtocol: false,
   // One copy of each class, so that `instanceof TildefitError` holds across entries.
   splitting: true,

@@ -65,14 +65,12 @@ export class CsvReader {
       this.#line += this.#layout.linesAbove;
     }
     const layout = this.#layout;
-    const { records, lineOf, rest } = splitRecords(text, this.#line, layout);
-    const lineCount = countLines(text) - countLines(rest);
-    this.#line += lineCount;
+    const { records, lineOf, rest, parsed } = splitRecords(text, this.#line, layout);
+    this.#line += countLines(text) - countLines(rest);
     if (rest && (last || rest.length > LONGEST_RECORD / 4)) throw badQuote(this.#line);
     this.#pending = this.#pending.slice(end - rest.length);
     this.#size = Math.max(BLOCK_SIZE, 2 * rest.length);
 
-    const mayHaveBreaks = lineCount !== records.length || last;
     const blanks: number[] = [];
     const rows = records.filter((record, index) => {
       if (record[0] === "" && record.every((cell) => cell === "")) {
@@ -80,7 +78,7 @@ export class CsvReader {
         return false;
       }
       // A cell that lacks its closing quote swallows lines up to the next quote, and csv-parse then keeps the opening one.
-      const runaway = mayHaveBreaks && record.some((cell) => cell[0] === layout.quote && isRunaway(cell, layout));
+      const runaway = parsed && record.some((cell) => cell[0] === layout.quote && isRunaway(cell, layout));
       if (runaway) throw badQuote(lineOf(index) - countLines(record.join("")));
       if (record.length === layout.width) return true;
       if (record.length > layout.width && record.slice(layout.width).every((cell) => cell === "")) return true;

@@ -11,16 +11,24 @@ export interface Dialect {
 /** The whole records at the start of a text. */
 export interface Records {
   readonly records: string[][];
-  /** The line of the file on which a record ends. It is for messages, and costs a second parse. */
+  /** The line of the file on which a record ends. It is for messages, and may cost a second parse. */
   lineOf(record: number): number;
   /** The text from the record whose quote is still open at the end, if there is one. */
   readonly rest: string;
+  /** Cells may hold quotes and line breaks. */
+  readonly parsed?: boolean;
 }
 
 /** Splits whole lines, which end in `\n` alone, into cells. */
 export function splitRecords(text: string, firstLine: number, dialect: Dialect): Records {
   const { sep, quote, comment } = dialect;
   const input = sep === "" ? withSingleSpaces(text, quote) : text;
+  const plain = comment === "" ? splitPlainLines(input, firstLine, sep || " ", quote) : undefined;
+  return plain ?? parseRecords(text, input, firstLine, dialect);
+}
+
+function parseRecords(text: string, input: string, firstLine: number, dialect: Dialect): Records {
+  const { sep, quote, comment } = dialect;
   const options: Options = {
     delimiter: sep || " ",
     record_delimiter: "\n",
@@ -38,7 +46,7 @@ export function splitRecords(text: string, firstLine: number, dialect: Dialect):
   try {
     let lines: number[] | undefined;
     const lineOf = (record: number): number => firstLine - 1 + (lines ??= endLines())[record];
-    return { records: parse(input, options), lineOf, rest: "" };
+    return { records: parse(input, options), lineOf, rest: "", parsed: true };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const whole = error.records ? (endLines(error.records as number).at(-1) ?? 0) : 0;
@@ -46,6 +54,35 @@ export function splitRecords(text: string, firstLine: number, dialect: Dialect):
     const end = offsetAfterLines(text, whole);
     return { ...splitRecords(text.slice(0, end), firstLine, dialect), rest: text.slice(end) };
   }
+}
+
+/** Lines with no quote or line break inside a cell need only be cut, which is five times faster than parsing them. */
+function splitPlainLines(text: string, firstLine: number, sep: string, quote: string): Records | undefined {
+  if (quote.length > 1) return undefined;
+  const records: string[][] = [];
+  for (const line of text.split("\n")) {
+    const cells: string[] = [];
+    for (let start = 0, end; start <= line.length; start = end + sep.length) {
+      if (start < line.length && line[start] === quote) {
+        end = line.indexOf(quote, start + 1) + 1;
+        if (end === 0 || (end < line.length && !line.startsWith(sep, end))) return undefined;
+        cells.push(line.slice(start + 1, end - 1));
+      } else {
+        end = line.indexOf(sep, start);
+        if (end < 0) end = line.length;
+        const cell = line.slice(start, end).trim();
+        if (cell !== "" && cell[0] === quote) return undefined;
+        cells.push(cell);
+      }
+    }
+    records.push(cells);
+  }
+  return { records, lineOf: countingFrom(firstLine), rest: "" };
+}
+
+/** A function of its own, so that whoever keeps the result does not keep the cells. */
+function countingFrom(firstLine: number): (record: number) => number {
+  return (record) => firstLine + record;
 }
 
 export function badQuote(line: number): TildefitError {

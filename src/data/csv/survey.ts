@@ -64,6 +64,11 @@ export class Survey {
     this.#rows += cells.length;
   }
 
+  /** Every cell so far is missing. */
+  get isEmpty(): boolean {
+    return this.#sightings.size === 0;
+  }
+
   /** The format that the cells so far call for. */
   format(): Format {
     const [all, numbers, dates] = [this.#count([...this.#sightings.keys()]), this.#count(NUMBERS), this.#count(DATES)];

@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { open, stat, unlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import type { Stream } from "../data/chunked";
+import { checkCsvOptions, type CsvOptions } from "../data/csv/options";
+import { frameOfCsv } from "../data/csv/parse";
+import { FileDecoder } from "../data/decode";
+import type { DataFrame } from "../data/frame";
+import { inFile } from "../data/in-file";
+import { TildefitError } from "../errors";
+import { csvStream, isGzip, type CsvFile } from "../stream/csv-file";
+import type { Store } from "../stream/spill";
+import { pathText, readBytes, withFile, type Path } from "./files";
+
+const PIECE_BYTES = 1 << 16;
+
+/** Reads a CSV file into memory, as `parseCsv` reads its text. It may be in any common encoding, and gzipped if its name ends in `.gz`. */
+export function readCsv(path: Path, options: CsvOptions = {}): DataFrame {
+  checkCsvOptions("readCsv", options);
+  const name = pathText("readCsv", path);
+  return withFile(name, () => frameOfCsv(piecesOf(readBytes(name)), options));
+}
+
+/** In pieces, since a file can be longer than the longest string. */
+function* piecesOf(bytes: Uint8Array): Generator<string> {
+  const decoder = new FileDecoder();
+  for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
+    yield decoder.decode(bytes.subarray(start, start + PIECE_BYTES), start + PIECE_BYTES >= bytes.length);
+  }
+}
+
+/**
+ * One or several CSV files of any size, for `fitAsync`. Each call parses them once, and keeps the columns it uses in a
+ * temporary file, at 8 bytes a number and 4 a label.
+ */
+export function csvFile(paths: Path | readonly Path[], options: CsvOptions = {}): Stream {
+  checkCsvOptions("csvFile", options);
+  const names = [paths].flat().map((path) => pathText("csvFile", path));
+  if (names.length === 0) throw new TildefitError("bad-argument", "csvFile() needs at least one file.");
+  return csvStream(names.map((name) => csvOnDisk(name, options)));
+}
+
+function csvOnDisk(name: string, options: CsvOptions): CsvFile {
+  return {
+    name,
+    options,
+    async state() {
+      const found = await stat(name).catch((error: unknown) => Promise.reject(inFile(name, error)));
+      if (!found.isFile()) throw new TildefitError("bad-file", `${name}: Only a regular file can be streamed.`);
+      return { size: found.size, modified: found.mtimeMs };
+    },
+    async *bytes(onBytes) {
+      const file = createReadStream(name, { highWaterMark: PIECE_BYTES });
+      // An error in the pipeline also ends the loop below.
+      const output = isGzip(name) ? pipeline(file, createGunzip({ chunkSize: PIECE_BYTES }), () => undefined) : file;
+      let counted = 0;
+      for await (const bytes of output) {
+        onBytes(file.bytesRead - counted);
+        counted = file.bytesRead;
+        yield bytes;
+      }
+    },
+    store: temporaryStore,
+  };
+}
+
+/** The file loses its name as soon as it is open, so the system frees it however the process ends. */
+async function temporaryStore(): Promise<Store> {
+  const failed = (error: unknown): Promise<never> => Promise.reject(inFile(`The temporary folder ${tmpdir()}`, error));
+  const path = join(tmpdir(), `tildefit-${randomUUID()}`);
+  const file = await open(path, "ax+", 0o600).catch(failed);
+  await unlink(path);
+  let size = 0;
+  const reader = (position: number, length: number) => async (): Promise<ArrayBuffer> => {
+    const { buffer } = Buffer.allocUnsafeSlow(length);
+    await file.read(new Uint8Array(buffer), 0, length, position).catch(failed);
+    return buffer;
+  };
+  return {
+    async keep(parts) {
+      const bytes = Buffer.concat(parts);
+      await file.appendFile(bytes).catch(failed);
+      size += bytes.length;
+      return reader(size - bytes.length, bytes.length);
+    },
+    remove: () => file.close(),
+  };
+}

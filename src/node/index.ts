@@ -1,0 +1,3 @@
+export type { CsvOptions } from "../data/csv/options";
+export { csvFile, readCsv } from "./csv";
+export type { Path } from "./files";

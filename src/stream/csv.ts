@@ -1,0 +1,144 @@
+import type { Context } from "../context";
+import { joinColumns, type ValueColumn } from "../data/column";
+import type { CsvOptions } from "../data/csv/options";
+import { CsvReader, type Block } from "../data/csv/reader";
+import { Survey, type Format } from "../data/csv/survey";
+import { FileDecoder } from "../data/decode";
+import { DataFrame, findName, unknownColumn } from "../data/frame";
+import { inFile } from "../data/in-file";
+import { TildefitError } from "../errors";
+import type { CsvFile } from "./csv-file";
+import type { Portion, Reading } from "./passes";
+import { spill, type Store, type Values } from "./spill";
+
+/** Cells in a chunk: enough to make each read worth its call, and few enough to stay in cache. */
+const CHUNK_CELLS = 1 << 18;
+
+interface Chunk {
+  readonly rowCount: number;
+  readonly fetch: () => Promise<Values[]>;
+}
+
+/** Parses the files once, and keeps the columns that are asked for in a store, from which every pass reads. */
+export async function readCsvFiles(files: readonly CsvFile[], context: Context): Promise<Reading> {
+  const states = await Promise.all(files.map((file) => file.state()));
+  const totalBytes = states.reduce((sum, { size }) => sum + size, 0);
+  const { layout } = await firstBlock(files[0]);
+  let store: Store | undefined;
+  let kept: readonly string[] | undefined;
+  let chunks: Chunk[] = [];
+  let blanks: ValueColumn[] = [];
+
+  async function checkUnchanged(): Promise<void> {
+    for (const [index, file] of files.entries()) {
+      const now = await file.state().catch(() => undefined);
+      if (now?.size === states[index].size && now.modified === states[index].modified) continue;
+      throw new TildefitError("source-changed", `${file.name} changed while it was being read.`);
+    }
+  }
+
+  /** Parses all rows. Without `settled` formats it converts by the cells so far, and gives the formats if that misled it. */
+  async function parse(columns: readonly string[], settled?: readonly Format[]): Promise<Format[] | undefined> {
+    await store?.remove();
+    const room = (store = await files[0].store());
+    chunks = [];
+    const surveys = columns.map((name) => new Survey(name, layout, files[0].options));
+    const assumed: string[] = [];
+    let misled = false;
+    let parts: ValueColumn[][] = [];
+    let [rows, spilled, bytes] = [0, 0, 0];
+    const flush = async (): Promise<void> => {
+      const values = columns.map((_, index) => joinColumns(parts.map((part) => part[index])).values);
+      chunks.push({ rowCount: rows - spilled, fetch: await spill(room, values) });
+      [parts, spilled] = [[], rows];
+    };
+    for (const file of files) {
+      const warn: CsvOptions["onWarning"] = ({ code, message }) => !settled && context.warn(code, message);
+      let positions: number[] | undefined;
+      for await (const block of blocksOf(file, warn, (count) => (bytes += count))) {
+        positions ??= columns.map((name) => positionOf(name, block, file, context));
+        const place = placeIn(files.length > 1 ? ` of ${file.name}` : "", block.lineOf);
+        const converted = positions.map((position, index) => {
+          const cells = block.rows.map((row) => row[position]);
+          surveys[index].add(cells, place);
+          const format = settled?.[index] ?? surveys[index].format();
+          const way = !settled && surveys[index].isEmpty ? "missing" : wayOfReading(format);
+          const column = surveys[index].convert(cells, format);
+          // Cells that are all missing stand under any format but text.
+          misled ||= way !== (assumed[index] ?? way) && (assumed[index] !== "missing" || way === "text");
+          assumed[index] = way;
+          return column;
+        });
+        if (!misled) parts.push(converted);
+        rows += block.rows.length;
+        if (!misled && (rows - spilled) * Math.max(1, columns.length) >= CHUNK_CELLS) await flush();
+        context.tick({ stage: "reading", pass: 1, rows, fraction: Math.min(1, bytes / totalBytes) });
+      }
+    }
+    if (!misled && rows > spilled) await flush();
+    const formats = surveys.map((survey) => survey.format());
+    blanks = surveys.map((survey, index) => survey.convert([], formats[index]));
+    return misled ? formats : undefined;
+  }
+
+  return {
+    names: layout.names,
+    fromFile: true,
+    async prepare(columns) {
+      if (!kept || columns.some((name) => !kept?.includes(name))) {
+        kept = [...new Set([...(kept ?? []), ...columns])];
+        const formats = await parse(kept);
+        if (formats) await parse(kept, formats);
+      }
+      await checkUnchanged();
+    },
+    async *portions(columns): AsyncGenerator<Portion> {
+      const indices = columns.map((name) => kept!.indexOf(name));
+      for (const [position, { rowCount, fetch }] of chunks.entries()) {
+        const values = await fetch();
+        const made = indices.map((index) => ({ ...blanks[index], values: values[index] }) as ValueColumn);
+        const rows = new DataFrame(columns, made, rowCount, { fromFile: true });
+        yield { rows, fraction: (position + 1) / chunks.length };
+      }
+    },
+    close: async () => store?.remove(),
+  };
+}
+
+async function* blocksOf(
+  file: CsvFile,
+  onWarning: CsvOptions["onWarning"],
+  onBytes: (count: number) => void,
+): AsyncGenerator<Block> {
+  const reader = new CsvReader({ ...file.options, onWarning });
+  const decoder = new FileDecoder();
+  try {
+    for await (const bytes of file.bytes(onBytes)) yield* reader.read(decoder.decode(bytes, false), false);
+    yield* reader.read(decoder.decode(new Uint8Array(), true), true);
+  } catch (error) {
+    throw inFile(file.name, error);
+  }
+}
+
+async function firstBlock(file: CsvFile): Promise<Block> {
+  const ignore = (): void => undefined;
+  const blocks = blocksOf(file, ignore, ignore);
+  const { value } = await blocks.next();
+  await blocks.return(undefined);
+  return value;
+}
+
+function positionOf(name: string, { layout }: Block, file: CsvFile, context: Context): number {
+  const index = findName(layout.names, name, context);
+  if (index < 0) throw inFile(file.name, unknownColumn(name, layout.names));
+  return layout.positions[index];
+}
+
+function placeIn(file: string, lineOf: Block["lineOf"]): (row: number) => string {
+  return (row) => `line ${lineOf(row)}${file}`;
+}
+
+/** Equal for formats that give the same values. */
+function wayOfReading(format: Format): string {
+  return format.kind === "number" ? format.dec : format.kind === "date" ? format.order : format.kind;
+}

@@ -1,0 +1,62 @@
+import type { ValueColumn } from "../data/column";
+import { distinct } from "../data/factor";
+
+/** Room for bytes outside the program's memory. */
+export interface Store {
+  /** Keeps the parts end to end, and returns how to get them back. */
+  keep(parts: readonly Uint8Array<ArrayBuffer>[]): Promise<() => Promise<ArrayBuffer>>;
+  remove(): Promise<void>;
+}
+
+/** Browsers move large blobs to disk, and free them when they are dropped. */
+export async function blobStore(): Promise<Store> {
+  return {
+    async keep(parts) {
+      const blob = new Blob([...parts]);
+      return () => blob.arrayBuffer();
+    },
+    remove: async () => undefined,
+  };
+}
+
+/** The values of one column in one chunk. */
+export type Values = ValueColumn["values"];
+
+/** Writes numbers as they lie in memory, and text as codes followed by its distinct values. */
+export async function spill(store: Store, columns: readonly Values[]): Promise<() => Promise<Values[]>> {
+  const parts: Uint8Array<ArrayBuffer>[] = [];
+  let size = 0;
+  const add = ({ buffer, byteOffset, byteLength }: ArrayBufferView): number => {
+    const padding = -byteLength & 7;
+    parts.push(new Uint8Array(buffer as ArrayBuffer, byteOffset, byteLength), new Uint8Array(padding));
+    size += byteLength + padding;
+    return size - byteLength - padding;
+  };
+  const places = columns.map((values): Place => {
+    if (values instanceof Float64Array) return { length: values.length, start: add(values) };
+    const { codes, found } = distinct(values);
+    const words = new TextEncoder().encode(JSON.stringify(found));
+    return { length: values.length, start: add(codes), words: [add(words), words.length] };
+  });
+  return restoring(await store.keep(parts), places);
+}
+
+interface Place {
+  readonly length: number;
+  readonly start: number;
+  readonly words?: readonly [start: number, length: number];
+}
+
+function restoring(fetch: () => Promise<ArrayBuffer>, places: readonly Place[]): () => Promise<Values[]> {
+  return async () => {
+    const buffer = await fetch();
+    return places.map(({ length, start, words }) => {
+      if (!words) return new Float64Array(buffer, start, length);
+      const found: string[] = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, ...words)));
+      const codes = new Int32Array(buffer, start, length);
+      const texts = new Array<string | null>(length);
+      for (let row = 0; row < length; row++) texts[row] = codes[row] < 0 ? null : found[codes[row]];
+      return texts;
+    });
+  };
+}

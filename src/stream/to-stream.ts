@@ -1,0 +1,79 @@
+import type { Context } from "../context";
+import type { Stream } from "../data/chunked";
+import { unknownColumn } from "../data/frame";
+import { inFile } from "../data/in-file";
+import { TildefitError } from "../errors";
+import { readChunks, type ChunkSource } from "./chunks";
+import { csvOfBlob, csvStream, type CsvStream } from "./csv-file";
+import { streamOf, type Portion, type ReadableSource, type Reading } from "./passes";
+import { steady } from "./steady";
+
+/** Rows that are read in passes: `csvFile(…)`, `parquetFile(…)`, a CSV `File`, a list of those, or a function that gives chunks. */
+export type StreamSource = Stream | Blob | ChunkSource | readonly (Stream | Blob)[];
+
+/** The stream that a source stands for, or nothing if its rows are in memory. */
+export function toStream(source: unknown): Stream | undefined {
+  if (typeof source === "function") {
+    return streamOf(async (context) => steady(await readChunks(source as ChunkSource, context), context));
+  }
+  if (typeof source !== "object" || source === null) return undefined;
+  if (Array.isArray(source)) return streamOfList(source);
+  if ("kind" in source && source.kind === "stream") return source as Stream;
+  if (isBlob(source)) {
+    if (!/\.parquet$/i.test(source.name ?? "")) return csvStream([csvOfBlob(source)]);
+    throw new TildefitError("bad-file", `Read ${source.name} with parquetFile() from "tildefit/parquet".`);
+  }
+  if (!(Symbol.asyncIterator in source)) return undefined;
+  throw new TildefitError(
+    "bad-data",
+    "A fit reads its rows several times. Pass a function that returns this iterable.",
+  );
+}
+
+/** By shape, since naming `Blob` makes Node load it. */
+function isBlob(source: object): source is Blob & { readonly name?: string } {
+  return typeof (source as Blob).stream === "function" && typeof (source as Blob).size === "number";
+}
+
+function streamOfList(list: readonly unknown[]): Stream | undefined {
+  if (typeof list[0] === "string") {
+    throw new TildefitError("bad-data", `To read a list of paths, pass it to csvFile() from "tildefit/node".`);
+  }
+  if (!toStream(list[0])) return undefined;
+  const streams = list.map((item, index) => {
+    const stream = toStream(item);
+    if (stream && "read" in stream) return stream as ReadableSource;
+    throw new TildefitError("bad-data", `Item ${index + 1} of the list of files is not a file.`);
+  });
+  // CSV files are surveyed together, so that a column's kind comes from the rows of all.
+  if (streams.every((stream): stream is CsvStream => "files" in stream)) {
+    return csvStream(streams.flatMap(({ files }) => files));
+  }
+  return streamOf(async (context) => steady(await readInTurn(streams, context), context));
+}
+
+async function readInTurn(streams: readonly ReadableSource[], context: Context): Promise<Reading> {
+  const readings: Reading[] = [];
+  const close = async (): Promise<void> => void (await Promise.all(readings.map((reading) => reading.close())));
+  try {
+    for (const stream of streams) readings.push(await stream.read(context));
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return {
+    names: readings[0].names,
+    fromFile: readings[0].fromFile,
+    async *portions(columns): AsyncGenerator<Portion> {
+      for (const [index, reading] of readings.entries()) {
+        const absent = columns.find((name) => !reading.names.includes(name));
+        if (absent !== undefined) throw inFile(`File ${index + 1} of the list`, unknownColumn(absent, reading.names));
+        await reading.prepare?.(columns);
+        for await (const { rows, fraction = 0 } of reading.portions(columns)) {
+          yield { rows, fraction: (index + fraction) / readings.length };
+        }
+      }
+    },
+    close,
+  };
+}
