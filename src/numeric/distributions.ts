@@ -1,5 +1,14 @@
 import betaincinv from "@stdlib/math-base-special-betaincinv";
-import { betaCdf, gammaCdf, logGammaCdf, logGammaKernel, normalCdf, normalQuantile } from "./special";
+import {
+  betaCdf,
+  gammaCdf,
+  logBetaCdf,
+  logGammaCdf,
+  logGammaKernel,
+  logNormalCdf,
+  normalCdf,
+  normalQuantile,
+} from "./special";
 
 export { normalCdf, normalQuantile };
 
@@ -12,6 +21,14 @@ export function tCdf(t: number, df: number, upper = false): number {
 /** P(|T| > |statistic|) for Student's t, or without `df` for the normal. */
 export function twoSidedP(statistic: number, df = Infinity): number {
   return df === Infinity ? 2 * normalCdf(-Math.abs(statistic)) : fCdf(statistic * statistic, 1, df, true);
+}
+
+/** The log of `tCdf`, which does not underflow. */
+export function logTCdf(t: number, df: number): number {
+  if (df === Infinity) return logNormalCdf(t);
+  const beyond = twoSidedP(t, df) / 2;
+  if (t > 0) return Math.log1p(-beyond);
+  return beyond < 1e-200 ? logBetaCdf(df / (df + t * t), df / 2, 0.5) - Math.LN2 : Math.log(beyond);
 }
 
 /** The quantile of Student's t. With infinite `df` it is the normal's. */
@@ -56,6 +73,7 @@ export function fCdf(f: number, df1: number, df2: number, upper = false): number
 export function fQuantile(p: number, df1: number, df2: number, upper = false): number {
   if (!(p >= 0 && p <= 1 && df1 > 0 && df2 > 0)) return NaN;
   if (df2 === Infinity) return chiSquaredQuantile(p, df1, upper) / df1;
+  if (df1 === Infinity) return df2 / chiSquaredQuantile(p, df2, !upper);
   const x = betaincinv(p, df1 / 2, df2 / 2, upper);
   const complement = x > 0.5 ? betaincinv(p, df2 / 2, df1 / 2, !upper) : 1 - x;
   return (df2 * x) / (df1 * complement);

@@ -1,4 +1,5 @@
-import { CholeskyDecomposition, EigenvalueDecomposition, Matrix } from "ml-matrix";
+import { EigenvalueDecomposition, Matrix } from "ml-matrix";
+import { cholesky, solveCholesky } from "../numeric/cholesky";
 import { dot, freeParameters, isBlocked, magnitude, type Point, type Setting } from "./solver";
 
 /** The step to the minimum of a quadratic model. */
@@ -27,31 +28,35 @@ export function modelStep(point: Point, curvature: Float64Array, setting: Settin
 function freeStep(point: Point, curvature: Float64Array, free: readonly number[], setting: Setting): ModelStep {
   const size = point.at.length;
   const gradient = point.gradient!;
-  if (free.length === 0) return { direction: new Float64Array(size), gain: 0 };
   const units = naturalUnits(point, curvature, free, setting);
-  const scaled = new Matrix(free.map((i, a) => free.map((j, b) => curvature[i * size + j] / (units[a] * units[b]))));
-  const descent = Matrix.columnVector(free.map((i, a) => -gradient[i] / units[a]));
-  const unscale = (vector: readonly number[], length = 1): Float64Array => {
+  const count = free.length;
+  const scaled = new Float64Array(count * count);
+  free.forEach((i, a) =>
+    free.forEach((j, b) => (scaled[a * count + b] = curvature[i * size + j] / (units[a] * units[b]))),
+  );
+  const descent = free.map((i, a) => -gradient[i] / units[a]);
+  const unscale = (vector: ArrayLike<number>, length = 1): Float64Array => {
     const full = new Float64Array(size);
     free.forEach((i, a) => (full[i] = (length * vector[a]) / units[a]));
     return full;
   };
-  const toStep = (solution: Matrix): ModelStep => {
-    const direction = unscale(solution.getColumn(0));
+  const toStep = (solution: ArrayLike<number>): ModelStep => {
+    const direction = unscale(solution);
     return { direction, gain: -dot(gradient, direction) / 2 };
   };
-  if (!Number.isFinite(scaled.sum())) return toStep(descent);
+  if (!scaled.every(Number.isFinite)) return toStep(descent);
 
-  const factor = new CholeskyDecomposition(scaled);
-  if (factor.isPositiveDefinite() && Math.min(...factor.lowerTriangularMatrix.diag()) > 1e-7)
-    return toStep(factor.solve(descent));
+  const factor = cholesky(scaled, count);
+  if (factor.pivots.every((pivot) => pivot > LEAST_EIGENVALUE)) return toStep(solveCholesky(factor, descent));
 
   // With each eigenvalue replaced by its size, the step goes downhill and away from saddles (Greenstadt 1967).
-  const { realEigenvalues: values, eigenvectorMatrix: vectors } = new EigenvalueDecomposition(scaled, {
+  const matrix = Matrix.from1DArray(count, count, scaled);
+  const { realEigenvalues: values, eigenvectorMatrix: vectors } = new EigenvalueDecomposition(matrix, {
     assumeSymmetric: true,
   });
   const sizes = values.map((value) => Math.max(Math.abs(value), LEAST_EIGENVALUE));
-  const step = toStep(vectors.mmul(vectors.transpose().mmul(descent).divColumnVector(sizes)));
+  const components = Matrix.rowVector(descent).mmul(vectors).divRowVector(sizes);
+  const step = toStep(vectors.mmul(components.transpose()).getColumn(0));
   if (values[0] > -100 * LEAST_EIGENVALUE) return step;
   return { ...step, downhill: unscale(vectors.getColumn(0), Math.sqrt(-2 / values[0])) };
 }
@@ -67,8 +72,13 @@ function naturalUnits(point: Point, curvature: Float64Array, free: readonly numb
   const steepness = (a: number): number => slopes[a] / units[a] || 0;
   const order = [...free.keys()].sort((a, b) => steepness(b) - steepness(a));
   order.forEach((a, rank) => {
-    const ties = order.slice(0, rank).map((b) => Math.abs(curvature[free[a] * size + free[b]]) / units[b]);
-    units[a] = Math.max(units[a], ...ties) || 1;
+    units[a] ||= 1;
+    for (const b of order.slice(0, rank)) {
+      const excess = Math.max(Math.abs(curvature[free[a] * size + free[b]]) / (units[a] * units[b]), 1);
+      const share = slopes[b] > 0 ? 1 : Math.sqrt(excess);
+      units[a] *= excess / share;
+      units[b] *= share;
+    }
   });
   return units;
 }

@@ -44,20 +44,23 @@ function* solver(start: EmPoint, setting: Setting): Steps<StopReason, EmPoint> {
     yield* accept(plain);
 
     // The steps shrink by about 1 - 1 / reach each, so their sum is reach times the first. Measuring each parameter
-    // against how far it has come makes that estimate free of units.
+    // against its size and how far it has come makes that estimate free of units.
     const first = subtract(plain.at, point.at);
     const bend = subtract(subtract(plain.next, plain.at), first);
     first.forEach((change, i) => (travelled[i] += Math.abs(change)));
-    const norm = (vector: Float64Array): number => Math.hypot(...vector.map((x, i) => x / travelled[i] || 0));
+    const units = travelled.map((distance, i) => distance + Math.abs(plain.at[i]));
+    const norm = (vector: Float64Array): number => Math.hypot(...vector.map((x, i) => x / units[i] || 0));
     const reach = norm(first) / norm(bend) || 1;
     const leap = Math.min(reach, longestLeap);
 
     let next: EmPoint | undefined;
     if (leap > 1.01) {
       const target = point.at.map((x, i) => x + leap * (2 * first[i] + leap * bend[i]));
-      const landed = yield* evaluate<EmPoint>(clamp(target, setting), 0);
-      // A leap magnifies the fast errors, which one plain step removes.
-      next = landed.value < Infinity ? yield* follow(landed, setting) : landed;
+      next = yield* evaluate<EmPoint>(clamp(target, setting), 0);
+      // A leap magnifies the errors that plain steps remove quickly, so it is judged after a few of those.
+      for (let count = 0; count < 5 && next.value < Infinity && (count === 0 || next.value > plain.value); count++) {
+        next = yield* follow(next, setting);
+      }
       if (next.value <= plain.value) longestLeap *= leap === longestLeap ? 4 : 1;
       else [next, longestLeap] = [undefined, Math.max(2, leap / 4)];
     }

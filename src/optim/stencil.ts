@@ -51,7 +51,7 @@ export function* findStencil(
   const origin = centre.at[axis];
   const [below, above] = [origin - setting.lower[axis], setting.upper[axis] - origin];
   const [shortest, longest] = [8 * Number.EPSILON * Math.abs(origin), Math.max(below, above) / 2];
-  let step = Math.min(share * (Math.max(Math.abs(origin), setting.scales[axis] / 4) || 1), longest);
+  let step = Math.min(share * (Math.max(Math.abs(origin), setting.scales[axis]) || 1), longest);
   let [tooShort, tooLong] = [0, Infinity];
   for (let attempt = 0; ; attempt++) {
     const inward = above >= below ? step : -step;
@@ -72,7 +72,7 @@ export function* findStencil(
     else if (short < 0.03) [tooShort, next] = [step, step / Math.max(short, 1e-3)];
     if (next !== step && (next <= tooShort || next >= tooLong)) next = Math.sqrt(tooShort * tooLong);
     next = Math.min(Math.max(next, shortest), longest);
-    if (next === step) setting.scales[axis] = step / share;
+    if (next === step) setting.scales[axis] = step / share / Math.max(short, 1);
     if (next === step || attempt === 12) return stencil;
     step = next;
   }
