@@ -18,8 +18,8 @@ export function quoted(text: string): string {
 
 const isMissing = (cell: unknown): boolean => cell === null || cell === undefined || cell !== cell;
 
-/** JavaScript values of one type as a column. The first that is not missing decides the type. */
-export function columnOfCells(cells: ArrayLike<unknown>, name: string): Column {
+/** JavaScript values of one type as a column. The first that is not missing decides the type. `above` counts the rows before these, for messages. */
+export function columnOfCells(cells: ArrayLike<unknown>, name: string, above = 0): Column {
   let first = 0;
   while (first < cells.length && isMissing(cells[first])) first++;
   const example = cells[first];
@@ -27,8 +27,11 @@ export function columnOfCells(cells: ArrayLike<unknown>, name: string): Column {
     const clash =
       row === first
         ? "A column holds numbers, text, booleans or dates."
-        : `Row ${first + 1} has ${describe(example)}, and a column holds one type. Use null for a missing value.`;
-    throw new TildefitError("bad-data", `Column "${name}" has ${describe(cells[row])} in row ${row + 1}. ${clash}`);
+        : `Row ${above + first + 1} has ${describe(example)}, and a column holds one type. Use null for a missing value.`;
+    throw new TildefitError(
+      "bad-data",
+      `Column "${name}" has ${describe(cells[row])} in row ${above + row + 1}. ${clash}`,
+    );
   };
 
   if (typeof example === "string") {
@@ -46,7 +49,7 @@ export function columnOfCells(cells: ArrayLike<unknown>, name: string): Column {
     for (let row = 0; row < values.length; row++) {
       const cell = cells[row];
       if (typeof cell === "number") values[row] = cell;
-      else if (typeof cell === "bigint") values[row] = exactNumber(cell, name, row);
+      else if (typeof cell === "bigint") values[row] = exactNumber(cell, name, above + row);
       else values[row] = isMissing(cell) ? NaN : refuse(row);
     }
     return { kind: "number", values };

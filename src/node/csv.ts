@@ -22,12 +22,12 @@ const PIECE_BYTES = 1 << 16;
 export function readCsv(path: Path, options: CsvOptions = {}): DataFrame {
   checkCsvOptions("readCsv", options);
   const name = pathText("readCsv", path);
-  return withFile(name, () => frameOfCsv(piecesOf(readBytes(name)), options));
+  return withFile(name, () => frameOfCsv(piecesOf(readBytes(name), options.encoding), options));
 }
 
 /** In pieces, since a file can be longer than the longest string. */
-function* piecesOf(bytes: Uint8Array): Generator<string> {
-  const decoder = new FileDecoder();
+function* piecesOf(bytes: Uint8Array, encoding?: string): Generator<string> {
+  const decoder = new FileDecoder(encoding);
   for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
     yield decoder.decode(bytes.subarray(start, start + PIECE_BYTES), start + PIECE_BYTES >= bytes.length);
   }

@@ -111,7 +111,7 @@ async function* blocksOf(
   onBytes: (count: number) => void,
 ): AsyncGenerator<Block> {
   const reader = new CsvReader({ ...file.options, onWarning });
-  const decoder = new FileDecoder();
+  const decoder = new FileDecoder(file.options.encoding);
   try {
     for await (const bytes of file.bytes(onBytes)) yield* reader.read(decoder.decode(bytes, false), false);
     yield* reader.read(decoder.decode(new Uint8Array(), true), true);

@@ -24,6 +24,8 @@ export interface CsvOptions {
   readonly rowNames?: number | string | false;
   /** Makes factors of text columns. A model treats the two alike. */
   readonly stringsAsFactors?: boolean;
+  /** A file's encoding, such as `"windows-1252"`. */
+  readonly encoding?: string;
   /** Called with each warning. The default is `console.warn`. */
   readonly onWarning?: (warning: Warning) => void;
 }
@@ -35,6 +37,7 @@ const RULES: readonly [keyof CsvOptions, string, (value: unknown) => boolean][] 
   ["sep", "text", isText],
   ["quote", "text", isText],
   ["comment", "text", isText],
+  ["encoding", "text", isText],
   ["header", "true or false", (value) => typeof value === "boolean" || value === "if-short"],
   ["skip", "a number of lines", isCount],
   ["naStrings", "an array of text", (value) => Array.isArray(value) && value.every(isText)],
