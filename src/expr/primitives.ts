@@ -4,6 +4,7 @@ import type { RowKernelName } from "../numeric/workspace";
 import type { CallExpr, Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
 import { template } from "./substitute";
+import { tailPrimitives } from "./tail-primitives";
 
 /**
  * A function of numbers that works row by row. It has a `kernel`, a `scalar` function, or a `definition` in other
@@ -111,7 +112,7 @@ const unary = new Map<string, Primitive>([
 ]);
 
 /** Every row-wise function of numbers, by its name in R. Arguments go by position. */
-export const primitives: ReadonlyMap<string, Primitive> = new Map(Object.entries(table));
+export const primitives: ReadonlyMap<string, Primitive> = new Map(Object.entries({ ...table, ...tailPrimitives }));
 
 /** R's remainder takes the sign of the divisor. */
 function modulo(x: number, y: number): number {
