@@ -1,5 +1,5 @@
 import { TildefitError } from "../../errors";
-import { quantileOf } from "../../expr/functions/quantile";
+import { quantilesOf } from "../../expr/functions/quantile";
 
 /** A copy of the finite values, of which `purpose` needs at least `needed`. */
 export function finiteValues(sample: ArrayLike<number>, needed: number, purpose: string): Float64Array {
@@ -12,8 +12,7 @@ export function finiteValues(sample: ArrayLike<number>, needed: number, purpose:
 
 /** The lower quartile, the median and the upper quartile. */
 export function quartiles(values: Float64Array): number[] {
-  const sorted = values.toSorted();
-  return [0.25, 0.5, 0.75].map((probability) => quantileOf(sorted, probability));
+  return quantilesOf(values.slice(), [0.25, 0.5, 0.75]);
 }
 
 export const median = (values: Float64Array): number => quartiles(values)[1];

@@ -1,0 +1,8 @@
+import { parseHTML } from "linkedom";
+import { rendererIn } from "./renderer";
+
+export type { ReportOptions, Transcript } from "./page";
+export type { RenderOptions } from "./render";
+
+/** Draws figures in Node, which has no document of its own. */
+export const { renderPlot, toSvg, toHtml } = rendererIn(() => parseHTML("<html></html>").document);

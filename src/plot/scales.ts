@@ -1,0 +1,61 @@
+import * as Plot from "@observablehq/plot";
+import { formatNumbers } from "../report/numbers";
+import { extentOf } from "../report/plots/extent";
+import type { Figure } from "../report/plots/figure";
+import { roundBreaks } from "../report/plots/histogram";
+import { displayText, textWidth } from "./text";
+
+/** One axis, laid out. */
+export interface Scale {
+  readonly domain: readonly number[];
+  /** From a value to where it lies along the axis, in the axis's own units, and back. */
+  place(value: number): number;
+  invert(position: number): number;
+  readonly options: Plot.ScaleOptions;
+  readonly ticks: readonly number[];
+  readonly tickTexts: readonly string[];
+}
+
+/** As in R, an axis reaches this share beyond the data at each end. */
+const PADDING = 0.04;
+const DAY = 86_400_000;
+const identity = (value: number): number => value;
+
+function logTicks(least: number, greatest: number, count: number): number[] {
+  const decades = Math.log10(greatest / least);
+  if (decades < 1) return roundBreaks(least, greatest, count);
+  if (decades > 3)
+    return roundBreaks(Math.log10(least), Math.log10(greatest), Math.min(count, decades)).map((power) => 10 ** power);
+  const lowest = 10 ** Math.floor(Math.log10(least));
+  return [1, 10, 100, 1000].flatMap((power) => [1, 2, 5].map((digit) => digit * power * lowest));
+}
+
+/** The range and ticks of one side of a figure, whose frame is about `pixels` long on that side. */
+export function scaleOf(figure: Figure, side: "x" | "y", pixels: number): Scale {
+  const { log, dates, categories } = figure[side];
+  const [place, invert] = log ? [Math.log10, (power: number): number => 10 ** power] : [identity, identity];
+  const [from, to] = extentOf(figure, side).map(place);
+  // A range of rounding errors alone is one value.
+  const flat = Math.abs(to - from) <= 1e-12 * Math.abs(from);
+  const padding = categories ? 0 : flat ? Math.abs(from) / 2 || 1 : PADDING * (to - from);
+  const domain = [invert(from - padding), invert(to + padding)];
+  const [least, greatest] = domain.toSorted((a, b) => a - b);
+  const scale = { domain, place, invert, options: { type: log ? "log" : "linear", domain, axis: null } } as const;
+
+  if (categories) {
+    const every = Math.ceil(categories.length / (pixels / 16));
+    const ticks = categories.map((_, i) => i + 1).filter((position) => (position - 1) % every === 0);
+    return { ...scale, ticks, tickTexts: ticks.map((position) => displayText(categories[position - 1], 28)) };
+  }
+  const count = Math.max(pixels / (side === "x" ? (dates ? 130 : 80) : 55), 3);
+  const candidates = log ? logTicks(least, greatest, count) : roundBreaks(least, greatest, count);
+  const ticks = candidates.filter((tick) => tick >= least && tick <= greatest && (!dates || Number.isInteger(tick)));
+  if (dates) return { ...scale, ticks, tickTexts: ticks.map((day) => Plot.formatIsoDate(new Date(day * DAY))) };
+  const texts = log ? ticks.flatMap((tick) => formatNumbers([tick])) : formatNumbers(ticks, 13);
+  return { ...scale, ticks, tickTexts: texts.map((text) => text.trim()) };
+}
+
+/** The room that the widest of a scale's tick labels takes. */
+export function tickWidth({ tickTexts }: Scale): number {
+  return Math.max(0, ...tickTexts.map(textWidth));
+}
