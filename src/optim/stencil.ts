@@ -53,6 +53,7 @@ export function* findStencil(
   const [shortest, longest] = [8 * Number.EPSILON * Math.abs(origin), Math.max(below, above) / 2];
   let step = Math.min(share * (Math.max(Math.abs(origin), setting.scales[axis]) || 1), longest);
   let [tooShort, tooLong] = [0, Infinity];
+  let nearest: Stencil | undefined;
   for (let attempt = 0; ; attempt++) {
     const inward = above >= below ? step : -step;
     const offsets = step <= Math.min(below, above) ? [step, -step] : [inward, 2 * inward];
@@ -72,8 +73,13 @@ export function* findStencil(
     else if (short < 0.03) [tooShort, next] = [step, step / Math.max(short, 1e-3)];
     if (next !== step && (next <= tooShort || next >= tooLong)) next = Math.sqrt(tooShort * tooLong);
     next = Math.min(Math.max(next, shortest), longest);
-    if (next === step) setting.scales[axis] = step / share / Math.max(short, 1);
-    if (next === step || attempt === 12) return stencil;
+    if (long <= 10) nearest ??= stencil;
+    if (next === step || attempt === 12) {
+      // An axis with no effect of its own may still twist the others, which a far stencil would not measure.
+      if (!(short >= 0.03 && long <= 10)) return nearest ?? stencil;
+      setting.scales[axis] = step / share / Math.max(short, 1);
+      return stencil;
+    }
     step = next;
   }
 }
