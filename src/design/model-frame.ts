@@ -1,3 +1,4 @@
+import type { MatrixColumn } from "../data/column";
 import type { Expr } from "../parser/expr";
 
 /**
@@ -5,6 +6,10 @@ import type { Expr } from "../parser/expr";
  * row alone, so they give the same in any chunk, in a database and on new data.
  */
 export interface ModelFrame {
+  /** The raw columns that its expressions name. */
+  readonly columns: readonly RawColumn[];
+  /** The variables of the formula, from which the design of any of their terms can be made. */
+  readonly variables: readonly Variable[];
   readonly numbers: readonly NumberSlot[];
   readonly factors: readonly FactorSlot[];
   /**
@@ -15,18 +20,47 @@ export interface ModelFrame {
   readonly inputs: readonly { readonly name: string; readonly slot: number }[];
   /** The rows to fit; it plays no part in prediction. */
   readonly subset?: Expr;
+  /** A row where one of these is missing is not fitted, as with `x` in `y ~ . - x`. */
+  readonly required: readonly Expr[];
+  /** Weights and counts, which may not be negative in a row that is fitted. */
+  readonly nonNegative: readonly NumberSlot[];
+}
+
+export interface RawColumn {
+  readonly name: string;
+  readonly type: "number" | "logical" | "date" | "text" | "matrix";
+  /** It was not in the data: it is a script's vector, or the result of a function that is not row-wise. */
+  readonly outside?: boolean;
+}
+
+export type Variable = NumberVariable | FactorVariable;
+
+export interface NumberVariable {
+  readonly kind: "number";
+  readonly label: string;
+  readonly slots: readonly number[];
+}
+
+export interface FactorVariable {
+  readonly kind: "factor";
+  readonly label: string;
+  readonly slot: number;
+  readonly coding: string | MatrixColumn;
 }
 
 /** One column of numbers. A matrix such as `poly(x, 2)` has a slot per column. */
 export interface NumberSlot {
   readonly label: string;
   readonly expr: Expr;
+  /** A written likelihood may use an infinite value, as a limit of censoring. */
+  readonly mayBeInfinite?: boolean;
 }
 
 export interface FactorSlot {
   readonly label: string;
+  /** A row's level is this value as text. */
   readonly expr: Expr;
-  /** The levels that occur in the rows fitted. */
+  /** The levels that occur in the rows fitted. As in R, a logical variable always has both. */
   readonly levels: readonly string[];
 }
 

@@ -1,0 +1,139 @@
+import type { Context } from "../context";
+import { TildefitError } from "../errors";
+import { contrastsOf, indicators, type Contrast } from "../expr/functions/contrasts";
+import { checkLimit } from "../limits";
+import type { Chunk, Design, FactorVariable, ModelColumn, ModelFrame } from "./model-frame";
+import { containsTerm, type Term, type Terms } from "./terms";
+
+/** Cells of a term that may have a weight, for each model column allowed. */
+const WEIGHTS_PER_COLUMN = 2000;
+
+const INTERCEPT: ModelColumn = { name: "(Intercept)", term: 0, numbers: [], factors: [], cells: [0], weights: [1] };
+
+/** Whether an earlier term spans what is left of a term without one of its factors, which can then take contrasts. */
+function hasMargin(terms: readonly Term[], index: number, factor: string): boolean {
+  const margin = { variables: terms[index].variables.filter((variable) => variable !== factor) };
+  for (let earlier = 0; earlier < index; earlier++) if (containsTerm(terms[earlier], margin)) return true;
+  return margin.variables.length === 0;
+}
+
+function codingOf({ label, slot, coding }: FactorVariable, frame: ModelFrame, byContrasts: boolean): Contrast[] {
+  const { levels } = frame.factors[slot];
+  if (levels.length < 2) {
+    const message = `${label} has only the level "${levels[0]}" in the rows used, and a factor needs two. Leave it out of the formula.`;
+    throw new TildefitError("bad-data", message);
+  }
+  return byContrasts ? contrastsOf(levels, coding) : indicators(levels);
+}
+
+function timesContrast(
+  column: ModelColumn,
+  prefix: string,
+  slot: number,
+  stride: number,
+  contrast: Contrast,
+): ModelColumn {
+  const cells: number[] = [];
+  const weights: number[] = [];
+  contrast.levels.forEach((level, position) => {
+    for (let cell = 0; cell < column.cells.length; cell++) {
+      cells.push(column.cells[cell] + stride * level);
+      weights.push(column.weights[cell] * contrast.weights[position]);
+    }
+  });
+  const { name, term, numbers, factors } = column;
+  return { name: name + prefix + contrast.name, term, numbers, factors: [...factors, slot], cells, weights };
+}
+
+/**
+ * The model columns of any terms whose variables are in `frame`, with R's coding, names and order. `offset` is passed on
+ * to the design.
+ */
+export function designOf(
+  { intercept, terms }: Pick<Terms, "intercept" | "terms">,
+  frame: ModelFrame,
+  context: Context,
+  offset?: number,
+): Design {
+  const variables = new Map(frame.variables.map((variable) => [variable.label, variable]));
+  const columns = intercept ? [INTERCEPT] : [];
+  const checkWidth = (added: number, term: Term): void =>
+    checkLimit(context.limits, "modelColumns", columns.length + added, `model columns with the term ${term.label}`);
+  let spansConstant = intercept;
+  let weightCount = 0;
+  terms.forEach((term, index) => {
+    let product: ModelColumn[] = [{ name: "", term: index + 1, numbers: [], factors: [], cells: [0], weights: [1] }];
+    let stride = 1;
+    term.variables.forEach((label, position) => {
+      const variable = variables.get(label);
+      if (!variable) throw new TildefitError("bad-formula", `The model has no variable ${label}.`);
+      const [left, colon] = [product, position > 0 ? ":" : ""];
+      if (variable.kind === "number") {
+        checkWidth(left.length * variable.slots.length, term);
+        product = [];
+        for (const slot of variable.slots) {
+          for (const { name, term, numbers, factors, cells, weights } of left) {
+            product.push({
+              name: name + colon + frame.numbers[slot].label,
+              term,
+              numbers: [...numbers, slot],
+              factors,
+              cells,
+              weights,
+            });
+          }
+        }
+        return;
+      }
+      const levelCount = frame.factors[variable.slot].levels.length;
+      if (typeof variable.coding === "string") checkWidth(left.length * (levelCount - 1), term);
+      const contrasts = codingOf(variable, frame, spansConstant && hasMargin(terms, index, label));
+      checkWidth(left.length * contrasts.length, term);
+      weightCount +=
+        left.reduce((sum, { cells }) => sum + cells.length, 0) *
+        contrasts.reduce((sum, { levels }) => sum + levels.length, 0);
+      if (Math.max(weightCount, stride * levelCount) > WEIGHTS_PER_COLUMN * context.limits.modelColumns) {
+        throw new TildefitError(
+          "limit",
+          `Too many cells in the term ${term.label}. The option limits.modelColumns raises the limit.`,
+        );
+      }
+      product = contrasts.flatMap((contrast) =>
+        left.map((column) => timesContrast(column, colon + label, variable.slot, stride, contrast)),
+      );
+      spansConstant = true;
+      stride *= levelCount;
+    });
+    for (const column of product) columns.push(column);
+  });
+  return { columns, termLabels: terms.map(({ label }) => label), intercept, offset };
+}
+
+/** The values of one model column. A row with a missing number or level gets `NaN`. */
+export function columnValues(
+  { numbers, factors, cells, weights }: ModelColumn,
+  frame: ModelFrame,
+  chunk: Chunk,
+): Float64Array {
+  const values = new Float64Array(chunk.length);
+  let stride = 1;
+  for (const slot of factors) {
+    const codes = chunk.codes[slot];
+    for (let row = 0; row < values.length; row++) values[row] += codes[row] < 0 ? NaN : stride * codes[row];
+    stride *= frame.factors[slot].levels.length;
+  }
+  const byCell = new Float64Array(stride);
+  cells.forEach((cell, position) => (byCell[cell] = weights[position]));
+  for (let row = 0; row < values.length; row++) if (values[row] >= 0) values[row] = byCell[values[row]];
+  for (const slot of numbers) {
+    const multipliers = chunk.numbers[slot];
+    for (let row = 0; row < values.length; row++) values[row] *= multipliers[row];
+  }
+  return values;
+}
+
+/** The dense model matrix, column by column. Fits never need it. */
+export function denseColumns(design: Design, frame: ModelFrame, chunk: Chunk, context: Context): Float64Array[] {
+  context.allocate(chunk.length * design.columns.length);
+  return design.columns.map((column) => (context.tick(), columnValues(column, frame, chunk)));
+}

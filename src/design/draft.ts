@@ -1,0 +1,252 @@
+import type { Factor, MatrixColumn } from "../data/column";
+import { TildefitError } from "../errors";
+import { asNumbers, isCategorical, logicals } from "../expr/functions/coerce";
+import { checkContrasts, defaultCoding } from "../expr/functions/contrasts";
+import { together, type Learning } from "../expr/learning";
+import { template } from "../expr/substitute";
+import { deparse, deparseName } from "../parser/deparse";
+import { call, type Expr } from "../parser/expr";
+import { didYouMean } from "../suggest";
+import type { Freezer } from "./freeze";
+import { learnLevels, refuseDoubt } from "./freeze-factors";
+import type { Frozen, PerRow, PerRowMatrix } from "./frozen";
+import type { FactorSlot, ModelFrame, NumberSlot, Variable } from "./model-frame";
+import type { FrameSpec } from "./prepare";
+import { LOGICAL_LEVELS, withoutLevels } from "./row-values";
+import type { Terms } from "./terms";
+
+/** A frame whose factors still have all their levels, used or not. */
+export interface Draft {
+  readonly frame: ModelFrame;
+  /** For each side, the slot of its offsets. */
+  readonly offsets: readonly (number | undefined)[];
+  /** The response is a factor, in the last factor slot. Which level means failure depends on the rows kept. */
+  readonly factorResponse: boolean;
+}
+
+/** A variable with its levels, if it is categorical. */
+interface Learnt {
+  readonly frozen: Frozen;
+  readonly factor?: Factor;
+}
+
+const LOGICAL_FACTOR: Factor = { kind: "factor", codes: new Int32Array(), levels: LOGICAL_LEVELS, ordered: false };
+
+/** Puts the frozen parts of a model into slots. */
+class Drafter {
+  readonly numbers: NumberSlot[] = [];
+  readonly factors: FactorSlot[] = [];
+  readonly inputs: { name: string; slot: number }[] = [];
+  readonly nonNegative: NumberSlot[] = [];
+
+  constructor(private readonly freezer: Freezer) {}
+
+  number(label: string, expr: Expr): number {
+    return this.numbers.push({ label, expr }) - 1;
+  }
+
+  input(name: string, label: string, expr: Expr): void {
+    this.inputs.push({ name, slot: this.number(label, expr) });
+  }
+
+  /** A response or a predictor, which a single value cannot be. */
+  varying(label: string, frozen: Frozen, written: Expr): PerRow | PerRowMatrix {
+    const rows = this.freezer.toRows(frozen);
+    if (this.freezer.isPerRow(frozen) || this.freezer.surroundings.reading.sample.length === 1) return rows;
+    throw new TildefitError("bad-formula", `${label} is a single value, not one for each row.`, { at: written.at });
+  }
+
+  /** The expression of something that must be one column of numbers. */
+  numeric(role: string, frozen: Frozen, written: Expr): Expr {
+    const rows = this.freezer.toRows(frozen);
+    if (rows.kind === "rows" && !isCategorical(rows.like)) return rows.expr;
+    if (rows.kind === "rows") refuseDoubt(rows);
+    const actual =
+      rows.kind === "matrix" ? "has several columns" : rows.like.kind === "text" ? "is text" : "is a factor";
+    const code = role === "The response" ? "bad-response" : "bad-data";
+    throw new TildefitError(code, `${role} must be one column of numbers, but ${deparse(written)} ${actual}.`, {
+      at: written.at,
+    });
+  }
+
+  variable(label: string, written: Expr, { frozen, factor }: Learnt, chosen?: string | MatrixColumn): Variable {
+    const rows = this.varying(label, frozen, written);
+    if (rows.kind === "matrix") {
+      const slots = rows.columns.map((expr, index) => this.number(label + (rows.names?.[index] ?? index + 1), expr));
+      return { kind: "number", label, slots };
+    }
+    if (!factor && rows.like.kind !== "logical")
+      return { kind: "number", label, slots: [this.number(label, rows.expr)] };
+    const { levels, ordered, contrasts } = factor ?? LOGICAL_FACTOR;
+    const coding = chosen
+      ? checkContrasts({ levels }, chosen, typeof chosen === "string" ? undefined : chosen.columns.length)
+      : contrasts;
+    const slot = this.factors.push({ label, expr: withoutLevels(rows.expr), levels }) - 1;
+    return { kind: "factor", label, slot, coding: coding ?? defaultCoding(ordered) };
+  }
+
+  /** `subset` as a logical expression. R also takes the numbers of rows to keep, or to drop if negative. */
+  subset(frozen: Frozen, written: Expr): Expr {
+    const { sample } = this.freezer.surroundings.reading;
+    const refuse = (problem: string): TildefitError =>
+      new TildefitError("bad-argument", `subset ${problem}.`, { at: written.at });
+    if (frozen.kind === "constant" && frozen.value?.kind === "number") {
+      this.freezer.needMemory(written, "Write the subset as a condition on the columns.");
+      const positions = asNumbers(frozen.value);
+      const drops = positions[0] < 0;
+      const wanted = new Float64Array(sample.length).fill(+drops);
+      for (const position of positions) {
+        const row = (drops ? -position : position) - 1;
+        if (!(row in wanted))
+          throw refuse(`has the row number ${position}, and needs all from 1 to ${sample.length}, or all negative`);
+        if (!drops && wanted[row])
+          throw refuse(`has row ${position} twice. Use weights, or repeat the rows in the data`);
+        wanted[row] = +!drops;
+      }
+      return this.subset({ kind: "constant", value: logicals(wanted), origin: written }, written);
+    }
+    const rows = this.freezer.toRows(frozen);
+    if (rows.kind === "rows" && rows.like.kind === "logical") return rows.expr;
+    throw refuse(`must be a condition such as x > 0, or row numbers, and ${deparse(written)} is neither`);
+  }
+
+  /** Adds `y`, `weight` and `trials`. Returns whether the response is a factor. */
+  response({ response, responseKind }: FrameSpec, learnt: Learnt | undefined, weights?: NumberSlot): boolean {
+    const label = response ? deparse(response) : "";
+    const rows = response && learnt && this.varying(label, learnt.frozen, response);
+    if (weights) this.nonNegative.push(weights);
+    if (rows?.kind === "matrix" && responseKind === "binomial" && rows.columns.length === 2) {
+      const [successes, failures] = rows.columns;
+      const trials = call("+", successes, failures);
+      this.nonNegative.push(
+        { label: `The number of successes in ${label}`, expr: successes },
+        { label: `The number of failures in ${label}`, expr: failures },
+      );
+      this.input("y", label, template("ifelse(trials == 0, 0, successes / trials)", { successes, trials }));
+      this.input("trials", label, trials);
+      if (weights) this.input("weight", weights.label, call("*", weights.expr, trials));
+      else this.inputs.push({ name: "weight", slot: this.numbers.length - 1 });
+      return false;
+    }
+    const factor = responseKind === "binomial" && rows?.kind === "rows" && learnt?.factor;
+    if (factor) this.factors.push({ label, expr: withoutLevels(rows.expr), levels: factor.levels });
+    else if (rows) this.input("y", label, this.numeric("The response", rows, response));
+    if (weights) this.input("weight", weights.label, weights.expr);
+    return Boolean(factor);
+  }
+}
+
+function* learn(freezer: Freezer, expr: Expr, withLevels: boolean): Learning<Learnt> {
+  const frozen = yield* freezer.freeze(expr);
+  const rows = withLevels && freezer.isPerRow(frozen) && freezer.toRows(frozen);
+  if (!rows || rows.kind === "matrix" || !isCategorical(rows.like)) return { frozen };
+  refuseDoubt(rows);
+  return { frozen, factor: yield* learnLevels(freezer, rows) };
+}
+
+/** Freezes all parts of a model side by side. A plain column of numbers has nothing to learn. */
+function* learnAll(freezer: Freezer, parts: ReadonlyMap<Expr, boolean>): Learning<Map<Expr, Learnt>> {
+  const learnt = new Map<Expr, Learnt>();
+  const pending: Expr[] = [];
+  for (const expr of parts.keys()) {
+    const frozen = expr.kind === "name" && freezer.meaningOf(expr);
+    if (frozen && frozen.kind === "rows" && frozen.like.kind === "number") learnt.set(expr, { frozen });
+    else pending.push(expr);
+  }
+  if (pending.length === 0) return learnt;
+  const results = yield* together(pending.map((expr) => learn(freezer, expr, parts.get(expr)!)));
+  results.forEach((result, index) => learnt.set(pending[index], result));
+  return learnt;
+}
+
+function chosenContrasts({ contrasts }: FrameSpec, factors: readonly string[]): Map<string, string | MatrixColumn> {
+  return new Map(
+    [...(contrasts ?? [])].map(([key, coding]) => {
+      const label = factors.includes(key) ? key : deparseName(key);
+      if (factors.includes(label)) return [label, coding];
+      const hint = didYouMean(key, factors) || (factors.length > 0 ? ` Its factors are ${factors.join(", ")}.` : "");
+      throw new TildefitError("bad-argument", `contrasts names "${key}", which is not a factor of the formula.${hint}`);
+    }),
+  );
+}
+
+/** Learns what the formula's expressions need from all the rows, and lays them out in slots. */
+export function* draftFrame(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer): Learning<Draft> {
+  for (const { name, expr } of spec.declarations ?? []) freezer.declare(name, yield* freezer.freeze(expr));
+  const named = new Map<string, Expr>();
+  const used = new Set<string>();
+  for (const { variables, terms } of sides) {
+    variables.forEach((expr, label) => named.set(label, expr));
+    for (const term of terms) for (const label of term.variables) used.add(label);
+  }
+  const offsetsOf = sides.map(({ offsets }, side): readonly Expr[] =>
+    side === 0 && spec.offset ? [...offsets, spec.offset] : offsets,
+  );
+  const parts = new Map<Expr, boolean>(spec.response && [[spec.response, spec.responseKind === "binomial"]]);
+  named.forEach((expr, label) => parts.set(expr, used.has(label) || parts.get(expr) === true));
+  for (const expr of [
+    spec.weights,
+    spec.subset,
+    ...offsetsOf.flat(),
+    ...(spec.inputs ?? []).map((input) => input.expr),
+  ]) {
+    if (expr && !parts.has(expr)) parts.set(expr, false);
+  }
+  const learnt = yield* learnAll(freezer, parts);
+  const frozen = (expr: Expr): Frozen => learnt.get(expr)!.frozen;
+  const given = (expr?: Expr): Expr | undefined => {
+    const value = expr && frozen(expr);
+    return value?.kind === "constant" && value.value === null ? undefined : expr;
+  };
+
+  const drafter = new Drafter(freezer);
+  const variables: Variable[] = [];
+  const required: Expr[] = [];
+  const require = (expr: Expr): void => {
+    const rows = freezer.toRows(frozen(expr));
+    required.push(...(rows.kind === "matrix" ? rows.columns : [rows.expr]));
+  };
+  const isFactor = ({ frozen: value, factor }: Learnt): boolean => {
+    const rows = freezer.toRows(value);
+    return Boolean(factor) || (rows.kind === "rows" && (rows.like.kind === "logical" || isCategorical(rows.like)));
+  };
+  const contrasts =
+    spec.contrasts &&
+    chosenContrasts(
+      spec,
+      [...named].filter(([, expr]) => isFactor(learnt.get(expr)!)).map(([label]) => label),
+    );
+  named.forEach((expr, label) => {
+    if (used.has(label)) variables.push(drafter.variable(label, expr, learnt.get(expr)!, contrasts?.get(label)));
+    else require(expr);
+  });
+  const offsets = offsetsOf.map((written) => {
+    const present = written.filter(given);
+    if (present.length === 0) return undefined;
+    const label = present.map((expr) => deparse(expr === spec.offset ? call("offset", expr) : expr)).join(" + ");
+    return drafter.number(
+      label,
+      present.map((expr) => drafter.numeric("An offset", frozen(expr), expr)).reduce((a, b) => call("+", a, b)),
+    );
+  });
+  const [weighting, condition] = [given(spec.weights), given(spec.subset)];
+  const weights = weighting && {
+    label: `The weight ${deparse(weighting)}`,
+    expr: drafter.numeric("weights", frozen(weighting), weighting),
+  };
+  const ignored = spec.responseKind === "ignored" && spec.response;
+  if (ignored) require(ignored);
+  const factorResponse = drafter.response(
+    spec,
+    spec.response && !ignored ? learnt.get(spec.response) : undefined,
+    weights,
+  );
+  for (const { name, expr } of spec.inputs ?? []) {
+    const slot = { label: deparse(expr), expr: drafter.numeric("A variable", frozen(expr), expr), mayBeInfinite: true };
+    drafter.inputs.push({ name, slot: drafter.numbers.push(slot) - 1 });
+  }
+  const subset = condition && drafter.subset(frozen(condition), condition);
+  const { numbers, factors, inputs, nonNegative } = drafter;
+  const frame = { columns: freezer.columns, variables, numbers, factors, inputs, subset, required, nonNegative };
+  return { frame, offsets, factorResponse };
+}

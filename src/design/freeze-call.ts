@@ -1,0 +1,178 @@
+import type { Column } from "../data/column";
+import { TildefitError } from "../errors";
+import { expandDensities } from "../expr/densities";
+import { density, isVectorFunction, transforms, vectorFunctionOf } from "../expr/evaluate";
+import { asNumbers, asTexts, isCategorical, numbers, sizeOf } from "../expr/functions/coerce";
+import { codingNamed } from "../expr/functions/factors";
+import { boundName } from "../expr/functions/matrices";
+import { isMomentSummary, summarize } from "../expr/functions/summaries";
+import type { TrainingRows } from "../expr/functions/transform";
+import { askMoments, type Learning } from "../expr/learning";
+import { namesIn } from "../expr/substitute";
+import { call, isEmptyArgument, name, number, type CallExpr, type Expr } from "../parser/expr";
+import type { Freezer } from "./freeze";
+import { codesOf, factorRules, settle } from "./freeze-factors";
+import { freezeUserCall } from "./freeze-user";
+import { matrixRows, numberRows, type Frozen, type PerRow } from "./frozen";
+import { FrozenCall } from "./frozen-call";
+
+/** Freezes one call. `first` is its first argument, if that is frozen already. */
+export function* freezeCall(freezer: Freezer, written: CallExpr, first?: Frozen): Learning<Frozen> {
+  const { context } = freezer;
+  const picked = written.name === "[" ? yield* pickColumns(freezer, written) : undefined;
+  if (picked) return picked;
+  if (!isVectorFunction(written.name, context) && freezer.surroundings.scope) return askScope(freezer, written);
+  const definition = vectorFunctionOf(written, context);
+  const frozen = new Map<Expr, Frozen>(first && [[written.args[0], first]]);
+  for (const [position, expr] of written.args.entries()) {
+    const isCoding = written.name === "C" && position > 0 && codingNamed(expr);
+    if (!frozen.has(expr) && !isEmptyArgument(expr) && !isCoding) frozen.set(expr, yield* freezer.freeze(expr));
+  }
+  const site = new FrozenCall(freezer, written, definition, frozen);
+  const { args } = site;
+  if (["(", "I", "offset"].includes(written.name)) return frozen.get(args.expr("x"))!;
+
+  const transform = transforms.get(written.name);
+  if (transform && freezer.isPerRow(frozen.get(args.expr("x"))!))
+    return matrixRows(yield* transform.learn(args, trainingRows(site)));
+  const collapses = written.name.startsWith("paste") && args.named.has("collapse");
+  if (!collapses && site.rowArguments().some((expr) => freezer.isPerRow(frozen.get(expr)!)))
+    return yield* freezeRowWise(site);
+  return site.constant((yield* summaryOfRows(site)) ?? definition.apply(args));
+}
+
+function trainingRows(site: FrozenCall): TrainingRows {
+  const { freezer, frozen, written } = site;
+  return {
+    basisOf: (argument) => site.basisOf(argument),
+    isScalar: (argument) =>
+      !freezer.isPerRow(frozen.get(argument)!) && sizeOf(site.args.valueOf(argument) ?? numbers([])) === 1,
+    values(column, wayOut) {
+      freezer.needMemory(written, wayOut);
+      return freezer.surroundings.reading.sample.numbers([column])[0];
+    },
+  };
+}
+
+/** A summary of one column that any source can give from its totals. */
+function* summaryOfRows({ written, args, frozen }: FrozenCall): Learning<Column | undefined> {
+  const given = [
+    ...args.extras.map(({ expr }) => expr),
+    ...[...args.named].filter(([key]) => key !== "na.rm").map(([, expr]) => expr),
+  ];
+  const x = frozen.get(given[0]);
+  if (given.length !== 1 || x?.kind !== "rows") return undefined;
+  if (isCategorical(x.like)) {
+    return written.name === "length" ? numbers([(yield* askMoments(call("is.na", x.expr)))[0].count]) : undefined;
+  }
+  if (written.name !== "length" && !isMomentSummary(written.name)) return undefined;
+  const [moments] = yield* askMoments(x.expr);
+  return written.name === "length" ? numbers([moments.count + moments.missing]) : summarize(args, moments, x.like);
+}
+
+function* freezeRowWise(site: FrozenCall): Learning<Frozen> {
+  const { freezer, written, args, frozen } = site;
+  const rule = factorRules.get(written.name);
+  if (rule) return yield* rule(site);
+  if (written.name === "cbind") return yield* bindColumns(site);
+  if (freezer.context.functions.has(written.name)) return freezeUserCall(site);
+  const operands = site.rowArguments().map((expr) => ({ expr, rows: freezer.toRows(frozen.get(expr)!) }));
+  const matrices = operands.flatMap(({ rows }) => (rows.kind === "matrix" ? [rows] : []));
+  if (matrices.some(({ columns }) => columns.length !== matrices[0].columns.length))
+    throw args.error("needs matrices of the same shape.");
+  for (const operand of operands) {
+    const needsOrder = /^[<>]/.test(written.name);
+    if (needsOrder && operand.rows.kind === "rows" && operand.rows.like.kind === "factor")
+      operand.rows = yield* settle(freezer, operand.rows);
+  }
+  const inColumn = (index: number): PerRow =>
+    elementary(
+      site,
+      new Map(
+        operands.map(({ expr, rows }) => [expr, rows.kind === "matrix" ? numberRows(rows.columns[index]) : rows]),
+      ),
+    );
+  if (matrices.length === 0) return inColumn(0);
+  const results = matrices[0].columns.map((_, index) => inColumn(index));
+  args.numbersOf(results[0].like);
+  return matrixRows({ columns: results.map(({ expr }) => expr), names: matrices[0].names });
+}
+
+/** A row-wise call, written in primitives where it can be, since those run fused and print as SQL. */
+function elementary(site: FrozenCall, rows: ReadonlyMap<Expr, PerRow>): PerRow {
+  const { written, args, definition } = site;
+  if (definition === density) {
+    for (const [expr, { like }] of rows) args.numbersOf(like, expr);
+    return numberRows(expandDensities({ ...written, args: written.args.map((expr) => rows.get(expr)?.expr ?? expr) }));
+  }
+  const result = site.onRows(rows);
+  const operands = [...rows.values()].map(({ expr }) => expr);
+  const [x, y] = operands;
+  switch (written.name) {
+    case "log":
+      if (!y) return result;
+      if (y.kind === "number" && (y.value === 2 || y.value === 10)) return numberRows(call(`log${y.value}`, x));
+      return numberRows(call("/", call("log", x), call("log", y)));
+    case "pmin":
+    case "pmax":
+      return args.flag("na.rm") ? result : { ...result, expr: operands.reduce((a, b) => call(written.name, a, b)) };
+    case "xor":
+      return { ...result, expr: call("!=", call("!", x), call("!", y)) };
+    case "+":
+      return y ? result : { ...result, expr: call("+", x, number(0)) };
+    default:
+      return result;
+  }
+}
+
+function* bindColumns(site: FrozenCall): Learning<Frozen> {
+  const columns: Expr[] = [];
+  const names: string[] = [];
+  for (const extra of site.args.extras) {
+    const rows = site.freezer.toRows(site.frozen.get(extra.expr)!);
+    const basis =
+      rows.kind === "rows" && rows.like.kind === "factor"
+        ? { columns: [yield* codesOf(site.freezer, rows)] }
+        : site.basisOf(extra.expr);
+    columns.push(...basis.columns);
+    names.push(...(rows.kind === "matrix" ? (rows.names ?? rows.columns.map(() => "")) : [boundName(extra)]));
+  }
+  return matrixRows({ columns, names: names.some(Boolean) ? names : undefined });
+}
+
+/** `poly(x, 3)[, 2]`. Any other index is not row-wise. */
+function* pickColumns(freezer: Freezer, { args: [target, rows, index] }: CallExpr): Learning<Frozen | undefined> {
+  if (!index || !isEmptyArgument(rows) || isEmptyArgument(index)) return undefined;
+  if (
+    target.kind === "name"
+      ? !freezer.isOwn(target.name)
+      : target.kind !== "call" || !isVectorFunction(target.name, freezer.context)
+  )
+    return undefined;
+  const matrix = freezer.toRows(yield* freezer.freeze(target));
+  const { columns, names } = matrix.kind === "matrix" ? matrix : { columns: [matrix.expr], names: undefined };
+  const wanted = freezer.whole(yield* freezer.freeze(index), index) ?? numbers([]);
+  const given = isCategorical(wanted)
+    ? asTexts(wanted).map((text) => (names?.indexOf(text ?? "") ?? -1) + 1)
+    : [...asNumbers(wanted)];
+  const excludes = given.every((position) => position < 0);
+  const positions = excludes
+    ? [...columns.keys()].filter((position) => !given.includes(-position - 1))
+    : given.map((position) => position - 1);
+  if (wanted.kind === "logical" || positions.length === 0 || positions.some((position) => !columns[position])) {
+    throw new TildefitError("bad-argument", `Pick columns by name, or by numbers from 1 to ${columns.length}.`, {
+      at: index.at,
+    });
+  }
+  return matrixRows({ columns: positions.map((at) => columns[at]), names: names && positions.map((at) => names[at]) });
+}
+
+/** A call that only a script knows, such as `d$x`. Nothing shows that it is row-wise, so its value is a constant. */
+function askScope(freezer: Freezer, written: CallExpr): Frozen {
+  const columns = new Map<string, Column>();
+  for (const text of namesIn(written.name === "$" ? written.args[0] : written)) {
+    const value = freezer.isOwn(text) && freezer.whole(freezer.meaningOf(name(text)), written);
+    if (value) columns.set(text, value);
+  }
+  return { kind: "constant", value: freezer.surroundings.scope?.lookup(written, columns) ?? null, origin: written };
+}

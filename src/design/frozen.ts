@@ -1,0 +1,66 @@
+import { takeFromColumn, type Column } from "../data/column";
+import { asTexts, flatten, isDate, logicals, numbers, type PlainColumn } from "../expr/functions/coerce";
+import type { Basis } from "../expr/functions/transform";
+import type { Vector } from "../expr/functions/vector-function";
+import { call, number, string, type Expr } from "../parser/expr";
+
+/** What is known of an expression once it has learnt all that it needs from the rows. */
+export type Frozen = Constant | PerRow | PerRowMatrix;
+
+/** A value that is the same whatever rows are given. */
+export interface Constant {
+  readonly kind: "constant";
+  readonly value: Vector;
+  /** How it was written. */
+  readonly origin: Expr;
+}
+
+/** One value for each row, which depends on that row alone. */
+export interface PerRow {
+  readonly kind: "rows";
+  readonly expr: Expr;
+  /** No rows of the same type: for a factor, with its levels and contrasts. */
+  readonly like: PlainColumn;
+  /** It is a factor that has the levels of `like` on any rows. */
+  readonly settled?: boolean;
+}
+
+/** Two columns of numbers or more. */
+export interface PerRowMatrix extends Basis {
+  readonly kind: "matrix";
+}
+
+const NO_NUMBERS = numbers([]);
+const NO_LOGICALS = logicals([]);
+
+export const numberRows = (expr: Expr): PerRow => ({ kind: "rows", expr, like: NO_NUMBERS });
+export const logicalRows = (expr: Expr): PerRow => ({ kind: "rows", expr, like: NO_LOGICALS });
+
+/** A matrix of one column is named and used as a vector is. */
+export function matrixRows({ columns, names }: Basis): PerRow | PerRowMatrix {
+  return columns.length === 1 ? numberRows(columns[0]) : { kind: "matrix", columns, names };
+}
+
+/** No rows of the column's type. */
+export function emptied(column: Column): PlainColumn {
+  if (column.kind === "number" && column.type !== "date") return NO_NUMBERS;
+  return takeFromColumn({ ...flatten(column), names: undefined }, []);
+}
+
+const MISSING: Expr = { kind: "logical", value: null };
+
+export const flag = (value: boolean): Expr => ({ kind: "logical", value });
+
+/** An expression that gives these values, without their names. A factor becomes text. */
+export function literalOf(value: Vector): Expr {
+  if (!value) return { kind: "null" };
+  const plain = flatten(value);
+  const elements =
+    plain.kind === "text" || plain.kind === "factor"
+      ? asTexts(plain).map((text) => (text === null ? MISSING : string(text)))
+      : Array.from(plain.values, (x) =>
+          plain.kind === "number" ? number(x) : Number.isNaN(x) ? MISSING : flag(x > 0),
+        );
+  const vector: Expr = elements.length === 1 ? elements[0] : { kind: "call", name: "c", args: elements };
+  return isDate(plain) ? call("as.Date", vector) : vector;
+}

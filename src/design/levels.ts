@@ -1,0 +1,93 @@
+import type { Context } from "../context";
+import { defaultCoding } from "../expr/functions/contrasts";
+import { translateCodes } from "../expr/functions/factors";
+import { call, string } from "../parser/expr";
+import type { Draft } from "./draft";
+import type { Chunk, FactorSlot, ModelFrame, Variable } from "./model-frame";
+import { LOGICAL_LEVELS } from "./row-values";
+
+/** A frame with its final levels. */
+export interface Trimmed {
+  readonly frame: ModelFrame;
+  readonly levelCounts: Float64Array[];
+  /** Turns a chunk of the draft into one of this frame. */
+  convert(chunk: Chunk): Chunk;
+}
+
+function warnOfLetterCase({ label, levels }: FactorSlot, context: Context): void {
+  const seen = new Map<string, string>();
+  for (const level of levels) {
+    const twin = seen.get(level.toLowerCase());
+    if (twin !== undefined) {
+      return context.warn(
+        "levels",
+        `The levels "${twin}" and "${level}" of ${label} differ only in letter case. tolower() would merge them.`,
+      );
+    }
+    seen.set(level.toLowerCase(), level);
+  }
+}
+
+/** As in R, the first level that occurs means failure. If it is the only one, the factor's own first level does. */
+function failureLevel(response: FactorSlot, counts: Float64Array, context: Context): string {
+  const levels = response.levels.filter((_, code) => counts[code] > 0);
+  const [failure] = levels.length > 1 ? levels : response.levels;
+  warnOfLetterCase({ ...response, levels }, context);
+  if (levels.length > 2) {
+    context.warn(
+      "response",
+      `The response ${response.label} has ${levels.length} levels. "${failure}" counts as failure, and all others as success.`,
+    );
+  }
+  return failure;
+}
+
+/** Drops the levels that no fitted row has, unless `keepAll`, and turns a factor response into 0 and 1. */
+export function trimLevels(
+  { frame: draft, factorResponse }: Draft,
+  counts: readonly Float64Array[],
+  keepAll: boolean,
+  context: Context,
+): Trimmed {
+  if (draft.factors.length === 0) return { frame: draft, levelCounts: [], convert: (chunk) => chunk };
+  const predictors = factorResponse ? draft.factors.slice(0, -1) : draft.factors;
+  const tables = predictors.map(({ levels }, slot) => {
+    if (keepAll || levels === LOGICAL_LEVELS || !counts[slot].includes(0)) return undefined;
+    let next = 0;
+    return Int32Array.from(counts[slot], (count) => (count > 0 ? next++ : -1));
+  });
+  const factors = predictors.map((factor, slot) =>
+    tables[slot] ? { ...factor, levels: factor.levels.filter((_, code) => counts[slot][code] > 0) } : factor,
+  );
+  for (const factor of factors) warnOfLetterCase(factor, context);
+  const variables = draft.variables.map((variable): Variable => {
+    if (variable.kind === "number" || typeof variable.coding === "string" || !tables[variable.slot]) return variable;
+    context.warn("levels", `Some levels of ${variable.label} have no rows, so treatment contrasts replace its own.`);
+    return { ...variable, coding: defaultCoding(false) };
+  });
+  const levelCounts = predictors.map((_, slot) =>
+    tables[slot] ? counts[slot].filter((count) => count > 0) : counts[slot],
+  );
+  const codesOf = (chunk: Chunk): Int32Array[] =>
+    tables.map((table, slot) => (table ? translateCodes(chunk.codes[slot], table) : chunk.codes[slot]));
+  const frame = { ...draft, factors, variables };
+  if (!factorResponse) return { frame, levelCounts, convert: (chunk) => ({ ...chunk, codes: codesOf(chunk) }) };
+
+  const response = draft.factors[predictors.length];
+  const failure = failureLevel(response, counts[predictors.length], context);
+  const failureCode = response.levels.indexOf(failure);
+  const y = { label: response.label, expr: call("!=", call("as.character", response.expr), string(failure)) };
+  return {
+    frame: {
+      ...frame,
+      numbers: [...draft.numbers, y],
+      inputs: [...draft.inputs, { name: "y", slot: draft.numbers.length }],
+    },
+    levelCounts,
+    convert(chunk) {
+      const [codes, successes] = [chunk.codes[predictors.length], new Float64Array(chunk.length)];
+      for (let row = 0; row < successes.length; row++) successes[row] = +(codes[row] !== failureCode);
+      return { length: chunk.length, numbers: [...chunk.numbers, successes], codes: codesOf(chunk) };
+    },
+  };
+}

@@ -1,0 +1,127 @@
+import type { Context } from "../context";
+import { quoted } from "../data/cells";
+import type { Column } from "../data/column";
+import { findColumn, unknownColumn, type DataFrame } from "../data/frame";
+import { TildefitError } from "../errors";
+import { asTexts, isCategorical, isDate, missingFlags, texts } from "../expr/functions/coerce";
+import { readDates } from "../expr/functions/conversion";
+import { fold, namesIn } from "../expr/substitute";
+import type { Expr } from "../parser/expr";
+import type { Chunk, Design, ModelFrame, RawColumn } from "./model-frame";
+import { RowValues, withoutLevels } from "./row-values";
+
+/** What some designs need from new rows. */
+interface Needs {
+  readonly designs: readonly Design[];
+  readonly inputs: readonly string[];
+  readonly numbers: readonly number[];
+  readonly exprs: readonly Expr[];
+  readonly factors: readonly number[];
+  readonly columns: readonly NeededColumn[];
+}
+
+interface NeededColumn extends RawColumn {
+  /** The label of a slot that reads it. */
+  readonly user: string;
+  /** It only ever names a level, so `4` and `"4"` are the same. */
+  readonly onlyLabel: boolean;
+}
+
+const NO_NUMBERS = new Float64Array();
+const NO_CODES = new Int32Array();
+
+const lastNeeds = new WeakMap<ModelFrame, Needs>();
+
+const sameItems = <T>(a: readonly T[], b: readonly T[]): boolean =>
+  a.length === b.length && a.every((item, i) => item === b[i]);
+
+function needsOf(frame: ModelFrame, designs: readonly Design[], inputs: readonly string[]): Needs {
+  const last = lastNeeds.get(frame);
+  if (last && sameItems(last.designs, designs) && sameItems(last.inputs, inputs)) return last;
+  const modelColumns = designs.flatMap(({ columns }) => columns);
+  const numbers = [
+    ...new Set([
+      ...modelColumns.flatMap((column) => column.numbers),
+      ...designs.flatMap(({ offset }) => offset ?? []),
+      ...frame.inputs.filter(({ name }) => inputs.includes(name)).map(({ slot }) => slot),
+    ]),
+  ];
+  const factors = [...new Set(modelColumns.flatMap((column) => column.factors))];
+  const exprs = numbers.map((slot) => frame.numbers[slot].expr);
+  const users = new Map<string, string>();
+  const computedWith = new Set(exprs.flatMap((expr) => (expr.kind === "name" ? expr.name : [])));
+  for (const { label, expr: root } of [
+    ...numbers.map((slot) => frame.numbers[slot]),
+    ...factors.map((slot) => frame.factors[slot]),
+  ]) {
+    for (const name of namesIn(root)) users.set(name, label);
+    fold(root, (expr) => {
+      if (expr.kind !== "call" || expr.name === "factor" || withoutLevels(expr) !== expr) return;
+      for (const arg of expr.args) if (arg.kind === "name") computedWith.add(arg.name);
+    });
+  }
+  const columns = frame.columns
+    .filter(({ name }) => users.has(name))
+    .map((column) => ({ ...column, user: users.get(column.name)!, onlyLabel: !computedWith.has(column.name) }));
+  const needs = { designs: [...designs], inputs: [...inputs], numbers, exprs, factors, columns };
+  lastNeeds.set(frame, needs);
+  return needs;
+}
+
+function absent({ name, outside, user }: NeededColumn, data: DataFrame): TildefitError {
+  if (!outside) return unknownColumn(name, data.names);
+  const message =
+    `${user} cannot be computed for new rows: the fit took ${name} from outside its data, or from all its rows at once. ` +
+    "Make it a column of the data and of the new rows.";
+  return new TildefitError("unknown-column", message);
+}
+
+/** A column of new rows, in the type that the model was fitted to. */
+function conform({ name, type, onlyLabel }: NeededColumn, column: Column): Column {
+  if (type === "matrix" || (onlyLabel && column.kind !== "matrix")) return column;
+  if (type === "text" && column.kind !== "matrix") return isCategorical(column) ? column : texts(asTexts(column));
+  if (column.kind === type && !isDate(column)) return column;
+  if (type === "date" ? isDate(column) : type === "number" && column.kind === "logical") return column;
+  const cells = asTexts(column);
+  const values = type === "date" ? readDates(cells) : missingFlags(column).fill(NaN);
+  const row = cells.findIndex((text, at) => text !== null && Number.isNaN(values[at]));
+  if (row < 0 && column.kind !== "matrix")
+    return type === "date" ? { kind: "number", values, type } : { kind: type === "logical" ? type : "number", values };
+  if (column.kind === "text" && column.doubt) throw new TildefitError("bad-data", column.doubt);
+  const wanted = type === "logical" ? "TRUE or FALSE" : `a ${type}`;
+  const found =
+    column.kind === "matrix"
+      ? "it is a matrix"
+      : `row ${row + 1} has ${isCategorical(column) ? `the text ${quoted(cells[row] ?? "")}` : cells[row]}`;
+  throw new TildefitError("bad-data", `The model was fitted with ${wanted} as ${name}, but in the new data ${found}.`);
+}
+
+/**
+ * The slots that `designs` and the named `inputs` use, for rows that the model has not seen; other slots are left empty.
+ * Nothing is learnt from these rows, and none is dropped: a missing number is `NaN`, and a missing level -1. The chunk
+ * may share arrays with `data`.
+ */
+export function evaluateNewRows(
+  frame: ModelFrame,
+  designs: readonly Design[],
+  data: DataFrame,
+  context: Context,
+  inputs: readonly string[] = [],
+): Chunk {
+  const needs = needsOf(frame, designs, inputs);
+  const columns = new Map<string, Column>();
+  for (const needed of needs.columns) {
+    const column = findColumn(data, needed.name, context);
+    if (!column) throw absent(needed, data);
+    columns.set(needed.name, conform(needed, column));
+  }
+  const rows = new RowValues(data.rowCount, (name) => columns.get(name)!, context);
+  const numbers: Float64Array[] = frame.numbers.map(() => NO_NUMBERS);
+  const codes: Int32Array[] = frame.factors.map(() => NO_CODES);
+  rows.numbers(needs.exprs).forEach((values, index) => (numbers[needs.numbers[index]] = values));
+  for (const slot of needs.factors) {
+    const { expr, levels, label } = frame.factors[slot];
+    codes[slot] = rows.codes(expr, levels, label);
+  }
+  return { length: data.rowCount, numbers, codes };
+}

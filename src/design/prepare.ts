@@ -1,0 +1,243 @@
+import { quiet, type Context } from "../context";
+import { lengthOf, type MatrixColumn } from "../data/column";
+import { DataFrame, findName } from "../data/frame";
+import { TildefitError } from "../errors";
+import { builtinConstant } from "../expr/evaluate";
+import { countCodes } from "../expr/learning";
+import { name, type Expr } from "../parser/expr";
+import type { Task } from "../task";
+import { designOf } from "./design";
+import { draftFrame } from "./draft";
+import { Freezer } from "./freeze";
+import { trimLevels } from "./levels";
+import type { Chunk, Design, ModelFrame } from "./model-frame";
+import { missingIn, RowSelector, type Selection } from "./select";
+import { rowValuesOf, sourceOf, type Census, type Reading, type Scope, type Source } from "./source";
+import { expandTerms, type Terms } from "./terms";
+
+/** An expression under a name. */
+export interface NamedExpr {
+  readonly name: string;
+  readonly expr: Expr;
+}
+
+/** All that a model takes from its rows. */
+export interface FrameSpec {
+  readonly response?: Expr;
+  /** `"binomial"` also takes a factor, or counts of successes and failures. An `"ignored"` one only drops missing rows. */
+  readonly responseKind?: "numeric" | "binomial" | "ignored";
+  /** The right-hand sides: one, or more for two-part and concomitant formulas. */
+  readonly sides: readonly Expr[];
+  /** Further columns of numbers, such as those of a written likelihood. */
+  readonly inputs?: readonly NamedExpr[];
+  readonly weights?: Expr;
+  /** It is added to the offsets of the first side. */
+  readonly offset?: Expr;
+  readonly subset?: Expr;
+  /** Codings by the label of their factor. */
+  readonly contrasts?: ReadonlyMap<string, string | MatrixColumn>;
+  /** Columns defined from the raw ones, in order. */
+  readonly declarations?: readonly NamedExpr[];
+  readonly naAction?: "omit" | "exclude" | "fail";
+  /** Keeps the levels that no row has, as R's `model.matrix` does. */
+  readonly keepUnusedLevels?: boolean;
+  readonly scope?: Scope;
+}
+
+/** A model's rows, checked and ready for passes. */
+export interface Prepared extends Census {
+  readonly frame: ModelFrame;
+  /** One for each side. */
+  readonly designs: readonly Design[];
+  readonly terms: readonly Terms[];
+  /** All rows to fit, when they are in memory. */
+  readonly chunk?: Chunk;
+  /** Their positions in the data, when some were dropped. */
+  readonly kept?: Int32Array;
+  /** The positions in the data of the rows dropped as missing, when some were dropped. */
+  readonly omitted?: Int32Array;
+  /** Visits the rows to fit. `sourceRow` gives the position in the data of a chunk's row. */
+  scan(visit: (chunk: Chunk, sourceRow: (row: number) => number) => void): Task<void>;
+  /** The rows to fit among some raw rows of the same source, such as a sample. */
+  chunkOf(data: DataFrame): Chunk;
+}
+
+/** Adds the variables that `root` reads to `names`. The `x` of `d$x` is none. */
+function addNames(root: Expr | undefined, names: Set<string>): void {
+  const pending = root ? [root] : [];
+  for (let expr = pending.pop(); expr; expr = pending.pop()) {
+    if (expr.kind === "name") names.add(expr.name);
+    else if (expr.kind === "call")
+      for (const arg of expr.name === "$" ? expr.args.slice(0, 1) : expr.args) pending.push(arg);
+  }
+}
+
+/** The declarations that the model depends on, and the names that it leaves to the data or the script. */
+function dependencies(spec: FrameSpec, sides: readonly Terms[]): { declarations: NamedExpr[]; names: Set<string> } {
+  const names = new Set<string>();
+  for (const expr of [spec.response, spec.weights, spec.offset, spec.subset]) addNames(expr, names);
+  for (const { expr } of spec.inputs ?? []) addNames(expr, names);
+  for (const { variables, offsets } of sides) {
+    for (const expr of variables.values()) addNames(expr, names);
+    for (const expr of offsets) addNames(expr, names);
+  }
+  const declarations: NamedExpr[] = [];
+  for (const declaration of spec.declarations?.toReversed() ?? []) {
+    if (!names.delete(declaration.name)) continue;
+    declarations.push(declaration);
+    addNames(declaration.expr, names);
+  }
+  return { declarations: declarations.reverse(), names };
+}
+
+/** The column that each name means. A script's variable comes before a column in another letter case. */
+function resolveNames(
+  names: Iterable<string>,
+  source: Source,
+  scope: Scope | undefined,
+  context: Context,
+): Map<string, string> {
+  const resolved = new Map<string, string>();
+  for (const text of names) {
+    let index = findName(source.names, text);
+    if (index < 0 && source.fromFile && text && !scope?.lookup(name(text)) && !builtinConstant(text)) {
+      index = findName(source.names, text, context);
+    }
+    if (index >= 0) resolved.set(text, source.names[index]);
+  }
+  return resolved;
+}
+
+/** What `.` stands for. The response is known here by the names of its columns, in whatever case it was written. */
+function dotColumns(
+  { response, declarations = [], scope }: FrameSpec,
+  source: Source,
+  context: Context,
+): readonly string[] {
+  let columns = source.names;
+  if (declarations.length > 0)
+    columns = [...new Set([...columns, ...declarations.map((declaration) => declaration.name)])];
+  if (!source.fromFile) return columns;
+  const names = new Set<string>();
+  addNames(response, names);
+  const taken = new Set(
+    resolveNames(
+      [...names].filter((text) => !columns.includes(text)),
+      source,
+      scope,
+      quiet(context),
+    ).values(),
+  );
+  return columns.filter((column) => !taken.has(column));
+}
+
+/** With no data, a script's vectors are the columns, and the first of them decides the number of rows. */
+function rowsOfScript({ response, inputs, scope }: FrameSpec, sides: readonly Terms[]): Source {
+  const exprs = [
+    response ?? [],
+    ...sides.map(({ variables }) => [...variables.values()]),
+    inputs?.map(({ expr }) => expr) ?? [],
+  ].flat();
+  for (const expr of exprs) {
+    const column = scope?.lookup(expr);
+    if (column && lengthOf(column) > 1) return sourceOf(new DataFrame([], [], lengthOf(column)));
+  }
+  return sourceOf(new DataFrame([], [], 1));
+}
+
+function* countRows(reading: Reading, frame: ModelFrame, selector: RowSelector): Task<Census> {
+  let [count, missing] = [0, 0];
+  const levelCounts = frame.factors.map(({ levels }) => new Float64Array(levels.length));
+  yield* reading.scan((rows) => {
+    const part = censusOf(selector.select(rows), frame);
+    count += part.count;
+    missing += part.missing;
+    part.levelCounts.forEach((counts, slot) =>
+      counts.forEach((rowCount, code) => (levelCounts[slot][code] += rowCount)),
+    );
+  });
+  return { count, missing, levelCounts };
+}
+
+function censusOf({ chunk, omitted }: Selection, { factors }: ModelFrame): Census {
+  const levelCounts = factors.map(({ levels }, slot) => countCodes(chunk.codes[slot], levels.length));
+  return { count: chunk.length, missing: omitted?.length ?? 0, levelCounts };
+}
+
+function noRows(frame: ModelFrame, { sample }: Reading, missing: number): TildefitError {
+  const empty = missing > 0 && missingIn(frame, sample, (flags) => !flags.includes(0));
+  const filters = [
+    frame.subset && "is outside the subset",
+    missing > 0 && "has a missing value",
+    frame.nonNegative.length > 0 && "has no weight",
+  ];
+  const cause = empty
+    ? `${empty} is missing in every row${/(mean|sd|var|min|max|sum|median)\(/.test(empty) ? ". A summary of values that include NA needs na.rm = TRUE" : ""}`
+    : `every row ${filters.filter(Boolean).join(" or ")}`;
+  return new TildefitError("no-rows", `There are no rows to fit: ${cause}.`);
+}
+
+/**
+ * Takes one look at a model's rows. As in R, transforms and aggregates learn from all of them, and then the rows that
+ * are outside the subset or have a missing value are dropped, and so are those of weight zero.
+ */
+export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<Prepared> {
+  const options = { response: spec.response, columns: dotColumns(spec, data, context) };
+  const terms = spec.sides.map((side) => expandTerms(side, options, context));
+  const source = data.names.length === 0 && spec.scope ? rowsOfScript(spec, terms) : data;
+  const { declarations, names } = dependencies(spec, terms);
+  const resolved = resolveNames(names, source, spec.scope, context);
+  const reading = yield* source.open([...new Set(resolved.values())], context);
+  if (reading.complete && reading.sample.length === 0) throw new TildefitError("no-rows", "The data has no rows.");
+
+  const freezer = new Freezer({ reading, resolved, names: source.names, scope: spec.scope }, context);
+  const drafting = draftFrame(spec.declarations ? { ...spec, declarations } : spec, terms, freezer);
+  let step = drafting.next([]);
+  while (!step.done) step = drafting.next(yield* reading.ask(step.value));
+  const draft = step.value;
+
+  const selector = new RowSelector(draft.frame, spec.naAction === "fail", context);
+  const selection = reading.complete ? selector.select(reading.sample) : undefined;
+  const census = selection
+    ? censusOf(selection, draft.frame)
+    : yield* reading.census?.(draft.frame) ?? countRows(reading, draft.frame, selector);
+  if (census.count === 0) throw noRows(draft.frame, reading, census.missing);
+  const { frame, levelCounts, convert } = trimLevels(
+    draft,
+    census.levelCounts,
+    spec.keepUnusedLevels ?? false,
+    context,
+  );
+  const chunk = selection && convert(selection.chunk);
+  return {
+    frame,
+    designs: terms.map((side, index) => designOf(side, frame, context, draft.offsets[index])),
+    terms,
+    count: census.count,
+    missing: census.missing,
+    levelCounts,
+    chunk,
+    kept: selection?.kept,
+    omitted: selection?.omitted,
+    ...access(chunk ? { chunk, kept: selection.kept } : reading, selector, convert, context),
+  };
+}
+
+/** Rows in memory are held as their chunk alone, so that a model does not keep the data it was given alive. */
+function access(
+  rows: Selection | Reading,
+  selector: RowSelector,
+  convert: (chunk: Chunk) => Chunk,
+  context: Context,
+): Pick<Prepared, "scan" | "chunkOf"> {
+  return {
+    *scan(visit) {
+      if ("chunk" in rows) return visit(rows.chunk, (row) => rows.kept?.[row] ?? row);
+      yield* rows.scan((values) => {
+        const { chunk, kept } = selector.select(values);
+        if (chunk.length > 0) visit(convert(chunk), (row) => values.firstRow + (kept?.[row] ?? row));
+      });
+    },
+    chunkOf: (data) => convert(selector.select(rowValuesOf(data, context)).chunk),
+  };
+}

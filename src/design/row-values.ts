@@ -1,0 +1,190 @@
+import type { Context } from "../context";
+import { lengthOf, type Column, type Factor } from "../data/column";
+import { TildefitError } from "../errors";
+import { callVectorFunction, literalValue } from "../expr/evaluate";
+import { logicalPrimitives } from "../expr/functions/arithmetic";
+import { asNumbers, isCategorical, isDate, logicals, numbers, recycle } from "../expr/functions/coerce";
+import { asFactor, translateCodes } from "../expr/functions/factors";
+import type { Vector } from "../expr/functions/vector-function";
+import { computeColumns } from "../expr/machine";
+import { primitives } from "../expr/primitives";
+import { fold, withArguments } from "../expr/substitute";
+import { deparse } from "../parser/deparse";
+import { call, name, number, string, type CallExpr, type Expr } from "../parser/expr";
+import { didYouMean } from "../suggest";
+
+/** `withLevels(x, "a", "b")` is `x` as a factor with just these levels. Any other value is an error. */
+export function withLevels(expr: Expr, levels: readonly string[], ordered: boolean): CallExpr {
+  return { kind: "call", name: ordered ? "withOrderedLevels" : "withLevels", args: [expr, ...levels.map(string)] };
+}
+
+const isWithLevels = (expr: CallExpr): boolean => expr.name === "withLevels" || expr.name === "withOrderedLevels";
+
+/** `expr` without any `withLevels` around it. */
+export const withoutLevels = (expr: Expr): Expr => (expr.kind === "call" && isWithLevels(expr) ? expr.args[0] : expr);
+
+/** `matrixColumn(X, 2)` is the second column of a raw matrix. */
+export const matrixColumn = (matrix: Expr, index: number): Expr => call("matrixColumn", matrix, number(index + 1));
+
+/** Whether the kernels can compute this call, given numbers for its arguments. */
+export function isPrimitiveCall(expr: Expr): expr is CallExpr {
+  if (expr.kind !== "call" || expr.argNames || expr.args.some(({ kind }) => kind === "string")) return false;
+  return primitives.get(expr.name)?.arity === expr.args.length || (expr.name === "-" && expr.args.length === 1);
+}
+
+/** Expressions of primitives alone, in which the other subexpressions are named by their position in `leaves`. */
+interface Fused {
+  readonly exprs: readonly Expr[];
+  readonly leaves: readonly Expr[];
+}
+
+const fusions = new WeakMap<Expr | readonly Expr[], Fused>();
+
+function fuse(roots: readonly Expr[], key: Expr | readonly Expr[]): Fused {
+  let fused = fusions.get(key);
+  if (fused) return fused;
+  const known = new Map<Expr, Expr>();
+  const leaves: Expr[] = [];
+  const reached = new Set(roots);
+  for (const expr of reached) {
+    if (isPrimitiveCall(expr)) expr.args.forEach((arg) => reached.add(arg));
+    else if (expr.kind === "logical") known.set(expr, number(expr.value === null ? NaN : +expr.value));
+    else known.set(expr, expr.kind === "number" ? expr : name(`${leaves.push(expr) - 1}`));
+  }
+  const exprs = roots.map((root) => fold<Expr>(root, (expr, args) => withArguments(expr as CallExpr, args), known));
+  fusions.set(key, (fused = { exprs, leaves }));
+  return fused;
+}
+
+const positionsOfLevels = new WeakMap<readonly string[], ReadonlyMap<string, number>>();
+const levelsOfCalls = new WeakMap<CallExpr, readonly string[]>();
+
+function cached<K extends object, V>(cache: WeakMap<K, V>, key: K, make: () => V): V {
+  if (!cache.has(key)) cache.set(key, make());
+  return cache.get(key) as V;
+}
+
+/** Frozen expressions, evaluated on some rows. Each is computed once, and arithmetic makes no intermediate columns. */
+export class RowValues {
+  readonly #known = new Map<Expr, Vector>();
+  #factors?: Map<Expr, Factor>;
+  #attached?: Map<string, Column>;
+
+  constructor(
+    readonly length: number,
+    private readonly rawColumn: (name: string) => Column,
+    private readonly context: Context,
+    /** The position of the first of these rows in their source, for messages. */
+    readonly firstRow = 0,
+  ) {}
+
+  /** Adds a column that is not in the data. */
+  attach(columnName: string, column: Column): void {
+    (this.#attached ??= new Map()).set(columnName, column);
+  }
+
+  column(expr: Expr): Column {
+    return this.#value(expr) ?? logicals([]);
+  }
+
+  /** The values of numeric or logical expressions. Pass the same array each time, and it is compiled only once. */
+  numbers(exprs: readonly Expr[]): Float64Array[] {
+    const isComputed = (expr: Expr): boolean => expr.kind === "call" && isPrimitiveCall(expr);
+    const computed = exprs.some(isComputed)
+      ? this.#run(fuse(exprs.filter(isComputed), exprs), isCategorical)
+      : undefined;
+    let next = 0;
+    return exprs.map((expr) =>
+      computed && isComputed(expr) ? computed[next++] : recycle(asNumbers(this.column(expr)), this.length),
+    );
+  }
+
+  /** The values as a factor, with the levels that these rows give it. */
+  factor(expr: Expr): Factor {
+    const factors = (this.#factors ??= new Map());
+    if (!factors.has(expr)) factors.set(expr, asFactor(this.column(expr)));
+    return factors.get(expr);
+  }
+
+  /** Each row's position in `levels`, or -1 if it is missing. */
+  codes(expr: Expr, levels: readonly string[], label?: string): Int32Array {
+    const column = this.#factors?.get(expr) ?? this.column(expr);
+    if (column.kind === "factor" && column.levels === levels) return column.codes;
+    const positions = cached(positionsOfLevels, levels, () => new Map(levels.map((level, code) => [level, code])));
+    const refuse = (level: string, row: number): never => {
+      const listed = levels.slice(0, 8).join(", ") + (levels.length > 8 ? ", …" : "");
+      const problem = `${label ?? deparse(expr)} is "${level}" in row ${this.firstRow + row + 1}, a level that the model was not fitted to.`;
+      throw new TildefitError("new-level", problem + (didYouMean(level, levels) || ` Its levels are ${listed}.`));
+    };
+    if (column.kind === "text") {
+      const codes = new Int32Array(this.length);
+      for (let row = 0; row < codes.length; row++) {
+        const text = column.values[row];
+        codes[row] = text === null ? -1 : (positions.get(text) ?? refuse(text, row));
+      }
+      return codes;
+    }
+    const found = column.kind === "logical" ? logicalFactor(column.values) : this.factor(expr);
+    const table = found.levels.map((level) => positions.get(level) ?? UNKNOWN);
+    if (table.every((code, position) => code === position)) return found.codes;
+    const codes = translateCodes(found.codes, table);
+    const row = codes.indexOf(UNKNOWN);
+    return row < 0 ? codes : refuse(found.levels[found.codes[row]], row);
+  }
+
+  #value(expr: Expr): Vector {
+    if (expr.kind === "name") return this.#attached?.get(expr.name) ?? this.rawColumn(expr.name);
+    if (expr.kind !== "call") return literalValue(expr);
+    let value = this.#known.get(expr);
+    if (value === undefined) this.#known.set(expr, (value = this.#call(expr)));
+    return value;
+  }
+
+  #call(expr: CallExpr): Vector {
+    const [first, second] = expr.args;
+    if (isWithLevels(expr)) {
+      const levels = cached(levelsOfCalls, expr, () =>
+        expr.args.slice(1).map((level) => (level.kind === "string" ? level.value : "")),
+      );
+      return { kind: "factor", codes: this.codes(first, levels), levels, ordered: expr.name === "withOrderedLevels" };
+    }
+    if (expr.name === "matrixColumn") {
+      const matrix = this.column(first);
+      const values = matrix.kind === "matrix" && second.kind === "number" && matrix.columns[second.value - 1];
+      if (!values)
+        throw new TildefitError("bad-data", `${deparse(first)} must be a matrix as wide as when the model was fitted.`);
+      return numbers(values);
+    }
+    // Whether ifelse gives numbers or logicals depends on its branches, which only the table looks at.
+    if (expr.name !== "ifelse" && isPrimitiveCall(expr)) {
+      const computed = this.#run(fuse([expr], expr), (leaf) => isCategorical(leaf) || isDate(leaf));
+      if (computed) return (logicalPrimitives.has(expr.name) ? logicals : numbers)(computed[0]);
+    }
+    // These columns are as long as rows that exist already, so they are not charged to a script's limits.
+    const value = callVectorFunction(expr, (arg) => this.#value(arg), { ...this.context, allocate: () => undefined });
+    if (this.context.functions.has(expr.name) && (!value || lengthOf(value) !== this.length)) {
+      throw new TildefitError(
+        "bad-argument",
+        `${expr.name}() must return one value for each of the ${this.length} rows.`,
+      );
+    }
+    return value;
+  }
+
+  #run({ exprs, leaves }: Fused, isUnfit: (leaf: Column) => boolean): Float64Array[] | undefined {
+    const columns = leaves.map((leaf) => this.column(leaf));
+    if (columns.some(isUnfit)) return undefined;
+    const inputs = new Map(columns.map((column, index) => [`${index}`, recycle(asNumbers(column), this.length)]));
+    return computeColumns(exprs, inputs, this.length);
+  }
+}
+
+const UNKNOWN = -2;
+
+export const LOGICAL_LEVELS: readonly string[] = ["FALSE", "TRUE"];
+
+function logicalFactor(values: Float64Array): Pick<Factor, "codes" | "levels"> {
+  const codes = new Int32Array(values.length);
+  for (let row = 0; row < codes.length; row++) codes[row] = Number.isNaN(values[row]) ? -1 : values[row];
+  return { codes, levels: LOGICAL_LEVELS };
+}

@@ -1,0 +1,181 @@
+import type { Context } from "../context";
+import { numberText } from "../data/number-text";
+import { TildefitError } from "../errors";
+import { missingFlags } from "../expr/functions/coerce";
+import { fold, namesIn } from "../expr/substitute";
+import { deparse } from "../parser/deparse";
+import { name, type Expr } from "../parser/expr";
+import type { Chunk, ModelFrame, NumberSlot } from "./model-frame";
+import { isPrimitiveCall, type RowValues } from "./row-values";
+
+/** The rows of some data that a model is fitted to. */
+export interface Selection {
+  readonly chunk: Chunk;
+  /** Their positions in the data, unless they are all of it. */
+  readonly kept?: Int32Array;
+  /** The positions of the subset's rows that were dropped as missing. */
+  readonly omitted?: Int32Array;
+}
+
+const [KEPT, MISSING, UNWANTED] = [0, 1, 2];
+
+/** `x - x` is 0 unless `x` is missing or infinite. Four sums let the processor overlap the additions. */
+function allFinite(values: Float64Array): boolean {
+  let [a, b, c, d, row] = [0, 0, 0, 0, 0];
+  for (; row + 3 < values.length; row += 4) {
+    a += values[row] - values[row];
+    b += values[row + 1] - values[row + 1];
+    c += values[row + 2] - values[row + 2];
+    d += values[row + 3] - values[row + 3];
+  }
+  for (; row < values.length; row++) a += values[row] - values[row];
+  return a + b + c + d === 0;
+}
+
+function takeNumbers(values: Float64Array, rows: Int32Array): Float64Array {
+  const taken = new Float64Array(rows.length);
+  for (let i = 0; i < rows.length; i++) taken[i] = values[rows[i]];
+  return taken;
+}
+
+function takeCodes(codes: Int32Array, rows: Int32Array): Int32Array {
+  const taken = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) taken[i] = codes[rows[i]];
+  return taken;
+}
+
+/** What becomes of each row. It takes no memory until a row is dropped. */
+class Fates {
+  of?: Uint8Array;
+
+  constructor(private readonly length: number) {}
+
+  drop(row: number, fate: number): void {
+    this.of ??= new Uint8Array(this.length);
+    if (this.of[row] === KEPT) this.of[row] = fate;
+  }
+
+  dropMissing(values: Float64Array): void {
+    for (let row = 0; row < values.length; row++) if (Number.isNaN(values[row])) this.drop(row, MISSING);
+  }
+
+  dropZeros(values: Float64Array): void {
+    for (let row = 0; row < values.length; row++) if (values[row] === 0) this.drop(row, UNWANTED);
+  }
+
+  /** The first row that is kept so far and has a value outside these bounds, or -1. */
+  firstOutside(values: Float64Array, lowest: number): number {
+    for (let row = 0; row < values.length; row++) {
+      if ((values[row] < lowest || values[row] === Infinity) && !this.of?.[row]) return row;
+    }
+    return -1;
+  }
+
+  rowsWith(fate: number): Int32Array | undefined {
+    const fates = this.of;
+    if (!fates) return undefined;
+    const rows = new Int32Array(fates.length);
+    let count = 0;
+    for (let row = 0; row < fates.length; row++) if (fates[row] === fate) rows[count++] = row;
+    return count < rows.length / 2 ? rows.slice(0, count) : rows.subarray(0, count);
+  }
+}
+
+/** Picks and checks the rows to fit, from any number of chunks. */
+export class RowSelector {
+  readonly #exprs: readonly Expr[];
+  #explained = false;
+
+  constructor(
+    private readonly frame: ModelFrame,
+    private readonly failOnMissing: boolean,
+    private readonly context: Context,
+  ) {
+    this.#exprs = [...frame.numbers, ...frame.nonNegative].map(({ expr }) => expr);
+  }
+
+  select(rows: RowValues): Selection {
+    const { frame } = this;
+    const fates = new Fates(rows.length);
+    if (frame.subset) {
+      const [wanted] = rows.numbers([frame.subset]);
+      fates.dropZeros(wanted);
+      fates.dropMissing(wanted);
+    }
+    const computed = rows.numbers(this.#exprs);
+    const numbers = computed.slice(0, frame.numbers.length);
+    const codes = frame.factors.map(({ expr, levels, label }) => rows.codes(expr, levels, label));
+    const suspects = frame.numbers.flatMap((slot, index) =>
+      allFinite(numbers[index]) ? [] : [{ slot, values: numbers[index] }],
+    );
+    for (const { slot, values } of suspects) this.#warnOfUndefined(slot, values, rows, fates);
+    for (const { values } of suspects) fates.dropMissing(values);
+    for (const column of codes)
+      for (let row = column.indexOf(-1); row >= 0; row = column.indexOf(-1, row + 1)) fates.drop(row, MISSING);
+    for (const expr of frame.required)
+      fates.dropMissing(missingFlags(rows.column(expr)).map((missing) => (missing ? NaN : 0)));
+
+    const refuse = ({ label }: NumberSlot, values: Float64Array, lowest: number): void => {
+      const row = fates.firstOutside(values, lowest);
+      if (row < 0) return;
+      const problem = Number.isFinite(values[row]) ? "negative" : "infinite";
+      throw new TildefitError(
+        "bad-data",
+        `${label} is ${problem} in row ${rows.firstRow + row + 1}: ${numberText(values[row])}.`,
+      );
+    };
+    frame.nonNegative.forEach((slot, index) => refuse(slot, computed[numbers.length + index], 0));
+    const weight = frame.nonNegative.length > 0 && frame.inputs.find((input) => input.name === "weight");
+    if (weight) fates.dropZeros(numbers[weight.slot]);
+    for (const { slot, values } of suspects) if (!slot.mayBeInfinite) refuse(slot, values, -Number.MAX_VALUE);
+
+    const [kept, omitted] = [fates.rowsWith(KEPT), fates.rowsWith(MISSING)];
+    if (this.failOnMissing && omitted?.length) {
+      const where = `Row ${rows.firstRow + omitted[0] + 1} has a missing value`;
+      const culprit = missingIn(frame, rows, (flags) => flags[omitted[0]] > 0);
+      throw new TildefitError("bad-data", `${where}${culprit ? ` in ${culprit}` : ""}, and na.action is na.fail.`);
+    }
+    const own = (values: Float64Array, index: number): Float64Array => {
+      const { expr } = frame.numbers[index];
+      const column = isPrimitiveCall(expr) ? undefined : rows.column(expr);
+      return column?.kind === "number" && column.borrowed ? values.slice() : values;
+    };
+    if (!kept) return { chunk: { length: rows.length, numbers: numbers.map(own), codes } };
+    const chunk = {
+      length: kept.length,
+      numbers: numbers.map((values) => takeNumbers(values, kept)),
+      codes: codes.map((column) => takeCodes(column, kept)),
+    };
+    return { chunk, kept, omitted };
+  }
+
+  /** A row that is lost to something like the logarithm of a negative number should not go unnoticed. */
+  #warnOfUndefined({ label, expr }: NumberSlot, values: Float64Array, rows: RowValues, fates: Fates): void {
+    const canBeMissing = (node: Expr, args: boolean[]): boolean =>
+      node.kind === "call"
+        ? !isPrimitiveCall(node) || args.includes(true)
+        : node.kind !== "name" && (node.kind === "null" || node.value === null);
+    if (this.#explained || expr.kind !== "call" || fold(expr, canBeMissing)) return;
+    const inputs = [...namesIn(expr)].map((column) => missingFlags(rows.column(name(column))));
+    const row = values.findIndex(
+      (value, at) => Number.isNaN(value) && !fates.of?.[at] && inputs.every((missing) => !missing[at]),
+    );
+    if (row < 0) return;
+    this.#explained = true;
+    this.context.warn(
+      "coercion",
+      `${label} is not a number in row ${rows.firstRow + row + 1}. Such rows are left out as missing.`,
+    );
+  }
+}
+
+/** The label of the first variable whose flags of missing rows pass `test`. */
+export function missingIn(
+  frame: ModelFrame,
+  rows: RowValues,
+  test: (flags: Float64Array) => boolean,
+): string | undefined {
+  const required = frame.required.map((expr) => ({ label: deparse(expr), expr }));
+  return [...frame.numbers, ...frame.factors, ...required].find(({ expr }) => test(missingFlags(rows.column(expr))))
+    ?.label;
+}

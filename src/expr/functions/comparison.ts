@@ -1,0 +1,76 @@
+import type { Column, Factor } from "../../data/column";
+import { sortLevels } from "../../data/factor";
+import { elementWise } from "./arithmetic";
+import { asNumbers, asTexts, integers, isCategorical, isDate, logicals, numbers, shapedLike, tabulate } from "./coerce";
+import { asDates } from "./conversion";
+import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
+
+/** Each element's text, looked up in `positions`. A factor's levels are looked up once. */
+function lookUp(column: Column, positions: ReadonlyMap<string | null, number>, absent: number): Float64Array {
+  const missing = positions.get(null) ?? NaN;
+  if (column.kind === "factor") {
+    const byLevel = column.levels.map((level) => positions.get(level) ?? absent);
+    return tabulate(column.codes.length, (row) => (column.codes[row] < 0 ? missing : byLevel[column.codes[row]]));
+  }
+  const values = asTexts(column);
+  return tabulate(values.length, (row) => (values[row] === null ? missing : (positions.get(values[row]) ?? absent)));
+}
+
+const distinctTexts = (column: Column): Iterable<string> =>
+  column.kind === "factor" ? column.levels : new Set(asTexts(column).filter((text) => text !== null));
+
+const ranksOf = (levels: Iterable<string>): Map<string, number> => new Map([...levels].map((text, i) => [text, i]));
+
+/** Numbers that compare as the operands do. */
+function comparable(args: Arguments, operands: readonly [Column, Column], needsOrder: boolean): Column[] {
+  if (operands.some(isDate)) return operands.map((side) => (isCategorical(side) ? asDates(args, side) : side));
+  if (!operands.some(isCategorical)) return [...operands];
+  for (const side of operands)
+    if (side.kind === "text" && side.doubt && !operands.every(isCategorical)) args.numbersOf(side);
+  const factors = operands.filter((side): side is Factor => side.kind === "factor");
+  let ranks = ranksOf(distinctTexts(operands[1]));
+  if (needsOrder && factors.length > 0) {
+    if (factors.some(({ ordered }) => !ordered)) throw args.error("needs an order, so make the factor with ordered().");
+    ranks = ranksOf(factors[0].levels);
+    const stranger = operands.flatMap((side) => [...distinctTexts(side)]).find((text) => !ranks.has(text));
+    if (stranger !== undefined) throw args.error(`cannot place "${stranger}" among the levels of the ordered factor.`);
+  } else if (needsOrder) {
+    ranks = ranksOf(sortLevels(new Set(operands.flatMap((side) => [...distinctTexts(side)]))));
+  }
+  return operands.map((side) => shapedLike(numbers(lookUp(side, ranks, -1)), side));
+}
+
+function comparison(operator: string): VectorFunction {
+  const needsOrder = operator !== "==" && operator !== "!=";
+  return {
+    parameters: ["x", "y"],
+    rowWise: ["x", "y"],
+    apply: (args) => elementWise(args, operator, comparable(args, [args.column("x"), args.column("y")], needsOrder)),
+  };
+}
+
+/** R's `match`: the first position from 1 of each element in the table, or `NaN`. */
+function positionsIn(x: Column, table: Column): Float64Array {
+  const firstPositions = <T>(values: ArrayLike<T>): Map<T, number> => {
+    const positions = new Map<T, number>();
+    for (let index = values.length; index > 0; index--) positions.set(values[index - 1], index);
+    return positions;
+  };
+  if (isCategorical(x) || isCategorical(table)) return lookUp(x, firstPositions(asTexts(table)), NaN);
+  const positions = firstPositions(asNumbers(table));
+  return asNumbers(x).map((value) => positions.get(value) ?? NaN);
+}
+
+export const comparisonFunctions: FunctionTable = {
+  ...Object.fromEntries(["==", "!=", "<", ">", "<=", ">="].map((operator) => [operator, comparison(operator)])),
+  match: {
+    parameters: ["x", "table"],
+    rowWise: ["x"],
+    apply: (args) => integers(positionsIn(args.column("x"), args.column("table"))),
+  },
+  "%in%": {
+    parameters: ["x", "table"],
+    rowWise: ["x"],
+    apply: (args) => logicals(positionsIn(args.column("x"), args.column("table")).map((position) => +(position > 0))),
+  },
+};

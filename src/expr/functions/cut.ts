@@ -1,0 +1,88 @@
+import type { Column, Factor } from "../../data/column";
+import { factor } from "../../data/factor";
+import { momentsOf, type Moments } from "../learning";
+import { asNumbers, integers, sizeOf, tabulate } from "./coerce";
+import { roundToSignificant } from "./rounding";
+import type { Arguments, FunctionTable } from "./vector-function";
+
+/** The breaks of `cut(x, count)`: equal steps over the range, with the ends moved out by a thousandth of it. */
+export function evenBreaks(args: Arguments, { min, max }: Moments): Float64Array {
+  const count = Math.floor(args.number("breaks"));
+  if (count < 2) throw args.error("needs two intervals or more.");
+  if (!Number.isFinite(max - min)) throw args.error("needs finite values to choose the breaks from.");
+  args.context.allocate(8 * count);
+  const margin = (max - min || Math.abs(min) || 1) / 1000;
+  const [from, to] = max > min ? [min, max] : [min - margin, max + margin];
+  const breaks = tabulate(count + 1, (index) => from + index * ((to - from) / count));
+  [breaks[0], breaks[count]] = [min - margin, max + margin];
+  return breaks;
+}
+
+/** C's `%g`. */
+function generalFormat(value: number, digits: number): string {
+  if (!Number.isFinite(value)) return value > 0 ? "Inf" : "-Inf";
+  // JavaScript rounds an exact tie up, and C to even.
+  const isTie =
+    /5(e.*)$/.test(value.toExponential(digits)) &&
+    /^-?\d\.\d*50*e/.test(value.toExponential(digits + 25)) &&
+    Number(value.toExponential(digits)) === value;
+  const [mantissa, power] = (isTie ? roundToSignificant(value, digits) : value).toExponential(digits - 1).split("e");
+  if (+power >= -4 && +power < digits) return String(Number(`${mantissa}e${power}`));
+  return `${Number(mantissa)}e${power[0]}${power.slice(1).padStart(2, "0")}`;
+}
+
+function intervalLabels(breaks: Float64Array, digits: number, right: boolean, closed: boolean): string[] {
+  const ends = Array.from(breaks, (value) => generalFormat(value, digits));
+  if (new Set(ends).size < ends.length) {
+    if (digits < 12) return intervalLabels(breaks, digits + 1, right, closed);
+    return ends.slice(1).map((_, index) => `Range_${index + 1}`);
+  }
+  return ends.slice(1).map((end, index) => {
+    const open = !right || (closed && index === 0) ? "[" : "(";
+    const close = right || (closed && index === ends.length - 2) ? "]" : ")";
+    return `${open}${ends[index]},${end}${close}`;
+  });
+}
+
+function intervalCodes(values: Float64Array, breaks: Float64Array, right: boolean, closed: boolean): Int32Array {
+  const last = breaks.length - 1;
+  const excluded = closed ? NaN : breaks[right ? 0 : last];
+  const codes = new Int32Array(values.length);
+  for (let row = 0; row < codes.length; row++) {
+    const value = values[row];
+    let low = 0;
+    for (let high = last; high - low > 1;) {
+      const middle = (low + high) >> 1;
+      if (right ? value > breaks[middle] : value >= breaks[middle]) low = middle;
+      else high = middle;
+    }
+    codes[row] = value >= breaks[0] && value <= breaks[last] && value !== excluded ? low : -1;
+  }
+  return codes;
+}
+
+function cut(args: Arguments): Column {
+  const values = args.numbers("x");
+  const given = args.numbers("breaks");
+  const breaks =
+    given.length === 1 ? evenBreaks(args, momentsOf(values)) : given.filter((at) => !Number.isNaN(at)).sort();
+  if (breaks.length < 2 || new Set(breaks).size < breaks.length) throw args.error("needs breaks that all differ.");
+  const [right, closed] = [args.flag("right", true), args.flag("include.lowest")];
+  const codes = intervalCodes(values, breaks, right, closed);
+  const levels = intervalLabels(breaks, Math.min(args.count("dig.lab", 1, 3), 17), right, closed);
+  const intervals: Factor = { kind: "factor", codes, levels, ordered: args.flag("ordered_result") };
+  const labels = args.optional("labels");
+  if (!labels) return intervals;
+  if (labels.kind === "logical" && sizeOf(labels) === 1 && !args.flag("labels")) return integers(asNumbers(intervals));
+  if (sizeOf(labels) !== levels.length)
+    throw args.error(`was given ${sizeOf(labels)} labels for ${levels.length} intervals.`);
+  return factor(intervals, { levels, labels });
+}
+
+export const cutFunctions: FunctionTable = {
+  cut: {
+    parameters: ["x", "breaks", "labels", "include.lowest", "right", "dig.lab", "ordered_result"],
+    rowWise: ["x"],
+    apply: cut,
+  },
+};

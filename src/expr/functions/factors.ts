@@ -1,0 +1,117 @@
+import { lengthOf, type Column, type Factor } from "../../data/column";
+import { factor } from "../../data/factor";
+import { isEmptyArgument, type Expr } from "../../parser/expr";
+import { didYouMean } from "../../suggest";
+import { asTexts, flatten, integers, texts } from "./coerce";
+import { checkContrasts, codingMatrix, codingNames, defaultCoding, numberedLevels } from "./contrasts";
+import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
+
+/** R's `as.factor`: a factor stays as it is, with its unused levels. */
+export const asFactor = (column: Column): Factor => (column.kind === "factor" ? column : factor(flatten(column)));
+
+/** Codes translated through `table`. Missing stays missing. */
+export function translateCodes(codes: Int32Array, table: ArrayLike<number>): Int32Array {
+  const translated = new Int32Array(codes.length);
+  for (let row = 0; row < codes.length; row++) translated[row] = codes[row] < 0 ? -1 : table[codes[row]];
+  return translated;
+}
+
+function factorFunction(alwaysOrdered: boolean): VectorFunction {
+  return {
+    parameters: ["x", "levels", "labels", "exclude", "ordered"],
+    rowWise: ["x"],
+    apply(args) {
+      const [x, exclude] = [args.vector("x"), args.optional("exclude")];
+      if (args.named.has("exclude") && !exclude) {
+        throw args.error(`cannot make NA a level. Name it first: ifelse(is.na(x), "missing", as.character(x)).`);
+      }
+      let levels = args.optional("levels");
+      if (exclude) {
+        const excluded = new Set(asTexts(exclude));
+        levels = texts((levels ? asTexts(levels) : factor(x).levels).filter((level) => !excluded.has(level)));
+      }
+      const ordered = alwaysOrdered || args.flag("ordered", x.kind === "factor" && x.ordered);
+      return factor(x, { levels, labels: args.optional("labels"), ordered });
+    },
+  };
+}
+
+function relevel(args: Arguments): Factor {
+  const x = asFactor(args.column("x"));
+  if (x.ordered) throw args.error("is for unordered factors.");
+  const byName = args.column("ref").kind !== "number";
+  const reference = byName ? args.text("ref", "") : x.levels[args.count("ref", 1) - 1];
+  if (reference === undefined)
+    throw args.error(`has only ${x.levels.length} levels to choose "ref" from. Put a level's name in quotes.`);
+  if (!x.levels.includes(reference))
+    throw args.error(`found no level "${reference}".${didYouMean(reference, x.levels)}`);
+  return factor(x, { levels: [reference, ...x.levels.filter((level) => level !== reference)] });
+}
+
+function interaction(args: Arguments): Factor {
+  const parts = args.rest().map(({ value }) => asFactor(value));
+  if (parts.length === 0) throw args.error("needs a factor.");
+  if (parts.some((part) => part.codes.length !== parts[0].codes.length))
+    throw args.error("needs factors of one length.");
+  const [separator, lexical] = [args.text("sep", "."), args.flag("lex.order")];
+  args.context.allocate(parts.reduce((cells, part) => cells * part.levels.length, 8));
+  const crossed = parts.reduce((left, right) => {
+    const [fast, slow] = lexical ? [right, left] : [left, right];
+    const join = (a: string, b: string): string => (lexical ? b + separator + a : a + separator + b);
+    const levels = slow.levels.flatMap((outer) => fast.levels.map((inner) => join(inner, outer)));
+    const codes = fast.codes.map((code, row) =>
+      code < 0 || slow.codes[row] < 0 ? -1 : code + fast.levels.length * slow.codes[row],
+    );
+    return { kind: "factor", codes, levels, ordered: false };
+  });
+  if (new Set(crossed.levels).size < crossed.levels.length) {
+    throw args.error(`would give two combinations the same name. Choose another "sep" than "${separator}".`);
+  }
+  const result: Factor = { kind: "factor", codes: crossed.codes, levels: crossed.levels, ordered: false };
+  return args.flag("drop") ? factor(result) : result;
+}
+
+/** The coding that a bare name such as `sum` or `contr.sum` means as the second argument of `C`. */
+export function codingNamed(expr: Expr | undefined): string | undefined {
+  if (expr?.kind !== "name" || isEmptyArgument(expr)) return undefined;
+  return codingNames.find((coding) => coding === expr.name || coding === `contr.${expr.name}`);
+}
+
+function withContrasts(args: Arguments): Factor {
+  const x = asFactor(args.column("object"));
+  const written = args.named.get("contr");
+  const given = codingNamed(written) ?? args.optional("contr") ?? defaultCoding(x.ordered);
+  const count = args.count("how.many", 1, Math.max(x.levels.length - 1, 1));
+  const coding = checkContrasts(x, given, count);
+  if (typeof coding !== "string") return { ...x, contrasts: coding };
+  // R calls a function, or a coding with options, on the number of levels, so its columns are numbered.
+  const isFunction = written?.kind === "name" && written.name === coding;
+  const numbered = coding === "contr.treatment" || coding === "contr.SAS" ? isFunction : false;
+  if (!numbered && !args.named.has("base") && !args.named.has("how.many")) return { ...x, contrasts: coding };
+  return { ...x, contrasts: checkContrasts(x, codingMatrix(args, coding, numberedLevels(x.levels.length)), count) };
+}
+
+/** Text counts as the factor that a model would make of it. */
+function levelsOf(args: Arguments): readonly string[] | undefined {
+  const x = args.column("x");
+  return x.kind === "factor" || (x.kind === "text" && lengthOf(x) > 0) ? asFactor(x).levels : undefined;
+}
+
+export const factorFunctions: FunctionTable = {
+  factor: factorFunction(false),
+  ordered: factorFunction(true),
+  "as.factor": { parameters: ["x"], rowWise: ["x"], apply: (args) => asFactor(args.column("x")) },
+  "as.ordered": { parameters: ["x"], rowWise: ["x"], apply: (args) => factor(args.vector("x"), { ordered: true }) },
+  droplevels: { parameters: ["x"], rowWise: ["x"], apply: (args) => factor(args.vector("x")) },
+  relevel: { parameters: ["x", "ref"], rowWise: ["x"], apply: relevel },
+  interaction: { parameters: ["...", "drop", "sep", "lex.order"], rowWise: ["..."], apply: interaction },
+  C: { parameters: ["object", "contr", "how.many", "base"], rowWise: ["object"], apply: withContrasts },
+  levels: {
+    parameters: ["x"],
+    apply(args) {
+      const levels = levelsOf(args);
+      return levels ? texts(levels) : null;
+    },
+  },
+  nlevels: { parameters: ["x"], apply: (args) => integers([levelsOf(args)?.length ?? 0]) },
+};

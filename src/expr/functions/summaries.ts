@@ -1,0 +1,178 @@
+import { takeFromColumn, type Column } from "../../data/column";
+import { numberText } from "../../data/number-text";
+import { checkChoice } from "../../suggest";
+import { momentsOf, type Moments } from "../learning";
+import { integers, isDate, isWhole, logicals, numbers, sizeOf, tabulate } from "./coerce";
+import { missingFlags } from "./coerce";
+import { averageRanks, orderOf } from "./ordering";
+import { quantilesOf } from "./quantile";
+import { roundToSignificant } from "./rounding";
+import { combine } from "./sequences";
+import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
+
+const variance = ({ count, squares }: Moments): number => (count > 1 ? squares / (count - 1) : NaN);
+
+const fromMoments = new Map<string, (moments: Moments) => number[]>([
+  ["sum", ({ sum }) => [sum]],
+  ["mean", ({ sum, count }) => [sum / count]],
+  ["var", (moments) => [variance(moments)]],
+  ["sd", (moments) => [Math.sqrt(variance(moments))]],
+  ["min", ({ min }) => [min]],
+  ["max", ({ max }) => [max]],
+  ["range", ({ min, max }) => [min, max]],
+]);
+
+/** Whether a summary follows from totals that can be gathered in one pass over any source. */
+export const isMomentSummary = (name: string): boolean => fromMoments.has(name);
+
+/** The value of such a summary, for values of the same type as `like`. */
+export function summarize(args: Arguments, moments: Moments, like: Column): Column {
+  const { name } = args.call;
+  const unknown = moments.missing > 0 && !args.flag("na.rm");
+  const values = Float64Array.from(fromMoments.get(name)?.(moments) ?? [], (value) => (unknown ? NaN : value));
+  if (isDate(like) && name !== "var" && name !== "sd") return { kind: "number", values, type: "date" };
+  return isWhole(like) && ["sum", "min", "max", "range"].includes(name) ? integers(values) : numbers(values);
+}
+
+const pooled = (args: Arguments): Column =>
+  combine(
+    args,
+    args.unnamedRest().map((value) => ({ value })),
+  ) ?? numbers([]);
+
+/** A fresh array of the values that are there, or nothing if missing ones make the result unknown. */
+function present(args: Arguments, values: Float64Array): Float64Array | undefined {
+  if (!values.includes(NaN)) return values.slice();
+  return args.flag("na.rm") ? values.filter((value) => !Number.isNaN(value)) : undefined;
+}
+
+const pooledSummary: VectorFunction = {
+  parameters: ["...", "na.rm"],
+  apply(args) {
+    const x = pooled(args);
+    const hasOrder = x.kind === "text" ? !x.doubt : x.kind === "factor" && x.ordered;
+    if (!hasOrder || args.call.name === "sum") return summarize(args, momentsOf(args.numbersOf(x)), x);
+    const missing = missingFlags(x);
+    const rows = orderOf([x], false).filter((row) => !missing[row]);
+    const [min, max] = rows.length < missing.length && !args.flag("na.rm") ? [-1, -1] : [rows[0], rows.at(-1)];
+    return takeFromColumn(
+      x,
+      (args.call.name === "range" ? [min, max] : [args.call.name === "min" ? min : max]).map((row) => row ?? -1),
+    );
+  },
+};
+
+function mean(args: Arguments): Column {
+  const [x, trim] = [args.column("x"), args.number("trim", 0)];
+  const sorted = trim > 0 ? present(args, args.numbers("x"))?.sort() : undefined;
+  const cut = sorted ? Math.min(Math.floor(sorted.length * trim), (sorted.length - 1) >> 1) : 0;
+  return summarize(args, momentsOf(sorted?.subarray(cut, sorted.length - cut) ?? args.numbers("x")), x);
+}
+
+function quantiles(args: Arguments, probabilities: readonly number[]): number[] {
+  const values = present(args, args.numbers("x"));
+  if (values) return quantilesOf(values, probabilities);
+  if (args.call.name === "median") return [NaN];
+  throw args.error("met missing values. Leave them out with na.rm = TRUE.");
+}
+
+function quantile(args: Arguments): Column {
+  const probabilities = args.optional("probs") ? [...args.numbers("probs")] : [0, 0.25, 0.5, 0.75, 1];
+  if (!probabilities.every((p) => p >= 0 && p <= 1 + 1e-14)) throw args.error(`needs "probs" from 0 to 1.`);
+  if (args.number("type", 7) !== 7) throw args.error("has only R's default, type = 7.");
+  const names = probabilities.map((p) => `${numberText(roundToSignificant(100 * p, 7))}%`);
+  const values = quantiles(
+    args,
+    probabilities.map((p) => Math.min(p, 1)),
+  );
+  return { ...numbers(values), names: args.flag("names", true) ? names : undefined };
+}
+
+function quantifier(decisive: 0 | 1): VectorFunction {
+  return {
+    parameters: ["...", "na.rm"],
+    apply(args) {
+      const values = args.numbersOf(pooled(args));
+      if (values.some((value) => Math.abs(Math.sign(value)) === decisive)) return logicals([decisive]);
+      return logicals([values.includes(NaN) && !args.flag("na.rm") ? NaN : 1 - decisive]);
+    },
+  };
+}
+
+/** Covariances or correlations of two vectors, or of the columns of matrices. */
+function association(args: Arguments, scaled: boolean): Column {
+  const [x, y = x] = [args.column("x"), args.optional("y")];
+  const [left, right] = [x, y].map((side) => (side.kind === "matrix" ? side.columns : [args.numbersOf(side)]));
+  const rowCount = left[0]?.length;
+  if (right[0]?.length !== rowCount) throw args.error("needs vectors of one length.");
+  const use = args.text("use", args.flag("na.rm") ? "complete.obs" : "everything");
+  const uses = ["everything", "complete.obs", "pairwise.complete.obs"];
+  const missing = checkChoice("use", uses.find((choice) => choice.startsWith(use)) ?? use, uses);
+  const byRanks = checkChoice("method", args.text("method", "pearson"), ["pearson", "spearman"]) === "spearman";
+  args.context.allocate(left.length * right.length);
+  const between = (...pair: [Float64Array, Float64Array]): number => {
+    args.context.tick();
+    const screened = missing === "everything" ? [] : missing === "complete.obs" ? [...left, ...right] : pair;
+    const [a, b] = pair.map((values) => {
+      const kept = values.filter((_, row) => screened.every((other) => !Number.isNaN(other[row])));
+      const scores = byRanks && !kept.includes(NaN) ? averageRanks(numbers(kept)) : kept;
+      const { sum, count } = momentsOf(scores);
+      return scores.map((score) => score - sum / count);
+    });
+    const product = (u: Float64Array, v: Float64Array): number =>
+      u.reduce((sum, value, row) => sum + value * v[row], 0);
+    if (a.length < 2) return NaN;
+    return product(a, b) / (scaled ? Math.sqrt(product(a, a) * product(b, b)) : a.length - 1);
+  };
+  const columns = right.map((b) => tabulate(left.length, (index) => between(left[index], b)));
+  if (x.kind !== "matrix" && y.kind !== "matrix") return numbers(columns[0]);
+  const [rowNames, columnNames] = [x, y].map((side) => (side.kind === "matrix" ? side.columnNames : undefined));
+  return { kind: "matrix", rowCount: left.length, columns, rowNames, columnNames };
+}
+
+const spread = (args: Arguments): Column => summarize(args, momentsOf(args.numbers("x")), args.column("x"));
+
+export const summaryFunctions: FunctionTable = {
+  sum: pooledSummary,
+  min: pooledSummary,
+  max: pooledSummary,
+  range: pooledSummary,
+  mean: { parameters: ["x", "trim", "na.rm"], apply: mean },
+  sd: { parameters: ["x", "na.rm"], apply: spread },
+  var: {
+    parameters: ["x", "y", "na.rm", "use"],
+    apply: (args) =>
+      args.optional("y") || args.optional("use") || args.column("x").kind === "matrix"
+        ? association(args, false)
+        : spread(args),
+  },
+  cov: { parameters: ["x", "y", "use", "method"], apply: (args) => association(args, false) },
+  cor: { parameters: ["x", "y", "use", "method"], apply: (args) => association(args, true) },
+  prod: {
+    parameters: ["...", "na.rm"],
+    apply: (args) => numbers([present(args, args.numbersOf(pooled(args)))?.reduce((a, b) => a * b, 1) ?? NaN]),
+  },
+  median: {
+    parameters: ["x", "na.rm"],
+    apply: (args) => ({ ...numbers(quantiles(args, [0.5])), type: isDate(args.column("x")) ? "date" : undefined }),
+  },
+  quantile: { parameters: ["x", "probs", "na.rm", "names", "type"], apply: quantile },
+  IQR: {
+    parameters: ["x", "na.rm"],
+    apply: (args) => numbers([quantiles(args, [0.75, 0.25]).reduce((a, b) => a - b)]),
+  },
+  "weighted.mean": {
+    parameters: ["x", "w", "na.rm"],
+    apply(args) {
+      const [x, weights] = [args.numbers("x"), args.numbers("w")];
+      if (x.length !== weights.length) throw args.error("needs a weight for each value.");
+      const skipsMissing = args.flag("na.rm");
+      const used = weights.map((weight, row) => (skipsMissing && Number.isNaN(x[row]) ? 0 : weight));
+      const total = used.reduce((sum, weight, row) => (weight === 0 ? sum : sum + weight * x[row]), 0);
+      return numbers([total / momentsOf(used).sum]);
+    },
+  },
+  length: { parameters: ["x"], apply: (args) => integers([sizeOf(args.column("x"))]) },
+  any: quantifier(1),
+  all: quantifier(0),
+};

@@ -1,0 +1,54 @@
+import type { Column } from "../../data/column";
+import { asTexts, integers, shapedLike, texts } from "./coerce";
+import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
+
+function paste(args: Arguments, separator: string): Column {
+  const parts = args.rest().map(({ value }) => asTexts(value));
+  const length = parts.reduce((longest, part) => Math.max(longest, part.length), 0);
+  const collapse = args.optional("collapse") && args.text("collapse", "");
+  // Text can double in each statement, so its characters count against the limits as elements do.
+  let characters = length * (separator.length * parts.length + (collapse?.length ?? 0));
+  for (const part of parts) {
+    characters += part.reduce((sum, text) => sum + (text?.length ?? 2), 0) * Math.ceil(length / (part.length || 1));
+  }
+  args.context.allocate(Math.max(length, Math.ceil(characters / 8)));
+  const piece = (part: readonly (string | null)[], row: number): string =>
+    part.length ? (part[row % part.length] ?? "NA") : "";
+  const joined = Array.from({ length }, (_, row) => parts.map((part) => piece(part, row)).join(separator));
+  return texts(collapse === undefined ? joined : [joined.join(collapse)]);
+}
+
+function edit(parameters: string[], editor: (args: Arguments) => (text: string) => string): VectorFunction {
+  return {
+    parameters,
+    rowWise: ["x"],
+    apply(args) {
+      const [x, change] = [args.vector("x"), editor(args)];
+      return shapedLike(texts(asTexts(x).map((text) => (text === null ? null : change(text)))), x);
+    },
+  };
+}
+
+export const textFunctions: FunctionTable = {
+  paste: {
+    parameters: ["...", "sep", "collapse"],
+    rowWise: ["..."],
+    apply: (args) => paste(args, args.text("sep", " ")),
+  },
+  paste0: { parameters: ["...", "collapse"], rowWise: ["..."], apply: (args) => paste(args, "") },
+  toupper: edit(["x"], () => (text) => text.toUpperCase()),
+  tolower: edit(["x"], () => (text) => text.toLowerCase()),
+  trimws: edit(["x"], () => (text) => text.trim()),
+  substr: edit(["x", "start", "stop"], (args) => {
+    const [start, stop] = [Math.max(args.number("start") - 1, 0), Math.max(args.number("stop"), 0)];
+    return (text) => [...text].slice(start, stop).join("");
+  }),
+  nchar: {
+    parameters: ["x"],
+    rowWise: ["x"],
+    apply(args) {
+      const x = args.vector("x");
+      return shapedLike(integers(asTexts(x).map((text) => (text === null ? NaN : [...text].length))), x);
+    },
+  },
+};

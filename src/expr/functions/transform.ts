@@ -1,0 +1,71 @@
+import { lengthOf, type MatrixColumn } from "../../data/column";
+import { deparse } from "../../parser/deparse";
+import { name, type Expr } from "../../parser/expr";
+import { askMoments, momentsOf, type Learning, type Moments } from "../learning";
+import { computeColumns } from "../machine";
+import { sizeOf } from "./coerce";
+import type { Arguments, VectorFunction } from "./vector-function";
+
+/** The columns of a matrix, as row-wise expressions of primitives. */
+export interface Basis {
+  readonly columns: readonly Expr[];
+  readonly names?: readonly string[];
+}
+
+/** How a transform reaches the rows that it learns from. */
+export interface TrainingRows {
+  /** The columns of an argument that holds numbers for each row. */
+  basisOf(argument: Expr): Basis;
+  isScalar(argument: Expr): boolean;
+  /** All values of a column at once. Rows that are not in memory refuse, and suggest `wayOut`. */
+  values(column: Expr, wayOut: string): Float64Array;
+}
+
+/** A function that learns constants from all rows, and is row-wise from then on. */
+export interface Transform {
+  readonly parameters: readonly string[];
+  learn(args: Arguments, rows: TrainingRows): Learning<Basis>;
+}
+
+/** The moments of a variable that a transform cannot use unless it has values and all are finite. */
+export function* finiteMoments(args: Arguments, column: Expr): Learning<Moments> {
+  const [moments] = yield* askMoments(column);
+  if (Number.isFinite(moments.max - moments.min)) return moments;
+  throw args.error(
+    `needs finite numbers, but ${deparse(args.expr("x"))} has ${moments.count ? "an infinite one" : "none"}.`,
+  );
+}
+
+/** A transform as a function of a script: it learns from its argument, and transforms that. */
+export function asVectorFunction({ parameters, learn }: Transform): VectorFunction {
+  return {
+    parameters,
+    apply(args): MatrixColumn {
+      const inputs = new Map<string, Float64Array>();
+      const rowCount = lengthOf(args.column("x"));
+      const compute = (exprs: Expr[]): Float64Array[] => {
+        args.context.allocate(rowCount * exprs.length);
+        return computeColumns(exprs, inputs, rowCount);
+      };
+      const learning = learn(args, {
+        basisOf(argument) {
+          const value = args.valueOf(argument);
+          if (!value || lengthOf(value) !== rowCount) throw args.error("needs variables of one length.");
+          const columns = (value.kind === "matrix" ? value.columns : [args.numbersOf(value, argument)]).map(
+            (values) => {
+              const key = `column${inputs.size}`;
+              inputs.set(key, values);
+              return name(key);
+            },
+          );
+          return { columns, names: value.kind === "matrix" ? value.columnNames : undefined };
+        },
+        isScalar: (argument) => sizeOf(args.valueOf(argument) ?? args.column("x")) === 1,
+        values: (column) => compute([column])[0],
+      });
+      let step = learning.next([]);
+      while (!step.done) step = learning.next(compute(step.value.map(({ expr }) => expr)).map(momentsOf));
+      return { kind: "matrix", rowCount, columns: compute([...step.value.columns]), columnNames: step.value.names };
+    },
+  };
+}
