@@ -1,9 +1,9 @@
 import type { Context } from "../context";
 import { TildefitError } from "../errors";
-import { namesIn } from "../expr/substitute";
+import { fold, namesIn, withArguments } from "../expr/substitute";
 import { checkLimit } from "../limits";
 import { deparse } from "../parser/deparse";
-import { name, type CallExpr, type Expr } from "../parser/expr";
+import { name, number, type CallExpr, type Expr } from "../parser/expr";
 
 /** A main effect or an interaction. */
 export interface Term {
@@ -53,11 +53,13 @@ class Algebra {
 
   position(expr: Expr): number {
     const label = deparse(expr);
-    if (!this.#positions.has(label)) {
-      this.#positions.set(label, this.labels.push(label) - 1);
+    // As in R, 2L and 2 make the same variable.
+    const key = expr.kind === "call" && label.includes("L") ? deparse(fold(expr, withoutIntegers)) : label;
+    if (!this.#positions.has(key)) {
+      this.#positions.set(key, this.labels.push(label) - 1);
       this.exprs.push(expr);
     }
-    return this.#positions.get(label)!;
+    return this.#positions.get(key)!;
   }
 
   expand(root: Expr): TermSet {
@@ -181,6 +183,9 @@ class Algebra {
 }
 
 const badFormula = (message: string, { at }: Expr): TildefitError => new TildefitError("bad-formula", message, { at });
+
+const withoutIntegers = (expr: Expr, args: Expr[]): Expr =>
+  expr.kind === "call" ? withArguments(expr, args) : expr.kind === "number" ? number(expr.value) : expr;
 
 const isOffset = (expr: Expr): expr is CallExpr => expr.kind === "call" && expr.name === "offset";
 

@@ -1,0 +1,185 @@
+import type { MatrixColumn } from "../data/column";
+import { codingNames } from "../expr/functions/contrasts";
+import { fold } from "../expr/substitute";
+import { name, number, string, type CallExpr, type Expr } from "../parser/expr";
+import type { Design, ModelColumn, ModelFrame, NumberSlot, RawColumn, Variable } from "./model-frame";
+import { SavedPart, saveNumber } from "./saved-part";
+import type { Terms } from "./terms";
+
+/** What a model needs to turn new rows into its columns. */
+export interface SavedDesigns {
+  readonly frame: ModelFrame;
+  readonly designs: readonly Design[];
+  /** One for each design, or none. */
+  readonly terms: readonly Terms[];
+}
+
+/** The most cells that a saved term may have, since prediction takes memory for each. */
+const MOST_CELLS = 2 ** 27;
+
+function saveNode(expr: Expr, args: readonly number[]): object {
+  switch (expr.kind) {
+    case "call":
+      return { call: expr.name, args, argNames: expr.argNames?.map((text) => text ?? ""), namespace: expr.namespace };
+    case "name":
+      return { name: expr.name };
+    case "number":
+      return { number: saveNumber(expr.value), integer: expr.integer };
+    case "string":
+      return { string: expr.value };
+    default:
+      return { constant: expr.kind === "null" ? "NULL" : expr.value === null ? "NA" : expr.value ? "TRUE" : "FALSE" };
+  }
+}
+
+function loadNode(node: SavedPart, earlier: readonly Expr[]): Expr {
+  const [callee, variable, value, text] = ["call", "name", "number", "string"].map((key) => node.optional(key));
+  if (variable) return name(variable.text());
+  if (text) return string(text.text());
+  if (value) return { ...number(value.number()), integer: node.optional("integer")?.flag() };
+  if (!callee) {
+    const constant = node.field("constant").choice(["NULL", "NA", "TRUE", "FALSE"]);
+    return constant === "NULL"
+      ? { kind: "null" }
+      : { kind: "logical", value: constant === "NA" ? null : constant === "TRUE" };
+  }
+  const args = node.field("args").list((arg) => earlier[arg.index(earlier.length)]);
+  const argNames = node.optional("argNames")?.list((argName) => argName.text() || undefined, args.length);
+  return { kind: "call", name: callee.text(), args, argNames, namespace: node.optional("namespace")?.text() };
+}
+
+/**
+ * Plain JSON with no training rows. Expressions are positions in a list of `nodes`, so that shared subtrees stay shared.
+ * What only chose the rows to fit is left out.
+ */
+export function frameToJson({ frame, designs, terms }: SavedDesigns): object {
+  const nodes: object[] = [];
+  const known = new Map<Expr, number>();
+  const save = (root: Expr): number => fold<number>(root, (expr, args) => nodes.push(saveNode(expr, args)) - 1, known);
+  const saveCoding = (coding: string | MatrixColumn): string | object =>
+    typeof coding === "string"
+      ? coding
+      : { columns: coding.columns.map((values) => [...values]), names: coding.columnNames };
+  return {
+    nodes,
+    columns: frame.columns,
+    numbers: frame.numbers.map(({ label, expr }) => ({ label, expr: save(expr) })),
+    factors: frame.factors.map(({ label, expr, levels }) => ({ label, expr: save(expr), levels })),
+    inputs: frame.inputs,
+    variables: frame.variables.map((variable) =>
+      variable.kind === "factor" ? { ...variable, coding: saveCoding(variable.coding) } : variable,
+    ),
+    designs,
+    terms: terms.map((side) => ({
+      intercept: side.intercept,
+      terms: side.terms.map(({ variables }) => variables),
+      variables: [...side.variables].map(([label, expr]) => ({ label, expr: save(expr) })),
+      offsets: side.offsets.map(save),
+    })),
+  };
+}
+
+function loadVariable(part: SavedPart, { numbers, factors }: Pick<ModelFrame, "numbers" | "factors">): Variable {
+  const label = part.field("label").text();
+  if (part.field("kind").choice(["number", "factor"]) === "number") {
+    return { kind: "number", label, slots: part.field("slots").list((slot) => slot.index(numbers.length)) };
+  }
+  const [slot, coding] = [part.field("slot").index(factors.length), part.field("coding")];
+  if (typeof coding.value === "string") return { kind: "factor", label, slot, coding: coding.choice(codingNames) };
+  const rowCount = factors[slot].levels.length;
+  const columns = coding
+    .field("columns")
+    .list((values) => Float64Array.from(values.list((value) => value.number(), rowCount)));
+  return {
+    kind: "factor",
+    label,
+    slot,
+    coding: { kind: "matrix", rowCount, columns, columnNames: coding.optional("names")?.texts(columns.length) },
+  };
+}
+
+function loadDesign(part: SavedPart, frame: ModelFrame): Design {
+  const termLabels = part.field("termLabels").texts();
+  const columns = part.field("columns").list((column): ModelColumn => {
+    const factors = column.field("factors").list((slot) => slot.index(frame.factors.length));
+    const cellCount = factors.reduce((count, slot) => count * frame.factors[slot].levels.length, 1);
+    if (cellCount > MOST_CELLS) throw column.damaged(`a term of at most ${MOST_CELLS} cells`);
+    const cells = column.field("cells").list((cell) => cell.index(cellCount));
+    return {
+      name: column.field("name").text(),
+      term: column.field("term").index(termLabels.length + 1),
+      numbers: column.field("numbers").list((slot) => slot.index(frame.numbers.length)),
+      factors,
+      cells,
+      weights: column.field("weights").list((weight) => weight.number(), cells.length),
+    };
+  });
+  return {
+    columns,
+    termLabels,
+    intercept: part.field("intercept").flag(),
+    offset: part.optional("offset")?.index(frame.numbers.length),
+  };
+}
+
+function loadTerms(part: SavedPart, exprAt: (part: SavedPart) => Expr): Terms {
+  const variables = new Map(
+    part
+      .field("variables")
+      .list((variable) => [variable.field("label").text(), exprAt(variable.field("expr"))] as const),
+  );
+  const terms = part.field("terms").list((term) => {
+    const labels = term.texts();
+    if (labels.length === 0 || !labels.every((label) => variables.has(label)))
+      throw term.damaged("a list of the formula's variables");
+    return { label: labels.join(":"), variables: labels };
+  });
+  const offsets = part.field("offsets").list((offset): CallExpr => {
+    const expr = exprAt(offset);
+    if (expr.kind !== "call") throw offset.damaged("a call");
+    return expr;
+  });
+  return { intercept: part.field("intercept").flag(), terms, variables, offsets };
+}
+
+/** Reads what `frameToJson` wrote. Anything else is a `bad-model` error that says where. */
+export function frameFromJson(json: unknown): SavedDesigns {
+  const saved = json instanceof SavedPart ? json : new SavedPart(json, "frame");
+  const nodes: Expr[] = [];
+  saved.field("nodes").list((node) => nodes.push(loadNode(node, nodes)));
+  const exprAt = (part: SavedPart): Expr => nodes[part.index(nodes.length)];
+  const columns = saved.field("columns").list((column): RawColumn => ({
+    name: column.field("name").text(),
+    type: column.field("type").choice(["number", "logical", "date", "text", "matrix"]),
+    ...(column.optional("outside")?.flag() && { outside: true }),
+  }));
+  const columnNames = new Set(columns.map((column) => column.name));
+  const checked = new Map<Expr, void>();
+  const loadSlot = (slot: SavedPart): NumberSlot => {
+    const expr = exprAt(slot.field("expr"));
+    const checkNode = (node: Expr): void => {
+      const isBroken =
+        node.kind === "name"
+          ? !columnNames.has(node.name)
+          : node.kind === "call" && node.args.length === 0 && node.name !== "c";
+      if (isBroken) throw slot.damaged("an expression of the saved columns");
+    };
+    fold(expr, checkNode, checked);
+    return { label: slot.field("label").text(), expr };
+  };
+  const numbers = saved.field("numbers").list(loadSlot);
+  const factors = saved.field("factors").list((slot) => ({ ...loadSlot(slot), levels: slot.field("levels").texts() }));
+  const frame: ModelFrame = {
+    columns,
+    numbers,
+    factors,
+    variables: saved.field("variables").list((variable) => loadVariable(variable, { numbers, factors })),
+    inputs: saved
+      .field("inputs")
+      .list((input) => ({ name: input.field("name").text(), slot: input.field("slot").index(numbers.length) })),
+    required: [],
+    nonNegative: [],
+  };
+  const designs = saved.field("designs").list((design) => loadDesign(design, frame));
+  return { frame, designs, terms: saved.field("terms").list((side) => loadTerms(side, exprAt)) };
+}
