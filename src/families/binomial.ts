@@ -1,0 +1,21 @@
+import { defineFamily } from "./define";
+
+const proportions = {
+  parameters: { mu: "logit" },
+  variance: "mu * (1 - mu)",
+  deviance: "2 * (xlogy(y, y / mu) + xlogy(1 - y, (1 - y) / (1 - mu)))",
+  support: "proportion",
+  start: "(trials * y + 0.5) / (trials + 1)",
+} as const;
+
+const logChoose = "lgamma(trials + 1) - lgamma(trials * y + 1) - lgamma(trials * (1 - y) + 1)";
+
+/** The share `y` of successes. A weight counts trials. */
+export const binomial = defineFamily({
+  name: "binomial",
+  ...proportions,
+  logDensity: `weight * (xlogy(y, mu) + xlogy(1 - y, 1 - mu) + (${logChoose}) / trials)`,
+});
+
+/** Shares whose variance is proportional to the binomial's. */
+export const quasibinomial = defineFamily({ name: "quasibinomial", ...proportions });

@@ -1,0 +1,163 @@
+import { TildefitError } from "../errors";
+import { expandDensities } from "../expr/densities";
+import { primitiveOf } from "../expr/primitives";
+import { fold, namesIn, substitute } from "../expr/substitute";
+import { name, number, type Expr } from "../parser/expr";
+import { parseExpression } from "../parser/parse";
+import { checkOptions, didYouMean } from "../suggest";
+import type { Family, Parameter } from "./family";
+import { linkNamed, type Link, type LinkName } from "./links";
+import { supportNamed, type Support, type SupportName } from "./supports";
+
+/** A family as formulas in R's notation. They read its parameters, and `y`, `weight`, `trials` and `dispersion`. */
+export interface FamilyDefinition {
+  readonly name: string;
+  /** Each parameter with its link. The formula drives the first; the others are constants to estimate. */
+  readonly parameters: Readonly<Record<string, LinkName | Link>>;
+  /** If it does not read `weight`, the weight multiplies it. It may be left out given `variance` and `deviance`. */
+  readonly logDensity?: string;
+  /** With it, standard errors use the expected information, and a family of one parameter is fitted by IRLS. */
+  readonly variance?: string;
+  readonly deviance?: string;
+  /** The mean, if that is not the first parameter. */
+  readonly mean?: string;
+  /** A named support, or a condition on `y`. */
+  readonly support?: SupportName | (string & {});
+  /** A first guess from `y` at the first parameter, or at several by name. */
+  readonly start?: string | Readonly<Record<string, string>>;
+}
+
+/** `link` replaces the first parameter's link. A number under another parameter's name fixes that parameter. */
+export interface FamilyOptions {
+  readonly link?: LinkName | Link;
+  readonly [parameter: string]: number | string | Link | undefined;
+}
+
+/** Passed as it is, or called with options: `poisson`, `poisson()`, `poisson({ link: "sqrt" })`. */
+export type FamilyFunction = (options?: FamilyOptions) => Family;
+
+/** What the `family` option takes. */
+export type FamilyLike = Family | (() => Family);
+
+const KEYS = ["name", "parameters", "logDensity", "variance", "deviance", "mean", "support", "start"];
+const ROW_VARIABLES = ["y", "weight", "trials", "dispersion"];
+
+/** Makes a family that works in strings, in every solver, inside `mixture()` and on every source of rows. */
+export function defineFamily(definition: FamilyDefinition): FamilyFunction {
+  checkOptions("defineFamily", definition, KEYS);
+  const family = readDefinition(definition);
+  const known = ["link", ...family.parameters.slice(1).map((parameter) => parameter.name)];
+  const byLink = new WeakMap([[family.parameters[0].link, family]]);
+  const configure: FamilyFunction = (options) => {
+    if (options === undefined) return family;
+    checkOptions(family.name, options, known);
+    const { link: choice = family.parameters[0].link, ...constants } = options;
+    const link = toLink(choice);
+    const [first, ...others] = family.parameters;
+    if (!byLink.has(link)) byLink.set(link, { ...family, parameters: [{ ...first, link }, ...others] });
+    return withConstants(byLink.get(link) as Family, constants);
+  };
+  return Object.defineProperty(configure, "name", { value: family.name });
+}
+
+/** The family that an option names. */
+export function toFamily(value: unknown): Family {
+  const family = (typeof value === "function" ? value() : value) as Partial<Family> | null | undefined;
+  if (family?.parameters?.length && family.mean && family.support) return family as Family;
+  throw new TildefitError("bad-family", "family must be a family, such as poisson or one from defineFamily().");
+}
+
+function toLink(link: LinkName | Link): Link {
+  return typeof link === "object" && link?.inverse ? link : linkNamed(String(link));
+}
+
+function readDefinition(definition: FamilyDefinition): Family {
+  const refuse = (reason: string): TildefitError =>
+    new TildefitError("bad-family", `The family ${definition.name} ${reason}`);
+  if (typeof definition.name !== "string" || !definition.name)
+    throw new TildefitError("bad-family", "A family needs a name.");
+  const links = Object.entries(definition.parameters ?? {});
+  const names = links.map(([parameter]) => parameter);
+  if (names.length === 0) throw refuse('needs parameters, such as { mu: "log" }.');
+  const taken = names.find((parameter) => [...ROW_VARIABLES, "link"].includes(parameter));
+  if (taken) throw refuse(`cannot call a parameter "${taken}".`);
+
+  const read = (field: string, text: unknown, variables = [...names, ...ROW_VARIABLES]): Expr | undefined => {
+    if (text === undefined) return undefined;
+    if (typeof text !== "string") throw refuse(`needs its ${field} as a string.`);
+    return readFormula(text, variables, `The ${field} of the family ${definition.name}`);
+  };
+  const { start = {}, support = "real" } = definition;
+  const starts = typeof start === "string" ? { [names[0]]: start } : start;
+  checkOptions("start", starts, names);
+  const guesses = new Map(Object.entries(starts));
+  const parameters = links.map(([parameter, link]): Parameter => {
+    return {
+      name: parameter,
+      link: toLink(link),
+      start: read("start", guesses.get(parameter), ROW_VARIABLES.slice(0, 3)),
+    };
+  });
+
+  const logDensity = read("logDensity", definition.logDensity);
+  const variance = read("variance", definition.variance);
+  const deviance = read("deviance", definition.deviance);
+  const estimatesDispersion = !logDensity || namesIn(logDensity).has("dispersion");
+  if (estimatesDispersion && !(variance && deviance && names.length === 1)) {
+    throw refuse(
+      logDensity
+        ? "reads dispersion, so it needs one parameter, a variance and a deviance. Otherwise make the scale a parameter."
+        : "needs a logDensity, or else one parameter, a variance and a deviance.",
+    );
+  }
+  const unused = names.find((parameter) => !namesIn((logDensity ?? deviance) as Expr).has(parameter));
+  if (unused) throw refuse(`never uses its parameter "${unused}".`);
+
+  const condition = (): Support => ({
+    name: "custom",
+    mean: "real",
+    required: {
+      holds: read("support", support, ["y", "weight", "trials"]) as Expr,
+      complaint: `must satisfy ${support}`,
+    },
+  });
+  const mean = read("mean", definition.mean) ?? name(names[0]);
+  const rest = { logDensity, mean, variance, deviance, estimatesDispersion };
+  return { name: definition.name, parameters, support: supportNamed(support) ?? condition(), ...rest };
+}
+
+/** Parses one of a family's formulas into primitives, and checks every name in it. */
+function readFormula(text: string, variables: readonly string[], owner: string): Expr {
+  const constants = new Map(variables.includes("pi") ? [] : [["pi", number(Math.PI)]]);
+  const expr = substitute(expandDensities(parseExpression(text)), constants);
+  fold(expr, (part) => {
+    if (part.kind === "call") primitiveOf(part);
+    if (part.kind !== "name" || variables.includes(part.name)) return;
+    const message = `${owner} reads "${part.name}", which is none of ${variables.join(", ")}.`;
+    throw new TildefitError("unknown-name", message + didYouMean(part.name, variables), { at: part.at });
+  });
+  return expr;
+}
+
+function withConstants(family: Family, constants: Readonly<Record<string, unknown>>): Family {
+  const values = new Map<string, Expr>();
+  for (const [parameter, value] of Object.entries(constants)) {
+    if (value === undefined) continue;
+    const { image } = (family.parameters.find((known) => known.name === parameter) as Parameter).link;
+    const [low, high] = [image === "real" ? -Infinity : 0, image === "unit" ? 1 : Infinity];
+    if (typeof value !== "number" || !(value > low && value < high)) {
+      throw new TildefitError("bad-family", `${parameter} must be a number between ${low} and ${high}, not ${value}.`);
+    }
+    values.set(parameter, number(value));
+  }
+  if (values.size === 0) return family;
+  const fixed = (expr: Expr | undefined): Expr | undefined => expr && substitute(expr, values);
+  return {
+    ...family,
+    parameters: family.parameters.filter((parameter) => !values.has(parameter.name)),
+    logDensity: fixed(family.logDensity),
+    mean: substitute(family.mean, values),
+    variance: fixed(family.variance),
+    deviance: fixed(family.deviance),
+  };
+}

@@ -1,0 +1,54 @@
+import { name, type Expr, type NameExpr } from "../parser/expr";
+import type { Link } from "./links";
+import type { Support } from "./supports";
+
+/** One parameter of a family. Each has a linear predictor of its own. */
+export interface Parameter {
+  readonly name: string;
+  readonly link: Link;
+  /** A first guess at each row's value, from `y`, `weight` and `trials`. */
+  readonly start?: Expr;
+}
+
+/**
+ * The distribution of one row's response, given its parameters. It knows nothing of matrices. Its expressions read the
+ * parameters by name, and `y`, `weight`, `trials` and `dispersion`.
+ */
+export interface Family {
+  readonly name: string;
+  /** The formula drives the first. */
+  readonly parameters: readonly Parameter[];
+  /** If it does not read `weight`, the weight multiplies it. A quasi-likelihood has none. */
+  readonly logDensity?: Expr;
+  readonly mean: Expr;
+  /** The variance of a row of weight 1, at a dispersion of 1. */
+  readonly variance?: Expr;
+  /** The deviance of a row of weight 1. */
+  readonly deviance?: Expr;
+  readonly support: Support;
+  /** Whether standard errors are scaled by an estimate of the dispersion. */
+  readonly estimatesDispersion: boolean;
+}
+
+/** A family that IRLS can fit: one parameter, with a variance and a deviance. */
+export type GlmFamily = Family & { readonly variance: Expr; readonly deviance: Expr };
+
+export function isGlmFamily(family: Family): family is GlmFamily {
+  return family.parameters.length === 1 && family.variance !== undefined && family.deviance !== undefined;
+}
+
+const predictors: NameExpr[] = [];
+
+/** The variable that holds the linear predictor of parameter `index`. */
+export function predictorOf(index: number): NameExpr {
+  return (predictors[index] ??= name(`.eta${index}`));
+}
+
+/** Remembers what `derive` makes of each family, so that its expressions are built and compiled once. */
+export function perFamily<F extends Family, T>(derive: (family: F) => T): (family: F) => T {
+  const known = new WeakMap<F, T>();
+  return (family) => {
+    if (!known.has(family)) known.set(family, derive(family));
+    return known.get(family) as T;
+  };
+}

@@ -1,0 +1,12 @@
+import { defineFamily } from "./define";
+
+/** Positive amounts with a constant coefficient of variation. The shape is 1 / dispersion. */
+export const Gamma = defineFamily({
+  name: "Gamma",
+  parameters: { mu: "inverse" },
+  logDensity: "(log(y / mu) - y / mu - log(dispersion)) / dispersion - log(y) - lgamma(1 / dispersion)",
+  variance: "mu^2",
+  deviance: "2 * ((y - mu) / mu - log(y / mu))",
+  support: "positive",
+  start: "y",
+});

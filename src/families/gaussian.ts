@@ -1,0 +1,11 @@
+import { defineFamily } from "./define";
+
+/** Normal errors of constant variance. A weight is a precision. */
+export const gaussian = defineFamily({
+  name: "gaussian",
+  parameters: { mu: "identity" },
+  logDensity: "-(log(2 * pi * dispersion / weight) + weight / dispersion * (y - mu)^2) / 2",
+  variance: "1",
+  deviance: "(y - mu)^2",
+  start: "y",
+});

@@ -1,0 +1,12 @@
+import { defineFamily } from "./define";
+
+/** Positive amounts whose variance grows with the cube of their mean. */
+export const inverseGaussian = defineFamily({
+  name: "inverse.gaussian",
+  parameters: { mu: "1/mu^2" },
+  logDensity: "-(log(2 * pi * dispersion) + 3 * log(y) + ((y - mu) / mu)^2 / y / dispersion) / 2",
+  variance: "mu^3",
+  deviance: "((y - mu) / mu)^2 / y",
+  support: "positive",
+  start: "y",
+});

@@ -1,0 +1,71 @@
+import { negative, times, weigh } from "../expr/algebra";
+import { differentiator } from "../expr/differentiate";
+import { namesIn, template } from "../expr/substitute";
+import { call, name, number, type Expr } from "../parser/expr";
+import { perFamily, predictorOf, type Family } from "./family";
+import { LinkScale } from "./link-scale";
+
+export const WEIGHT = name("weight");
+
+/** What one row adds to the function that a fit minimises, with its derivatives in the row's linear predictors. */
+export interface Loss {
+  readonly value: Expr;
+  readonly slopes: readonly Expr[];
+  /** The lower triangle: `curvatures[j][k]` for k <= j. */
+  readonly curvatures: readonly (readonly Expr[])[];
+}
+
+/** Differentiates `value` twice in the first `count` linear predictors. */
+export function lossOf(value: Expr, count: number): Loss {
+  const derivatives = Array.from({ length: count }, (_, k) => differentiator(predictorOf(k).name));
+  const slopes = derivatives.map((derivative) => derivative(value));
+  const curvatures = slopes.map((slope, j) => derivatives.slice(0, j + 1).map((derivative) => derivative(slope)));
+  return { value, slopes, curvatures };
+}
+
+/** Whether the density gives the weight a meaning of its own, such as a precision or a number of trials. */
+export function readsWeight({ logDensity }: Family): boolean {
+  return logDensity !== undefined && namesIn(logDensity).has("weight");
+}
+
+/** A row's log-likelihood in terms of its linear predictors. */
+export const logLikelihoodOf = perFamily((family: Family): Expr | undefined => {
+  if (!family.logDensity) return undefined;
+  const logDensity = new LinkScale(family.parameters).rewrite(family.logDensity);
+  return withinRange(family, readsWeight(family) ? logDensity : weigh(WEIGHT, logDensity));
+});
+
+/** Minus the log-likelihood, with its observed derivatives. A family with no density has half its deviance instead. */
+export const observedLoss = perFamily((family: Family): Loss => {
+  const logLikelihood = logLikelihoodOf(family);
+  const value = logLikelihood ? negative(logLikelihood) : halfDeviance(family);
+  return lossOf(value, family.parameters.length);
+});
+
+/** Half of a row's weighted deviance, in terms of its linear predictors. */
+export function halfDeviance(family: Family, splitLogs = true): Expr {
+  const deviance = new LinkScale(family.parameters).rewrite(family.deviance as Expr, splitLogs);
+  return withinRange(family, times(WEIGHT, times(number(0.5), deviance)));
+}
+
+/** A row's mean in terms of its linear predictors. */
+export const meanOf = perFamily((family: Family): Expr => new LinkScale(family.parameters).rewrite(family.mean));
+
+/** Quantities that must be positive: the links' domains, and the ends of the mean's range that its link may cross. */
+export const marginsOf = perFamily((family: Family): Expr[] => {
+  const { parameters, support, mean } = family;
+  const margins: Expr[] = parameters.flatMap(({ link }, k) => (link.positiveEta ? [predictorOf(k)] : []));
+  if (mean.kind !== "name" || mean.name !== parameters[0].name) return margins;
+  const { image } = parameters[0].link;
+  const ends = [
+    ...(support.mean !== "real" && image === "real" ? [mean] : []),
+    ...(support.mean === "unit" && image !== "unit" ? [template("1 - mean", { mean })] : []),
+  ];
+  return [...margins, ...ends.map((end) => new LinkScale(parameters).rewrite(end))];
+});
+
+/** `value`, or NaN where a margin is not positive. */
+function withinRange(family: Family, value: Expr): Expr {
+  const guard = (inner: Expr, margin: Expr): Expr => call("ifelse", call(">", margin, number(0)), inner, number(NaN));
+  return marginsOf(family).reduce(guard, value);
+}

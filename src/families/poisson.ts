@@ -1,0 +1,15 @@
+import { defineFamily } from "./define";
+
+const counts = {
+  parameters: { mu: "log" },
+  variance: "mu",
+  deviance: "2 * (xlogy(y, y / mu) - (y - mu))",
+  support: "count",
+  start: "y + 0.1",
+} as const;
+
+/** Counts whose variance equals their mean. */
+export const poisson = defineFamily({ name: "poisson", ...counts, logDensity: "xlogy(y, mu) - mu - lgamma(y + 1)" });
+
+/** Counts whose variance is proportional to their mean. */
+export const quasipoisson = defineFamily({ name: "quasipoisson", ...counts });
