@@ -1,0 +1,110 @@
+import type { Chunk, Design, ModelColumn, ModelFrame } from "../design/model-frame";
+import { combine, sparse, widthOf, type Combination, type DenseColumn, type Layout, type Strip } from "./layout";
+
+/**
+ * The working columns of a design. They span what its model matrix spans, but are shifted and, where need be,
+ * orthogonalised, so that X'WX keeps its digits. Solvers work in these coordinates; users see the model's.
+ */
+export interface Basis {
+  readonly layout: Layout;
+  /** Each working column in terms of the layout's. */
+  readonly columns: readonly Combination[];
+  /** Each working column in terms of the model's: the column `kept[k]`, less some of those before it. */
+  readonly inModel: readonly Combination[];
+  readonly kept: readonly number[];
+}
+
+const unit = (index: number): Combination => ({ at: [index], weights: [1] });
+
+/** The design of a parameter that is the same in every row. */
+export const constantDesign: Design = {
+  columns: [{ name: "(Intercept)", term: 0, numbers: [], factors: [], cells: [0], weights: [1] }],
+  termLabels: [],
+  intercept: true,
+};
+
+/** Whether a layout is a single column of ones. */
+export function isConstant(layout: Layout): boolean {
+  const [first] = layout.dense;
+  return widthOf(layout) === 1 && first?.numbers.length === 0 && first.factors.length === 0;
+}
+
+/** A term with no more columns than this is cheaper as dense columns than as codes. */
+const FEW_COLUMNS = 2;
+
+/** Lays a design out for passes. Given some of the rows, it shifts the columns that lie far from zero. */
+export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, sample?: Chunk): Basis {
+  const keyOf = ({ numbers, factors }: ModelColumn): string => `${numbers.join()};${factors.join()}`;
+  const sizesOf = ({ factors }: ModelColumn): number[] => factors.map((slot) => frame.factors[slot].levels.length);
+  const cellsOf = (column: ModelColumn): number => sizesOf(column).reduce((product, size) => product * size, 1);
+
+  const strips = new Map<string, Strip>();
+  const seen = new Map<string, number>();
+  let coded = 0;
+  for (const column of design.columns) {
+    if (column.factors.length === 0) continue;
+    const key = keyOf(column);
+    seen.set(key, (seen.get(key) ?? 0) + 1);
+    if (seen.get(key) !== FEW_COLUMNS + 1) continue;
+    const { numbers, factors } = column;
+    strips.set(key, { numbers, factors, sizes: sizesOf(column), first: coded, cells: cellsOf(column) });
+    coded += cellsOf(column);
+  }
+
+  const dense: DenseColumn[] = [];
+  const columns: Combination[] = [];
+  const inModel: Combination[] = [];
+  design.columns.forEach((column, j) => {
+    const { numbers, factors, cells, weights } = column;
+    const strip = factors.length > 0 && strips.get(keyOf(column));
+    const shifts = sample && design.intercept && factors.length === 0 && numbers.length > 0;
+    const centre = shifts ? farCentre(numbers, sample) : 0;
+    inModel.push(centre === 0 ? unit(j) : { at: [0, j], weights: [-centre, 1] });
+    if (strip) return void columns.push({ at: cells.map((cell) => strip.first + cell), weights });
+    const table = factors.length > 0 ? [...combine([{ at: cells, weights }], [1], cellsOf(column))] : undefined;
+    columns.push(unit(coded + dense.length));
+    dense.push({ numbers, factors, sizes: sizesOf(column), table, centre });
+  });
+  const layout = { strips: [...strips.values()], dense, derived: [], coded };
+  return { layout, columns, inModel, kept: columns.map((_, j) => j) };
+}
+
+/** A typical value of a product of slots if its values lie close together far from zero, as dates do; otherwise 0. */
+function farCentre(numbers: readonly number[], sample: Chunk): number {
+  let [low, high, middle] = [Infinity, -Infinity, 0];
+  const step = Math.ceil(sample.length / 64);
+  for (let row = 0; row < sample.length; row += step) {
+    let value = 1;
+    for (const slot of numbers) value *= sample.numbers[slot][row];
+    if (2 * row <= sample.length) middle = value;
+    if (value < low) low = value;
+    if (value > high) high = value;
+  }
+  return Math.abs(middle) > 2 * (high - low) ? middle : 0;
+}
+
+export const constantBasis: Basis = basisOf(constantDesign, { factors: [] });
+
+/** Working coefficients as those of the model's `width` columns, with 0 for a column that was not kept. */
+export function toModel(basis: Basis, working: ArrayLike<number>, width: number): Float64Array {
+  return combine(basis.inModel, working, width);
+}
+
+/** The working coefficients that give these coefficients of the kept model columns. */
+export function toWorking({ inModel, kept }: Basis, coefficients: ArrayLike<number>): Float64Array {
+  const rest = Float64Array.from(coefficients);
+  const working = new Float64Array(kept.length);
+  for (let k = kept.length - 1; k >= 0; k--) {
+    const amount = (working[k] = rest[kept[k]]);
+    inModel[k].at.forEach((j, i) => (rest[j] -= amount * inModel[k].weights[i]));
+  }
+  return working;
+}
+
+/** Σ amounts[k] * (working column k), in terms of the layout's strips and dense columns alone. */
+export function underived({ layout, columns }: Basis, amounts: ArrayLike<number>): Combination {
+  const all = combine(columns, amounts, widthOf(layout));
+  const plain = layout.coded + layout.dense.length;
+  const expanded = combine(layout.derived, all.subarray(plain), plain);
+  return sparse(expanded.map((amount, j) => amount + all[j]));
+}

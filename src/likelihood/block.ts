@@ -1,0 +1,227 @@
+import type { Chunk } from "../design/model-frame";
+import { padded, type Address, type Workspace } from "../numeric/workspace";
+import { combine, widthOf, type Layout, type Product } from "./layout";
+
+interface LoadedStrip {
+  readonly codes: Address;
+  /** Each row's value in its cell, or nothing if that is 1. */
+  readonly values?: Address;
+  readonly first: number;
+}
+
+/** Some rows of a layout in a workspace, and the products that a pass needs of them. */
+export class Block {
+  readonly width: number;
+  private readonly stride: number;
+  private readonly dense: Address;
+  private readonly denseCount: number;
+  private readonly strips: LoadedStrip[];
+  private readonly ones: Address;
+  private readonly scratch: Address;
+  /** For each dense column, its centre or its table. */
+  private readonly constants: Address[];
+  private readonly derived: Address[];
+  private rows = 0;
+
+  constructor(
+    private readonly space: Workspace,
+    readonly layout: Layout,
+    blockRows: number,
+  ) {
+    // Columns a whole number of pages apart would compete for the same lines of the cache.
+    const length = blockRows + 8;
+    this.stride = 8 * length;
+    this.width = widthOf(layout);
+    this.denseCount = this.width - layout.coded;
+    this.dense = space.allocate(this.denseCount * length);
+    this.scratch = space.allocate(3 * length);
+    this.ones = space.allocate(length);
+    space.fill(this.ones, length, 1);
+    this.strips = layout.strips.map(({ numbers, first }) => {
+      return {
+        codes: space.allocate(length / 2),
+        values: numbers.length > 0 ? space.allocate(length) : undefined,
+        first,
+      };
+    });
+    this.constants = layout.dense.map(({ table, centre }) =>
+      table ? space.store(table) : centre && space.scalar(centre),
+    );
+    this.derived = layout.derived.map((combination) => space.store(combine([combination], [1], this.width)));
+  }
+
+  load(chunk: Chunk, first: number, rows: number): void {
+    const { space, layout, scratch } = this;
+    const count = (this.rows = padded(rows));
+    for (let s = 0; s < this.strips.length; s++) {
+      const { codes, values } = this.strips[s];
+      this.loadCodes(codes, layout.strips[s], chunk, first, rows);
+      if (values) this.loadProduct(values, layout.strips[s], chunk, first, rows);
+    }
+    let column = this.dense;
+    for (let j = 0; j < layout.dense.length; j++, column += this.stride) {
+      const source = layout.dense[j];
+      const constant = this.constants[j];
+      if (source.table) {
+        const [codes, values] = [scratch + this.stride, scratch + 2 * this.stride];
+        this.loadCodes(codes, source, chunk, first, rows);
+        this.loadProduct(values, source, chunk, first, rows);
+        space.fill(column, count, 0);
+        space.kernels.addLookup(column, codes, values, constant, count);
+      } else {
+        this.loadProduct(column, source, chunk, first, rows);
+        if (constant) space.kernels.subtract(column, column, constant, constant, count);
+      }
+    }
+    for (const coefficients of this.derived) {
+      space.fill(column, count, 0);
+      this.addPredictor(column, coefficients, layout.dense.length);
+      column += this.stride;
+    }
+  }
+
+  private loadProduct(out: Address, { numbers }: Product, chunk: Chunk, first: number, rows: number): void {
+    const { space, scratch } = this;
+    if (numbers.length === 0) return space.kernels.copy(out, this.ones, this.ones, this.ones, this.rows);
+    space.load(out, chunk.numbers[numbers[0]], first, rows);
+    for (let i = 1; i < numbers.length; i++) {
+      space.load(scratch, chunk.numbers[numbers[i]], first, rows);
+      space.kernels.multiply(out, out, scratch, scratch, this.rows);
+    }
+  }
+
+  private loadCodes(out: Address, { factors, sizes }: Product, chunk: Chunk, first: number, rows: number): void {
+    const { integers } = this.space;
+    const start = out / 4;
+    integers.set(chunk.codes[factors[0]].subarray(first, first + rows), start);
+    for (let f = 1, step = sizes[0]; f < factors.length; step *= sizes[f++]) {
+      const codes = chunk.codes[factors[f]];
+      for (let i = 0; i < rows; i++) integers[start + i] += step * codes[first + i];
+    }
+    for (let i = rows; i < this.rows; i++) integers[start + i] = 0;
+  }
+
+  /** out += Zβ, over the strips and the first `denseCount` dense columns. */
+  addPredictor(out: Address, coefficients: Address, denseCount = this.denseCount): void {
+    const { kernels } = this.space;
+    kernels.addCombination(out, this.dense, denseCount, this.stride, coefficients + 8 * this.layout.coded, this.rows);
+    for (const { codes, values, first } of this.strips) {
+      kernels.addLookup(out, codes, values ?? this.ones, coefficients + 8 * first, this.rows);
+    }
+  }
+
+  /** out += Z'v */
+  addProducts(out: Address, v: Address): void {
+    const { kernels } = this.space;
+    kernels.addProducts(out + 8 * this.layout.coded, this.dense, this.denseCount, this.stride, v, this.rows);
+    for (const strip of this.strips) {
+      kernels.addByCodes(out + 8 * strip.first, 0, strip.codes, strip.codes, this.weighted(v, strip, 0), this.rows);
+    }
+  }
+
+  /** out += Z' diag(w) Z₂. Of a block with itself it sums one of each pair of entries, which `mirror` then copies. */
+  addGram(out: Address, other: Block, w: Address): void {
+    const { kernels } = this.space;
+    const { stride, rows } = this;
+    const pitch = 8 * other.width;
+    const at = (row: number, column: number): Address => out + row * pitch + 8 * column;
+    const [top, left] = [this.layout.coded, other.layout.coded];
+    kernels.addGram(
+      at(top, left),
+      pitch,
+      this.dense,
+      this.denseCount,
+      other.dense,
+      other.denseCount,
+      stride,
+      w,
+      this.scratch,
+      rows,
+    );
+    this.strips.forEach((strip, s) => {
+      const weights = this.weighted(w, strip, 0);
+      kernels.addColumnsByCode(
+        at(strip.first, left),
+        pitch,
+        8,
+        strip.codes,
+        weights,
+        other.dense,
+        other.denseCount,
+        stride,
+        rows,
+      );
+      for (const second of other === this ? this.strips.slice(s) : other.strips) {
+        kernels.addByCodes(
+          at(strip.first, second.first),
+          pitch,
+          strip.codes,
+          second.codes,
+          this.weighted(weights, second, 1),
+          rows,
+        );
+      }
+    });
+    for (const strip of other === this ? [] : other.strips) {
+      const weights = this.weighted(w, strip, 0);
+      kernels.addColumnsByCode(
+        at(top, strip.first),
+        8,
+        pitch,
+        strip.codes,
+        weights,
+        this.dense,
+        this.denseCount,
+        stride,
+        rows,
+      );
+    }
+  }
+
+  /** Completes the matrix that `addGram` summed for this block with itself. */
+  mirror(matrix: Float64Array, start: number): void {
+    const { width } = this;
+    for (let i = 0; i < width; i++) {
+      for (let j = 0; j < i; j++) {
+        const lower = start + i * width + j;
+        const upper = start + j * width + i;
+        if (j < this.layout.coded) matrix[lower] = matrix[upper];
+        else matrix[upper] = matrix[lower];
+      }
+    }
+  }
+
+  /** out += z'Mz for each row z, where `matrix` is the lower triangle of M with its off-diagonal entries doubled. */
+  addForm(out: Address, matrix: Address): void {
+    const { space, scratch, rows, width } = this;
+    const { kernels } = space;
+    for (let j = 0; j < this.denseCount; j++) {
+      space.fill(scratch, rows, 0);
+      this.addPredictor(scratch, matrix + 8 * width * (this.layout.coded + j), j + 1);
+      kernels.multiply(scratch, scratch, this.dense + j * this.stride, scratch, rows);
+      kernels.add(out, out, scratch, scratch, rows);
+    }
+    this.strips.forEach((strip, s) => {
+      for (const second of this.strips.slice(0, s + 1)) {
+        const values = this.weighted(strip.values ?? this.ones, second, 0);
+        kernels.addPairLookup(
+          out,
+          strip.codes,
+          second.codes,
+          values,
+          matrix + 8 * (width * strip.first + second.first),
+          8 * width,
+          rows,
+        );
+      }
+    });
+  }
+
+  /** w times the strip's values, in a column of the scratch space. */
+  private weighted(w: Address, { values }: LoadedStrip, column: number): Address {
+    if (!values) return w;
+    const out = this.scratch + column * this.stride;
+    this.space.kernels.multiply(out, w, values, values, this.rows);
+    return out;
+  }
+}

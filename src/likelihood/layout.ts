@@ -1,0 +1,98 @@
+/** A product of number slots, split by the cells of some factor slots. */
+export interface Product {
+  readonly numbers: readonly number[];
+  readonly factors: readonly number[];
+  /** The number of levels of each factor. The first factor's code varies fastest in a cell's index. */
+  readonly sizes: readonly number[];
+}
+
+/** One column for each cell, of which a row fills one: it stays a column of codes. */
+export interface Strip extends Product {
+  readonly first: number;
+  readonly cells: number;
+}
+
+/** The product, times `table[cell]` if it has factors, less `centre`. */
+export interface DenseColumn extends Product {
+  readonly table?: readonly number[];
+  readonly centre: number;
+}
+
+/**
+ * The columns Z that a pass really computes with: strips, then dense columns, then derived ones. Contrasts are applied
+ * to the totals afterwards, so a factor costs the same however many levels it has.
+ */
+export interface Layout {
+  readonly strips: readonly Strip[];
+  readonly dense: readonly DenseColumn[];
+  /** Combinations of the strips and dense columns, formed row by row where X'WX alone would lose too many digits. */
+  readonly derived: readonly Combination[];
+  /** The columns that the strips take. */
+  readonly coded: number;
+}
+
+/** A sparse vector. */
+export interface Combination {
+  readonly at: readonly number[];
+  readonly weights: readonly number[];
+}
+
+export const widthOf = ({ coded, dense, derived }: Layout): number => coded + dense.length + derived.length;
+
+/** Σ amounts[k] * combinations[k], as a full vector. */
+export function combine(
+  combinations: readonly Combination[],
+  amounts: ArrayLike<number>,
+  length: number,
+): Float64Array {
+  const sum = new Float64Array(length);
+  for (let k = 0; k < amounts.length; k++) {
+    const { at, weights } = combinations[k];
+    for (let i = 0; i < at.length; i++) sum[at[i]] += amounts[k] * weights[i];
+  }
+  return sum;
+}
+
+export function sparse(vector: Float64Array): Combination {
+  const at = [...vector.keys()].filter((i) => vector[i] !== 0);
+  return { at, weights: at.map((i) => vector[i]) };
+}
+
+/** The combinations as the rows of a matrix, and the other way round. */
+export function transpose(combinations: readonly Combination[], length: number): Combination[] {
+  const rows = Array.from({ length }, () => ({ at: [] as number[], weights: [] as number[] }));
+  combinations.forEach(({ at, weights }, k) =>
+    at.forEach((row, i) => {
+      rows[row].at.push(k);
+      rows[row].weights.push(weights[i]);
+    }),
+  );
+  return rows;
+}
+
+/** A' M B, where the combinations are the columns of A and B, and M has rows of `width`. */
+export function sandwich(
+  left: readonly Combination[],
+  matrix: Float64Array,
+  width: number,
+  right: readonly Combination[],
+): Float64Array {
+  const result = new Float64Array(left.length * right.length);
+  let mixed: Float64Array | undefined;
+  for (let k = 0, out = 0; k < left.length; k++) {
+    const { at: rows, weights: amounts } = left[k];
+    // Row k of A' M. Most columns of a model are one column of Z, and then it is a row of M as it stands.
+    const isPlain = rows.length === 1 && amounts[0] === 1;
+    const row = isPlain ? matrix : (mixed ??= new Float64Array(width)).fill(0);
+    const start = isPlain ? rows[0] * width : 0;
+    for (let i = 0; i < rows.length && !isPlain; i++) {
+      for (let j = 0; j < width; j++) row[j] += amounts[i] * matrix[rows[i] * width + j];
+    }
+    for (const { at, weights } of right) {
+      let sum = 0;
+      for (let j = 0; j < at.length; j++) sum += weights[j] * row[start + at[j]];
+      result[out++] = sum;
+    }
+  }
+  return result;
+}

@@ -1,0 +1,64 @@
+import type { Chunk, ModelFrame } from "../design/model-frame";
+import type { Expr } from "../parser/expr";
+import type { Task } from "../task";
+import type { Basis } from "./basis";
+
+/** A per-row variable that is a linear predictor: Xθ, plus the slot `offset` if there is one. */
+export interface Predictor {
+  readonly name: string;
+  readonly basis: Basis;
+  /** In working coordinates. */
+  readonly coefficients: ArrayLike<number>;
+  readonly offset?: number;
+}
+
+/** A per-row variable that is the quadratic form x'Mx, as leverages and standard errors need. */
+export interface Form {
+  readonly name: string;
+  readonly basis: Basis;
+  /** Symmetric, in working coordinates. */
+  readonly matrix: Float64Array;
+}
+
+/**
+ * The variables of a row, beside the frame's inputs. Where nothing else sets them, `weight` and `dispersion` are 1,
+ * and `trials` is `weight`.
+ */
+export interface RowVariables {
+  readonly predictors?: readonly Predictor[];
+  readonly forms?: readonly Form[];
+  /** Further slots of the frame's `numbers`, by name. */
+  readonly slots?: ReadonlyMap<string, number>;
+  readonly scalars?: ReadonlyMap<string, number>;
+}
+
+/** Σ of (one number), or X'v with `left` (a vector), or X'WZ with both (a matrix, row by row). */
+export interface Total {
+  /** Keep the same object from pass to pass, and it is compiled once. */
+  readonly of: Expr;
+  readonly left?: Basis;
+  readonly right?: Basis;
+}
+
+/** One look at every row. Its totals add up, so it runs alike in memory, on threads, over a stream and in SQL. */
+export interface Pass extends RowVariables {
+  readonly totals: readonly Total[];
+}
+
+/** The rows of a fit, wherever they are. */
+export interface Rows {
+  readonly frame: ModelFrame;
+  readonly count: number;
+  /** The result of each of the pass's totals. */
+  total(pass: Pass): Task<Float64Array[]>;
+  /** About `size` rows from all over the data, the same each time; all of them if there are no more. */
+  sample(size: number): Task<Chunk>;
+  /** Visits the rows in order, with each one's place in the source. Rows in a database have no order and no `scan`. */
+  scan?(visit: (chunk: Chunk, sourceRow: (index: number) => number) => void): Task<void>;
+}
+
+/** Plain sums of expressions over the rows. */
+export function* sums(rows: Rows, exprs: readonly Expr[], variables: RowVariables = {}): Task<number[]> {
+  const totals = yield* rows.total({ ...variables, totals: exprs.map((of) => ({ of })) });
+  return totals.map((total) => total[0]);
+}
