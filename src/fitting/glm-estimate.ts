@@ -1,0 +1,109 @@
+import type { Context } from "../context";
+import type { Design } from "../design/model-frame";
+import { predictorOf, type GlmFamily } from "../families/family";
+import { marginsOf } from "../families/loss";
+import { glmTerms } from "../families/scoring";
+import { basisOf, type Basis } from "../likelihood/basis";
+import { rowsOfChunk } from "../likelihood/local-rows";
+import { sums, type Rows } from "../likelihood/pass";
+import { problemOf } from "../likelihood/problem";
+import { cholesky, invertCholesky, solveCholesky } from "../numeric/cholesky";
+import { solve } from "../optim/solve";
+import { subtract } from "../optim/solver";
+import type { Task } from "../task";
+import { listOf, partOf, warnOfRank } from "./coefficients";
+import { checkConvergence, guessOf, tracing, type Control } from "./control";
+import type { Estimate } from "./fit";
+import { irls, sampleSize, type GlmProblem, type Scored } from "./irls";
+import { alongEdge, firth, scoredAt } from "./penalised";
+import type { ResponseSummary } from "./response";
+import { settle, type Settled } from "./separation";
+import { linkOf, safeStart } from "./starts";
+
+/** Fits a GLM to rows whose response has been checked. Refits call this with another design. */
+export function* estimateGlm(
+  rows: Rows,
+  design: Design,
+  family: GlmFamily,
+  { mean }: ResponseSummary,
+  control: Control,
+  context: Context,
+): Task<Estimate> {
+  const { epsilon = 1e-8, maxIterations, trace, method = "irls" } = control;
+  const sample = yield* rows.sample(sampleSize(rows.count, design.columns.length));
+  const columns = { basis: basisOf(design, rows.frame, sample), offset: design.offset };
+
+  // R adds 0.1 to the deviance in its test, which stops too soon if the response is in small units.
+  const scalars = new Map([[predictorOf(0).name, linkOf(family.parameters[0].link, mean)]]);
+  const [aboutMean] = yield* sums(rowsOfChunk(rows.frame, sample, context), [glmTerms(family).deviance], { scalars });
+  const floor = aboutMean >= 0 && aboutMean < 0.1 ? aboutMean : 0.1;
+  const tolerance = (value: number): number => epsilon * (Math.abs(value) + floor / 2);
+
+  const guess = guessOf(control, design, columns);
+  const problem = { rows, design, family, columns, sample, mean, tolerance, maxIterations, trace, guess };
+  const { scored, separation, finite = scored } = yield* maximise(problem, control, context);
+  const part = { ...partOf(design, finite.rank), separation };
+  const { at, solve: last, value, gradient, hessian } = finite;
+  const factor = last?.factor ?? cholesky(hessian as Float64Array, at.length);
+  const estimate: Estimate = {
+    parts: [part],
+    // For least squares, one more step costs no pass, and corrects the rounding of the last.
+    at: gradient && glmTerms(family).isLinear ? subtract(at, solveCholesky(factor, gradient)) : at,
+    curvatureAt: last?.from ?? at,
+    covariance: invertCholesky(factor),
+    rank: scored.rank.basis.kept.length,
+    deviance: 2 * value,
+    method: control.firth ? "firth" : method,
+    iterations: scored.iterations,
+    converged: finite.converged,
+    history: scored.history,
+  };
+
+  checkConvergence({ ...estimate, family }, finite.reason, control, context);
+  warnOfRank(design, scored.rank, context);
+  if (separation) {
+    const names = listOf(separation.columns.map((j) => part.names[j]));
+    const remedy = family.estimatesDispersion ? "" : " firth = TRUE gives finite estimates.";
+    context.warn(
+      "separation",
+      `Separation: some rows are fitted exactly, so there is no finite estimate of ${names}.${remedy}`,
+    );
+  }
+  return estimate;
+}
+
+function* maximise(problem: GlmProblem, control: Control, context: Context): Task<Settled> {
+  if (control.firth) return { scored: yield* firth(problem, context) };
+  const { method = "irls" } = control;
+  const general = method === "irls" ? undefined : yield* bySolver(problem, control, context);
+  const isCutShort = ({ reason }: Scored): boolean =>
+    reason === "iteration-limit" && control.maxIterations !== undefined;
+  if (general && (general.converged || isCutShort(general))) return { scored: general };
+
+  // Where another solver fails, IRLS tells whether separation is the cause.
+  let scored = yield* irls(general ? { ...problem, trace: false } : problem, context);
+  if (isCutShort(scored)) return { scored };
+  if (marginsOf(problem.family).length > 0 && (scored.solve?.metEdge || !scored.converged)) {
+    scored = yield* alongEdge(problem, scored, context);
+    const { name, parameters } = problem.family;
+    const edge = `the edge of what the ${name} family allows with the ${parameters[0].link.name} link`;
+    context.warn("boundary", `The maximum lies on ${edge}, so standard errors and tests are unreliable.`);
+  }
+  const settled = glmTerms(problem.family).isLinear ? { scored } : yield* settle(problem, scored, context);
+  return general && !settled.separation ? { scored: general } : settled;
+}
+
+/** Newton on the observed curvature, BFGS or Nelder-Mead. */
+function* bySolver(problem: GlmProblem, control: Control, context: Context): Task<Scored> {
+  const { rows, family, columns, mean, guess } = problem;
+  const target = (basis: Basis): ReturnType<typeof problemOf> =>
+    problemOf(rows, glmTerms(family).observed, [{ ...columns, basis }]);
+  function* isValid(basis: Basis, at: Float64Array): Task<boolean> {
+    return Number.isFinite((yield* target(basis).evaluate(at, 0)).value);
+  }
+  const { rank, at } = yield* safeStart(rows, columns, family, mean, isValid, guess);
+  const { history, trace, listening } = tracing(control, context, "deviance", 2);
+  const options = { method: control.method as "newton", maxIterations: control.maxIterations, trace };
+  const solution = yield* solve(target(rank.basis), at, options, listening);
+  return yield* scoredAt(problem, { ...solution, rank, history }, solution.at);
+}

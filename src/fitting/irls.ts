@@ -1,0 +1,152 @@
+import { quiet, type Context } from "../context";
+import type { Chunk, Design } from "../design/model-frame";
+import type { GlmFamily } from "../families/family";
+import { marginsOf } from "../families/loss";
+import { glmTerms } from "../families/scoring";
+import type { Basis } from "../likelihood/basis";
+import { rowsOfChunk } from "../likelihood/local-rows";
+import type { Rows } from "../likelihood/pass";
+import { problemOf, type Columns } from "../likelihood/problem";
+import type { Rank } from "../likelihood/rank";
+import { solveCholesky, type Cholesky } from "../numeric/cholesky";
+import { approach } from "../optim/approach";
+import { drive, type Solution } from "../optim/driver";
+import type { Problem } from "../optim/problem";
+import { scoring, type ScoredPoint, type ScoringOptions } from "../optim/scoring";
+import type { Task } from "../task";
+import { tracing } from "./control";
+import { firstStep, safeStart, type Guess, type Start } from "./starts";
+
+/** Up to this many rows, IRLS takes R's path, and so gives R's digits. */
+export const SMALL_ROWS = 20_000;
+
+/** A GLM to fit, and how. */
+export interface GlmProblem {
+  readonly rows: Rows;
+  readonly design: Design;
+  readonly family: GlmFamily;
+  /** Every column of the design, aliased or not. */
+  readonly columns: Columns;
+  /** All of the rows if they are few. */
+  readonly sample: Chunk;
+  /** Of the response. */
+  readonly mean: number;
+  /** The change in half the deviance at which to stop. */
+  tolerance(value: number): number;
+  readonly maxIterations?: number;
+  readonly trace?: boolean;
+  readonly guess?: Guess;
+}
+
+/** Where IRLS stopped. */
+export type Scored = Solution<ScoredPoint> & { readonly rank: Rank; readonly history: readonly number[] };
+
+/** Half the deviance, with its expected curvature, as a function of the coefficients in `basis`. */
+export function expectedProblem({ rows, family, columns }: GlmProblem, basis: Basis): Problem {
+  return problemOf(rows, glmTerms(family).expected, [{ basis, offset: columns.offset }]);
+}
+
+/** How many rows to fit first. The sample's curvature is off by about sqrt(columns / rows). */
+export function sampleSize(count: number, columns: number): number {
+  return count <= SMALL_ROWS ? count : Math.max(4000, 50 * columns, Math.min(Math.ceil(count / 24), 200_000));
+}
+
+/** Minimises the deviance by iteratively reweighted least squares. */
+export function* irls(problem: GlmProblem, context: Context): Task<Scored> {
+  const isLarge = problem.rows.count > SMALL_ROWS;
+  if (problem.guess || 3 * problem.sample.length > problem.rows.count)
+    return yield* fromFirstStep(problem, isLarge, context);
+
+  // A rough fit will do, and stopping early keeps a rare level that the sample separates from running far off.
+  const rows = rowsOfChunk(problem.rows.frame, problem.sample, context);
+  const roughness = (0.5 * problem.design.columns.length) / rows.count;
+  const tolerance = (value: number): number => Math.max(roughness * value, problem.tolerance(value));
+  const rough = yield* fromFirstStep(
+    { ...problem, rows, tolerance, maxIterations: 8, trace: false },
+    true,
+    quiet(context),
+  );
+  const { rank, at, solve } = rough;
+  // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
+  if (rank.aliases.length === 0 && rank.nearlyCollinear.length === 0) {
+    const near = yield* approached(
+      problem,
+      { rank, at },
+      solve?.factor ?? rank.factor,
+      rows.count / problem.rows.count,
+      context,
+    );
+    const scored = yield* iterate(problem, near, { trusting: true }, context);
+    if (isFinal(scored, problem)) return scored;
+  }
+  return yield* fromFirstStep(
+    { ...problem, guess: { ...problem.columns, basis: rank.basis, coefficients: at } },
+    true,
+    context,
+  );
+}
+
+function* fromFirstStep(problem: GlmProblem, trusting: boolean, context: Context): Task<Scored> {
+  const { rows, columns, family, mean, guess } = problem;
+  const first = yield* firstStep(rows, columns, family, mean, guess);
+  const near = first && trusting ? yield* approached(problem, first, first.rank.factor, 1, context) : first;
+  const scored = near && (yield* iterate(problem, near, { trusting }, context));
+  if (scored && isFinal(scored, problem)) return scored;
+
+  // From a start within range, every step lowers the deviance.
+  function* isValid(basis: Basis, at: Float64Array): Task<boolean> {
+    return Number.isFinite((yield* expectedProblem(problem, basis).evaluate(at, 0)).value);
+  }
+  const again = yield* iterate(problem, yield* safeStart(rows, columns, family, mean, isValid, guess), {}, context);
+  return scored && scored.value < again.value && !again.converged ? scored : again;
+}
+
+function isFinal({ converged, reason }: Scored, { maxIterations }: GlmProblem): boolean {
+  return converged || (reason === "iteration-limit" && maxIterations !== undefined);
+}
+
+/** With this many dense columns, a pass for the gradient alone is much the cheaper. */
+const WIDE = 12;
+
+/** Moves a start on by passes that reuse `factor`, the curvature of a `share` of the rows. */
+function* approached(
+  problem: GlmProblem,
+  start: Start,
+  factor: Cholesky,
+  share: number,
+  context: Context,
+): Task<Start> {
+  const { basis } = start.rank;
+  if (basis.layout.dense.length < WIDE || glmTerms(problem.family).isLinear) return start;
+  const method = approach((gradient) => solveCholesky(factor, gradient).map((x) => x * share), problem.tolerance);
+  const { at } = yield* drive(method, expectedProblem(problem, basis), start.at, {}, context);
+  return { ...start, at, before: start.before === undefined ? undefined : NaN };
+}
+
+/** Runs IRLS from a start. A first step that led to the start counts as an iteration, as in R. */
+export function* iterate(
+  problem: GlmProblem,
+  { rank, at, before }: Start,
+  options: Pick<ScoringOptions, "trusting" | "minIterations">,
+  context: Context,
+  target = expectedProblem(problem, rank.basis),
+): Task<Scored> {
+  const { family, maxIterations = 200 } = problem;
+  const trusting = options.trusting && marginsOf(family).length === 0;
+  // A quadratic's step is exact, and so is the value that it promises, unless that is a small difference.
+  const isExact = trusting && glmTerms(family).isLinear;
+  const tolerance = isExact
+    ? (value: number): number => Math.max(value / 2, problem.tolerance(value))
+    : problem.tolerance;
+  const method = scoring({ ...options, trusting, tolerance, before: isExact ? undefined : before });
+  const done = before === undefined ? 0 : 1;
+  const { history, trace, listening } = tracing(problem, context, "deviance", 2, done);
+  const solution = yield* drive<Omit<ScoredPoint, "at">>(
+    method,
+    target,
+    at,
+    { maxIterations: Math.max(0, maxIterations - done), trace },
+    listening,
+  );
+  return { ...solution, iterations: solution.iterations + done, rank, history };
+}

@@ -1,0 +1,48 @@
+import type { Context } from "../context";
+import { TildefitError } from "../errors";
+import { template } from "../expr/substitute";
+import { perFamily, type Family } from "../families/family";
+import type { Rule } from "../families/supports";
+import { evaluateRows } from "../likelihood/fused";
+import { sums, type Rows } from "../likelihood/pass";
+import { call, number, type Expr } from "../parser/expr";
+import type { Task } from "../task";
+
+/** The weighted mean of the response, and the sum of the weights. */
+export interface ResponseSummary {
+  readonly mean: number;
+  readonly weight: number;
+}
+
+const rulesOf = perFamily(({ support, logDensity }: Family) => {
+  const broken = (rule: Rule | undefined): Expr => (rule ? call("!", rule.holds) : number(0));
+  const expected = logDensity && support.expected;
+  return [broken(support.required), broken(expected), template("weight * y"), template("weight")];
+});
+
+/** Checks the response against the family's support, in one pass that reads no predictor. */
+export function* checkResponse(rows: Rows, family: Family, context: Context): Task<ResponseSummary> {
+  const exprs = rulesOf(family);
+  const [refused, unusual, total, weight] = yield* sums(rows, exprs);
+  const { required, expected } = family.support;
+  if (required && refused !== 0) {
+    throw new TildefitError("bad-response", yield* complain(rows, family, required, exprs[0], refused));
+  }
+  if (expected && unusual !== 0) context.warn("response", yield* complain(rows, family, expected, exprs[1], unusual));
+  return { mean: total / weight, weight };
+}
+
+function* complain(rows: Rows, family: Family, rule: Rule, broken: Expr, count: number): Task<string> {
+  const { frame } = rows;
+  const slot = frame.inputs.find((input) => input.name === "y")?.slot as number;
+  let example: string | undefined;
+  if (rows.scan) {
+    yield* rows.scan((chunk, sourceRow) => {
+      const row = example ? -1 : evaluateRows([broken], {}, frame, chunk)[0].findIndex((flag) => flag !== 0);
+      if (row >= 0) example = `row ${sourceRow(row) + 1} has ${Number(chunk.numbers[slot][row].toPrecision(7))}`;
+    });
+  }
+  const others = count > 1 ? `, one of ${count} such rows` : "";
+  const found = example ? example + others : `that fails in ${count} of the rows`;
+  return `For the ${family.name} family the response ${frame.numbers[slot].label} ${rule.complaint}, but ${found}.`;
+}

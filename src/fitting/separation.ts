@@ -1,0 +1,166 @@
+import { quiet, type Context } from "../context";
+import type { Chunk } from "../design/model-frame";
+import { template } from "../expr/substitute";
+import { perFamily, predictorOf, type GlmFamily } from "../families/family";
+import { glmTerms } from "../families/scoring";
+import { toModel, toWorking, underived, type Basis } from "../likelihood/basis";
+import { combine } from "../likelihood/layout";
+import { sums, type Predictor, type Rows } from "../likelihood/pass";
+import { leastSquares, type Alias } from "../likelihood/rank";
+import { reweighted } from "../likelihood/rewritten";
+import { name, number, type Expr } from "../parser/expr";
+import type { Task } from "../task";
+import { partOf } from "./coefficients";
+import type { Separation } from "./fit";
+import { irls, iterate, type GlmProblem, type Scored } from "./irls";
+
+const DRIFT = name(".drift");
+const DIRECTION = name(".direction");
+/** Towards a finite maximum IRLS's steps vanish. Towards infinity they go on moving some rows' eta by about 1. */
+const DRIFTING = 0.01;
+
+const isSeparated = (): Expr => template("abs(direction) > 1e-6", { direction: DIRECTION });
+
+/** The linear predictor that is not zero in the separated rows. */
+export function directionOf({ basis, direction }: Pick<Separation, "basis" | "direction">): Predictor {
+  return { name: DIRECTION.name, basis, coefficients: direction };
+}
+
+/** The rows that are not separated. The others are fitted exactly, and tell nothing of what is finite. */
+export function unseparated(rows: Rows, separation: Pick<Separation, "basis" | "direction">): Rows {
+  return reweighted(rows, template("!separated", { separated: isSeparated() }), [directionOf(separation)]);
+}
+
+/** ±Inf in the separated rows, and `finite` in the others. */
+export function limitOf(finite: Expr): Expr {
+  return template("ifelse(separated, direction * Inf, finite)", {
+    separated: isSeparated(),
+    direction: DIRECTION,
+    finite,
+  });
+}
+
+const testsOf = perFamily((family: GlmFamily) => {
+  const { edge, deviance } = glmTerms(family);
+  const parts = { edge, deviance, drift: DRIFT, direction: DIRECTION, separated: isSeparated(), least: DRIFTING };
+  return {
+    drifts: template("edge * drift > least", parts),
+    stays: template("!(edge * drift > least | (edge != 0 & deviance < 1e-6))", parts),
+    agrees: template("separated & edge * direction > 0", parts),
+    disagrees: template("separated & edge * direction <= 0", parts),
+  };
+});
+
+/** A fit, and if it has no finite maximum, the way to infinity and the fit of the rows that are left. */
+export interface Settled {
+  readonly scored: Scored;
+  readonly separation?: Separation;
+  readonly finite?: Scored;
+}
+
+/**
+ * The deviance stops falling both at a maximum and on the way to infinity. If rows are still drifting, this either
+ * proves separation, or goes on until they stop, as they do when a row is merely extreme.
+ */
+export function* settle(problem: GlmProblem, start: Scored, context: Context): Task<Settled> {
+  let scored = start;
+  for (let attempt = 0; attempt < 20 && scored.solve; attempt++) {
+    const { basis } = scored.rank;
+    const step = scored.solve.descent.map((x) => -x);
+    if (scored.reason !== "flat" && largestMove(basis, step, problem.sample) < DRIFTING) break;
+    const predictors = [
+      { name: predictorOf(0).name, basis, offset: problem.columns.offset, coefficients: scored.at },
+      { name: DRIFT.name, basis, coefficients: step },
+    ];
+    const [drifting] = yield* sums(problem.rows, [testsOf(problem.family).drifts], { predictors });
+    if (!(drifting > 0)) break;
+    const proved = yield* prove(problem, scored, predictors, context);
+    if (proved) return proved;
+    if (!scored.converged) break;
+    const more = yield* iterate(
+      { ...problem, trace: false },
+      { rank: scored.rank, at: scored.at },
+      { minIterations: attempt === 0 ? 1 : 5 },
+      context,
+    );
+    // One more step that changes nothing shows that R's path had arrived, and its digits stand.
+    if (attempt === 0 && more.solve && largestMove(basis, more.solve.descent, problem.sample) < DRIFTING) break;
+    scored = {
+      ...more,
+      iterations: scored.iterations + more.iterations,
+      history: [...scored.history, ...more.history.slice(1)],
+    };
+  }
+  return { scored };
+}
+
+/** The most that any one column's part of a step moves a sampled row's eta: a test that costs no pass. */
+function largestMove(basis: Basis, step: Float64Array, sample: Chunk): number {
+  const { strips, dense, coded } = basis.layout;
+  const { at, weights } = underived(basis, step);
+  const stride = Math.ceil(sample.length / 4096);
+  let largest = 0;
+  at.forEach((column, i) => {
+    const source = column < coded ? strips.findLast(({ first }) => first <= column) : dense[column - coded];
+    const centre = column < coded ? 0 : dense[column - coded].centre;
+    let reach = 0;
+    for (let row = 0; row < sample.length && source?.numbers.length; row += stride) {
+      let value = 1;
+      for (const slot of source.numbers) value *= sample.numbers[slot][row];
+      reach = Math.max(reach, Math.abs(value - centre));
+    }
+    largest = Math.max(largest, Math.abs(weights[i]) * (reach || 1));
+  });
+  return largest;
+}
+
+/**
+ * Looks for a direction that leaves the eta of every row alone, but for rows that it takes towards an exact fit
+ * (Albert and Anderson, 1984). It lies in the null space of the rows that stay, and a pass over all rows confirms it.
+ */
+function* prove(
+  problem: GlmProblem,
+  scored: Scored,
+  predictors: Predictor[],
+  context: Context,
+): Task<Settled | undefined> {
+  const { rows, columns, design, family } = problem;
+  const { stays, agrees, disagrees } = testsOf(family);
+  const { basis, aliases } = scored.rank;
+  const width = design.columns.length;
+  const isNew = ({ column }: Alias): boolean => !aliases.some((alias) => alias.column === column);
+  const staying = yield* leastSquares(rows, columns.basis, { weight: stays, weighted: number(0) }, { predictors });
+  const free = staying?.aliases.filter(isNew) ?? [];
+  if (free.length === 0) return undefined;
+
+  for (const { coefficients } of predictors.toReversed()) {
+    const candidate = toModel(basis, coefficients, width);
+    const inModel = combine(
+      free.map((alias) => alias.inModel),
+      free.map((alias) => candidate[alias.column]),
+      width,
+    );
+    const way = { basis, direction: toWorking(basis, inModel) };
+    const [separated, against] = yield* sums(rows, [agrees, disagrees], { predictors: [directionOf(way)] });
+    if (separated === 0 || against > 0) continue;
+
+    const guess = { basis, offset: columns.offset, coefficients: scored.at };
+    const rest = { ...problem, rows: unseparated(rows, way), guess, maxIterations: undefined, trace: false };
+    const { scored: finite, separation: further } = yield* settle(rest, yield* irls(rest, quiet(context)), context);
+    if (further) continue;
+
+    const size = (amount: number, column: number): number => Math.abs(amount) * Math.sqrt(scored.rank.squares[column]);
+    const involved = finite.rank.aliases.filter(isNew).flatMap(({ inModel: { at, weights } }) => {
+      const largest = at.reduce((most, column, i) => Math.max(most, size(weights[i], column)), 0);
+      return at.filter((column, i) => size(weights[i], column) > 1e-10 * largest);
+    });
+    const infinite = [...new Set(involved)].sort((a, b) => a - b);
+    const largest = infinite.reduce((most, column) => Math.max(most, size(inModel[column], column)), 0);
+    const limits = infinite.map((column) =>
+      size(inModel[column], column) > 1e-10 * largest ? inModel[column] * Infinity : NaN,
+    );
+    const { undetermined } = partOf(design, scored.rank);
+    return { scored, finite, separation: { ...way, undetermined, columns: infinite, limits } };
+  }
+  return undefined;
+}

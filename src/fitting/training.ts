@@ -1,0 +1,49 @@
+import type { Context } from "../context";
+import type { Stream } from "../data/chunked";
+import type { DataFrame } from "../data/frame";
+import { prepare, type FrameSpec, type Prepared } from "../design/prepare";
+import { sourceOf, type Source } from "../design/source";
+import { localRows } from "../likelihood/local-rows";
+import type { Rows } from "../likelihood/pass";
+import type { Task } from "../task";
+
+/** Rows that stay where they are, and are asked for totals. */
+export interface RemoteTable {
+  readonly kind: "table";
+  open(context: Context): Task<{ readonly source: Source; rows(prepared: Prepared): Rows }>;
+}
+
+/** Everything that a model can be fitted to. */
+export type Dataset = DataFrame | Stream | RemoteTable;
+
+/** What a model keeps of where it came from. Rows in memory are its own copy; others are read again when needed. */
+export interface Origin {
+  readonly dataset: Dataset;
+  readonly spec: FrameSpec;
+  readonly prepared?: Prepared;
+}
+
+/** The rows of a model, ready for passes. */
+export interface Training {
+  readonly prepared: Prepared;
+  readonly rows: Rows;
+}
+
+/** Opens the rows, does some work on them, and closes them whatever happens. */
+export function* withTraining<T>(origin: Origin, context: Context, work: (training: Training) => Task<T>): Task<T> {
+  const { dataset, spec } = origin;
+  const locally = (prepared: Prepared): Task<T> => work({ prepared, rows: localRows(prepared, context) });
+  if (dataset.kind === "frame")
+    return yield* locally(origin.prepared ?? (yield* prepare(spec, sourceOf(dataset), context)));
+  if (dataset.kind === "table") {
+    const table = yield* dataset.open(context);
+    const prepared = yield* prepare(spec, table.source, context);
+    return yield* work({ prepared, rows: table.rows(prepared) });
+  }
+  const stream = yield* dataset.open(context);
+  try {
+    return yield* locally(yield* prepare(spec, sourceOf(stream), context));
+  } finally {
+    yield* stream.close();
+  }
+}

@@ -1,0 +1,192 @@
+import { createContext, keepingWarnings } from "../context";
+import { toFrame, type Data } from "../data/convert";
+import type { Chunk } from "../design/model-frame";
+import type { Prepared } from "../design/prepare";
+import { TildefitError, type Warning } from "../errors";
+import { meanOf } from "../families/loss";
+import { evaluateAt } from "../fitting/at-fit";
+import { covarianceOf } from "../fitting/coefficients";
+import type { Fit } from "../fitting/fit";
+import { goodnessOf, type Goodness } from "../fitting/goodness";
+import { predictChunk, type Prediction, type PredictionRequest } from "../fitting/predict";
+import { residualOf, residualTypes, type ResidualType } from "../fitting/residuals";
+import { coefficientTests, type TidyRow } from "../fitting/tests";
+import type { Origin } from "../fitting/training";
+import { localRows } from "../likelihood/local-rows";
+import { toRows } from "../optim/objective";
+import type { LabelledMatrix, NamedNumbers } from "../results";
+import { toStream, type StreamSource } from "../stream/to-stream";
+import { checkChoice, checkOptions } from "../suggest";
+import { runAsync, runSync } from "../task";
+import { predictFrame, predictionRequest, scanNewRows, type PredictOptions, type WithUncertainty } from "./predicting";
+import type { Fitted } from "./request";
+
+/** One row that describes a model. What a model does not have is NaN. */
+export interface Glance {
+  readonly nobs: number;
+  readonly logLik: number;
+  readonly aic: number;
+  readonly bic: number;
+  readonly deviance: number;
+  readonly dfResidual: number;
+  readonly nullDeviance: number;
+  readonly dfNull: number;
+  readonly dispersion: number;
+  readonly converged: boolean;
+}
+
+/** A fitted model. It holds its own copy of the rows it used, and computes what is per row when asked. */
+export class Model<F extends Fit = Fit> {
+  /** @internal */
+  readonly fit: F;
+  /** @internal */
+  readonly origin?: Origin;
+  #goodness?: Goodness;
+
+  /** @internal */
+  constructor({ fit, origin, goodness }: Fitted<F>) {
+    this.fit = fit;
+    this.origin = origin;
+    this.#goodness = goodness;
+  }
+
+  /** NaN where a column is aliased, and infinite under separation. Names can repeat. */
+  get coefficients(): NamedNumbers {
+    const { names, values } = this.fit.coefficients;
+    return { names: [...names], values: [...values] };
+  }
+
+  /** NaN for a quasi-likelihood. */
+  get logLik(): number {
+    return this.goodness.logLik;
+  }
+
+  get aic(): number {
+    return 2 * this.goodness.df - 2 * this.logLik;
+  }
+
+  get bic(): number {
+    return Math.log(this.nobs) * this.goodness.df - 2 * this.logLik;
+  }
+
+  /** For a family with no deviance of its own, minus twice the log-likelihood. */
+  get deviance(): number {
+    return this.fit.deviance ?? -2 * this.logLik;
+  }
+
+  /** The rows that were fitted. */
+  get nobs(): number {
+    return this.fit.nobs;
+  }
+
+  get converged(): boolean {
+    return this.fit.converged;
+  }
+
+  get iterations(): number {
+    return this.fit.iterations;
+  }
+
+  /** A sound fit has none. */
+  get warnings(): readonly Warning[] {
+    return this.fit.warnings;
+  }
+
+  /** @internal */
+  get goodness(): Goodness {
+    if (this.#goodness) return this.#goodness;
+    const context = createContext();
+    return (this.#goodness = runSync(goodnessOf(this.fit, localRows(this.training("logLik"), context), context)));
+  }
+
+  /** A row for each coefficient. */
+  tidy(): TidyRow[] {
+    return coefficientTests(this.fit);
+  }
+
+  glance(): Glance {
+    const { nobs, logLik, aic, bic, deviance, converged, fit, goodness } = this;
+    const { dfResidual, dispersion } = fit;
+    const { nullDeviance, dfNull } = goodness;
+    return { nobs, logLik, aic, bic, deviance, dfResidual, nullDeviance, dfNull, dispersion, converged };
+  }
+
+  /** The covariance of the coefficients, with NaN for those that have no finite estimate. */
+  vcov(): LabelledMatrix {
+    const { names } = this.coefficients;
+    const covariance = covarianceOf(this.fit, this.fit.covariance).map((entry) => entry * this.fit.dispersion);
+    return { rows: names, columns: names, values: toRows(covariance, names.length) };
+  }
+
+  /** The mean of each row that was fitted. */
+  fitted(): Float64Array {
+    return this.perRow("fitted", (chunk) => evaluateAt(this.fit, [meanOf(this.fit.family)], chunk)[0]);
+  }
+
+  /** As in R, the default is `"response"` for `lm` and `"deviance"` for `glm`. */
+  residuals(options: ResidualType | { readonly type?: ResidualType } = {}): Float64Array {
+    if (typeof options !== "string") checkOptions("residuals", options, ["type"]);
+    const type = typeof options === "string" ? options : options.type;
+    const residual = residualOf(this.fit, type && checkChoice("type", type, residualTypes));
+    return this.perRow("residuals", (chunk) => evaluateAt(this.fit, [residual], chunk)[0]);
+  }
+
+  /** Predicts new rows, which need the raw columns alone, or without them the rows that were fitted. */
+  predict(data: Data | undefined, options: WithUncertainty): Prediction;
+  predict(data?: Data, options?: PredictOptions & { readonly seFit?: false; readonly interval?: "none" }): Float64Array;
+  predict(data?: Data, options?: PredictOptions): Float64Array | Prediction;
+  predict(data?: Data, options: PredictOptions = {}): Float64Array | Prediction {
+    const request = predictionRequest(options, this.defaultPrediction);
+    const context = createContext(options);
+    if (data !== undefined) return predictFrame(this.fit, toFrame(data), request, context);
+    const result = predictChunk(this.fit, this.training("predict").chunk, request, context);
+    if (result instanceof Float64Array) return this.perRow("predict", () => result);
+    const entries = Object.entries(result).map(([key, values]) => [key, this.perRow("predict", () => values)]);
+    return Object.fromEntries(entries) as Prediction;
+  }
+
+  /** Predicts the rows of a stream a chunk at a time, in memory that does not grow with them. */
+  async predictEach(
+    source: Data | StreamSource,
+    visit: (predictions: Float64Array | Prediction, firstRow: number) => void,
+    options: PredictOptions = {},
+  ): Promise<void> {
+    const request = predictionRequest(options, this.defaultPrediction);
+    const context = keepingWarnings(createContext(options), []);
+    const stream = toStream(source as StreamSource);
+    if (!stream) return visit(predictFrame(this.fit, toFrame(source), request, context), 0);
+    await runAsync(
+      scanNewRows(this.fit, stream, context, (data, firstRow) =>
+        visit(predictFrame(this.fit, data, request, context), firstRow),
+      ),
+    );
+  }
+
+  protected get defaultPrediction(): PredictionRequest["type"] {
+    return this.fit.kind === "glm" || this.fit.kind === "glm.nb" ? "link" : "response";
+  }
+
+  /** @internal The rows that were fitted, for something that needs them in memory. */
+  training(purpose: string): Prepared & { readonly chunk: Chunk } {
+    const prepared = this.origin?.prepared;
+    if (prepared?.chunk) return prepared as Prepared & { readonly chunk: Chunk };
+    const cause = this.origin ? "its rows are not in memory" : "a saved model does not keep its rows";
+    throw new TildefitError(
+      "no-rows",
+      `${purpose} needs the rows that were fitted, but ${cause}. Predict from the data instead.`,
+    );
+  }
+
+  /** @internal A value for each row that was fitted, and under `naAction: "exclude"` NaN for each that was missing. */
+  perRow(purpose: string, compute: (chunk: Chunk) => Float64Array): Float64Array {
+    const { chunk, kept, omitted } = this.training(purpose);
+    const values = compute(chunk);
+    if (this.origin?.spec.naAction !== "exclude" || !kept || !omitted) return values;
+    const padded = new Float64Array(kept.length + omitted.length).fill(NaN);
+    for (let row = 0, gaps = 0; row < kept.length; row++) {
+      while (gaps < omitted.length && omitted[gaps] < kept[row]) gaps++;
+      padded[row + gaps] = values[row];
+    }
+    return padded;
+  }
+}
