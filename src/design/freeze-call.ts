@@ -19,9 +19,11 @@ import { FrozenCall } from "./frozen-call";
 /** Freezes one call. `first` is its first argument, if that is frozen already. */
 export function* freezeCall(freezer: Freezer, written: CallExpr, first?: Frozen): Learning<Frozen> {
   const { context } = freezer;
-  const picked = written.name === "[" ? yield* pickColumns(freezer, written) : undefined;
-  if (picked) return picked;
-  if (!isVectorFunction(written.name, context) && freezer.surroundings.scope) return askScope(freezer, written);
+  if (!isVectorFunction(written.name, context)) {
+    const picked = written.name === "[" ? yield* pickColumns(freezer, written) : undefined;
+    const value = picked ?? (freezer.surroundings.scope && askScope(freezer, written));
+    if (value) return value;
+  }
   const definition = vectorFunctionOf(written, context);
   const frozen = new Map<Expr, Frozen>(first && [[written.args[0], first]]);
   for (const [position, expr] of written.args.entries()) {
@@ -168,11 +170,12 @@ function* pickColumns(freezer: Freezer, { args: [target, rows, index] }: CallExp
 }
 
 /** A call that only a script knows, such as `d$x`. Nothing shows that it is row-wise, so its value is a constant. */
-function askScope(freezer: Freezer, written: CallExpr): Frozen {
+function askScope(freezer: Freezer, written: CallExpr): Frozen | undefined {
   const columns = new Map<string, Column>();
   for (const text of namesIn(written.name === "$" ? written.args[0] : written)) {
     const value = freezer.isOwn(text) && freezer.whole(freezer.meaningOf(name(text)), written);
     if (value) columns.set(text, value);
   }
-  return { kind: "constant", value: freezer.surroundings.scope?.lookup(written, columns) ?? null, origin: written };
+  const value = freezer.surroundings.scope?.lookup(written, columns);
+  return value && { kind: "constant", value, origin: written };
 }

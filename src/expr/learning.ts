@@ -98,9 +98,12 @@ export function mergeMoments(a: Moments, b: Moments): Moments {
 
 /** The number of rows at each of `levelCount` codes. */
 export function countCodes(codes: Int32Array, levelCount: number): Float64Array {
-  const counts = new Float64Array(levelCount);
-  for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) counts[codes[row]]++;
-  return counts;
+  // Missing rows are counted in front, which spares the loop a test.
+  const counts = new Int32Array(levelCount + 1);
+  for (let row = 0; row < codes.length; row++) counts[codes[row] + 1]++;
+  const byLevel = new Float64Array(levelCount);
+  for (let code = 0; code < levelCount; code++) byLevel[code] = counts[code + 1];
+  return byLevel;
 }
 
 export const tallyOf = ({ codes, levels }: Factor): Tally => ({ levels, counts: countCodes(codes, levels.length) });

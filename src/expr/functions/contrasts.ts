@@ -141,8 +141,7 @@ export function codingMatrix(args: Arguments, coding: string, levels: readonly s
   return toMatrix(polynomials(scores), levels, coding);
 }
 
-/** The levels that a coding's function sees when it is given only their number. */
-export const numberedLevels = (count: number): string[] => Array.from({ length: count }, (_, level) => `${level + 1}`);
+const numberedLevels = (count: number): string[] => Array.from({ length: count }, (_, level) => `${level + 1}`);
 
 function codingFunction(coding: string): VectorFunction {
   const options = coding === "contr.treatment" ? ["base"] : coding === "contr.poly" ? ["scores"] : [];

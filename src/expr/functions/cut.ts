@@ -33,6 +33,8 @@ function generalFormat(value: number, digits: number): string {
 
 function intervalLabels(breaks: Float64Array, digits: number, right: boolean, closed: boolean): string[] {
   const ends = Array.from(breaks, (value) => generalFormat(value, digits));
+  // R pads Inf to the width of -Inf when it has both.
+  if (ends[0] === "-Inf" && ends.at(-1) === "Inf") ends[ends.length - 1] = " Inf";
   if (new Set(ends).size < ends.length) {
     if (digits < 12) return intervalLabels(breaks, digits + 1, right, closed);
     return ends.slice(1).map((_, index) => `Range_${index + 1}`);

@@ -1,9 +1,9 @@
 import { lengthOf, type Column, type Factor } from "../../data/column";
 import { factor } from "../../data/factor";
-import { isEmptyArgument, type Expr } from "../../parser/expr";
+import type { Expr } from "../../parser/expr";
 import { didYouMean } from "../../suggest";
 import { asTexts, flatten, integers, texts } from "./coerce";
-import { checkContrasts, codingMatrix, codingNames, defaultCoding, numberedLevels } from "./contrasts";
+import { checkContrasts, codingMatrix, codingNames, defaultCoding } from "./contrasts";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
 /** R's `as.factor`: a factor stays as it is, with its unused levels. */
@@ -73,22 +73,18 @@ function interaction(args: Arguments): Factor {
 
 /** The coding that a bare name such as `sum` or `contr.sum` means as the second argument of `C`. */
 export function codingNamed(expr: Expr | undefined): string | undefined {
-  if (expr?.kind !== "name" || isEmptyArgument(expr)) return undefined;
+  if (expr?.kind !== "name") return undefined;
   return codingNames.find((coding) => coding === expr.name || coding === `contr.${expr.name}`);
 }
 
 function withContrasts(args: Arguments): Factor {
   const x = asFactor(args.column("object"));
-  const written = args.named.get("contr");
-  const given = codingNamed(written) ?? args.optional("contr") ?? defaultCoding(x.ordered);
+  const given = codingNamed(args.named.get("contr")) ?? args.optional("contr") ?? defaultCoding(x.ordered);
   const count = args.count("how.many", 1, Math.max(x.levels.length - 1, 1));
   const coding = checkContrasts(x, given, count);
-  if (typeof coding !== "string") return { ...x, contrasts: coding };
-  // R calls a function, or a coding with options, on the number of levels, so its columns are numbered.
-  const isFunction = written?.kind === "name" && written.name === coding;
-  const numbered = coding === "contr.treatment" || coding === "contr.SAS" ? isFunction : false;
-  if (!numbered && !args.named.has("base") && !args.named.has("how.many")) return { ...x, contrasts: coding };
-  return { ...x, contrasts: checkContrasts(x, codingMatrix(args, coding, numberedLevels(x.levels.length)), count) };
+  if (typeof coding !== "string" || (!args.named.has("base") && !args.named.has("how.many")))
+    return { ...x, contrasts: coding };
+  return { ...x, contrasts: checkContrasts(x, codingMatrix(args, coding, x.levels), count) };
 }
 
 /** Text counts as the factor that a model would make of it. */

@@ -42,6 +42,7 @@ function* learnKnots(args: Arguments, rows: TrainingRows, fixedColumns: number):
   const values = rows.values(x, `Give the knots instead of df, as in ${args.call.name}(x, knots = c(…)).`);
   const allInside = range.missing === 0 && range.min >= low && range.max <= high;
   const inside = allInside ? values.slice() : values.filter((value) => value >= low && value <= high);
+  if (inside.length === 0) throw args.error("has no values between its boundary knots.");
   const quantiles = quantilesOf(
     inside,
     Array.from({ length: count }, (_, k) => (k + 1) * (1 / (count + 1))),

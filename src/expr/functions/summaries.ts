@@ -14,7 +14,7 @@ const variance = ({ count, squares }: Moments): number => (count > 1 ? squares /
 
 const fromMoments = new Map<string, (moments: Moments) => number[]>([
   ["sum", ({ sum }) => [sum]],
-  ["mean", ({ sum, count }) => [sum / count]],
+  ["mean", ({ sum, count, min, max }) => [min === max ? min : sum / count]],
   ["var", (moments) => [variance(moments)]],
   ["sd", (moments) => [Math.sqrt(variance(moments))]],
   ["min", ({ min }) => [min]],
