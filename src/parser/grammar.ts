@@ -17,6 +17,8 @@ export class Grammar extends EmbeddedActionsParser {
   private source = "";
   private limits = defaultLimits;
   private depth = 0;
+  /** For each top-level statement of the last script, the token after it. */
+  readonly ends: IToken[] = [];
 
   constructor({ validate = false } = {}) {
     super(t.vocabulary, { skipValidations: !validate, maxLookahead: 1 });
@@ -29,6 +31,7 @@ export class Grammar extends EmbeddedActionsParser {
     this.source = source;
     this.limits = limits;
     this.depth = 0;
+    this.ends.length = 0;
     const statements = this.statements();
     if (this.errors.length > 0) throw this.unexpected(this.errors[0].token);
     return statements;
@@ -65,6 +68,7 @@ export class Grammar extends EmbeddedActionsParser {
       },
     });
     this.depth = outerDepth;
+    if (outerDepth === 0) this.ACTION(() => this.ends.push(this.LA(1)));
     return left;
   });
 

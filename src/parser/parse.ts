@@ -17,6 +17,17 @@ export function parseScript(text: string, limits: Limits = defaultLimits): Expr[
   return grammar.read(text, tokenize(lexer, text), limits);
 }
 
+/** The statements of a script, each with its text and the comments before and beside it. */
+export function parseStatements(text: string, limits: Limits = defaultLimits): { expr: Expr; code: string }[] {
+  let start = 0;
+  return parseScript(text, limits).map((expr, index, all) => {
+    const end = index === all.length - 1 ? text.length : (grammar as Grammar).ends[index].startOffset;
+    const code = text.slice(start, end).trim();
+    start = end + 1;
+    return { expr, code };
+  });
+}
+
 /** One expression, such as a formula or a log-density. */
 export function parseExpression(text: string, limits: Limits = defaultLimits): Expr {
   const [expression, second] = parseScript(text, limits);

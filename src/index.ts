@@ -1,0 +1,42 @@
+export type { ContextOptions, Progress, UserFunction } from "./context";
+export { TildefitError, type ErrorCode, type Warning, type WarningCode } from "./errors";
+export { defaultLimits, type Limits } from "./limits";
+export type { LabelledMatrix, NamedNumbers } from "./results";
+
+export type { Stream } from "./data/chunked";
+export type { Column, Factor } from "./data/column";
+export type { ColumnData, Data } from "./data/convert";
+export type { CsvOptions } from "./data/csv/options";
+export { parseCsv } from "./data/csv/parse";
+export { formatCsv } from "./data/csv/write";
+export { factor, type FactorOptions } from "./data/factor";
+export { DataFrame } from "./data/frame";
+export type { StreamSource } from "./stream/to-stream";
+
+export { formulaText, parseFormula, type Formula } from "./design/formula";
+export * from "./families";
+export {
+  maximize,
+  minimize,
+  numericGradient,
+  numericHessian,
+  type MinimizeOptions,
+  type Optimum,
+} from "./optim/minimize";
+export type { Objective } from "./optim/objective";
+
+export type { Prediction } from "./fitting/predict";
+export type { TidyRow } from "./fitting/tests";
+export { glm, glmAsync, lm, lmAsync, type GlmOptions } from "./models/glm";
+export { likelihood, type LikelihoodOptions } from "./models/likelihood";
+export { Model, type Glance } from "./models/model";
+export { modelMatrix, type ModelMatrix, type ModelMatrixOptions } from "./models/model-matrix";
+export type { PredictOptions } from "./models/predicting";
+export type { DataSource, ModelOptions } from "./models/request";
+
+export { functionNames } from "./language/builtins";
+export { fit, fitAsync, type FitOptions } from "./language/fit";
+export type { Variables } from "./language/host";
+export { run, type RunOptions, type RunResult, type Step } from "./language/run";
+export type { Files } from "./language/session";
+export type { Figure } from "./report/plots/figure";

@@ -1,0 +1,63 @@
+import { TildefitError } from "../../errors";
+import { binomial, Gamma, gaussian, inverseGaussian, poisson, quasibinomial, quasipoisson } from "../../families";
+import { toFamily, type FamilyFunction, type FamilyLike } from "../../families/define";
+import type { Family } from "../../families/family";
+import { linkNamed, linkNames, powerLink, type Link, type LinkName } from "../../families/links";
+import { deparse } from "../../parser/deparse";
+import { didYouMean } from "../../suggest";
+import type { Arguments } from "../arguments";
+import { builtin, type Builtin, type Builtins } from "../builtin";
+import { invoke } from "../interpreter";
+import { bare, describeValue, type Value } from "../value";
+
+/** The `link` argument: a name with or without quotes, `power(1/3)`, or a variable that holds a name. */
+export function linkOf(args: Arguments, name = "link"): Link | undefined {
+  const expr = args.expr(name);
+  if (!expr) return undefined;
+  if (expr.kind === "call" && expr.name === "power") return powerLink(args.nested(expr, "lambda").number("lambda"));
+  const written = expr.kind === "name" ? expr.name : deparse(expr);
+  const isBare = linkNames.includes(written as LinkName) || (expr.kind === "name" && !args.environment.find(written));
+  return linkNamed(isBare ? written : args.text(name));
+}
+
+/** A family under its name in scripts. Its other arguments fix its other parameters. */
+export function familyBuiltin(family: FamilyLike): Builtin {
+  return builtin("link, ...", (args) => {
+    if (args.call.args.length === 0) return { kind: "family", family: toFamily(family) };
+    if (typeof family !== "function")
+      throw new TildefitError("bad-family", `The family ${family.name} takes no arguments.`);
+    const constants = args.restValues().map((value, index) => {
+      const isNumber = value?.kind === "number" && value.values.length === 1;
+      return [args.rest[index].name ?? "", isNumber ? value.values[0] : describeValue(value)] as const;
+    });
+    return {
+      kind: "family",
+      family: (family as FamilyFunction)({ ...Object.fromEntries(constants), link: linkOf(args) }),
+    };
+  });
+}
+
+/** The family that a value means: `poisson`, `poisson()` or `"poisson"`. */
+export function familyOf(value: Value, { session, environment }: Arguments): Family {
+  let given = bare(value);
+  if (given?.kind === "text" || given?.kind === "function") {
+    const name = given.kind === "text" ? String(given.values[0]) : given.name;
+    if (!session.builtin(name)) {
+      throw new TildefitError("bad-family", `There is no family "${name}".${didYouMean(name, session.builtinNames())}`);
+    }
+    given = bare(invoke({ kind: "function", name }, [], environment));
+  }
+  if (given?.kind === "family") return given.family;
+  throw new TildefitError("bad-family", `A family is needed, such as poisson, not ${describeValue(given)}.`);
+}
+
+/** R's families. */
+export const families: Builtins = {
+  gaussian: familyBuiltin(gaussian),
+  binomial: familyBuiltin(binomial),
+  poisson: familyBuiltin(poisson),
+  Gamma: familyBuiltin(Gamma),
+  "inverse.gaussian": familyBuiltin(inverseGaussian),
+  quasibinomial: familyBuiltin(quasibinomial),
+  quasipoisson: familyBuiltin(quasipoisson),
+};

@@ -1,0 +1,68 @@
+import type { CsvOptions } from "../../data/csv/options";
+import { parseCsv } from "../../data/csv/parse";
+import { formatCsv } from "../../data/csv/write";
+import type { DataFrame } from "../../data/frame";
+import { TildefitError } from "../../errors";
+import type { Arguments } from "../arguments";
+import { builtin, command, type Builtin, type Builtins } from "../builtin";
+import { withNames } from "./attributes";
+import { asFrame } from "./frames";
+
+function noAccess(args: Arguments, verb: string): never {
+  const message = `${args.call.name}() cannot ${verb} a file here. A host grants that with the "files" option of run().`;
+  throw new TildefitError("no-file-access", message);
+}
+
+function rowNamesOf(args: Arguments): CsvOptions["rowNames"] {
+  if (!args.has("row.names")) return args.expr("row.names") ? false : undefined;
+  return args.value("row.names")?.kind === "number" ? args.count("row.names") : args.text("row.names");
+}
+
+function read(args: Arguments, defaults: CsvOptions): DataFrame {
+  const { files } = args.session;
+  const text =
+    args.optional("text", "texts")?.join("\n") ?? (files ? files.read(args.text("file")) : noAccess(args, "read"));
+  const quote = args.optional("quote", "text");
+  const frame = parseCsv(text, {
+    header: args.optional("header", "flag") ?? defaults.header,
+    sep: args.optional("sep", "text") ?? defaults.sep,
+    dec: args.choice("dec", [".", ","]) ?? defaults.dec,
+    comment: args.optional("comment.char", "text") ?? defaults.comment,
+    quote: quote?.slice(0, 1),
+    skip: args.optional("skip", "count"),
+    naStrings: args.optional("na.strings", "texts"),
+    dateOrder: args.choice("dateOrder", ["dmy", "mdy"]),
+    stringsAsFactors: args.optional("stringsAsFactors", "flag"),
+    rowNames: rowNamesOf(args),
+    onWarning: ({ code, message }) => args.context.warn(code, message),
+  });
+  args.context.allocate(frame.rowCount * frame.names.length);
+  return args.has("col.names") ? (withNames(frame, args.texts("col.names")) as DataFrame) : frame;
+}
+
+// The encoding is detected, spaces are always stripped, and names are found with or without R's dots.
+const reader = (defaults: CsvOptions): Builtin =>
+  builtin(
+    "file, header, sep, quote, dec, row.names, col.names, na.strings, skip, comment.char, stringsAsFactors, dateOrder, text, check.names, strip.white, fileEncoding, encoding",
+    (args) => read(args, defaults),
+  );
+
+const writer = (sep: string, dec: string): Builtin =>
+  command("x, file, row.names, na", (args) => {
+    const format = { sep, dec, rowNames: args.optional("row.names", "flag") ?? true, na: args.optional("na", "text") };
+    const text = formatCsv(asFrame(args.value("x"), "x", args.context), format);
+    const [path, { files }] = [args.optional("file", "text"), args.session];
+    if (!path) args.session.write(text);
+    else if (files?.write) files.write(path, text);
+    else noAccess(args, "write");
+  });
+
+/** Files, which a script reaches only through its host. */
+export const files: Builtins = {
+  "read.csv": reader({}),
+  "read.csv2": reader({ sep: ";", dec: "," }),
+  "read.delim": reader({ sep: "\t" }),
+  "read.table": reader({ sep: "", header: "if-short", comment: "#" }),
+  "write.csv": writer(",", "."),
+  "write.csv2": writer(";", ","),
+};

@@ -1,0 +1,54 @@
+import { vectorFunctions } from "../../expr/evaluate";
+import type { Builtin } from "../builtin";
+import { applying } from "./applying";
+import { attributes } from "./attributes";
+import { families } from "./families";
+import { files } from "./files";
+import { fitting } from "./fitting";
+import { formulas } from "./formulas";
+import { frames } from "./frames";
+import { joining } from "./joining";
+import { lists } from "./lists";
+import { matrices } from "./matrices";
+import { methods } from "./methods";
+import { output } from "./output";
+import { random } from "./random";
+import { rows } from "./rows";
+import { syntax } from "./syntax";
+import { tables } from "./tables";
+import { text } from "./text";
+import { workspace } from "./workspace";
+
+let table: ReadonlyMap<string, Builtin> | undefined;
+
+/** Every builtin, by name. One named like a function of formulas extends that function to other kinds of value. */
+export function builtins(): ReadonlyMap<string, Builtin> {
+  return (table ??= new Map(
+    [
+      syntax,
+      workspace,
+      lists,
+      attributes,
+      frames,
+      rows,
+      joining,
+      matrices,
+      tables,
+      applying,
+      text,
+      output,
+      files,
+      random,
+      formulas,
+      families,
+      fitting,
+      methods,
+    ].flatMap((topic) => Object.entries(topic)),
+  ));
+}
+
+/** The names of the functions that a script can call, sorted, without the operators. */
+export function functionNames(): string[] {
+  const names = new Set([...builtins().keys(), ...vectorFunctions.keys()]);
+  return [...names].filter((name) => /^[a-z][\w.]*$/i.test(name) && name !== "if").sort();
+}

@@ -1,0 +1,173 @@
+import { CholeskyDecomposition, EigenvalueDecomposition, LuDecomposition, Matrix } from "ml-matrix";
+import type { Context } from "../../context";
+import type { MatrixColumn } from "../../data/column";
+import { TildefitError } from "../../errors";
+import { splitColumns } from "../../expr/functions/coerce";
+import { checkLimit } from "../../limits";
+import type { Arguments } from "../arguments";
+import { builtin, type Builtin, type Builtins } from "../builtin";
+import { asMatrix, asVector } from "../convert";
+import { isVector, listValue, numberValue, type Value } from "../value";
+import { marginCells } from "./tables";
+
+function zeros(rowCount: number, columnCount: number, context: Context): Float64Array[] {
+  context.allocate((rowCount + 16) * columnCount);
+  return splitColumns(new Float64Array(rowCount * columnCount), rowCount, columnCount);
+}
+
+export function transpose({ rowCount, columns, rowNames, columnNames }: MatrixColumn, context: Context): MatrixColumn {
+  const turned = zeros(columns.length, rowCount, context);
+  columns.forEach((column, j) => column.forEach((value, i) => (turned[i][j] = value)));
+  return { kind: "matrix", rowCount: columns.length, columns: turned, rowNames: columnNames, columnNames: rowNames };
+}
+
+function multiply(left: MatrixColumn, right: MatrixColumn, context: Context): MatrixColumn {
+  const { rowCount } = left;
+  if (left.columns.length !== right.rowCount) {
+    const shapes = [left, right].map((matrix) => `${matrix.rowCount} x ${matrix.columns.length}`);
+    throw new TildefitError("bad-argument", `A ${shapes[0]} matrix cannot multiply a ${shapes[1]} one.`);
+  }
+  const columns = zeros(rowCount, right.columns.length, context);
+  columns.forEach((sums, j) => {
+    context.tick();
+    left.columns.forEach((column, k) => {
+      const factor = right.columns[j][k];
+      for (let i = 0; i < rowCount; i++) sums[i] += column[i] * factor;
+    });
+  });
+  return { kind: "matrix", rowCount, columns, rowNames: left.rowNames, columnNames: right.columnNames };
+}
+
+/** A vector is a row or a column, whichever fits. */
+function product(args: Arguments): MatrixColumn {
+  const { context } = args;
+  const operand = (name: string): MatrixColumn =>
+    isVector(args.value(name)) ? { ...args.matrix(name), rowNames: undefined } : args.matrix(name);
+  let [left, right] = [operand("x"), operand("y")];
+  if (isVector(args.value("x")) && left.rowCount === right.rowCount) left = transpose(left, context);
+  else if (isVector(args.value("y")) && left.columns.length !== right.rowCount) right = transpose(right, context);
+  return multiply(left, right, context);
+}
+
+/** Decompositions cannot be interrupted, so they are held to a size that takes seconds. */
+function square(args: Arguments, name: string): Matrix {
+  const matrix = args.matrix(name);
+  if (matrix.rowCount !== matrix.columns.length || matrix.rowCount === 0) args.refuse(name, "a square matrix");
+  checkLimit(args.context.limits, "vectorLength", matrix.rowCount ** 3 / 20, "steps in a decomposition");
+  if (!args.numbers(name).every(Number.isFinite)) args.refuse(name, "a matrix of finite numbers");
+  return new Matrix(matrix.columns).transpose();
+}
+
+const columnsOf = (matrix: Matrix): MatrixColumn => ({
+  kind: "matrix",
+  rowCount: matrix.rows,
+  columns: Array.from({ length: matrix.columns }, (_, j) => Float64Array.from(matrix.getColumn(j))),
+});
+
+function solve(args: Arguments): Value {
+  const [matrix, { rowNames, columnNames }] = [square(args, "a"), args.matrix("a")];
+  const decomposition = new LuDecomposition(matrix);
+  const inverse = decomposition.isSingular() ? undefined : decomposition.solve(Matrix.eye(matrix.rows));
+  const norm = (of: Matrix): number => Math.max(...Matrix.abs(of).sum("column"));
+  if (!inverse || !(norm(matrix) * norm(inverse) < 1 / Number.EPSILON))
+    throw new TildefitError("bad-argument", "The matrix is singular.");
+  if (!args.has("b")) return { ...columnsOf(inverse), rowNames: columnNames, columnNames: rowNames };
+  const given = args.matrix("b");
+  if (given.rowCount !== matrix.rows || given.columns.length === 0)
+    args.refuse("b", `a vector or matrix of ${matrix.rows} rows`);
+  const solution = {
+    ...columnsOf(decomposition.solve(new Matrix(given.columns).transpose())),
+    rowNames: columnNames,
+    columnNames: given.columnNames,
+  };
+  return isVector(args.value("b")) ? asVector(solution, "solve()") : solution;
+}
+
+function diagonal(args: Arguments): Value {
+  if (args.has("x") && !isVector(args.value("x"))) {
+    const { rowCount, columns, rowNames, columnNames } = args.matrix("x");
+    const values = columns.slice(0, rowCount).map((column, j) => column[j]);
+    return numberValue(values, rowNames?.every((name, j) => name === columnNames?.[j]) ? rowNames : undefined);
+  }
+  const given = args.optional("x", "numbers") ?? Float64Array.of(1);
+  const isSize = given.length === 1 && !args.has("nrow");
+  const size = isSize ? args.count("x") : (args.optional("nrow", "count") ?? given.length);
+  const columns = zeros(size, size, args.context);
+  columns.forEach((column, j) => (column[j] = isSize ? 1 : given[j % given.length]));
+  const names = given.length === size ? args.optional("x", "vector")?.names : undefined;
+  return { kind: "matrix", rowCount: size, columns, rowNames: names, columnNames: names };
+}
+
+const margins = (along: "row" | "column", statistic: "sum" | "mean"): Builtin =>
+  builtin("x, na.rm", (args) => {
+    const matrix = args.matrix("x");
+    const dropsMissing = args.optional("na.rm", "flag") ?? false;
+    const sums = new Float64Array(along === "row" ? matrix.rowCount : matrix.columns.length);
+    const counts = sums.slice();
+    matrix.columns.forEach((column, j) =>
+      column.forEach((value, i) => {
+        if (dropsMissing && Number.isNaN(value)) return;
+        sums[along === "row" ? i : j] += value;
+        counts[along === "row" ? i : j]++;
+      }),
+    );
+    return numberValue(
+      statistic === "sum" ? sums : sums.map((sum, i) => sum / counts[i]),
+      along === "row" ? matrix.rowNames : matrix.columnNames,
+    );
+  });
+
+/** Small dense algebra, for working a fit by hand. */
+export const matrices: Builtins = {
+  "%*%": builtin("x, y", product),
+  t: builtin("x", (args) => {
+    const value = args.value("x");
+    if (value?.kind !== "table" || value.dimensions.length !== 2) return transpose(args.matrix("x"), args.context);
+    const { dimensions, cells } = marginCells(value, [1, 0]);
+    const counts = new Float64Array(cells.length);
+    cells.forEach((cell, index) => (counts[cell] = value.counts[index]));
+    return { kind: "table", dimensions, counts };
+  }),
+  crossprod: builtin("x, y", (args) =>
+    multiply(transpose(args.matrix("x"), args.context), args.matrix(args.has("y") ? "y" : "x"), args.context),
+  ),
+  tcrossprod: builtin("x, y", (args) =>
+    multiply(args.matrix("x"), transpose(args.matrix(args.has("y") ? "y" : "x"), args.context), args.context),
+  ),
+  solve: builtin("a, b", solve),
+  diag: builtin("x, nrow", diagonal),
+  det: builtin("x", (args) => numberValue(new LuDecomposition(square(args, "x")).determinant)),
+  chol: builtin("x", (args) => {
+    const matrix = square(args, "x");
+    const decomposition = new CholeskyDecomposition(matrix.add(matrix.transpose()).div(2));
+    if (!decomposition.isPositiveDefinite()) args.refuse("x", "positive definite");
+    return { ...args.matrix("x"), columns: columnsOf(decomposition.lowerTriangularMatrix.transpose()).columns };
+  }),
+  eigen: builtin("x", (args) => {
+    const matrix = square(args, "x");
+    if (Matrix.sub(matrix, matrix.transpose()).norm() > 1e-10 * matrix.norm()) args.refuse("x", "a symmetric matrix");
+    const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(matrix, { assumeSymmetric: true });
+    return listValue({
+      values: numberValue(realEigenvalues.toReversed()),
+      vectors: columnsOf(eigenvectorMatrix.flipRows()),
+    });
+  }),
+  cov2cor: builtin("V", (args) => {
+    const scales = square(args, "V").diag().map(Math.sqrt);
+    const matrix = args.matrix("V");
+    return {
+      ...matrix,
+      columns: matrix.columns.map((column, j) => column.map((value, i) => value / scales[i] / scales[j])),
+    };
+  }),
+  "as.matrix": builtin("x", (args) => asMatrix(args.value("x"), "as.matrix()")),
+  drop: builtin("x", (args) => {
+    const value = args.value("x");
+    if (value?.kind !== "matrix" || (value.rowCount !== 1 && value.columns.length !== 1)) return value;
+    return asVector(value.columns.length === 1 ? value : transpose(value, args.context), "drop()");
+  }),
+  rowSums: margins("row", "sum"),
+  colSums: margins("column", "sum"),
+  rowMeans: margins("row", "mean"),
+  colMeans: margins("column", "mean"),
+};

@@ -1,0 +1,141 @@
+import type { Context, ContextOptions } from "../../context";
+import { toColumn } from "../../data/convert";
+import { DataFrame } from "../../data/frame";
+import type { Prediction } from "../../fitting/predict";
+import { residualTypes } from "../../fitting/residuals";
+import type { Model } from "../../models/model";
+import type { PredictOptions } from "../../models/predicting";
+import { formatNumber } from "../../report/numbers";
+import type { Arguments } from "../arguments";
+import { builtin, type Builtin, type Builtins } from "../builtin";
+import { fittedRowNames, inputOf, priorWeights, rowNumbers, rowValues, workingWeights } from "../fields";
+import { member } from "../indexing";
+import { integerValue, listValue, matrixValue, namedValue, numberValue, printed, type Value } from "../value";
+import { asFrame } from "./frames";
+
+/** The options that make a model's method share a script's limits and warnings. */
+export function optionsOf({ limits, signal, threads, functions, warn }: Context): ContextOptions {
+  return {
+    limits,
+    signal,
+    threads,
+    functions: Object.fromEntries(functions),
+    onWarning: ({ code, message }) => warn(code, message),
+  };
+}
+
+/** The `newdata` argument, which may be a list. */
+export const newRows = (args: Arguments): DataFrame | undefined =>
+  args.has("newdata")
+    ? args.value("newdata")?.kind === "list"
+      ? asFrame(args.value("newdata"), "", args.context)
+      : args.frame("newdata")
+    : undefined;
+
+function predict(args: Arguments): Value {
+  const [model, data] = [args.model("object"), newRows(args)];
+  const seFit = args.optional("se.fit", "flag");
+  const type = args.optional("type", "text");
+  const result = model.predict(data, {
+    ...optionsOf(args.context),
+    type: (["link", "response"].find((choice) => type && choice.startsWith(type)) ?? type) as PredictOptions["type"],
+    interval: args.choice("interval", ["none", "confidence", "prediction"]),
+    level: args.optional("level", "number"),
+    seFit,
+  });
+  const {
+    fit,
+    seFit: errors,
+    lower,
+    upper,
+  }: Partial<Prediction> & Pick<Prediction, "fit"> = result instanceof Float64Array ? { fit: result } : result;
+  const rowNames = data ? (data.origin.rowNames ?? rowNumbers(fit.length)) : fittedRowNames(model, fit.length);
+  const estimate: Value =
+    lower && upper
+      ? {
+          kind: "matrix",
+          rowCount: fit.length,
+          columns: [fit, lower, upper],
+          rowNames,
+          columnNames: ["fit", "lwr", "upr"],
+        }
+      : numberValue(fit, rowNames);
+  if (!seFit || !errors) return estimate;
+  return listValue({
+    fit: estimate,
+    "se.fit": numberValue(errors, rowNames),
+    df: model.fit.kind === "lm" ? integerValue(model.fit.dfResidual) : undefined,
+    "residual.scale": numberValue(Math.sqrt(model.fit.dispersion)),
+  });
+}
+
+function logLik(model: Model): Value {
+  const { df } = model.goodness;
+  const attributes = new Map([
+    ["df", numberValue(df)],
+    ["nobs", integerValue(model.nobs)],
+  ]);
+  return printed(numberValue(model.logLik), (digits) => `'log Lik.' ${formatNumber(model.logLik, digits)} (df=${df})`, {
+    attributes,
+  });
+}
+
+/** broom's names for what `tidy` and `glance` give. */
+function broomFrame(rows: readonly object[]): DataFrame {
+  const special = new Map([
+    ["logLik", "logLik"],
+    ["aic", "AIC"],
+    ["bic", "BIC"],
+  ]);
+  const keys = Object.keys(rows[0] ?? {});
+  const names = keys.map((key) => special.get(key) ?? key.replace(/[A-Z]/g, (letter) => `.${letter.toLowerCase()}`));
+  return new DataFrame(
+    names,
+    keys.map((key) =>
+      toColumn(
+        rows.map((row) => (row as Record<string, unknown>)[key]),
+        key,
+      ),
+    ),
+    rows.length,
+  );
+}
+
+const method = (compute: (model: Model) => Value): Builtin =>
+  builtin("object", (args) => compute(args.model("object")));
+
+const coef = builtin("object", (args) => {
+  const value = args.value("object");
+  return value?.kind === "list"
+    ? member(value, "coefficients", args.environment)
+    : namedValue(args.model("object").coefficients);
+});
+const fitted = method((model) => rowValues(model, model.fitted()));
+const residuals = builtin("object, type", (args) =>
+  rowValues(args.model("object"), args.model("object").residuals({ type: args.choice("type", residualTypes) })),
+);
+
+/** What a fitted model tells. */
+export const methods: Builtins = {
+  coef,
+  coefficients: coef,
+  vcov: method((model) => matrixValue(model.vcov())),
+  fitted,
+  "fitted.values": fitted,
+  residuals,
+  resid: residuals,
+  predict: builtin("object, newdata, type, se.fit, interval, level", predict),
+  logLik: method(logLik),
+  deviance: method((model) => numberValue(model.deviance)),
+  "df.residual": method((model) => integerValue(model.fit.dfResidual)),
+  nobs: method((model) => integerValue(model.nobs)),
+  sigma: method((model) => numberValue(Math.sqrt(model.deviance / model.fit.dfResidual))),
+  family: method((model) => ({ kind: "family", family: model.fit.family })),
+  weights: builtin("object, type", (args) => {
+    const model = args.model("object");
+    if (args.choice("type", ["prior", "working"]) === "working") return rowValues(model, workingWeights(model));
+    return model.fit.kind === "lm" && !inputOf(model, "weight") ? null : rowValues(model, priorWeights(model));
+  }),
+  tidy: builtin("x", (args) => broomFrame(args.model("x").tidy())),
+  glance: builtin("x", (args) => broomFrame([args.model("x").glance()])),
+};

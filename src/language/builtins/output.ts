@@ -1,0 +1,98 @@
+import { asTexts } from "../../expr/functions/coerce";
+import { deparse } from "../../parser/deparse";
+import { describeColumn, printColumnSummary, printFrameSummary } from "../../report/describe";
+import { formatNumber } from "../../report/numbers";
+import { printStructure } from "../../report/structure";
+import { alignLeft, escaped, padded } from "../../report/text";
+import type { Arguments } from "../arguments";
+import { builtin, command, type Builtins } from "../builtin";
+import { asColumn, asVector, matrixFrame } from "../convert";
+import { modelSummary } from "../summaries";
+import { printValue } from "../printing";
+import { bare, describeValue, itemsOf, namedValue, printed, type Bare, type Value } from "../value";
+import { digitsOf } from "./text";
+
+function wordsOf(value: Bare): string[] {
+  if (value?.kind === "list") return itemsOf(value).flatMap((item) => wordsOf(bare(item)));
+  if (value?.kind === "code") return [deparse(value.expr)];
+  const vector = asVector(value, "cat()");
+  if (vector.kind !== "number" || vector.type) return asTexts(vector).map((word) => word ?? "NA");
+  return Array.from(vector.values, (number) => formatNumber(number));
+}
+
+function write(args: Arguments, words: string[], separator: string, end = ""): void {
+  args.context.allocate(words.reduce((sum, word) => sum + word.length + separator.length, 0));
+  args.session.write(words.join(separator) + end);
+}
+
+function structure(value: Bare, indent = " "): string {
+  if (value === null) return " NULL";
+  if (value.kind === "list") {
+    const labels = padded(
+      value.items.map((_, index) => escaped(value.names?.[index] ?? "")),
+      alignLeft,
+    );
+    const lines = itemsOf(value).map(
+      (item, index) => `${indent}$ ${labels[index]}:${structure(bare(item), `${indent} ..`)}`,
+    );
+    return [`List of ${lines.length}`, ...lines].join("\n");
+  }
+  if (value.kind === "frame") return printStructure(value);
+  const isData = !["model", "family", "code", "function"].includes(value.kind);
+  return isData ? printStructure(asColumn(value, "str()") ?? asVector(null, "str()")) : ` ${describeValue(value)}`;
+}
+
+function summary(args: Arguments): Value {
+  const value = args.value("object");
+  if (value?.kind === "model") return modelSummary(value.model, args.rematch("object, dispersion"));
+  const digits = digitsOf(args.rematch("object, digits"));
+  if (value?.kind === "frame" || value?.kind === "matrix") {
+    const frame = value.kind === "frame" ? value : matrixFrame(value);
+    const items = frame.names.map((_, j) => () => namedValue(describeColumn(asVector(frame.columnAt(j), "summary()"))));
+    return printed({ kind: "list", names: frame.names, items }, (shown) => printFrameSummary(frame, shown ?? digits));
+  }
+  const vector = args.vector("object");
+  return printed(namedValue(describeColumn(vector)), (shown) => printColumnSummary(vector, shown ?? digits));
+}
+
+/** Showing values. */
+export const output: Builtins = {
+  print: builtin(
+    "x, digits, quote, row.names",
+    (args) => {
+      const options = {
+        digits: digitsOf(args),
+        quote: args.optional("quote", "flag"),
+        rowNames: args.optional("row.names", "flag"),
+      };
+      args.session.write(`${printValue(args.printable("x"), options)}\n`);
+      return args.printable("x");
+    },
+    "invisible",
+  ),
+  noquote: builtin("obj", (args) =>
+    printed(args.value("obj"), (digits) => printValue(args.value("obj"), { digits, quote: false })),
+  ),
+  cat: command("..., sep, fill", (args) => {
+    const separator = args.optional("sep", "text") ?? " ";
+    const end = args.optional("fill", "flag") || separator.includes("\n") ? "\n" : "";
+    write(args, args.restValues().flatMap(wordsOf), separator, end);
+  }),
+  message: command("...", (args) =>
+    write(
+      args,
+      args.restValues().flatMap((value) => asTexts(asVector(value, "message()")).map(String)),
+      "",
+      "\n",
+    ),
+  ),
+  writeLines: command("text", (args) =>
+    write(
+      args,
+      args.texts("text").map((line) => `${line}\n`),
+      "",
+    ),
+  ),
+  str: command("object", (args) => args.session.write(`${structure(args.value("object"))}\n`)),
+  summary: builtin("object, ...", summary),
+};

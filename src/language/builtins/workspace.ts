@@ -1,0 +1,67 @@
+import { TildefitError } from "../../errors";
+import { asNumbers, asTexts } from "../../expr/functions/coerce";
+import { deparse } from "../../parser/deparse";
+import type { Expr } from "../../parser/expr";
+import type { Arguments } from "../arguments";
+import { builtin, command, type Builtins } from "../builtin";
+import { asVector } from "../convert";
+import { evaluate } from "../interpreter";
+import { checkPackage } from "../packages";
+import { Environment } from "../session";
+import { logicalValue, textValue, type Value } from "../value";
+
+const wordOf = (args: Arguments, expr: Expr): string[] =>
+  expr.kind === "name" ? [expr.name] : asTexts(asVector(args.evaluate(expr), "A name")).map(String);
+
+const library = command("package, quietly, warn.conflicts", (args) =>
+  wordOf(args, args.required("package")).forEach(checkPackage),
+);
+
+/** Evaluates `expr` in the caller's variables, with no warnings. */
+function suppressWarnings(args: Arguments): Value {
+  const { environment, session } = args;
+  const hushed = { ...session, context: { ...session.context, warn: () => undefined } };
+  const value = evaluate(
+    args.required("expr"),
+    new Environment(hushed, environment.parent, environment.frame, environment.variables),
+  );
+  session.visible = hushed.visible;
+  return value;
+}
+
+const passThrough = builtin("expr", (args) => args.printable("expr"), "inherited");
+
+/** Variables and packages. */
+export const workspace: Builtins = {
+  library,
+  require: library,
+  suppressWarnings: builtin("expr", suppressWarnings, "inherited"),
+  suppressMessages: passThrough,
+  suppressPackageStartupMessages: passThrough,
+  invisible: builtin("x", (args) => (args.expr("x") ? args.printable("x") : null), "invisible"),
+  exists: builtin("x", (args) => logicalValue(args.environment.find(args.text("x")) !== undefined)),
+  ls: builtin("", ({ environment }) =>
+    textValue([...environment.variables.keys()].filter((name) => name[0] !== ".").sort()),
+  ),
+  rm: command("..., list", (args) => {
+    const names = [...args.rest.flatMap(({ expr }) => wordOf(args, expr)), ...(args.optional("list", "texts") ?? [])];
+    for (const name of names) args.environment.variables.delete(name);
+  }),
+  attach: command("what", (args) => {
+    const frame = args.frame("what");
+    const { variables } = args.environment.global;
+    frame.names.forEach((name, j) => variables.has(name) || variables.set(name, () => frame.columnAt(j)));
+  }),
+  detach: command("name", (args) => {
+    const frame = args.frame("name");
+    const { global } = args.environment;
+    frame.names.forEach((name, j) => global.find(name) === frame.columnAt(j) && global.variables.delete(name));
+  }),
+  stopifnot: command("...", (args) => {
+    for (const { name, expr } of args.rest) {
+      const value = asVector(args.evaluate(expr), "stopifnot()");
+      if (value.kind === "logical" && asNumbers(value).every((flag) => flag === 1)) continue;
+      throw new TildefitError("bad-data", name ?? `${deparse(expr)} is not TRUE.`, { at: expr.at });
+    }
+  }),
+};

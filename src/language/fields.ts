@@ -1,0 +1,126 @@
+import type { NumberColumn } from "../data/column";
+import { formulaExpr } from "../design/formula";
+import { computeColumns } from "../expr/machine";
+import type { Family } from "../families/family";
+import type { Model } from "../models/model";
+import type { Expr } from "../parser/expr";
+import { parseExpression } from "../parser/parse";
+import { MOST_ENTRIES } from "../report/text";
+import { builtin } from "./builtin";
+import { numberedNames } from "./convert";
+import { formulaOf, modelFrame, termsValue } from "./formula-values";
+import type { Environment } from "./session";
+import {
+  integerValue,
+  listValue,
+  logicalValue,
+  namedValue,
+  numberValue,
+  textValue,
+  type List,
+  type Value,
+} from "./value";
+
+/** The names that R gives to rows that have none. Past what could be printed, making them would cost more than a fit. */
+export const rowNumbers = (count: number): string[] | undefined =>
+  count <= MOST_ENTRIES ? numberedNames(count) : undefined;
+
+/** The names of the rows that a model fitted, and of those that `na.exclude` puts back if `count` includes them. */
+export function fittedRowNames({ origin }: Model, count: number): readonly string[] | undefined {
+  const { kept, omitted = [] } = origin?.prepared ?? {};
+  if (count > MOST_ENTRIES) return undefined;
+  const names = origin?.dataset.kind === "frame" ? origin.dataset.origin.rowNames : undefined;
+  if (!kept) return names ?? numberedNames(count);
+  const rows = count === kept.length ? kept : Int32Array.from([...kept, ...omitted]).sort();
+  return Array.from(rows, (row) => names?.[row] ?? String(row + 1));
+}
+
+/** A result with one value for each row that a model fitted. */
+export const rowValues = (model: Model, values: Float64Array): NumberColumn =>
+  numberValue(values, fittedRowNames(model, values.length));
+
+/** One of the columns that a family reads, such as `y` or `weight`. */
+export function inputOf(model: Model, name: string): Float64Array | undefined {
+  const { frame, chunk } = model.training(name);
+  const input = frame.inputs.find((candidate) => candidate.name === name);
+  return input && chunk.numbers[input.slot];
+}
+
+export const priorWeights = (model: Model): Float64Array =>
+  inputOf(model, "weight") ?? new Float64Array(model.nobs).fill(1);
+
+/** The weights of the last step of IRLS. */
+export function workingWeights(model: Model): Float64Array {
+  const [pearson, working] = [model.residuals("pearson"), model.residuals("working")];
+  return pearson.map((residual, row) => (residual / working[row]) ** 2);
+}
+
+/** R's `class` of a model. */
+export function modelClass({ fit: { kind } }: Model): string[] {
+  return kind === "glm.nb" ? ["negbin", "glm", "lm"] : kind === "glm" ? ["glm", "lm"] : [kind];
+}
+
+/** What `$` reads from a model, under R's names. */
+export function modelFields(model: Model, environment: Environment): List {
+  const { fit, origin } = model;
+  const { context } = environment.session;
+  const isLinear = fit.kind === "lm";
+  const fitted = (values: Float64Array | undefined): NumberColumn | null => (values ? rowValues(model, values) : null);
+  const present = (values: Float64Array): NumberColumn =>
+    rowValues(model, values.length > model.nobs ? values.filter((value) => !Number.isNaN(value)) : values);
+  const factors = fit.frame.factors;
+  return listValue({
+    coefficients: () => namedValue(model.coefficients),
+    residuals: () => present(model.residuals(modelClass(model).includes("glm") ? "working" : "response")),
+    "fitted.values": () => present(model.fitted()),
+    rank: integerValue(fit.rank),
+    family: { kind: "family", family: fit.family },
+    "linear.predictors": () => present(model.predict(undefined, { type: "link" })),
+    deviance: () => numberValue(model.deviance),
+    aic: () => numberValue(model.aic),
+    "null.deviance": () => numberValue(model.glance().nullDeviance),
+    iter: integerValue(model.iterations),
+    weights: () => (isLinear ? fitted(inputOf(model, "weight")) : rowValues(model, workingWeights(model))),
+    "prior.weights": () => rowValues(model, priorWeights(model)),
+    "df.residual": integerValue(fit.dfResidual),
+    "df.null": () => integerValue(model.glance().dfNull),
+    y: () => fitted(inputOf(model, "y")),
+    converged: logicalValue(model.converged),
+    loglik: () => numberValue(model.logLik),
+    model: () => modelFrame(model, environment),
+    call: () => ({ kind: "code", expr: parseExpression(fit.call) }),
+    formula: () => ({ kind: "code", expr: formulaExpr(formulaOf(model)) }),
+    terms: () => termsValue(formulaOf(model), undefined, context),
+    data: origin?.dataset.kind === "frame" ? origin.dataset : undefined,
+    xlevels: {
+      kind: "list",
+      names: factors.map(({ label }) => label),
+      items: factors.map(({ levels }) => textValue(levels)),
+    },
+  });
+}
+
+/** What `$` reads from a family. */
+export function familyFields(family: Family): List {
+  const [{ name, link }] = family.parameters;
+  const functionOf = (title: string, variable: string, formula: Expr): Value => ({
+    kind: "function",
+    name: title,
+    builtin: builtin(variable === "eta" ? "eta" : "mu", (args) => {
+      const parameter = variable === "eta" ? "eta" : "mu";
+      const given = args.numbers(parameter);
+      return numberValue(
+        computeColumns([formula], new Map([[variable, given]]), given.length)[0],
+        args.vector(parameter).names,
+      );
+    }),
+  });
+  return listValue({
+    family: textValue(family.name),
+    link: textValue(link.name),
+    linkfun: functionOf("linkfun", "mu", link.link),
+    linkinv: functionOf("linkinv", "eta", link.inverse),
+    variance:
+      family.variance && family.parameters.length === 1 ? functionOf("variance", name, family.variance) : undefined,
+  });
+}

@@ -1,0 +1,75 @@
+import type { Context } from "../context";
+import { lengthOf, type Column } from "../data/column";
+import { DataFrame } from "../data/frame";
+import { formulaExpr, parseFormula, rightSideOf, type Formula } from "../design/formula";
+import type { FrameSpec } from "../design/prepare";
+import { expandTerms } from "../design/terms";
+import type { Model } from "../models/model";
+import { deparse } from "../parser/deparse";
+import { call, type Expr } from "../parser/expr";
+import { asColumn, asVector, recycle, selectRows } from "./convert";
+import { evaluate } from "./interpreter";
+import { printValue } from "./printing";
+import type { Environment } from "./session";
+import { integerValue, printed, textValue, type Code, type Value } from "./value";
+
+export const code = (expr: Expr): Code => ({ kind: "code", expr });
+
+/** A model's formula, with any `.` written out. */
+export function formulaOf({ fit, origin }: Model): Formula {
+  const formula = parseFormula(fit.formula);
+  const terms = origin?.prepared?.terms;
+  if (!terms || !/(^|[^\w.])\.($|[^\w.])/.test(fit.formula)) return formula;
+  const sides = terms.slice(0, formula.right.kind === "call" && formula.right.name === "|" ? 2 : 1).map(rightSideOf);
+  return { ...formula, right: sides.reduce((first, second) => call("|", first, second)) };
+}
+
+/** The response and each variable of a formula, as columns. */
+export function variablesFrame(
+  { response, right }: Formula,
+  data: DataFrame,
+  outer: Environment,
+  declarations: FrameSpec["declarations"] = [],
+): DataFrame {
+  const environment = outer.within(data);
+  for (const { name, expr } of declarations) environment.variables.set(name, evaluate(expr, environment));
+  const { variables, offsets } = expandTerms(right, { response, columns: data.names }, outer.session.context);
+  const exprs = new Map(
+    [response ?? [], [...variables.values()], offsets]
+      .flat()
+      .map((expr) => [expr.kind === "name" ? expr.name : deparse(expr), expr]),
+  );
+  const columns = [...exprs.values()].map((expr): Column => {
+    const inner = expr.kind === "call" && expr.name === "offset" ? expr.args[0] : expr;
+    return asColumn(evaluate(inner, environment), "A formula") ?? asVector(null, "A formula");
+  });
+  const rowCount = columns.length > 0 ? lengthOf(columns[0]) : data.rowCount;
+  const names = [...exprs.keys()];
+  return new DataFrame(
+    names,
+    columns.map((column, j) => recycle(column, rowCount, names[j])),
+    rowCount,
+    data.origin,
+  );
+}
+
+/** The variables of a model in the rows that it fitted. */
+export function modelFrame(model: Model, environment: Environment): DataFrame {
+  const { kept } = model.training("model.frame()");
+  const { dataset, spec } = model.origin as NonNullable<Model["origin"]>;
+  const frame = variablesFrame(formulaOf(model), dataset as DataFrame, environment, spec.declarations);
+  return kept ? selectRows(frame, kept) : frame;
+}
+
+/** A formula with the attributes of R's `terms`. */
+export function termsValue(formula: Formula, columns: readonly string[] | undefined, context: Context): Value {
+  const { terms, intercept } = expandTerms(formula.right, { response: formula.response, columns }, context);
+  const attributes = new Map<string, Value>([
+    ["term.labels", textValue(terms.map(({ label }) => label))],
+    ["order", integerValue(terms.map(({ variables }) => variables.length))],
+    ["intercept", integerValue(Number(intercept))],
+    ["response", integerValue(formula.response ? 1 : 0)],
+  ]);
+  const value = code(formulaExpr(formula));
+  return printed(value, () => printValue(value), { attributes });
+}

@@ -1,0 +1,91 @@
+import { TildefitError } from "../errors";
+import { builtinConstant, isVectorFunction, literalValue, vectorFunctions } from "../expr/evaluate";
+import { name as nameExpr, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
+import { didYouMean } from "../suggest";
+import { Arguments } from "./arguments";
+import { checkPackage } from "./packages";
+import type { Environment } from "./session";
+import type { FunctionValue, Value } from "./value";
+import { callOnVectors } from "./vector-calls";
+
+/** The value of an expression. It leaves in `session.visible` whether that value would print. */
+export function evaluate(expr: Expr, environment: Environment): Value {
+  environment.session.visible = true;
+  if (expr.kind === "call") return evaluateChain(expr, environment);
+  return expr.kind === "name" ? lookUp(expr, environment) : literalValue(expr);
+}
+
+const chaining = new Set(["+", "-", "*", "/", "&", "|", ":"]);
+
+/** Walks down the left side of `a + b + c` in a loop, since a sum may have thousands of terms. */
+function evaluateChain(expr: CallExpr, environment: Environment): Value {
+  const chain = [expr];
+  for (let link = expr; isLink(link) && link.args[0]?.kind === "call";) chain.push((link = link.args[0]));
+  let value = callFunction(chain.pop() ?? expr, environment);
+  for (const link of chain.reverse()) value = callFunction(link, environment, new Map([[link.args[0], value]]));
+  return value;
+}
+
+const isLink = ({ name }: CallExpr): boolean => chaining.has(name) || (name[0] === "%" && name !== "%>%");
+
+function lookUp({ name, at }: NameExpr, environment: Environment): Value {
+  const found = environment.find(name);
+  if (found !== undefined) return found;
+  const constant = builtinConstant(name);
+  if (constant) return constant;
+  const { session } = environment;
+  if (session.builtin(name) || isVectorFunction(name, session.context)) return { kind: "function", name };
+  if (name === "") throw new TildefitError("bad-argument", "An argument is empty.", { at });
+  const hint = didYouMean(name, environment.names()) || didYouMean(name, session.builtinNames());
+  throw new TildefitError("unknown-name", `There is no variable "${name}".${hint}`, { at });
+}
+
+/** Runs a call. `known` has the values of those of its arguments that are evaluated already. */
+export function callFunction(
+  call: CallExpr,
+  environment: Environment,
+  known?: Map<Expr, Value>,
+  callee = calleeOf(call, environment),
+): Value {
+  const { session } = environment;
+  try {
+    session.context.tick();
+    if (call.namespace) checkPackage(call.namespace);
+    const { name, builtin = session.builtin(name) } = callee;
+    if (!builtin && !isVectorFunction(name, session.context)) throw unknownFunction(name, environment);
+    const named = name === call.name ? call : { ...call, name };
+    const args = new Arguments(named, builtin?.parameters ?? ["..."], environment, known);
+    const value = builtin ? builtin.run(args) : callOnVectors(args);
+    if (builtin?.visibility !== "inherited") session.visible = builtin?.visibility !== "invisible";
+    return value;
+  } catch (error) {
+    throw error instanceof TildefitError ? error.placedAt(call.at) : error;
+  }
+}
+
+function calleeOf({ name, namespace }: CallExpr, environment: Environment): FunctionValue {
+  const variable = namespace ? undefined : environment.global.variables.get(name);
+  const value = typeof variable === "function" ? undefined : variable;
+  return value?.kind === "function" ? value : { kind: "function", name };
+}
+
+/** Calls a function on values, as `sapply` does. */
+export function invoke(
+  callee: FunctionValue,
+  values: readonly Value[],
+  environment: Environment,
+  argNames?: readonly (string | undefined)[],
+): Value {
+  const known = new Map<Expr, Value>(values.map((value) => [nameExpr("_"), value]));
+  return callFunction(
+    { kind: "call", name: callee.name, args: [...known.keys()], argNames },
+    environment,
+    known,
+    callee,
+  );
+}
+
+function unknownFunction(name: string, { session }: Environment): TildefitError {
+  const known = [...session.builtinNames(), ...vectorFunctions.keys(), ...session.context.functions.keys()];
+  return new TildefitError("unknown-function", `tildefit has no function "${name}".${didYouMean(name, known)}`);
+}

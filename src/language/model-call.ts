@@ -1,0 +1,109 @@
+import type { Column } from "../data/column";
+import { DataFrame } from "../data/frame";
+import { toFormula } from "../design/formula";
+import type { FrameSpec } from "../design/prepare";
+import type { Scope } from "../design/source";
+import { TildefitError } from "../errors";
+import type { Dataset } from "../fitting/training";
+import type { SolverOptions } from "../models/glm";
+import type { ModelRequest } from "../models/request";
+import { deparse } from "../parser/deparse";
+import type { Expr } from "../parser/expr";
+import { checkChoice } from "../suggest";
+import type { Arguments } from "./arguments";
+import { codingOf } from "./builtins/attributes";
+import { asFrame } from "./builtins/frames";
+import { asColumn } from "./convert";
+import { evaluate } from "./interpreter";
+import type { Environment } from "./session";
+import { bare, isVector, itemAt } from "./value";
+
+/** A script's variables, as a formula sees them. */
+export function scopeOf(environment: Environment): Scope {
+  return {
+    lookup(expr, columns): Column | undefined {
+      if (expr.kind === "name") {
+        const value = bare(environment.find(expr.name) ?? null);
+        return isVector(value) || value?.kind === "matrix" ? value : undefined;
+      }
+      const inner = environment.within();
+      columns?.forEach((column, name) => inner.variables.set(name, column));
+      return asColumn(evaluate(expr, inner), "A formula") ?? undefined;
+    },
+  };
+}
+
+/** In `fit`, a name that means nothing else means the data, so that a call can be pasted with its `data = d`. */
+export function namesTheData(expr: Expr, environment: Environment): boolean {
+  return expr.kind === "name" && environment.session.fitting !== undefined && environment.find(expr.name) === undefined;
+}
+
+/** The rows of the `data` argument. */
+export function rowsOf(args: Arguments): { dataset: Dataset; declarations?: FrameSpec["declarations"] } {
+  const { environment, session, context } = args;
+  const expr = args.expr("data");
+  if (expr && !namesTheData(expr, environment) && args.has("data")) {
+    const value = args.value("data");
+    return {
+      dataset: value?.kind === "list" || value?.kind === "table" ? asFrame(value, "data", context) : args.frame("data"),
+    };
+  }
+  if (session.fitting) return { dataset: session.fitting.dataset, declarations: [...session.fitting.declarations] };
+  return { dataset: environment.frame ?? new DataFrame([], [], 0) };
+}
+
+export function contrastsOf(args: Arguments, name: string): FrameSpec["contrasts"] {
+  if (!args.has(name)) return undefined;
+  const list = args.value(name);
+  if (list?.kind !== "list" || !list.names?.every(Boolean))
+    return args.refuse(name, 'a named list, such as list(g = "contr.sum")');
+  return new Map(list.names.map((variable, index) => [variable, codingOf(itemAt(list, index))]));
+}
+
+const naActions = { "na.omit": "omit", "na.exclude": "exclude", "na.fail": "fail" } as const;
+
+function naActionOf(args: Arguments): FrameSpec["naAction"] {
+  if (!args.expr("na.action")) return undefined;
+  return naActions[
+    checkChoice("na.action", args.function("na.action").name, ["na.omit", "na.exclude", "na.fail"] as const)
+  ];
+}
+
+/** An argument that is evaluated among the data's columns. */
+function perRow(args: Arguments, name: string): Expr | undefined {
+  const expr = args.expr(name);
+  return expr?.kind === "null" ? undefined : expr;
+}
+
+/** What every model takes from its call: `formula`, `data`, `weights`, `subset`, `offset`, `na.action` and `contrasts`. */
+export function modelRequest(args: Arguments): ModelRequest {
+  const { dataset, declarations } = rowsOf(args);
+  return {
+    kind: args.call.name,
+    call: deparse(args.matchedCall()),
+    formula: toFormula(args.formula("formula")),
+    dataset,
+    declarations,
+    weights: perRow(args, "weights"),
+    offset: perRow(args, "offset"),
+    subset: perRow(args, "subset"),
+    contrasts: contrastsOf(args, "contrasts"),
+    naAction: naActionOf(args),
+    scope: scopeOf(args.environment),
+  };
+}
+
+/** `method`, `epsilon`, `maxit` and `trace`, given in the call itself or in its `control` list. */
+export function solverOptions(args: Arguments): Omit<SolverOptions, "start"> {
+  const control = args.has("control") ? args.fields("control", "epsilon, maxit, trace") : undefined;
+  const method = args.optional("method", "text")?.toLowerCase();
+  const trace = args.optional("trace", "number") ?? control?.optional("trace", "number");
+  if (method === "model.frame")
+    throw new TildefitError("unsupported", "For a model's frame, call model.frame() on the model.");
+  return {
+    method: (method === "glm.fit" ? "irls" : method) as SolverOptions["method"],
+    epsilon: args.optional("epsilon", "number") ?? control?.optional("epsilon", "number"),
+    maxit: args.optional("maxit", "number") ?? control?.optional("maxit", "number"),
+    trace: trace === undefined ? undefined : trace > 0,
+  };
+}

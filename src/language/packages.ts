@@ -1,0 +1,15 @@
+import { TildefitError } from "../errors";
+
+/** The packages of R whose modelling functions are built in. */
+const packages = new Set(
+  "base stats utils graphics grDevices methods splines MASS car sandwich lmtest pscl statmod broom magrittr stats4 tildefit".split(
+    " ",
+  ),
+);
+
+/** Refuses a package that has nothing built in. */
+export function checkPackage(name: string): void {
+  if (packages.has(name)) return;
+  const message = `tildefit has no package "${name}". It has the modelling functions of ${[...packages].join(", ")}.`;
+  throw new TildefitError("missing-package", message);
+}

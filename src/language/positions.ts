@@ -1,0 +1,101 @@
+import { TildefitError } from "../errors";
+import { didYouMean } from "../suggest";
+import { asVector, positionsTo } from "./convert";
+import { describeValue, isVector, sizeOf, type Bare } from "./value";
+
+/** One direction in which a value is indexed. */
+export interface Axis {
+  readonly length: number;
+  readonly names: () => readonly string[] | undefined;
+  /** What its positions are, for messages. */
+  readonly noun: "element" | "row" | "column";
+}
+
+/** An index as it stands between brackets; `undefined` is one left empty. */
+export type Index = Bare | undefined;
+
+/**
+ * The positions from 0 that an index selects, by R's rules; -1 stands for `NA`. A name that the axis lacks is an error,
+ * unless `added` is given: then it is put there and gets a position past the end.
+ */
+export function positionsOf(index: Index, axis: Axis, added?: string[]): Int32Array {
+  if (index === undefined) return positionsTo(axis.length);
+  if (index === null) return new Int32Array(0);
+  if (index.kind === "matrix") {
+    // Comparing a matrix gives one of zeros and ones.
+    const { values } = asVector(index, "An index") as { values: Float64Array };
+    if (values.length === axis.length && values.every((value) => !(value > 1 || value < 0)))
+      return truePositions(values, axis);
+  }
+  if (!isVector(index)) {
+    const message = `An index must be numbers, names, or TRUE and FALSE, not ${describeValue(index)}.`;
+    throw new TildefitError("bad-argument", message);
+  }
+  switch (index.kind) {
+    case "factor":
+      return index.codes;
+    case "logical":
+      return truePositions(index.values, axis);
+    case "number":
+      return numberedPositions(index.values, axis);
+    case "text":
+      return namedPositions(index.values, axis, added);
+  }
+}
+
+/** As `positionsOf`, but each position must exist. */
+export function existingPositions(index: Index, axis: Axis): Int32Array {
+  const positions = positionsOf(index, axis);
+  const outside = positions.find((position) => position < 0 || position >= axis.length);
+  if (outside === undefined) return positions;
+  const message = `There is no ${axis.noun} ${outside < 0 ? "NA" : outside + 1}: there are ${axis.length}.`;
+  throw new TildefitError("bad-argument", message);
+}
+
+/** Refuses an index of `[[` that is not one number or name. */
+export function checkSingle(index: Index): void {
+  if (index !== undefined && sizeOf(index) === 1 && !(index?.kind === "number" && !(index.values[0] >= 1))) return;
+  throw new TildefitError("bad-argument", "[[ ]] takes one name, or one position from 1.");
+}
+
+function truePositions(flags: Float64Array, { length, noun }: Axis): Int32Array {
+  if (flags.length > length && length > 0) {
+    throw new TildefitError("bad-argument", `The index has ${flags.length} values for ${length} ${noun}s.`);
+  }
+  const positions = new Int32Array(flags.length === 0 ? 0 : length);
+  let count = 0;
+  for (let i = 0; i < positions.length; i++) {
+    const flag = flags[i % flags.length];
+    if (flag !== 0) positions[count++] = flag === 1 ? i : -1;
+  }
+  return positions.slice(0, count);
+}
+
+const LAST_POSITION = 2 ** 31 - 1;
+
+function numberedPositions(numbers: Float64Array, { length }: Axis): Int32Array {
+  const chosen = numbers.map(Math.trunc).filter((number) => number !== 0);
+  if (!chosen.some((number) => number < 0)) {
+    return new Int32Array(chosen.map((number) => (number > 0 ? Math.min(number, LAST_POSITION) - 1 : -1)));
+  }
+  if (!chosen.every((number) => number < 0)) {
+    throw new TildefitError("bad-argument", "An index cannot mix negative numbers with positive ones or NA.");
+  }
+  const dropped = new Uint8Array(length);
+  for (const number of chosen) dropped[-number - 1] = 1;
+  return positionsTo(length).filter((position) => !dropped[position]);
+}
+
+function namedPositions(wanted: readonly (string | null)[], axis: Axis, added?: string[]): Int32Array {
+  const names = axis.names() ?? [];
+  const positions = new Map<string, number>();
+  for (let position = names.length - 1; position >= 0; position--) positions.set(names[position], position);
+  return Int32Array.from(wanted, (name) => {
+    if (name === null) return -1;
+    if (added && !positions.has(name)) positions.set(name, axis.length + added.push(name) - 1);
+    const position = positions.get(name);
+    if (position !== undefined) return position;
+    const code = axis.noun === "column" ? "unknown-column" : "unknown-name";
+    throw new TildefitError(code, `There is no ${axis.noun} "${name}".${didYouMean(name, names)}`);
+  });
+}

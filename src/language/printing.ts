@@ -1,0 +1,49 @@
+import { printable } from "../errors";
+import { deparseName } from "../parser/deparse";
+import { callText } from "../report/call";
+import { printFrame } from "../report/matrices";
+import { printTable } from "../report/tables";
+import { printColumn } from "../report/vectors";
+import { itemsOf, type List, type Value } from "./value";
+
+/** The options of R's `print`. */
+export interface PrintOptions {
+  readonly digits?: number;
+  readonly quote?: boolean;
+  readonly rowNames?: boolean;
+}
+
+/** Any value as R prints it, without the last newline. */
+export function printValue(value: Value, options: PrintOptions = {}, path = ""): string {
+  if (value === null) return "NULL";
+  switch (value.kind) {
+    case "printed":
+      return value.print(options.digits);
+    case "frame":
+      return printFrame(value, options);
+    case "table":
+      return printTable(value, options.digits);
+    case "list":
+      return printList(value, options, path);
+    case "code":
+      return callText(value.expr);
+    case "function":
+      return printable(`<function ${value.name}>`);
+    case "family":
+      return printable(`\nFamily: ${value.family.name} \nLink function: ${value.family.parameters[0].link.name} \n`);
+    case "model":
+      return String(value.model);
+    default:
+      return printColumn(value, options);
+  }
+}
+
+function printList(list: List, options: PrintOptions, path: string): string {
+  if (list.items.length === 0) return "list()";
+  const blocks = itemsOf(list).map((item, index) => {
+    const name = list.names?.[index];
+    const tag = path + (name ? `$${printable(deparseName(name))}` : `[[${index + 1}]]`);
+    return `${tag}\n${printValue(item, options, tag)}\n`;
+  });
+  return blocks.join("\n");
+}

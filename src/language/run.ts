@@ -1,0 +1,89 @@
+import { createContext } from "../context";
+import { printable, type Warning } from "../errors";
+import { checkLimit } from "../limits";
+import { parseStatements } from "../parser/parse";
+import type { Figure } from "../report/plots/figure";
+import { checkOptions } from "../suggest";
+import { exportVariables, importVariables, toPlain, type Variables } from "./host";
+import { evaluate } from "./interpreter";
+import { printValue } from "./printing";
+import type { Files } from "./session";
+import { languageOptionNames, startSession, type LanguageOptions } from "./start";
+import type { Value } from "./value";
+
+/** Options of {@link run}. */
+export interface RunOptions extends LanguageOptions {
+  /** Lets the script read and write files. Without it, `read.csv` and its kin are errors. */
+  readonly files?: Files;
+  /** Called with each piece of the output as it is written, also if a later statement fails. */
+  readonly onOutput?: (text: string) => void;
+  /** Plots of an earlier run, the last of which `lines` and `points` may add to. */
+  readonly plots?: readonly Figure[];
+}
+
+/** What one top-level statement did. */
+export interface Step {
+  /** Its text, with the comments before and beside it. */
+  readonly code: string;
+  readonly output: string;
+  readonly warnings: readonly Warning[];
+  /** How many plots there were after it. */
+  readonly plotCount: number;
+}
+
+/** What {@link run} returns. */
+export interface RunResult {
+  /** The last statement's value, as plain data or a model. It is made when it is first read. */
+  readonly value: unknown;
+  /** What R would have printed. */
+  readonly output: string;
+  readonly warnings: Warning[];
+  /** The variables given and those assigned. They can be passed to the next run. */
+  readonly variables: Variables;
+  readonly plots: Figure[];
+  readonly steps: Step[];
+}
+
+const optionNames = [...languageOptionNames, "files", "onOutput", "plots"];
+
+/** Runs a script in the part of R that fits models. The caller's variables are never changed. */
+export function run(script: string, variables: Variables = {}, options: RunOptions = {}): RunResult {
+  checkOptions("run", options, optionNames);
+  const warnings: Warning[] = [];
+  const plots = [...(options.plots ?? [])];
+  const steps: Step[] = [];
+  let [output, written] = ["", 0];
+  const write = (raw: string): void => {
+    checkLimit(context.limits, "vectorLength", (written += raw.length), "characters of output");
+    const text = printable(raw);
+    output += text;
+    options.onOutput?.(text);
+  };
+  const context = createContext({
+    ...options,
+    onWarning: (warning) => (warnings.push(warning), options.onWarning?.(warning)),
+    onTrace: options.onTrace ?? ((line) => write(`${line}\n`)),
+  });
+  const environment = startSession(context, options.families, { write, plots, files: options.files });
+  importVariables(variables, environment.variables);
+
+  let last: Value = null;
+  for (const { expr, code } of parseStatements(script, context.limits)) {
+    const warned = warnings.length;
+    last = evaluate(expr, environment);
+    if (environment.session.visible) write(`${printValue(last)}\n`);
+    steps.push({ code, output, warnings: warnings.slice(warned), plotCount: plots.length });
+    output = "";
+  }
+  let plain: unknown;
+  return {
+    get value() {
+      return (plain ??= toPlain(last));
+    },
+    output: steps.map((step) => step.output).join(""),
+    warnings,
+    variables: exportVariables(environment.variables),
+    plots,
+    steps,
+  };
+}

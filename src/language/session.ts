@@ -1,0 +1,68 @@
+import type { Context } from "../context";
+import { findColumn, type DataFrame } from "../data/frame";
+import type { NamedExpr } from "../design/prepare";
+import type { Dataset } from "../fitting/training";
+import type { Figure } from "../report/plots/figure";
+import type { Builtin } from "./builtin";
+import type { Value } from "./value";
+
+/** A host's grant of files to a script. The host decides what each path means, and may refuse it by throwing. */
+export interface Files {
+  read(path: string): string;
+  write?(path: string, text: string): void;
+}
+
+/** In `fit`: the rows of a model that names no other data, and the columns defined so far. */
+export interface Fitting {
+  readonly dataset: Dataset;
+  readonly declarations: NamedExpr[];
+}
+
+/** What the statements of one `run` or `fit` share. */
+export interface Session {
+  readonly context: Context;
+  /** The builtin that a name means. The host's families come first, and the host's functions hide builtins. */
+  builtin(name: string): Builtin | undefined;
+  builtinNames(): string[];
+  /** Adds text to the output, as it is: a line needs its own newline. */
+  write(text: string): void;
+  readonly files?: Files;
+  readonly plots: Figure[];
+  readonly fitting?: Fitting;
+  /** Whether the value last computed prints at the top level. */
+  visible: boolean;
+}
+
+/** Where names are found: in its own variables, then in the columns of its frame, then in its parent. */
+export class Environment {
+  constructor(
+    readonly session: Session,
+    readonly parent?: Environment,
+    readonly frame?: DataFrame,
+    /** A function stands for a value that is made when it is first read. */
+    readonly variables = new Map<string, Value | (() => Value)>(),
+  ) {}
+
+  get global(): Environment {
+    return this.parent?.global ?? this;
+  }
+
+  /** The environment of `with(frame, …)`. */
+  within(frame?: DataFrame): Environment {
+    return new Environment(this.session, this, frame);
+  }
+
+  find(name: string): Value | undefined {
+    let own = this.variables.get(name);
+    if (typeof own === "function") this.variables.set(name, (own = own()));
+    if (own !== undefined) return own;
+    const { context } = this.session;
+    const outer = this.frame?.names.includes(name) ? undefined : this.parent?.find(name);
+    // A file's column in another letter case is the last resort.
+    return outer !== undefined ? outer : this.frame && findColumn(this.frame, name, context);
+  }
+
+  names(): string[] {
+    return [...this.variables.keys(), ...(this.frame?.names ?? []), ...(this.parent?.names() ?? [])];
+  }
+}

@@ -1,0 +1,82 @@
+import { testDf } from "../fitting/predict";
+import { Model } from "../models/model";
+import { parseExpression } from "../parser/parse";
+import type { LabelledMatrix } from "../results";
+import type { Arguments } from "./arguments";
+import { rowValues } from "./fields";
+import { integerValue, listValue, matrixValue, numberValue, printed, type Value } from "./value";
+
+/** R's `coef(summary(m))`, which leaves out aliased columns. */
+function coefficientTable(model: Model): LabelledMatrix {
+  const letter = testDf(model.fit) === Infinity ? "z" : "t";
+  const rows = model.tidy().filter(({ estimate }) => !Number.isNaN(estimate));
+  return {
+    rows: rows.map(({ term }) => term),
+    columns: ["Estimate", "Std. Error", `${letter} value`, `Pr(>|${letter}|)`],
+    values: rows.map(({ estimate, stdError, statistic, pValue }) => [estimate, stdError, statistic, pValue]),
+  };
+}
+
+/** The same model with its dispersion taken as known. */
+function withDispersion({ fit, origin, goodness }: Model, dispersion: number): Model {
+  return new Model({
+    fit: { ...fit, dispersion, family: { ...fit.family, estimatesDispersion: false } },
+    origin,
+    goodness,
+  });
+}
+
+function linearFields(model: Model): Record<string, Value | undefined> {
+  const { deviance, nullDeviance, dfNull, dfResidual, dispersion } = model.glance();
+  const explained = dfNull - dfResidual;
+  const rSquared = explained > 0 ? 1 - deviance / nullDeviance : 0;
+  const statistic = (nullDeviance - deviance) / explained / dispersion;
+  return {
+    sigma: numberValue(Math.sqrt(dispersion)),
+    "r.squared": numberValue(rSquared),
+    "adj.r.squared": numberValue(explained > 0 ? 1 - ((1 - rSquared) * dfNull) / dfResidual : 0),
+    fstatistic:
+      explained > 0 ? numberValue([statistic, explained, dfResidual], ["value", "numdf", "dendf"]) : undefined,
+  };
+}
+
+/** R's `summary` of a model: its text, and the fields that `$` reads. A host gets the table and the figures. */
+export function modelSummary(given: Model, args: Arguments): Value {
+  if (args.has("dispersion") && !(given.fit.kind.startsWith("glm") && args.number("dispersion") > 0)) {
+    args.refuse("dispersion", "a positive number, for a GLM");
+  }
+  const model = args.has("dispersion") ? withDispersion(given, args.number("dispersion")) : given;
+  const { fit } = model;
+  const isLinear = fit.kind === "lm";
+  const covariance = (scale: number) => (): Value => {
+    const { columns, values } = model.vcov();
+    const kept = <T>(entries: readonly T[]): T[] => entries.filter((_, j) => !Number.isNaN(fit.coefficients.values[j]));
+    return matrixValue({
+      rows: kept(columns),
+      columns: kept(columns),
+      values: kept(values).map((row) => kept(row).map((entry) => entry / scale)),
+    });
+  };
+  const figures = {
+    call: () => ({ kind: "code", expr: parseExpression(fit.call) }) as const,
+    coefficients: () => matrixValue(coefficientTable(model)),
+    ...(isLinear && linearFields(model)),
+    df: integerValue([fit.rank, fit.dfResidual, fit.coefficients.values.length]),
+    deviance: () => numberValue(model.deviance),
+    aic: () => numberValue(model.aic),
+    "df.residual": integerValue(fit.dfResidual),
+    "null.deviance": () => numberValue(model.glance().nullDeviance),
+    "df.null": () => integerValue(model.glance().dfNull),
+    iter: integerValue(model.iterations),
+    dispersion: numberValue(fit.dispersion),
+  };
+  const fields = listValue({
+    ...figures,
+    [isLinear ? "residuals" : "deviance.resid"]: () =>
+      rowValues(model, model.residuals({ type: isLinear ? "pearson" : undefined })),
+    family: { kind: "family", family: fit.family },
+    "cov.unscaled": covariance(fit.dispersion),
+    "cov.scaled": covariance(1),
+  });
+  return printed(fields, () => model.summary(), { plain: listValue(figures) });
+}
