@@ -21,7 +21,7 @@ function swatch(entry: LegendEntry, offset: Offset): Plot.Markish {
     return Plot.dot([0], { ...middle, ...fillOptions(entry.kind, entry), symbol: "square", r: 6.5 });
   }
   const stroke: Plot.SymbolImplementation = {
-    draw(path) {
+    draw(path: CanvasPath) {
       path.moveTo(-SWATCH_WIDTH / 2, 0);
       path.lineTo(SWATCH_WIDTH / 2, 0);
     },

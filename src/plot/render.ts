@@ -31,8 +31,7 @@ function checkArguments(figure: Figure, options: RenderOptions): void {
 }
 
 function axisOptions({ ticks, tickTexts }: Scale): Plot.AxisXOptions & Plot.AxisYOptions {
-  const tickFormat = (_tick: number, i: number): string => tickTexts[i];
-  return { ticks, tickFormat, tickSize: 4, label: null, color: "#52606d" };
+  return { ticks, text: tickTexts, tickSize: 4, label: null, color: "#52606d" };
 }
 
 /** Draws a figure as one SVG element of `document`, with its title, axes and legend inside. */

@@ -21,6 +21,12 @@ const PADDING = 0.04;
 const DAY = 86_400_000;
 const identity = (value: number): number => value;
 
+/** Numbers with common decimals, and with an exponent only if they would otherwise be long. */
+function numberTexts(values: readonly number[]): string[] {
+  const plain = formatNumbers(values, 13, { scientific: false });
+  return (plain[0]?.length > 8 ? formatNumbers(values, 13) : plain).map((text) => text.trim());
+}
+
 function logTicks(least: number, greatest: number, count: number): number[] {
   const decades = Math.log10(greatest / least);
   if (decades < 1) return roundBreaks(least, greatest, count);
@@ -51,8 +57,8 @@ export function scaleOf(figure: Figure, side: "x" | "y", pixels: number): Scale 
   const candidates = log ? logTicks(least, greatest, count) : roundBreaks(least, greatest, count);
   const ticks = candidates.filter((tick) => tick >= least && tick <= greatest && (!dates || Number.isInteger(tick)));
   if (dates) return { ...scale, ticks, tickTexts: ticks.map((day) => Plot.formatIsoDate(new Date(day * DAY))) };
-  const texts = log ? ticks.flatMap((tick) => formatNumbers([tick])) : formatNumbers(ticks, 13);
-  return { ...scale, ticks, tickTexts: texts.map((text) => text.trim()) };
+  const texts = log ? ticks.flatMap((tick) => numberTexts([tick])) : numberTexts(ticks);
+  return { ...scale, ticks, tickTexts: texts };
 }
 
 /** The room that the widest of a scale's tick labels takes. */

@@ -12,6 +12,9 @@ import { lists } from "./lists";
 import { matrices } from "./matrices";
 import { methods } from "./methods";
 import { output } from "./output";
+import { plotting } from "./plotting";
+import { plotAdditions } from "./plotting-additions";
+import { distributionPlots } from "./plotting-distributions";
 import { random } from "./random";
 import { rows } from "./rows";
 import { syntax } from "./syntax";
@@ -43,6 +46,9 @@ export function builtins(): ReadonlyMap<string, Builtin> {
       families,
       fitting,
       methods,
+      plotting,
+      plotAdditions,
+      distributionPlots,
     ].flatMap((topic) => Object.entries(topic)),
   ));
 }

@@ -1,0 +1,91 @@
+import { TildefitError } from "../../errors";
+import { extentOf } from "../../report/plots/extent";
+import type { Axis, Figure, Layer } from "../../report/plots/figure";
+import { didYouMean } from "../../suggest";
+import type { Arguments } from "../arguments";
+import { command, type Builtin } from "../builtin";
+
+const drawn = "main, xlab, ylab, xlim, ylim, log, col, border, lwd, lty, pch, cex";
+
+/** R's parameters of page layout and lettering. A script may give them, and the renderer decides for itself. */
+const ignored =
+  "sub, las, bty, axes, ann, asp, frame.plot, xaxt, yaxt, xaxs, yaxs, xpd, mgp, tck, tcl, bg, fg, font, family, adj, srt, " +
+  "lend, cex.axis, cex.lab, cex.main, cex.names, col.axis, col.lab, col.main, font.axis, font.lab, font.main";
+
+/** The arguments matched to a function's own parameters and the graphical ones. `...` may take only unnamed values. */
+export function graphical(args: Arguments, parameters: string): Arguments {
+  const own = parameters.split(", ");
+  const all = [...new Set([...own, "...", ...`${drawn}, ${ignored}`.split(", ")])];
+  const matched = args.rematch(all.join(", "));
+  const extra = matched.rest.find(({ name }) => name !== undefined || !own.includes("..."));
+  if (!extra) return matched;
+  const message = extra.name === undefined ? "more unnamed arguments" : `argument "${extra.name}"`;
+  const hint = didYouMean(extra.name ?? "", all);
+  throw new TildefitError("unknown-argument", `${args.call.name}() takes no ${message}.${hint}`, { at: extra.expr.at });
+}
+
+/** A builtin that draws, and takes the graphical parameters beside its own. */
+export function drawing(parameters: string, draw: (args: Arguments) => void): Builtin {
+  return command(parameters.includes("...") ? parameters : `${parameters}, ...`, (args) =>
+    draw(graphical(args, parameters)),
+  );
+}
+
+/** A title or label. One of several strings has a line for each. */
+export const labelOf = (args: Arguments, name: string): string | undefined => args.optional(name, "texts")?.join("\n");
+
+/** An axis with what `xlab`, `xlim` and `log`, or their twins for y, say of it. */
+export function axisOf(args: Arguments, side: "x" | "y", axis: Axis): Axis {
+  const log = args.choice("log", ["", "x", "y", "xy", "yx"])?.includes(side) || axis.log;
+  const limits = args.optional(`${side}lim`, "numbers");
+  if (limits && !(limits.length === 2 && limits.every((end) => Number.isFinite(log ? Math.log(end) : end)))) {
+    args.refuse(`${side}lim`, `two finite${log ? ", positive" : ""} numbers`);
+  }
+  return {
+    ...axis,
+    label: labelOf(args, `${side}lab`) ?? axis.label,
+    ...(log && { log }),
+    ...(limits && { limits: [limits[0], limits[1]] }),
+  };
+}
+
+function charge({ context }: Arguments, layers: readonly Layer[]): void {
+  for (const part of layers.flatMap(Object.values)) context.allocate(Array.isArray(part) ? part.length : 1);
+}
+
+/** The figure with the titles and limits that the call gives. */
+export function titled(args: Arguments, figure: Figure): Figure {
+  const title = args.expr("main") ? labelOf(args, "main") : figure.title;
+  return { ...figure, title, x: axisOf(args, "x", figure.x), y: axisOf(args, "y", figure.y) };
+}
+
+/**
+ * Starts a plot. As in R, its axes stay as they are whatever is added later, except that with `growing` the y axis
+ * makes room, so that a curve over a histogram keeps its peak.
+ */
+export function startPlot(args: Arguments, plain: Figure, growing = false): void {
+  const figure = titled(args, plain);
+  const fixed = (side: "x" | "y"): Axis => ({ ...figure[side], limits: extentOf(figure, side) });
+  charge(args, figure.layers);
+  args.session.plots.push({ ...figure, x: fixed("x"), y: growing ? figure.y : fixed("y") });
+}
+
+export function currentPlot({ session, call }: Arguments): Figure {
+  const figure = session.plots.at(-1);
+  if (figure) return figure;
+  throw new TildefitError(
+    "bad-argument",
+    `${call.name}() adds to a plot, and there is none yet. Start one with plot() or hist().`,
+  );
+}
+
+/** Replaces the last plot by a changed copy, since an earlier run may have returned the original. */
+export function changePlot(args: Arguments, change: (figure: Figure) => Partial<Figure>): void {
+  const figure = currentPlot(args);
+  args.session.plots.splice(-1, 1, { ...figure, ...change(figure) });
+}
+
+export function addLayers(args: Arguments, layers: readonly Layer[]): void {
+  charge(args, layers);
+  changePlot(args, (figure) => ({ layers: [...figure.layers, ...layers] }));
+}

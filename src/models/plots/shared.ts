@@ -1,0 +1,36 @@
+import { TildefitError } from "../../errors";
+import { formatNumber } from "../../report/numbers";
+import { checkOptions } from "../../suggest";
+import { Model } from "../model";
+
+/** The option of plots that show an interval. */
+export interface LevelOption {
+  /** The default is 0.95. */
+  readonly level?: number;
+}
+
+/** The colour of data that lies behind a fit. */
+export const DATA_COLOR = "#52606d";
+
+export function checkModel(owner: string, model: unknown, options: object = {}, known: readonly string[] = []): void {
+  if (!(model instanceof Model)) throw new TildefitError("bad-argument", `${owner}() takes a fitted model.`);
+  checkOptions(owner, options, known);
+}
+
+export function levelOf({ level = 0.95 }: LevelOption): number {
+  if (level > 0 && level < 1) return level;
+  throw new TildefitError("bad-argument", `level must be between 0 and 1, not ${level}.`);
+}
+
+export const intervalName = (level: number): string => `${formatNumber(100 * level)}% interval`;
+
+/** The response, as the formula writes it. */
+export const responseLabel = ({ fit }: Model): string => fit.formula.split("~")[0].trim();
+
+/** The response of each row that was fitted. */
+export function responseOf(model: Model): Float64Array {
+  const { frame, chunk } = model.training("This plot");
+  const input = frame.inputs.find(({ name }) => name === "y");
+  if (input) return chunk.numbers[input.slot];
+  throw new TildefitError("unsupported", "This plot needs a model with a response.");
+}
