@@ -37,6 +37,29 @@ export function expandDensities(root: Expr): Expr {
   return stabiliseLogs(fold(root, rewrite, done));
 }
 
+/** Whether this is a call of one of R's densities, such as `dnorm`. */
+export function isDensity(expr: Expr): boolean {
+  return expr.kind === "call" && expr.name.startsWith("d") && densityNames.has(expr.name);
+}
+
+/** Whether the call of a density may give its logarithm. */
+export function isLogDensity(density: CallExpr): boolean {
+  return !isNumber(
+    byFlag(matchCall(density).named.get("log"), false, (log) => number(Number(log))),
+    0,
+  );
+}
+
+/** The mean of the distribution in the call of a density, if it has one. */
+export function densityMean(density: CallExpr): Expr | undefined {
+  const { named } = matchCall(density);
+  const distribution = parameterise(density, named);
+  const { mean } = distribution;
+  return mean === undefined
+    ? undefined
+    : expandDensities(template(mean, Object.fromEntries(argumentsOf(density, distribution, named))));
+}
+
 /** The `pfoo(…)` of `1 - pfoo(…)`, which is better computed as the other tail. */
 function subtractedTail(expr: CallExpr): CallExpr | undefined {
   const [one, tail] = expr.args;
@@ -67,6 +90,12 @@ function required(expr: CallExpr, parameter: string, value: Expr | undefined): E
   throw new TildefitError("bad-argument", `${expr.name}() needs the argument "${parameter}".`, { at: expr.at });
 }
 
+function argumentsOf(expr: CallExpr, distribution: Distribution, named: ReadonlyMap<string, Expr>): [string, Expr][] {
+  return Object.entries(distribution.parameters).map(([key, standard]): [string, Expr] => {
+    return [key, required(expr, key, named.get(key) ?? (standard === undefined ? undefined : number(standard)))];
+  });
+}
+
 function expand(expr: CallExpr, otherTail = false): Expr {
   const special = specials.get(expr.name);
   if (special) {
@@ -80,9 +109,7 @@ function expand(expr: CallExpr, otherTail = false): Expr {
   const { named } = matchCall(expr);
   const form = expr.name[0] as keyof typeof FORMS;
   const distribution = parameterise(expr, named);
-  const parameters = Object.entries(distribution.parameters).map(([key, standard]): [string, Expr] => {
-    return [key, required(expr, key, named.get(key) ?? (standard === undefined ? undefined : number(standard)))];
-  });
+  const parameters = argumentsOf(expr, distribution, named);
   const given = required(expr, FORMS[form].variable, named.get(FORMS[form].variable));
   const fill = (formula: string, x = given): Expr => {
     const bindings = [...parameters, ["x", x] as const];

@@ -6,6 +6,7 @@ export interface Distribution {
   readonly parameters: Readonly<Record<string, number | undefined>>;
   /** Other ways to give it: a parameter that may stand instead of another, and what then changes. */
   readonly alternative?: { readonly name: string; readonly replaces: string } & Partial<Distribution>;
+  readonly mean?: string;
   /** The parameters outside this give NaN. */
   readonly valid: string;
   /** Where `logDensity` holds. Elsewhere the density is 0. */
@@ -37,6 +38,7 @@ function symmetric(z: string, cdf: string): Pick<Distribution, "tails" | "logTai
 }
 
 const gamma = (shape: string, rate: string): Omit<Distribution, "parameters" | "valid"> => ({
+  mean: `${shape} / ${rate}`,
   support: "x >= 0 & x < Inf",
   logDensity: `xlogy(${shape} - 1, x) - x * ${rate} + ${shape} * log(${rate}) - lgamma(${shape})`,
   range: POSITIVE,
@@ -51,6 +53,7 @@ const WAYS = "ifelse(x == 0, 0, -log(x) - lbeta(x, size))";
 export const distributions: Readonly<Record<string, Distribution>> = {
   norm: {
     parameters: { mean: 0, sd: 1 },
+    mean: "mean",
     valid: "sd > 0",
     logDensity: `-0.5 * ((x - mean) / sd)^2 - (log(sd) + ${LOG_ROOT_TWO_PI})`,
     ...symmetric("(x - mean) / sd", "pnorm"),
@@ -58,6 +61,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   lnorm: {
     parameters: { meanlog: 0, sdlog: 1 },
+    mean: "exp(meanlog + sdlog^2 / 2)",
     valid: "sdlog > 0",
     support: "x > 0",
     logDensity: `-0.5 * ((log(x) - meanlog) / sdlog)^2 - log(x) - (log(sdlog) + ${LOG_ROOT_TWO_PI})`,
@@ -66,6 +70,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   logis: {
     parameters: { location: 0, scale: 1 },
+    mean: "location",
     valid: "scale > 0",
     logDensity: "-log1pexp((x - location) / scale) - log1pexp(-((x - location) / scale)) - log(scale)",
     ...symmetric("(x - location) / scale", "logistic"),
@@ -81,6 +86,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   t: {
     parameters: { df: undefined },
+    mean: "ifelse(df > 1, 0, NaN)",
     valid: "df > 0",
     logDensity: "logdt(x, df)",
     range: ["-Inf", "Inf"],
@@ -89,6 +95,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   exp: {
     parameters: { rate: 1 },
+    mean: "1 / rate",
     valid: "rate >= 0",
     support: "x >= 0",
     logDensity: "log(rate) - rate * x",
@@ -109,6 +116,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   weibull: {
     parameters: { shape: undefined, scale: 1 },
+    mean: "scale * exp(lgamma(1 + 1 / shape))",
     valid: "shape > 0 & scale > 0",
     support: "x >= 0 & x < Inf",
     logDensity: "log(shape) + xlogy(shape - 1, x) - shape * log(scale) - (x / scale)^shape",
@@ -118,6 +126,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   beta: {
     parameters: { shape1: undefined, shape2: undefined },
+    mean: "shape1 / (shape1 + shape2)",
     valid: "shape1 > 0 & shape2 > 0",
     support: "x >= 0 & x <= 1",
     logDensity: "xlogy(shape1 - 1, x) + xlogy(shape2 - 1, 1 - x) - lbeta(shape1, shape2)",
@@ -126,6 +135,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   f: {
     parameters: { df1: undefined, df2: undefined },
+    mean: "ifelse(df2 > 2, df2 / (df2 - 2), Inf)",
     valid: "df1 > 0 & df2 > 0",
     support: "x >= 0 & x < Inf",
     logDensity:
@@ -139,6 +149,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   unif: {
     parameters: { min: 0, max: 1 },
+    mean: "(min + max) / 2",
     valid: "min < max",
     support: "x >= min & x <= max",
     logDensity: "-log(max - min)",
@@ -148,6 +159,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   pois: {
     parameters: { lambda: undefined },
+    mean: "lambda",
     valid: "lambda >= 0",
     support: COUNT,
     logDensity: "xlogy(x, lambda) - lambda - lgamma(x + 1)",
@@ -157,6 +169,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   binom: {
     parameters: { size: undefined, prob: undefined },
+    mean: "size * prob",
     valid: "prob >= 0 & prob <= 1 & size >= 0 & abs(size - floor(size + 0.5)) <= 1e-7 * pmax(size, 1)",
     support: `${COUNT} & x <= size + 0.5`,
     logDensity: "xlogy(x, prob) + weigh(size - x, log1p(-prob)) + logchoose(size, x)",
@@ -166,6 +179,7 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   geom: {
     parameters: { prob: undefined },
+    mean: "(1 - prob) / prob",
     valid: "prob > 0 & prob <= 1",
     support: COUNT,
     logDensity: "log(prob) + weigh(x, log1p(-prob))",
@@ -175,9 +189,11 @@ export const distributions: Readonly<Record<string, Distribution>> = {
   },
   nbinom: {
     parameters: { size: undefined, prob: undefined },
+    mean: "size * (1 - prob) / prob",
     alternative: {
       name: "mu",
       replaces: "prob",
+      mean: "mu",
       valid: "size > 0 & mu >= 0",
       logDensity: `${WAYS} - (size + x) * log1p(mu / size) + xlogy(x, mu) - x * log(size)`,
       logTails: reversed(incomplete("logpbeta", "mu / (size + mu), x + 1, size")),

@@ -25,6 +25,10 @@ const LOG_CDFS = new Map([
 export function stabiliseLogs(root: Expr): Expr {
   const combine = (original: Expr, args: Scaled[]): Scaled => {
     if (original.kind !== "call") return { expr: original, factor: original, exponent: ZERO };
+    if (isLogistic(original, args)) {
+      const z = negative((args[1].exponent as CallExpr).args[0]);
+      return { expr: call("logistic", z), ...cdf("logistic", z) };
+    }
     const rebuilt = withArguments(
       original,
       args.map(({ expr }) => expr),
@@ -34,6 +38,11 @@ export function stabiliseLogs(root: Expr): Expr {
     return { expr, factor: expr, exponent: ZERO, ...(positional && split(rebuilt, args)) };
   };
   return fold(root, combine).expr;
+}
+
+/** `1 / (1 + exp(-z))`, which by its own name has a complement that keeps its digits. */
+function isLogistic({ name }: CallExpr, [one, sum]: readonly Scaled[]): boolean {
+  return name === "/" && sum !== undefined && isNumber(one.expr, 1) && isPure(sum) && isCall(sum.exponent, "log1pexp");
 }
 
 function logOf(parts: Parts): Expr {

@@ -27,6 +27,8 @@ export interface Goodness {
 
 export function* goodnessOf(fit: Fit, rows: Rows, context: Context): Task<Goodness> {
   const { family, parts, nobs } = fit;
+  if (fit.kind === "mle")
+    return { logLik: -(fit.deviance as number) / 2, df: fit.rank, nullDeviance: NaN, dfNull: NaN };
   const response = yield* checkResponse(rows, family, quiet(context));
   const nullDeviance = isGlmFamily(family) ? yield* nullDevianceOf(fit, family, rows, response, context) : NaN;
   const { logLik, df } = yield* logLikelihoodAt(fit, family, rows, response);

@@ -11,6 +11,7 @@ import { tQuantile } from "../numeric/distributions";
 import { name, type Expr } from "../parser/expr";
 import { evaluateAt, undeterminedRows } from "./at-fit";
 import type { Fit } from "./fit";
+import { predictWritten } from "./predict-written";
 
 /** What to predict. */
 export interface PredictionRequest {
@@ -54,6 +55,7 @@ export function predictChunk(
   request: PredictionRequest,
   context: Context,
 ): Float64Array | Prediction {
+  if (fit.kind === "mle") return predictWritten(fit, chunk, request);
   const { type, seFit, interval } = request;
   const lost = undeterminedRows(fit, chunk);
   if (lost.length > 0) {

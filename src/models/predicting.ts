@@ -3,6 +3,7 @@ import type { Stream } from "../data/chunked";
 import { findName, type DataFrame } from "../data/frame";
 import { evaluateNewRows } from "../design/new-rows";
 import { TildefitError } from "../errors";
+import { namesIn } from "../expr/substitute";
 import type { Fit } from "../fitting/fit";
 import { predictChunk, type Prediction, type PredictionRequest } from "../fitting/predict";
 import { checkChoice, checkOptions } from "../suggest";
@@ -50,6 +51,7 @@ export function predictFrame(
     fit.parts.map((part) => part.design),
     data,
     context,
+    fit.kind === "mle" ? [...namesIn(fit.family.mean)] : [],
   );
   return predictChunk(fit, chunk, request, context);
 }

@@ -11,6 +11,7 @@ import { joining } from "./joining";
 import { lists } from "./lists";
 import { matrices } from "./matrices";
 import { methods } from "./methods";
+import { written } from "./mle";
 import { output } from "./output";
 import { plotting } from "./plotting";
 import { plotAdditions } from "./plotting-additions";
@@ -20,6 +21,7 @@ import { rows } from "./rows";
 import { syntax } from "./syntax";
 import { tables } from "./tables";
 import { text } from "./text";
+import { vectors } from "./vectors";
 import { workspace } from "./workspace";
 
 let table: ReadonlyMap<string, Builtin> | undefined;
@@ -30,6 +32,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
     [
       syntax,
       workspace,
+      vectors,
       lists,
       attributes,
       frames,
@@ -46,6 +49,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
       families,
       fitting,
       methods,
+      written,
       plotting,
       plotAdditions,
       distributionPlots,
