@@ -1,11 +1,8 @@
 import { TildefitError } from "../errors";
-import { padded, Workspace, type Address, type RowKernel } from "../numeric/workspace";
+import { BLOCK_ROWS, padded, Workspace, type Address, type RowKernel } from "../numeric/workspace";
 import { call, name, type Expr } from "../parser/expr";
 import type { Primitive } from "./primitives";
 import { compile, type Program } from "./program";
-
-/** Rows to a block: enough to hide the cost of a call, and few enough to stay in cache. */
-export const BLOCK_ROWS = 1024;
 
 interface Step {
   readonly kernel: RowKernel;

@@ -1,5 +1,5 @@
 import type { Chunk } from "../design/model-frame";
-import { padded, type Address, type Workspace } from "../numeric/workspace";
+import { padded, STRIDE, type Address, type Workspace } from "../numeric/workspace";
 import { combine, widthOf, type Layout, type Product } from "./layout";
 
 interface LoadedStrip {
@@ -12,7 +12,6 @@ interface LoadedStrip {
 /** Some rows of a layout in a workspace, and the products that a pass needs of them. */
 export class Block {
   readonly width: number;
-  private readonly stride: number;
   private readonly dense: Address;
   private readonly denseCount: number;
   private readonly strips: LoadedStrip[];
@@ -28,19 +27,17 @@ export class Block {
     readonly layout: Layout,
     blockRows: number,
   ) {
-    // Columns a whole number of pages apart would compete for the same lines of the cache.
-    const length = blockRows + 8;
-    this.stride = 8 * length;
     this.width = widthOf(layout);
     this.denseCount = this.width - layout.coded;
-    this.dense = space.allocate(this.denseCount * length);
-    this.scratch = space.allocate(3 * length);
-    this.ones = space.allocate(length);
-    space.fill(this.ones, length, 1);
+    this.dense = space.allocate((this.denseCount * STRIDE) / 8);
+    // The kernels read past the last dense column, so the scratch space comes straight after it.
+    this.scratch = space.allocate((3 * STRIDE) / 8);
+    this.ones = space.allocate(blockRows);
+    space.fill(this.ones, blockRows, 1);
     this.strips = layout.strips.map(({ numbers, first }) => {
       return {
-        codes: space.allocate(length / 2),
-        values: numbers.length > 0 ? space.allocate(length) : undefined,
+        codes: space.allocate(blockRows / 2),
+        values: numbers.length > 0 ? space.allocate(blockRows) : undefined,
         first,
       };
     });
@@ -59,11 +56,11 @@ export class Block {
       if (values) this.loadProduct(values, layout.strips[s], chunk, first, rows);
     }
     let column = this.dense;
-    for (let j = 0; j < layout.dense.length; j++, column += this.stride) {
+    for (let j = 0; j < layout.dense.length; j++, column += STRIDE) {
       const source = layout.dense[j];
       const constant = this.constants[j];
       if (source.table) {
-        const [codes, values] = [scratch + this.stride, scratch + 2 * this.stride];
+        const [codes, values] = [scratch + STRIDE, scratch + 2 * STRIDE];
         this.loadCodes(codes, source, chunk, first, rows);
         this.loadProduct(values, source, chunk, first, rows);
         space.fill(column, count, 0);
@@ -76,7 +73,7 @@ export class Block {
     for (const coefficients of this.derived) {
       space.fill(column, count, 0);
       this.addPredictor(column, coefficients, layout.dense.length);
-      column += this.stride;
+      column += STRIDE;
     }
   }
 
@@ -104,7 +101,7 @@ export class Block {
   /** out += Zβ, over the strips and the first `denseCount` dense columns. */
   addPredictor(out: Address, coefficients: Address, denseCount = this.denseCount): void {
     const { kernels } = this.space;
-    kernels.addCombination(out, this.dense, denseCount, this.stride, coefficients + 8 * this.layout.coded, this.rows);
+    kernels.addCombination(out, this.dense, denseCount, coefficients + 8 * this.layout.coded, this.rows);
     for (const { codes, values, first } of this.strips) {
       kernels.addLookup(out, codes, values ?? this.ones, coefficients + 8 * first, this.rows);
     }
@@ -113,7 +110,7 @@ export class Block {
   /** out += Z'v */
   addProducts(out: Address, v: Address): void {
     const { kernels } = this.space;
-    kernels.addProducts(out + 8 * this.layout.coded, this.dense, this.denseCount, this.stride, v, this.rows);
+    kernels.addProducts(out + 8 * this.layout.coded, this.dense, this.denseCount, v, this.rows);
     for (const strip of this.strips) {
       kernels.addByCodes(out + 8 * strip.first, 0, strip.codes, strip.codes, this.weighted(v, strip, 0), this.rows);
     }
@@ -122,7 +119,7 @@ export class Block {
   /** out += Z' diag(w) Z₂. Of a block with itself it sums one of each pair of entries, which `mirror` then copies. */
   addGram(out: Address, other: Block, w: Address): void {
     const { kernels } = this.space;
-    const { stride, rows } = this;
+    const { rows } = this;
     const pitch = 8 * other.width;
     const at = (row: number, column: number): Address => out + row * pitch + 8 * column;
     const [top, left] = [this.layout.coded, other.layout.coded];
@@ -133,7 +130,6 @@ export class Block {
       this.denseCount,
       other.dense,
       other.denseCount,
-      stride,
       w,
       this.scratch,
       rows,
@@ -148,7 +144,6 @@ export class Block {
         weights,
         other.dense,
         other.denseCount,
-        stride,
         rows,
       );
       for (const second of other === this ? this.strips.slice(s) : other.strips) {
@@ -164,17 +159,7 @@ export class Block {
     });
     for (const strip of other === this ? [] : other.strips) {
       const weights = this.weighted(w, strip, 0);
-      kernels.addColumnsByCode(
-        at(top, strip.first),
-        8,
-        pitch,
-        strip.codes,
-        weights,
-        this.dense,
-        this.denseCount,
-        stride,
-        rows,
-      );
+      kernels.addColumnsByCode(at(top, strip.first), 8, pitch, strip.codes, weights, this.dense, this.denseCount, rows);
     }
   }
 
@@ -198,7 +183,7 @@ export class Block {
     for (let j = 0; j < this.denseCount; j++) {
       space.fill(scratch, rows, 0);
       this.addPredictor(scratch, matrix + 8 * width * (this.layout.coded + j), j + 1);
-      kernels.multiply(scratch, scratch, this.dense + j * this.stride, scratch, rows);
+      kernels.multiply(scratch, scratch, this.dense + j * STRIDE, scratch, rows);
       kernels.add(out, out, scratch, scratch, rows);
     }
     this.strips.forEach((strip, s) => {
@@ -220,7 +205,7 @@ export class Block {
   /** w times the strip's values, in a column of the scratch space. */
   private weighted(w: Address, { values }: LoadedStrip, column: number): Address {
     if (!values) return w;
-    const out = this.scratch + column * this.stride;
+    const out = this.scratch + column * STRIDE;
     this.space.kernels.multiply(out, w, values, values, this.rows);
     return out;
   }

@@ -1,7 +1,7 @@
 import type { Chunk, ModelFrame } from "../design/model-frame";
-import { BLOCK_ROWS, Machine } from "../expr/machine";
+import { Machine } from "../expr/machine";
 import { compile } from "../expr/program";
-import { padded, Workspace, type Address } from "../numeric/workspace";
+import { BLOCK_ROWS, padded, Workspace, type Address } from "../numeric/workspace";
 import type { Expr } from "../parser/expr";
 import { Block } from "./block";
 import type { Layout } from "./layout";

@@ -26,6 +26,11 @@ const FIRST_FREE = 1024;
 /** WebAssembly memory never shrinks, so a workspace that grew past this is left to the garbage collector. */
 const KEPT_BYTES = 16 * 2 ** 20;
 
+/** Rows to a block: enough to hide the cost of a call, and few enough to stay in cache. */
+export const BLOCK_ROWS = 1024;
+/** Bytes between dense columns, as compiled into the kernels. */
+export const STRIDE = 8 * (BLOCK_ROWS + 8);
+
 /** Row kernels work four rows at a time. */
 export const padded = (rows: number): number => (rows + 3) & ~3;
 

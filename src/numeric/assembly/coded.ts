@@ -1,5 +1,6 @@
 // Products with coded columns: row i has values[i] in the cell codes[i], and zero in the other cells.
-import { addTo, mulAdd, splat } from "./lanes";
+import { STRIDE } from "./dense";
+import { addTo, mulAdd } from "./lanes";
 
 function cell(codes: usize, row: usize): usize {
   return <usize>load<i32>(codes + row * 4);
@@ -7,6 +8,11 @@ function cell(codes: usize, row: usize): usize {
 
 function at(values: usize, row: usize): f64 {
   return load<f64>(values + row * 8);
+}
+
+/** One row of two neighbouring columns. */
+function pairAt(address: usize): v128 {
+  return v128.load64_lane(address, v128.load64_zero(address), 1, STRIDE);
 }
 
 /** out += values * table[codes] */
@@ -46,21 +52,23 @@ export function addColumnsByCode(
   w: usize,
   x: usize,
   width: usize,
-  stride: usize,
   rows: usize,
 ): void {
-  for (; width >= 4 && step == 8; width -= 4, x += 4 * stride, out += 32) {
+  for (; width >= 4 && step == 8; width -= 4, x += 4 * STRIDE, out += 32) {
     for (let i: usize = 0; i < rows; i++) {
       const target = out + cell(codes, i) * pitch;
-      const weight = splat(at(w, i));
-      const row = x + i * 8;
-      const first = v128.load64_lane(row + stride, v128.load64_zero(row), 1);
-      const second = v128.load64_lane(row + 3 * stride, v128.load64_zero(row + 2 * stride), 1);
-      v128.store(target, mulAdd(first, weight, v128.load(target)));
-      v128.store(target, mulAdd(second, weight, v128.load(target, 16)), 16);
+      const weight = v128.load64_splat(w + i * 8);
+      v128.store(target, mulAdd(pairAt(x + i * 8), weight, v128.load(target)));
+      v128.store(target, mulAdd(pairAt(x + i * 8 + 2 * STRIDE), weight, v128.load(target, 16)), 16);
     }
   }
-  for (; width > 0; width--, x += stride, out += step) {
+  for (; width >= 2 && step == 8; width -= 2, x += 2 * STRIDE, out += 16) {
+    for (let i: usize = 0; i < rows; i++) {
+      const target = out + cell(codes, i) * pitch;
+      v128.store(target, mulAdd(pairAt(x + i * 8), v128.load64_splat(w + i * 8), v128.load(target)));
+    }
+  }
+  for (; width > 0; width--, x += STRIDE, out += step) {
     for (let i: usize = 0; i < rows; i++) addTo(out + cell(codes, i) * pitch, at(w, i) * at(x, i));
   }
 }

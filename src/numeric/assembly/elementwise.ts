@@ -1,5 +1,5 @@
 // Functions of up to three blocks, row by row. An operand with an odd address is one number, repeated.
-import { exponential, exponentialMinusOne, logarithm, logarithmOfOnePlus, splat } from "./lanes";
+import { exponential, exponentialMinusOne, splat } from "./lanes";
 
 enum Operation {
   Copy,
@@ -14,10 +14,7 @@ enum Operation {
   Greatest,
   Exp,
   Expm1,
-  Log,
-  Log1p,
   Weigh,
-  Xlogy,
   Less,
   AtMost,
   Equal,
@@ -47,13 +44,6 @@ function zeroWins(x: v128, y: v128): v128 {
   return v128.andnot(f64x2.mul(x, y), isZero(x));
 }
 
-function timesLog(x: v128, y: v128): v128 {
-  const argument = v128.bitselect(splat(1), y, isZero(x));
-  // Binary responses never need the logarithm.
-  if (i64x2.all_true(f64x2.eq(argument, splat(1)))) return f64x2.mul(x, splat(0));
-  return f64x2.mul(x, logarithm(argument));
-}
-
 function apply(operation: Operation, x: v128, y: v128, z: v128): v128 {
   if (operation == Operation.Add) return f64x2.add(x, y);
   if (operation == Operation.Subtract) return f64x2.sub(x, y);
@@ -66,10 +56,7 @@ function apply(operation: Operation, x: v128, y: v128, z: v128): v128 {
   if (operation == Operation.Greatest) return f64x2.max(x, y);
   if (operation == Operation.Exp) return exponential(x);
   if (operation == Operation.Expm1) return exponentialMinusOne(x);
-  if (operation == Operation.Log) return logarithm(x);
-  if (operation == Operation.Log1p) return logarithmOfOnePlus(x);
   if (operation == Operation.Weigh) return zeroWins(x, y);
-  if (operation == Operation.Xlogy) return timesLog(x, y);
   if (operation == Operation.Less) return truth(f64x2.lt(x, y), x, y);
   if (operation == Operation.AtMost) return truth(f64x2.le(x, y), x, y);
   if (operation == Operation.Equal) return truth(f64x2.eq(x, y), x, y);
@@ -78,7 +65,7 @@ function apply(operation: Operation, x: v128, y: v128, z: v128): v128 {
   return x;
 }
 
-/** Inlined with a constant operation, so each kernel is one plain loop. `rows` is a multiple of 4. */
+/** Inlined with a constant operation, so each kernel is one plain loop. `rows` is a positive multiple of 4. */
 function each(operation: Operation, out: usize, x: usize, y: usize, z: usize, rows: usize): void {
   const stepX: usize = x & 1 ? 0 : 32;
   const stepY: usize = y & 1 ? 0 : 32;
@@ -86,12 +73,16 @@ function each(operation: Operation, out: usize, x: usize, y: usize, z: usize, ro
   x &= ~1;
   y &= ~1;
   z &= ~1;
-  for (const end = out + rows * 8; out < end; out += 32, x += stepX, y += stepY, z += stepZ) {
+  const end = out + rows * 8;
+  do {
     const first = apply(operation, v128.load(x), v128.load(y), v128.load(z));
     const second = apply(operation, v128.load(x, 16), v128.load(y, 16), v128.load(z, 16));
     v128.store(out, first);
     v128.store(out, second, 16);
-  }
+    x += stepX;
+    y += stepY;
+    z += stepZ;
+  } while ((out += 32) < end);
 }
 
 export function copy(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
@@ -142,20 +133,8 @@ export function expm1(out: usize, x: usize, y: usize, z: usize, rows: usize): vo
   each(Operation.Expm1, out, x, y, z, rows);
 }
 
-export function log(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
-  each(Operation.Log, out, x, y, z, rows);
-}
-
-export function log1p(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
-  each(Operation.Log1p, out, x, y, z, rows);
-}
-
 export function weigh(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
   each(Operation.Weigh, out, x, y, z, rows);
-}
-
-export function xlogy(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
-  each(Operation.Xlogy, out, x, y, z, rows);
 }
 
 export function less(out: usize, x: usize, y: usize, z: usize, rows: usize): void {

@@ -1,3 +1,4 @@
 export * from "./elementwise";
 export * from "./dense";
 export * from "./coded";
+export * from "./logarithms";

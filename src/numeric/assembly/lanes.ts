@@ -38,7 +38,7 @@ function expm1Near0(r: v128): v128 {
   return mulAdd(mulAdd(mulAdd(high, r4, middle), r4, low), r2, r);
 }
 
-/** 2^k, from k + ROUNDER. */
+/** 2^k, from an integer k in the low bits. */
 function powerOfTwo(rounded: v128): v128 {
   return i64x2.add(i64x2.shl(rounded, 52), splat(1));
 }
@@ -49,16 +49,13 @@ function remainder(x: v128, k: v128): v128 {
 }
 
 export function exponential(x: v128): v128 {
-  const ordinary = i64x2.all_true(f64x2.lt(f64x2.abs(x), splat(708)));
-  if (!ordinary) x = f64x2.pmax(f64x2.pmin(x, splat(710)), splat(-746));
+  x = f64x2.pmax(f64x2.pmin(x, splat(710)), splat(-746));
   const rounded = mulAdd(x, splat(Math.LOG2E), splat(ROUNDER));
   const k = f64x2.sub(rounded, splat(ROUNDER));
   const mantissa = f64x2.add(expm1Near0(remainder(x, k)), splat(1));
-  if (ordinary) return f64x2.mul(mantissa, powerOfTwo(rounded));
   // 2^k itself may overflow or be subnormal, so it is applied in halves.
-  const half = mulAdd(k, splat(0.5), splat(ROUNDER));
-  const rest = f64x2.add(f64x2.sub(rounded, half), splat(ROUNDER));
-  return f64x2.mul(f64x2.mul(mantissa, powerOfTwo(half)), powerOfTwo(rest));
+  const half = i64x2.shr_u(rounded, 1);
+  return f64x2.mul(f64x2.mul(mantissa, powerOfTwo(half)), powerOfTwo(i64x2.sub(rounded, half)));
 }
 
 export function exponentialMinusOne(x: v128): v128 {
@@ -67,7 +64,7 @@ export function exponentialMinusOne(x: v128): v128 {
 }
 
 /** log(x / 2^bias) for normal x > 0. With x = 2^k (1 + f) and s = f / (2 + f), log(1 + f) is 2 atanh(s). */
-function logOfNormal(x: v128, bias: v128): v128 {
+export function logOfNormal(x: v128, bias: v128): v128 {
   const exponent = i64x2.shr_u(i64x2.add(i64x2.sub(x, splat(Math.SQRT1_2)), splat(1)), 52);
   const k = f64x2.sub(f64x2.sub(i64x2.add(exponent, splat(ROUNDER)), splat(ROUNDER + 1023)), bias);
   const f = f64x2.sub(i64x2.add(i64x2.sub(x, i64x2.shl(exponent, 52)), splat(1)), splat(1));
@@ -86,16 +83,14 @@ function logOfNormal(x: v128, bias: v128): v128 {
 export function logarithm(x: v128): v128 {
   const tiny = f64x2.lt(x, splat(f64.MIN_NORMAL_VALUE));
   const finite = f64x2.lt(x, splat(Infinity));
-  if (i64x2.all_true(v128.andnot(finite, tiny))) return logOfNormal(x, splat(0));
   const scaled = v128.bitselect(f64x2.mul(x, splat(18014398509481984.0)), x, tiny);
   const positive = v128.bitselect(logOfNormal(scaled, v128.and(tiny, splat(54))), x, finite);
   const atEdge = v128.bitselect(splat(-Infinity), splat(NaN), f64x2.eq(x, splat(0)));
   return v128.bitselect(positive, atEdge, f64x2.gt(x, splat(0)));
 }
 
-/** The log of the rounded 1 + x, corrected to first order for what the rounding lost. */
-export function logarithmOfOnePlus(x: v128): v128 {
-  const sum = f64x2.add(x, splat(1));
+/** What the rounding of `sum` = 1 + x took from its logarithm, to first order. */
+export function lostInSum(x: v128, sum: v128): v128 {
   const lost = f64x2.div(f64x2.sub(x, f64x2.sub(sum, splat(1))), sum);
-  return f64x2.add(logarithm(sum), v128.and(lost, f64x2.eq(lost, lost)));
+  return v128.and(lost, f64x2.eq(lost, lost));
 }
