@@ -10,10 +10,18 @@ import type { Fit } from "../fitting/fit";
 import { goodnessOf, type Goodness } from "../fitting/goodness";
 import { predictChunk, type Prediction, type PredictionRequest } from "../fitting/predict";
 import { residualOf, residualTypes, type ResidualType } from "../fitting/residuals";
-import { coefficientTests, type TidyRow } from "../fitting/tests";
+import { coefficientTests, explainedVariance, type ExplainedVariance, type TidyRow } from "../fitting/tests";
 import type { Origin } from "../fitting/training";
 import { localRows } from "../likelihood/local-rows";
 import { toRows } from "../optim/objective";
+import {
+  printFit,
+  printLinearFit,
+  summarizeFit,
+  summarizeLinearFit,
+  type ResidualSummary,
+} from "../report/model-summary";
+import { INSPECT } from "../report/printing";
 import type { LabelledMatrix, NamedNumbers } from "../results";
 import { toStream, type StreamSource } from "../stream/to-stream";
 import { checkChoice, checkOptions } from "../suggest";
@@ -21,8 +29,8 @@ import { runAsync, runSync } from "../task";
 import { predictFrame, predictionRequest, scanNewRows, type PredictOptions, type WithUncertainty } from "./predicting";
 import type { Fitted } from "./request";
 
-/** One row that describes a model. What a model does not have is NaN. */
-export interface Glance {
+/** One row that describes a model. What a model does not have is NaN, and only `lm` has the optional fields. */
+export interface Glance extends Partial<ExplainedVariance> {
   readonly nobs: number;
   readonly logLik: number;
   readonly aic: number;
@@ -108,7 +116,38 @@ export class Model<F extends Fit = Fit> {
     const { nobs, logLik, aic, bic, deviance, converged, fit, goodness } = this;
     const { dfResidual, dispersion } = fit;
     const { nullDeviance, dfNull } = goodness;
-    return { nobs, logLik, aic, bic, deviance, dfResidual, nullDeviance, dfNull, dispersion, converged };
+    const explained = fit.kind === "lm" ? explainedVariance(fit, goodness) : undefined;
+    return { ...explained, nobs, logLik, aic, bic, deviance, dfResidual, nullDeviance, dfNull, dispersion, converged };
+  }
+
+  /** The text of R's `summary`, followed by any warnings. */
+  summary(): string {
+    const { fit, goodness } = this;
+    return fit.kind === "lm" ? summarizeLinearFit(fit, goodness, this.#residualSummary()) : summarizeFit(fit, goodness);
+  }
+
+  /** The text of R's `print`. */
+  toString(): string {
+    return this.fit.kind === "lm" ? printLinearFit(this.fit) : printFit(this.fit, this.goodness);
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    return this.toString();
+  }
+
+  #residualSummary(): ResidualSummary | undefined {
+    const { fit, origin } = this;
+    if (origin?.dataset.kind !== "frame") return undefined;
+    const { chunk, kept } = this.training("summary");
+    const { rowNames } = origin.dataset.origin;
+    const weights = chunk.numbers[fit.frame.inputs.find((input) => input.name === "weight")?.slot ?? -1];
+    const sourceRow = (row: number): number => kept?.[row] ?? row;
+    return {
+      values: evaluateAt(fit, [residualOf(fit, "pearson")], chunk)[0],
+      weighted: weights?.some((weight) => weight !== weights[0]) ?? false,
+      nameOf: (row) => rowNames?.[sourceRow(row)] ?? String(sourceRow(row) + 1),
+    };
   }
 
   /** The covariance of the coefficients, with NaN for those that have no finite estimate. */

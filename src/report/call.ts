@@ -12,9 +12,10 @@ const BREAKS = [
   [" == ", " != ", " < ", " > ", " <= ", " >= "],
   [" + ", " - "],
   [" * "],
+  [" %in% "],
 ];
 
-const PIECE = /"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|, | [~|&=!<>+*-]{1,2} |[^]/gu;
+const PIECE = /"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|, | %in% | [~|&=!<>+*-]{1,2} |[^]/gu;
 
 /** A call or formula on as many lines as R gives it: each ends at the first comma or operator past `cutoff`. */
 export function callText(call: Expr, cutoff = 60): string {

@@ -78,7 +78,7 @@ function summaryCells(column: VectorColumn, digits: number, mostLevels?: number)
       const cells =
         column.type === "date"
           ? statistics.map((days) => dateText(days) ?? "NA")
-          : formatNumbers(zapSmall(statistics, 7), digits);
+          : formatNumbers(zapSmall(statistics, digits + 4), digits);
       return { names: [...names], cells: [...cells, ...counts.slice(STATISTICS.length)] };
     }
   }

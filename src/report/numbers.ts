@@ -27,7 +27,7 @@ export function fixed(x: number, decimals: number): string {
 }
 
 /** C's `%.ne`. */
-function exponential(x: number, decimals: number): string {
+export function exponential(x: number, decimals: number): string {
   return roundedToEven((count) => x.toExponential(count), decimals).replace(/(?<=e[+-])\d$/, "0$&");
 }
 
@@ -106,7 +106,7 @@ export function formatPValues(values: ArrayLike<number>, digits = 5, eps = Numbe
   const isSmall = (p: number): boolean => p >= eps && p < smallestFixed;
   const [large, small] = [isLarge, isSmall].map((test) => formatNumbers(all.filter(test), digits));
 
-  const width = (small[0] ?? large[0])?.length ?? Infinity;
+  const width = Math.max(small[0]?.length ?? 0, large[0]?.length ?? 0) || Infinity;
   let boundDigits = Math.max(1, digits - 2);
   if (boundDigits + 6 > width) boundDigits = Math.max(1, width - 7);
   const isTight = boundDigits === 1 && (width <= 6 || width === Infinity);

@@ -1,4 +1,5 @@
-const INSPECT = Symbol.for("nodejs.util.inspect.custom");
+/** The method by which `console.log` shows an object in Node. */
+export const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 
 /** Plain data that `console.log` and `String` show as R would. */
 export type Printed<T> = T & { toString(): string };

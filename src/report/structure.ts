@@ -20,7 +20,7 @@ function describe(column: Column, inFrame: boolean, indent: string): string {
   if (column.kind === "matrix") return describeMatrix(column, indent);
   const length = lengthOf(column);
   const listing = (type: string, cells: string[]): string => {
-    const extent = inFrame ? "  " : length === 1 ? " " : ` [1:${length}] `;
+    const extent = length === 1 ? " " : inFrame ? "  " : ` [1:${length}] `;
     const head = ` ${column.names ? "Named " : ""}${type}`;
     return length === 0 ? `${head}${inFrame ? "" : "(0)"} ` : head + extent + firstOf(cells, length);
   };
@@ -63,7 +63,7 @@ function firstNumbers(column: NumberColumn): string[] {
   const isShort = (x: number): boolean =>
     x === 0 || Number.isNaN(x) || (x > 1e-10 && x < 1e10 && Math.abs(x - signif(x, DIGITS)) <= 9e-16 * x);
   const shown = first.every((x) => isShort(Math.abs(x))) ? first : first.subarray(0, MOST_SHOWN / 2);
-  return formatNumbers(shown, DIGITS).map((text) => text.trim().replace(/e\+00$|(?<=\.\d*[1-9])0+$|\.0+$/, ""));
+  return formatNumbers(shown, DIGITS).map((text) => text.trim().replace(/(?<!^0)e\+00$|(?<=\.\d*[1-9])0+$|\.0+$/, ""));
 }
 
 function describeFactor({ levels, codes, ordered }: Factor): string {

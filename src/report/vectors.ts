@@ -41,7 +41,7 @@ function emptyText(column: VectorColumn): string {
 function levelsLine({ levels, ordered }: Factor): string {
   const separator = ordered ? " < " : " ";
   const labels = levels.map(escaped);
-  let room = LINE_WIDTH - "Levels: ... 100".length - 1;
+  let room = LINE_WIDTH - "Levels: ... 100".length;
   const fitting = labels.findIndex((label) => (room -= widthOf(label) + separator.length) < 0);
   if (fitting < 0 || labels.length === 1) return `Levels: ${labels.join(separator)}`;
   const shown = [...labels.slice(0, Math.max(1, fitting - 1)), "...", ...(fitting > 1 ? labels.slice(-1) : [])];
