@@ -41,6 +41,9 @@ function chainRule(expr: CallExpr, partials: readonly string[], slopes: readonly
   return slopes.reduce((total, slope, i) => {
     if (isNumber(slope, 0)) return total;
     if (expr.name === "log") return over(slope, expr.args[0]);
-    return plus(total, product(simplify(formulaAt(partials[i], expr), settled), slope));
+    const partial = simplify(formulaAt(partials[i], expr), settled);
+    // A power of zero, such as dose^h at a dose of 0, has infinite partials in arguments that do not move.
+    const mayBeInfinite = i === 0 && (expr.name === "xlogy" || (expr.name === "^" && expr.args[1].kind !== "number"));
+    return plus(total, mayBeInfinite ? weigh(slope, partial) : product(partial, slope));
   }, ZERO);
 }

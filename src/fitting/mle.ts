@@ -6,17 +6,15 @@ import { constantBasis, constantDesign } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
 import { problemOf } from "../likelihood/problem";
-import { cholesky, solveCholesky } from "../numeric/cholesky";
 import type { Problem } from "../optim/problem";
-import { explainStop, solve, type Solution, type SolverName } from "../optim/solve";
-import { dot } from "../optim/solver";
+import { explainStop, solve, type Solution, type SolveOptions, type SolverName, type StopReason } from "../optim/solve";
 import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { evaluateAt } from "./at-fit";
 import { listOf } from "./coefficients";
 import { tracing, type Control } from "./control";
 import type { Estimate, Part } from "./fit";
-import { covarianceFrom } from "./maximum";
+import { boundedCovariance } from "./mle-covariance";
 
 /** The parameters of a written likelihood. */
 export interface Unknowns {
@@ -26,10 +24,11 @@ export interface Unknowns {
   readonly upper: Float64Array;
 }
 
-type Bounds = Pick<Unknowns, "lower" | "upper">;
-
 /** Rows enough to find the neighbourhood of the maximum, which takes most of the iterations. */
 const SAMPLE_ROWS = 10_000;
+
+/** How Newton's method ends at a kink, as in abs(), or at the edge of a support. Neither stops the simplex. */
+const KINKED: readonly StopReason[] = ["stalled", "iteration-limit", "bad-start"];
 
 /** Maximises a written likelihood. The covariance is the inverse of the observed information. */
 export function* estimateWritten(
@@ -48,7 +47,7 @@ export function* estimateWritten(
   let [method, iterations] = [control.method ?? "newton", 0];
   function* run(from: Float64Array): Task<Solution> {
     const { history: values, trace, listening } = tracing(control, context, "-logLik", 1, iterations);
-    const found = yield* solve(problem, from, { method, lower, upper, maxIterations, tolerance, trace }, listening);
+    const found = yield* solveFrom(problem, from, { method, lower, upper, maxIterations, tolerance, trace }, listening);
     for (const value of values) history.push(value);
     iterations += found.iterations;
     return found;
@@ -57,27 +56,22 @@ export function* estimateWritten(
   let solution: Solution | undefined;
   if (rows.count > 5 * SAMPLE_ROWS && maxIterations === undefined) {
     const few = problemOn(rowsOfChunk(rows.frame, yield* rows.sample(SAMPLE_ROWS), context));
-    const rough = yield* solve(few, unknowns.start, { method, lower, upper, tolerance: 1e-8 }, quiet(context));
+    const rough = yield* solveFrom(few, unknowns.start, { method, lower, upper, tolerance: 1e-8 }, quiet(context));
     if (rough.converged) solution = yield* run(rough.at);
   }
   if (!solution || solution.reason === "bad-start") solution = yield* run(unknowns.start);
   if (solution.value === Infinity) throw yield* badStart(rows, family, parts, solution.at);
-  if (
-    !solution.converged &&
-    solution.reason !== "unbounded" &&
-    solution.reason !== "flat" &&
-    !control.method &&
-    maxIterations === undefined
-  ) {
-    // A kink, as in abs(), or the edge of a support stops Newton's method, and does not stop the simplex.
+  if (!control.method && maxIterations === undefined && KINKED.includes(solution.reason)) {
     method = "nelder-mead";
     solution = yield* run(solution.at);
   }
 
   const { at, value, converged } = solution;
   if (!converged) reportFailure({ ...solution, iterations }, names, maxIterations !== undefined, context);
-  const { gradient, hessian } = solution.hessian ? solution : yield* problem.evaluate(at, 2);
-  const covariance = covarianceAt(
+  const { gradient, hessian } = solution.hessian
+    ? solution
+    : yield* solveFrom(problem, at, { method: "newton", lower, upper, maxIterations: 0 }, context);
+  const covariance = boundedCovariance(
     { ...solution, gradient, hessian },
     parts,
     unknowns,
@@ -86,6 +80,13 @@ export function* estimateWritten(
   );
   const rank = lower.filter((least, k) => least < upper[k]).length;
   return { parts, at, covariance, rank, method, iterations, converged, history, deviance: 2 * value };
+}
+
+/** The chain rule can meet 0 * Inf where the value does not, as with log(dose) at a dose of 0. Differences then serve. */
+function* solveFrom(problem: Problem, start: Float64Array, options: SolveOptions, context: Context): Task<Solution> {
+  const exact = yield* solve(problem, start, options, context);
+  if (exact.reason !== "bad-start" || exact.value === Infinity) return exact;
+  return yield* solve({ ...problem, order: 0 }, start, options, context);
 }
 
 function* badStart(rows: Rows, family: Family, parts: readonly Part[], at: Float64Array): Task<TildefitError> {
@@ -99,9 +100,9 @@ function* badStart(rows: Rows, family: Family, parts: readonly Part[], at: Float
       if (row >= 0) found = `${String(values[row]).replace("Infinity", "Inf")} in row ${sourceRow(row) + 1}`;
     });
   }
-  const cause = found?.startsWith("NaN")
-    ? "Is a parameter out of its range?"
-    : "Can the data occur under those values?";
+  const cause = found?.startsWith("-Inf")
+    ? "Can the data occur under those values?"
+    : "Is a parameter out of its range, or a term too large?";
   return new TildefitError("bad-argument", `At the start, the log-likelihood is ${found ?? "not finite"}. ${cause}`);
 }
 
@@ -117,48 +118,4 @@ function reportFailure(
   throw new TildefitError("no-convergence", `${message} Try another start, or bounds.`, {
     lastIterate: { names, values: [...at] },
   });
-}
-
-/** A parameter at a bound has no standard error, and the others' are those with it held there. */
-function covarianceAt(
-  solution: Solution,
-  parts: readonly Part[],
-  { lower, upper }: Bounds,
-  tolerance = 0,
-  context: Context,
-): Float64Array {
-  const { at, value, converged } = solution;
-  const [gradient, hessian] = [solution.gradient!, solution.hessian!];
-  const size = at.length;
-  const isAt = (bounds: Float64Array, k: number): boolean => {
-    return at[k] === bounds[k] || Math.abs(at[k] - bounds[k]) * Math.sqrt(hessian[k * size + k] || NaN) < 1e-8;
-  };
-  const free = [...at.keys()].filter((k) => !isAt(lower, k) && !isAt(upper, k));
-  for (const k of at.keys()) {
-    if (free.includes(k) || lower[k] === upper[k]) continue;
-    const bound = isAt(lower, k) ? `lower bound, ${lower[k]}` : `upper bound, ${upper[k]}`;
-    context.warn("boundary", `The estimate of ${parts[k].names[0]} is at its ${bound}, so it has no standard error.`);
-  }
-
-  const covariance = new Float64Array(size * size).fill(NaN);
-  const information = Float64Array.from(free.flatMap((i) => free.map((j) => hessian[i * size + j])));
-  const slopes = Float64Array.from(free, (k) => gradient[k]);
-  const factor = cholesky(information, free.length);
-  const unexplained = free.some((k, i) => Math.abs(slopes[i]) > 0 && !(hessian[k * size + k] > 0))
-    ? Infinity
-    : dot(slopes, solveCholesky(factor, slopes));
-  if (converged && !(unexplained <= Math.max(1e-9, 100 * tolerance) * (Math.abs(value) + 1e3))) {
-    context.warn(
-      "not-estimable",
-      "The maximum is at a kink or an edge of the likelihood, so there are no standard errors.",
-    );
-    return covariance;
-  }
-  const inverse = covarianceFrom(
-    information,
-    free.map((k) => parts[k]),
-    context,
-  );
-  free.forEach((i, a) => free.forEach((j, b) => (covariance[i * size + j] = inverse[a * free.length + b])));
-  return covariance;
 }

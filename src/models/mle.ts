@@ -3,9 +3,11 @@ import type { Data } from "../data/convert";
 import type { FrameSpec } from "../design/prepare";
 import { TildefitError } from "../errors";
 import { readLikelihood } from "../families/written";
-import { record } from "../fitting/fit-family";
+import type { Fit } from "../fitting/fit";
+import { record, type Labels } from "../fitting/fit-family";
 import { estimateWritten, type Unknowns } from "../fitting/mle";
 import { checkMean } from "../fitting/predict-written";
+import type { Training } from "../fitting/training";
 import { checkLimit } from "../limits";
 import { checkBounds } from "../optim/minimize";
 import { solverNames, type SolverName } from "../optim/solve";
@@ -149,15 +151,21 @@ export function* fitMle(request: ModelRequest, settings: Settings, context: Cont
     naAction,
     scope,
   };
-  const fitted = yield* fitRequest(request, spec, context, function* (training, labels, told) {
+  function* work(training: Training, labels: Labels, told: Context): Task<Fit> {
     return yield* record(
       training,
       family,
       yield* estimateWritten(training.rows, family, unknowns, control, told),
       labels,
     );
-  });
-  return new MleModel(fitted);
+  }
+  try {
+    return new MleModel(yield* fitRequest(request, spec, context, work));
+  } catch (error) {
+    if (!(error instanceof TildefitError && error.code === "unknown-column")) throw error;
+    const { at } = inputs.find(({ expr }) => error.reason.includes(`"${deparse(expr)}"`))?.expr ?? formula.right;
+    throw new TildefitError(error.code, `${error.reason} A parameter must be named in start.`, { at });
+  }
 }
 
 const MLE_OPTIONS = [

@@ -31,8 +31,11 @@ export const written: Builtins = {
   mle: modelBuiltin(
     "formula, data, start, lower, upper, method, fixed, weights, subset, na.action, control, epsilon, maxit, trace",
     (args) => {
+      const options = solverOptions(args);
       const settings = {
-        ...(solverOptions(args) as Pick<MleOptions, "method">),
+        ...options,
+        // R's name for BFGS with bounds.
+        method: (String(options.method) === "l-bfgs-b" ? "bfgs" : options.method) as MleOptions["method"],
         start: numbersOf(args, "start") as NamedNumbers,
         fixed: args.has("fixed") ? (numbersOf(args, "fixed") as NamedNumbers) : undefined,
         lower: boundOf(args, "lower"),
