@@ -40,4 +40,5 @@ export { fit, fitAsync, type FitOptions } from "./language/fit";
 export type { Variables } from "./language/host";
 export { run, type RunOptions, type RunResult, type Step } from "./language/run";
 export type { Files } from "./language/session";
-export type { Figure } from "./report/plots/figure";
+export type { Axis, Figure, Layer } from "./report/plots/figure";
+export * from "./models/plots";

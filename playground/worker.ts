@@ -1,0 +1,76 @@
+import { decodeText } from "../src/data/decode";
+import { cellAt } from "../src/data/column";
+import { plainColumns } from "../src/data/frame";
+import { cellText } from "../src/data/number-text";
+import { DataFrame, functionNames, parseCsv, run, TildefitError } from "../src/index";
+import { didYouMean } from "../src/suggest";
+import type { Preview, Reply, Request } from "./messages";
+
+/** Only workers have it, so the DOM's types lack it. */
+declare const FileReaderSync: new () => { readAsArrayBuffer(file: Blob): ArrayBuffer };
+
+const PREVIEW_ROWS = 5;
+const PROGRESS_INTERVAL_MS = 50;
+
+const send = (reply: Reply): void => postMessage(reply);
+
+function previewOf(name: string, frame: DataFrame): Preview {
+  const columns = plainColumns(frame);
+  const rows = Array.from({ length: Math.min(frame.rowCount, PREVIEW_ROWS) }, (_, row) =>
+    columns.map(({ column }) => cellText(cellAt(column, row) ?? "NA")),
+  );
+  return { name, rowCount: frame.rowCount, columns: columns.map((column) => column.name), rows };
+}
+
+/** Reads a file, and sends its column names at once, so that they complete even if the script then fails. */
+function textOf(file: File): string {
+  const text = decodeText(new Uint8Array(new FileReaderSync().readAsArrayBuffer(file)));
+  try {
+    send({ kind: "columns", names: parseCsv(text.split("\n", 2).join("\n"), { onWarning: () => undefined }).names });
+  } catch (error) {
+    // The script's own reading of the whole file will say what is wrong with it, if anything is.
+    if (!(error instanceof TildefitError)) throw error;
+  }
+  return text;
+}
+
+function execute({ script, files }: Request): void {
+  const read = (path: string): string => {
+    const file = files.find(({ name }) => name === path.split(/[\\/]/).at(-1));
+    if (file) return textOf(file);
+    const hint = didYouMean(
+      path,
+      files.map(({ name }) => name),
+    );
+    throw new TildefitError("bad-file", `There is no file "${path}". Drop it on the page.${hint}`);
+  };
+  let lastProgress = 0;
+  const { steps, plots, variables } = run(
+    script,
+    {},
+    {
+      files: { read },
+      onOutput: (text) => send({ kind: "output", text }),
+      onProgress(progress) {
+        if (performance.now() < lastProgress + PROGRESS_INTERVAL_MS) return;
+        lastProgress = performance.now();
+        send({ kind: "progress", progress });
+      },
+    },
+  );
+  for (const [name, value] of Object.entries(variables)) {
+    if (value instanceof DataFrame) send({ kind: "preview", preview: previewOf(name, value) });
+  }
+  send({ kind: "done", transcript: { steps, plots } });
+}
+
+onmessage = ({ data }: MessageEvent<Request>) => {
+  try {
+    execute(data);
+  } catch (error) {
+    const { message, reason, line, column } = error as TildefitError;
+    send({ kind: "failed", failure: { message, reason, line, column } });
+  }
+};
+
+send({ kind: "functions", names: functionNames() });
