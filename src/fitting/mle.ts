@@ -6,6 +6,7 @@ import { constantBasis, constantDesign } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
 import { problemOf } from "../likelihood/problem";
+import { cholesky } from "../numeric/cholesky";
 import type { Problem } from "../optim/problem";
 import { explainStop, solve, type Solution, type SolveOptions, type SolverName, type StopReason } from "../optim/solve";
 import type { Expr } from "../parser/expr";
@@ -63,7 +64,9 @@ export function* estimateWritten(
   if (solution.value === Infinity) throw yield* badStart(rows, family, parts, solution.at);
   if (!control.method && maxIterations === undefined && KINKED.includes(solution.reason)) {
     method = "nelder-mead";
-    solution = yield* run(solution.at);
+    const found = yield* run(solution.at);
+    // But a valley too narrow for Newton's method, as beside a raw timestamp, is too narrow for the simplex too.
+    solution = (yield* isCollinear(problem, found.at)) ? solution : found;
   }
 
   const { at, value, converged } = solution;
@@ -87,6 +90,12 @@ function* solveFrom(problem: Problem, start: Float64Array, options: SolveOptions
   const exact = yield* solve(problem, start, options, context);
   if (exact.reason !== "bad-start" || exact.value === Infinity) return exact;
   return yield* solve({ ...problem, order: 0 }, start, options, context);
+}
+
+function* isCollinear(problem: Problem, at: Float64Array): Task<boolean> {
+  const { hessian } = yield* problem.evaluate(at, 2);
+  const { weak, pivots } = cholesky(hessian!, at.length, 1e-13);
+  return weak.some((k) => Math.abs(pivots[k]) < 1e-13 * hessian![k * (at.length + 1)]);
 }
 
 function* badStart(rows: Rows, family: Family, parts: readonly Part[], at: Float64Array): Task<TildefitError> {
@@ -115,7 +124,7 @@ function reportFailure(
   const place = listOf(names.map((text, k) => `${text} = ${Number(at[k].toPrecision(4))}`));
   const message = `The fit did not converge in ${iterations} iterations: ${explainStop(reason)}. It stopped at ${place}.`;
   if (isCutShort && reason === "iteration-limit") return context.warn("no-convergence", message);
-  throw new TildefitError("no-convergence", `${message} Try another start, or bounds.`, {
+  throw new TildefitError("no-convergence", `${message} Try another start, bounds, or centred columns.`, {
     lastIterate: { names, values: [...at] },
   });
 }

@@ -226,6 +226,12 @@ it("warns of parameters that the data cannot tell apart", () => {
   expect(model.warnings).toEqual([{ code: "not-estimable", message: expect.stringContaining("flat in b") }]);
 });
 
+it("refuses a valley too narrow to follow, rather than stop short in it", () => {
+  const steps = [0, 1, 2, 3, 4, 5];
+  const data = { t: steps.map((i) => 1.7e12 + 60 * i), y: steps.map((i) => i + Math.sin(i * i)) };
+  expect(() => mle("y ~ dnorm(a + b * t, s)", { data, start: { a: 0, b: 0, s: 1 } })).toThrow(/centred columns/);
+});
+
 it("returns an unconverged fit, with a warning, only if the user set the limit", () => {
   const model = mle("mpg ~ dnorm(m, s)", { data: mtcars, start: { m: 1, s: 1 }, maxit: 2, onWarning });
   expect([model.converged, model.iterations, model.warnings[0].code]).toEqual([false, 2, "no-convergence"]);
