@@ -1,0 +1,33 @@
+import { basename } from "node:path";
+import { writeAtomically } from "../node/files";
+import * as tildefit from "../node/main";
+import { saveModel } from "../node/models";
+import { checkOutput, withRows, type ReadingFlags } from "./input";
+import { loadPlotting } from "./pictures";
+import { jsonLine, note, print } from "./terminal";
+
+interface FitFlags extends ReadingFlags {
+  readonly json?: boolean;
+  readonly save?: string;
+  readonly report?: string;
+}
+
+export async function fitCommand(call: string, paths: readonly string[], flags: FitFlags): Promise<void> {
+  const { json, save, report } = flags;
+  for (const output of [save, report]) checkOutput(output, paths);
+  const plotting = report === undefined ? undefined : await loadPlotting();
+  const model = await withRows(paths, flags, (rows, options) =>
+    tildefit.fitAsync(call, rows, { ...options, onTrace: note }),
+  );
+  const { warnings } = model;
+  if (save !== undefined) saveModel(model, save);
+  print(json ? jsonLine({ coefficients: model.tidy(), ...model.glance(), warnings }) : `${model.summary()}\n`);
+  if (!plotting) return;
+  const plots = tildefit.modelPlots(model);
+  const steps = [{ code: call, output: `${model.summary()}`, warnings, plotCount: plots.length }];
+  writeAtomically(
+    report!,
+    plotting.toHtml({ steps, plots }, { title: paths.map((path) => basename(path)).join(", ") }),
+  );
+  note(`Saved ${report}`);
+}

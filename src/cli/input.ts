@@ -1,0 +1,68 @@
+import { statSync } from "node:fs";
+import { dirname } from "node:path";
+import { buffer } from "node:stream/consumers";
+import type { ContextOptions } from "../context";
+import type { Stream } from "../data/chunked";
+import type { CsvOptions } from "../data/csv/options";
+import { parseCsv } from "../data/csv/parse";
+import { FileDecoder } from "../data/decode";
+import type { DataFrame } from "../data/frame";
+import { TildefitError } from "../errors";
+import { csvFile, readCsv } from "../node/csv";
+import { withFile } from "../node/files";
+import { isGzip } from "../stream/csv-file";
+import { parquetFile, readParquet } from "../stream/parquet";
+import { toStream } from "../stream/to-stream";
+import { showWarning, watched } from "./terminal";
+
+export interface ReadingFlags extends Pick<CsvOptions, "sep" | "dec" | "dateOrder" | "skip" | "quote" | "encoding"> {
+  readonly header: boolean;
+  readonly na?: readonly string[];
+  readonly stream?: boolean;
+}
+
+/** A file with more text than this is streamed, which keeps the process under 400 MB. */
+const LARGEST_IN_MEMORY = 64e6;
+const TYPICAL_COMPRESSION = 8;
+
+const isParquet = (path: string): boolean => /\.(parquet|pq)$/i.test(path);
+
+/** Does `work` on the files' rows: in memory if they are few, and otherwise as a stream. */
+export async function withRows<T>(
+  paths: readonly string[],
+  flags: ReadingFlags,
+  work: (rows: DataFrame | Stream, options: ContextOptions) => Promise<T>,
+): Promise<T> {
+  const { sep, dec, dateOrder, skip, quote, encoding, header, na } = flags;
+  const onWarning = showWarning;
+  const options = { sep, dec, dateOrder, skip, quote, encoding, header, naStrings: na && ["NA", ...na], onWarning };
+  const [path] = paths;
+  if (paths.length > 1 || (flags.stream ?? isLarge(path))) {
+    const stream = toStream(paths.map((each) => (isParquet(each) ? parquetFile(each) : csvFile(each, options))))!;
+    return watched((watching) => work(stream, { ...watching, onWarning }));
+  }
+  if (path === "-") return work(parseCsv(await readStandardInput(encoding), options), { onWarning });
+  return work(isParquet(path) ? await readParquet(path) : readCsv(path, options), { onWarning });
+}
+
+function isLarge(path: string): boolean {
+  const size = path === "-" ? 0 : withFile(path, () => statSync(path).size);
+  return size * (isGzip(path) || isParquet(path) ? TYPICAL_COMPRESSION : 1) > LARGEST_IN_MEMORY;
+}
+
+export async function readStandardInput(encoding?: string): Promise<string> {
+  return new FileDecoder(encoding).decode(await buffer(process.stdin), true);
+}
+
+/** Refuses, before any long work, an output that has no folder or would replace an input. */
+export function checkOutput(output: string | undefined, inputs: readonly string[]): void {
+  if (output === undefined) return;
+  const identity = (path: string): string | undefined => {
+    const found = withFile(path, () => statSync(path, { throwIfNoEntry: false, bigint: true }));
+    return found && `${found.dev}:${found.ino}`;
+  };
+  withFile(output, () => statSync(dirname(output)));
+  if (identity(output) && inputs.map(identity).includes(identity(output))) {
+    throw new TildefitError("bad-argument", `${output} is an input, and would be overwritten. Choose another name.`);
+  }
+}
