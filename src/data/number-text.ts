@@ -18,5 +18,5 @@ export function numberText(x: number): string {
 export function cellText(cell: NonNullable<Cell>): string {
   if (typeof cell === "number") return numberText(cell);
   if (typeof cell === "boolean") return cell ? "TRUE" : "FALSE";
-  return typeof cell === "string" ? cell : cell.toISOString().replace("T00:00:00.000Z", "");
+  return typeof cell === "string" ? cell : (cell.toJSON()?.replace("T00:00:00.000Z", "") ?? "NA");
 }

@@ -77,12 +77,19 @@ const FORMS = {
 /** In R these have a non-centrality between their parameters and their flags. */
 const NON_CENTRAL = ["t", "chisq", "f", "beta"];
 
-function matchCall(expr: CallExpr): { named: ReadonlyMap<string, Expr> } {
-  const stem = expr.name.slice(1);
+/** The parameters of one of `densityNames`. */
+export function densityParameters(callee: string): readonly string[] {
+  const special = specials.get(callee);
+  if (special) return special[0];
+  const stem = callee.slice(1);
   const { parameters, alternative } = distributions[stem];
-  const { variable, flags } = FORMS[expr.name[0] as keyof typeof FORMS];
+  const { variable, flags } = FORMS[callee[0] as keyof typeof FORMS];
   const extra = alternative ? [alternative.name] : NON_CENTRAL.includes(stem) ? ["ncp"] : [];
-  return matchArguments(expr, [variable, ...Object.keys(parameters), ...extra, ...flags]);
+  return [variable, ...Object.keys(parameters), ...extra, ...flags];
+}
+
+function matchCall(expr: CallExpr): { named: ReadonlyMap<string, Expr> } {
+  return matchArguments(expr, densityParameters(expr.name));
 }
 
 function required(expr: CallExpr, parameter: string, value: Expr | undefined): Expr {

@@ -43,6 +43,7 @@ export function asVectorFunction({ parameters, learn }: Transform): VectorFuncti
     apply(args): MatrixColumn {
       const inputs = new Map<string, Float64Array>();
       const rowCount = lengthOf(args.column("x"));
+      if (sizeOf(args.column("x")) === 0) throw args.error("needs some values.");
       const compute = (exprs: Expr[]): Float64Array[] => {
         args.context.allocate(rowCount * exprs.length);
         return computeColumns(exprs, inputs, rowCount);
