@@ -15,7 +15,7 @@ export function evaluate(expr: Expr, environment: Environment): Value {
   return expr.kind === "name" ? lookUp(expr, environment) : literalValue(expr);
 }
 
-const chaining = new Set(["+", "-", "*", "/", "&", "|", ":"]);
+const chaining = new Set(["+", "-", "*", "/", "&", "|", "&&", "||", ":"]);
 
 /** Walks down the left side of `a + b + c` in a loop, since a sum may have thousands of terms. */
 function evaluateChain(expr: CallExpr, environment: Environment): Value {

@@ -1,6 +1,7 @@
 import { TildefitError } from "../errors";
+import { asNumbers } from "../expr/functions/coerce";
 import { didYouMean } from "../suggest";
-import { asVector, positionsTo } from "./convert";
+import { positionsTo } from "./convert";
 import { describeValue, isVector, sizeOf, type Bare } from "./value";
 
 /** One direction in which a value is indexed. */
@@ -23,7 +24,7 @@ export function positionsOf(index: Index, axis: Axis, added?: string[]): Int32Ar
   if (index === null) return new Int32Array(0);
   if (index.kind === "matrix") {
     // Comparing a matrix gives one of zeros and ones.
-    const { values } = asVector(index, "An index") as { values: Float64Array };
+    const values = asNumbers(index);
     if (values.length === axis.length && values.every((value) => !(value > 1 || value < 0)))
       return truePositions(values, axis);
   }
@@ -54,7 +55,8 @@ export function existingPositions(index: Index, axis: Axis): Int32Array {
 
 /** Refuses an index of `[[` that is not one number or name. */
 export function checkSingle(index: Index): void {
-  if (index !== undefined && sizeOf(index) === 1 && !(index?.kind === "number" && !(index.values[0] >= 1))) return;
+  const isOne = index !== undefined && isVector(index) && sizeOf(index) === 1;
+  if (isOne && (index.kind === "text" || (index.kind !== "logical" && asNumbers(index)[0] >= 1))) return;
   throw new TildefitError("bad-argument", "[[ ]] takes one name, or one position from 1.");
 }
 

@@ -4,6 +4,7 @@ import { callText } from "../report/call";
 import { printFrame } from "../report/matrices";
 import { printTable } from "../report/tables";
 import { printColumn } from "../report/vectors";
+import type { Environment } from "./session";
 import { itemsOf, type List, type Value } from "./value";
 
 /** The options of R's `print`. */
@@ -11,6 +12,16 @@ export interface PrintOptions {
   readonly digits?: number;
   readonly quote?: boolean;
   readonly rowNames?: boolean;
+}
+
+/** Where `options(digits = )` is kept, so that it passes from one run to the next. */
+export const DIGITS_VARIABLE = ".digits";
+
+/** The digits that a script has asked for, if it has. */
+export function chosenDigits({ global }: Environment): number | undefined {
+  const value = global.find(DIGITS_VARIABLE);
+  const digits = value?.kind === "number" ? Math.trunc(value.values[0]) : NaN;
+  return digits >= 1 && digits <= 22 ? digits : undefined;
 }
 
 /** Any value as R prints it, without the last newline. */

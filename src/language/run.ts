@@ -6,7 +6,7 @@ import type { Figure } from "../report/plots/figure";
 import { checkOptions } from "../suggest";
 import { exportVariables, importVariables, toPlain, type Variables } from "./host";
 import { evaluate } from "./interpreter";
-import { printValue } from "./printing";
+import { chosenDigits, printValue } from "./printing";
 import type { Files } from "./session";
 import { languageOptionNames, startSession, type LanguageOptions } from "./start";
 import type { Value } from "./value";
@@ -71,7 +71,7 @@ export function run(script: string, variables: Variables = {}, options: RunOptio
   for (const { expr, code } of parseStatements(script, context.limits)) {
     const warned = warnings.length;
     last = evaluate(expr, environment);
-    if (environment.session.visible) write(`${printValue(last)}\n`);
+    if (environment.session.visible) write(`${printValue(last, { digits: chosenDigits(environment) })}\n`);
     steps.push({ code, output, warnings: warnings.slice(warned), plotCount: plots.length });
     output = "";
   }

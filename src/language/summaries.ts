@@ -1,4 +1,4 @@
-import { testDf } from "../fitting/predict";
+import { coefficientTable, explainedVariance } from "../fitting/tests";
 import { Model } from "../models/model";
 import { parseExpression } from "../parser/parse";
 import type { LabelledMatrix } from "../results";
@@ -7,14 +7,10 @@ import { rowValues } from "./fields";
 import { integerValue, listValue, matrixValue, numberValue, printed, type Value } from "./value";
 
 /** R's `coef(summary(m))`, which leaves out aliased columns. */
-function coefficientTable(model: Model): LabelledMatrix {
-  const letter = testDf(model.fit) === Infinity ? "z" : "t";
-  const rows = model.tidy().filter(({ estimate }) => !Number.isNaN(estimate));
-  return {
-    rows: rows.map(({ term }) => term),
-    columns: ["Estimate", "Std. Error", `${letter} value`, `Pr(>|${letter}|)`],
-    values: rows.map(({ estimate, stdError, statistic, pValue }) => [estimate, stdError, statistic, pValue]),
-  };
+function estimatedCoefficients({ fit }: Model): LabelledMatrix {
+  const { rows, columns, values } = coefficientTable(fit);
+  const isEstimated = (_: unknown, row: number): boolean => !Number.isNaN(values[row][0]);
+  return { rows: rows?.filter(isEstimated), columns, values: values.filter(isEstimated) };
 }
 
 /** The same model with its dispersion taken as known. */
@@ -26,17 +22,13 @@ function withDispersion({ fit, origin, goodness }: Model, dispersion: number): M
   });
 }
 
-function linearFields(model: Model): Record<string, Value | undefined> {
-  const { deviance, nullDeviance, dfNull, dfResidual, dispersion } = model.glance();
-  const explained = dfNull - dfResidual;
-  const rSquared = explained > 0 ? 1 - deviance / nullDeviance : 0;
-  const statistic = (nullDeviance - deviance) / explained / dispersion;
+function linearFields({ fit, goodness }: Model): Record<string, Value | undefined> {
+  const { sigma, rSquared, adjRSquared, statistic, df } = explainedVariance(fit, goodness);
   return {
-    sigma: numberValue(Math.sqrt(dispersion)),
+    sigma: numberValue(sigma),
     "r.squared": numberValue(rSquared),
-    "adj.r.squared": numberValue(explained > 0 ? 1 - ((1 - rSquared) * dfNull) / dfResidual : 0),
-    fstatistic:
-      explained > 0 ? numberValue([statistic, explained, dfResidual], ["value", "numdf", "dendf"]) : undefined,
+    "adj.r.squared": numberValue(adjRSquared),
+    fstatistic: df > 0 ? numberValue([statistic, df, fit.dfResidual], ["value", "numdf", "dendf"]) : undefined,
   };
 }
 
@@ -59,7 +51,7 @@ export function modelSummary(given: Model, args: Arguments): Value {
   };
   const figures = {
     call: () => ({ kind: "code", expr: parseExpression(fit.call) }) as const,
-    coefficients: () => matrixValue(coefficientTable(model)),
+    coefficients: () => matrixValue(estimatedCoefficients(model)),
     ...(isLinear && linearFields(model)),
     df: integerValue([fit.rank, fit.dfResidual, fit.coefficients.values.length]),
     deviance: () => numberValue(model.deviance),

@@ -7,6 +7,9 @@ import { readNumber, readQuoted, readWord } from "./literals";
 import { ARGUMENT, binaryPrecedence, COMPARISON, groupsRight, prefixPrecedence, STATEMENT } from "./operators";
 import * as t from "./tokens";
 
+/** These wrap what stands on their left, so a chain of them is as deep as it is long. */
+const nesting = new Set(["|>", "%>%", "->", "->>"]);
+
 const operatorOf = ({ image }: IToken): string => (image === "**" ? "^" : image);
 
 /**
@@ -61,7 +64,7 @@ export class Grammar extends EmbeddedActionsParser {
         if (precedence === COMPARISON && previous === COMPARISON) {
           throw this.unexpected(token, " Comparisons do not chain: join them with &.");
         }
-        if (operator === "|>" || operator.startsWith("->")) this.descend();
+        if (nesting.has(operator)) this.descend();
         const right = this.SUBRULE(this.expression, { ARGS: [groupsRight(operator) ? precedence : precedence + 1] });
         left = binary(operator, left, right, this.at(token));
         previous = precedence;

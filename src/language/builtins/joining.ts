@@ -107,7 +107,7 @@ function merge(args: Arguments): DataFrame {
   return new DataFrame([...byX, ...names], columns, left.length);
 }
 
-/** Putting frames together. Vectors and matrices are bound as in a formula. */
+/** Putting frames together. */
 export const joining: Builtins = {
   cbind: builtin("...", (args) => {
     // A matrix holds only numbers here, so text makes a frame.

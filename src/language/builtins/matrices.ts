@@ -2,11 +2,13 @@ import { CholeskyDecomposition, EigenvalueDecomposition, LuDecomposition, Matrix
 import type { Context } from "../../context";
 import type { MatrixColumn } from "../../data/column";
 import { TildefitError } from "../../errors";
+import { callVectorFunction } from "../../expr/evaluate";
 import { splitColumns } from "../../expr/functions/coerce";
 import { checkLimit } from "../../limits";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
-import { asMatrix, asVector } from "../convert";
+import { asColumn, asMatrix, asVector } from "../convert";
+import { invoke } from "../interpreter";
 import { isVector, listValue, numberValue, type Value } from "../value";
 import { marginCells } from "./tables";
 
@@ -119,6 +121,14 @@ const margins = (along: "row" | "column", statistic: "sum" | "mean"): Builtin =>
 
 /** Small dense algebra, for working a fit by hand. */
 export const matrices: Builtins = {
+  matrix: builtin("data, nrow, ncol, byrow, dimnames", (args) => {
+    const names = ["data", "nrow", "ncol", "byrow"].filter((name) => args.has(name));
+    const known = new Map(names.map((name) => [args.required(name), args.value(name)]));
+    const call = { ...args.call, args: [...known.keys()], argNames: names };
+    const matrix = callVectorFunction(call, (expr) => asColumn(known.get(expr) ?? null, "matrix()"), args.context);
+    if (!args.has("dimnames")) return matrix;
+    return invoke({ kind: "function", name: "dimnames<-" }, [matrix, args.value("dimnames")], args.environment);
+  }),
   "%*%": builtin("x, y", product),
   t: builtin("x", (args) => {
     const value = args.value("x");

@@ -8,16 +8,16 @@ import type { Arguments } from "../arguments";
 import { builtin, command, type Builtins } from "../builtin";
 import { asColumn, asVector, matrixFrame } from "../convert";
 import { modelSummary } from "../summaries";
-import { printValue } from "../printing";
+import { chosenDigits, printValue } from "../printing";
 import { bare, describeValue, itemsOf, namedValue, printed, type Bare, type Value } from "../value";
 import { digitsOf } from "./text";
 
-function wordsOf(value: Bare): string[] {
-  if (value?.kind === "list") return itemsOf(value).flatMap((item) => wordsOf(bare(item)));
+function wordsOf(value: Bare, digits?: number): string[] {
+  if (value?.kind === "list") return itemsOf(value).flatMap((item) => wordsOf(bare(item), digits));
   if (value?.kind === "code") return [deparse(value.expr)];
   const vector = asVector(value, "cat()");
   if (vector.kind !== "number" || vector.type) return asTexts(vector).map((word) => word ?? "NA");
-  return Array.from(vector.values, (number) => formatNumber(number));
+  return Array.from(vector.values, (number) => formatNumber(number, digits));
 }
 
 function write(args: Arguments, words: string[], separator: string, end = ""): void {
@@ -61,7 +61,7 @@ export const output: Builtins = {
     "x, digits, quote, row.names",
     (args) => {
       const options = {
-        digits: digitsOf(args),
+        digits: digitsOf(args) ?? chosenDigits(args.environment),
         quote: args.optional("quote", "flag"),
         rowNames: args.optional("row.names", "flag"),
       };
@@ -76,7 +76,8 @@ export const output: Builtins = {
   cat: command("..., sep, fill", (args) => {
     const separator = args.optional("sep", "text") ?? " ";
     const end = args.optional("fill", "flag") || separator.includes("\n") ? "\n" : "";
-    write(args, args.restValues().flatMap(wordsOf), separator, end);
+    const words = args.restValues().flatMap((value) => wordsOf(value, chosenDigits(args.environment)));
+    write(args, words, separator, end);
   }),
   message: command("...", (args) =>
     write(

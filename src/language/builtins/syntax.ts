@@ -123,18 +123,18 @@ export const syntax: Builtins = {
     return evaluate(nameExpr(memberName(args)), new Environment(args.session));
   }),
   "%>%": builtin("lhs, rhs", pipe, "inherited"),
-  "[": builtin("x, ..., drop", (args) =>
-    subscript(args.value("x"), indicesOf(args), args.optional("drop", "flag") ?? true, args.environment),
+  "[": builtin("_object, ..., drop", (args) =>
+    subscript(args.value("_object"), indicesOf(args), args.optional("drop", "flag") ?? true, args.environment),
   ),
-  "[[": builtin("x, ...", (args) => element(args.value("x"), indicesOf(args), args.environment)),
-  $: builtin("x, name", (args) => member(args.value("x"), memberName(args), args.environment)),
-  "[<-": builtin("x, ..., value", (args) =>
-    replaceSubscript(args.value("x"), indicesOf(args), args.value("value"), args.context),
+  "[[": builtin("_object, ...", (args) => element(args.value("_object"), indicesOf(args), args.environment)),
+  $: builtin("_object, name", (args) => member(args.value("_object"), memberName(args), args.environment)),
+  "[<-": builtin("_object, ..., value", (args) =>
+    replaceSubscript(args.value("_object"), indicesOf(args), args.value("value"), args.context),
   ),
-  "[[<-": builtin("x, i, value", (args) =>
-    replaceElement(args.value("x"), args.value("i"), args.printable("value"), args.context),
+  "[[<-": builtin("_object, i, value", (args) =>
+    replaceElement(args.value("_object"), args.value("i"), args.printable("value"), args.context),
   ),
-  "$<-": builtin("x, name, value", (args) =>
-    replaceElement(args.value("x"), textValue(memberName(args)), args.printable("value"), args.context),
+  "$<-": builtin("_object, name, value", (args) =>
+    replaceElement(args.value("_object"), textValue(memberName(args)), args.printable("value"), args.context),
   ),
 };

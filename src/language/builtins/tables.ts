@@ -125,7 +125,7 @@ export function axesOf(args: Arguments, name: string, { dimensions }: Table): nu
   const axes = args
     .texts(name)
     .map((given) => dimensions.findIndex((dimension, axis) => given === dimension.name || given === String(axis + 1)));
-  return axes.includes(-1) || new Set(axes).size < axes.length
+  return axes.length === 0 || axes.includes(-1) || new Set(axes).size < axes.length
     ? args.refuse(name, `among the ${dimensions.length} dimensions`)
     : axes;
 }

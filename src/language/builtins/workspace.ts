@@ -7,8 +7,10 @@ import { builtin, command, type Builtins } from "../builtin";
 import { asVector } from "../convert";
 import { evaluate } from "../interpreter";
 import { checkPackage } from "../packages";
+import { DIGITS_VARIABLE } from "../printing";
 import { Environment } from "../session";
-import { logicalValue, textValue, type Value } from "../value";
+import { logicalValue, numberValue, textValue, type Value } from "../value";
+import { digitsOf } from "./text";
 
 const wordOf = (args: Arguments, expr: Expr): string[] =>
   expr.kind === "name" ? [expr.name] : asTexts(asVector(args.evaluate(expr), "A name")).map(String);
@@ -29,6 +31,16 @@ function suppressWarnings(args: Arguments): Value {
   return value;
 }
 
+/** Of the options that only change how things print, all but `digits` are accepted and ignored. */
+function setOptions(args: Arguments): void {
+  const digits = digitsOf(args);
+  if (digits) args.environment.global.variables.set(DIGITS_VARIABLE, numberValue(digits));
+  if (args.has("contrasts") && args.texts("contrasts").join() !== "contr.treatment,contr.poly") {
+    const message = 'The default contrasts cannot be changed. Give the model contrasts = list(g = "contr.sum").';
+    throw new TildefitError("unsupported", message);
+  }
+}
+
 const passThrough = builtin("expr", (args) => args.printable("expr"), "inherited");
 
 /** Variables and packages. */
@@ -39,6 +51,14 @@ export const workspace: Builtins = {
   suppressMessages: passThrough,
   suppressPackageStartupMessages: passThrough,
   invisible: builtin("x", (args) => (args.expr("x") ? args.printable("x") : null), "invisible"),
+  options: command("digits, contrasts, scipen, warn, width, stringsAsFactors", setOptions),
+  data: command("..., package", (args) => {
+    const absent = args.rest
+      .flatMap(({ expr }) => wordOf(args, expr))
+      .find((name) => args.environment.find(name) === undefined);
+    if (absent)
+      throw new TildefitError("unknown-name", `tildefit comes with no data sets. Read "${absent}" from a file.`);
+  }),
   exists: builtin("x", (args) => logicalValue(args.environment.find(args.text("x")) !== undefined)),
   ls: builtin("", ({ environment }) =>
     textValue([...environment.variables.keys()].filter((name) => name[0] !== ".").sort()),
