@@ -247,6 +247,7 @@ export function* draftFrame(spec: FrameSpec, sides: readonly Terms[], freezer: F
   }
   const subset = condition && drafter.subset(frozen(condition), condition);
   const { numbers, factors, inputs, nonNegative } = drafter;
-  const frame = { columns: freezer.columns, variables, numbers, factors, inputs, subset, required, nonNegative };
+  const { columns, functions } = freezer;
+  const frame = { columns, functions, variables, numbers, factors, inputs, subset, required, nonNegative };
   return { frame, offsets, factorResponse };
 }

@@ -20,6 +20,9 @@ import { FrozenCall } from "./frozen-call";
 export function* freezeCall(freezer: Freezer, written: CallExpr, first?: Frozen): Learning<Frozen> {
   const { context } = freezer;
   if (!isVectorFunction(written.name, context)) {
+    const isDateFormat =
+      written.name === "format" && written.args.some((arg) => arg.kind === "string" && arg.value.includes("%"));
+    if (isDateFormat) return yield* freezeCall(freezer, { ...written, name: "strftime" });
     const picked = written.name === "[" ? yield* pickColumns(freezer, written) : undefined;
     const value = picked ?? (freezer.surroundings.scope && askScope(freezer, written));
     if (value) return value;
@@ -32,14 +35,20 @@ export function* freezeCall(freezer: Freezer, written: CallExpr, first?: Frozen)
   }
   const site = new FrozenCall(freezer, written, definition, frozen);
   const { args } = site;
+  // The result of ifelse is as long as its test.
+  const deciding = site.rowArguments().slice(0, written.name === "ifelse" ? 1 : undefined);
+  const hasRows = deciding.some((expr) => freezer.isPerRow(frozen.get(expr)!));
+  if (context.functions.has(written.name))
+    return hasRows ? freezeUserCall(site) : site.constant(definition.apply(args));
+  const only = written.args.length === 1 ? frozen.get(written.args[0]) : undefined;
+  if (written.name === "c" && only?.kind === "rows") return only;
   if (["(", "I", "offset"].includes(written.name)) return frozen.get(args.expr("x"))!;
 
   const transform = transforms.get(written.name);
   if (transform && freezer.isPerRow(frozen.get(args.expr("x"))!))
     return matrixRows(yield* transform.learn(args, trainingRows(site)));
   const collapses = written.name.startsWith("paste") && args.named.has("collapse");
-  if (!collapses && site.rowArguments().some((expr) => freezer.isPerRow(frozen.get(expr)!)))
-    return yield* freezeRowWise(site);
+  if (hasRows && !collapses) return yield* freezeRowWise(site);
   return site.constant((yield* summaryOfRows(site)) ?? definition.apply(args));
 }
 
@@ -77,7 +86,7 @@ function* freezeRowWise(site: FrozenCall): Learning<Frozen> {
   const rule = factorRules.get(written.name);
   if (rule) return yield* rule(site);
   if (written.name === "cbind") return yield* bindColumns(site);
-  if (freezer.context.functions.has(written.name)) return freezeUserCall(site);
+
   const operands = site.rowArguments().map((expr) => ({ expr, rows: freezer.toRows(frozen.get(expr)!) }));
   const matrices = operands.flatMap(({ rows }) => (rows.kind === "matrix" ? [rows] : []));
   if (matrices.some(({ columns }) => columns.length !== matrices[0].columns.length))

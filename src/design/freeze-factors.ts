@@ -89,7 +89,8 @@ const makeFactor: Rule = function* (site) {
   return { kind: "rows", expr, like: emptied(after), settled: true };
 };
 
-const interaction: Rule = function* (site) {
+/** A function whose levels follow from those of its arguments. */
+const combineLevels: Rule = function* (site) {
   const parts = new Map<Expr, PerRow>();
   for (const argument of site.rowArguments()) {
     refuseDoubt(site.rows(argument));
@@ -152,7 +153,8 @@ export const factorRules: ReadonlyMap<string, Rule> = new Map(
     droplevels: rearrange,
     relevel: rearrange,
     C: rearrange,
-    interaction,
+    interaction: combineLevels,
+    addNA: combineLevels,
     cut,
     "as.numeric": toNumbers,
     "as.double": toNumbers,

@@ -1,10 +1,10 @@
 import { lengthOf, takeFromColumn, type Column } from "../data/column";
 import { TildefitError } from "../errors";
 import { asNumbers, asTexts, isCategorical } from "../expr/functions/coerce";
-import type { CallExpr, Expr } from "../parser/expr";
+import type { Expr } from "../parser/expr";
 import { emptied, literalOf, matrixRows, type Frozen } from "./frozen";
 import type { FrozenCall } from "./frozen-call";
-import { matrixColumn } from "./row-values";
+import { matrixColumn, userCall } from "./row-values";
 
 const PROBED_ROWS = 8;
 
@@ -66,7 +66,8 @@ export function freezeUserCall(site: FrozenCall): Frozen {
   const operandExprs = site
     .rowArguments()
     .map((arg) => (operands.has(arg) ? site.rows(arg).expr : literalOf(args.valueOf(arg))));
-  const expr: CallExpr = { kind: "call", name: written.name, args: operandExprs };
+  (freezer.functions ??= new Map()).set(written.name, freezer.context.functions.get(written.name));
+  const expr = userCall(written.name, operandExprs);
   if (all.kind !== "matrix") return { kind: "rows", expr, like: emptied(all) };
   return matrixRows({ columns: all.columns.map((_, index) => matrixColumn(expr, index)), names: all.columnNames });
 }

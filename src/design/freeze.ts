@@ -1,14 +1,16 @@
-import type { Context } from "../context";
+import type { Context, UserFunction } from "../context";
 import { lengthOf, type Column } from "../data/column";
 import { unknownColumn } from "../data/frame";
 import { TildefitError } from "../errors";
-import { builtinConstant, literalValue } from "../expr/evaluate";
+import { builtinConstant, literalValue, vectorFunctions } from "../expr/evaluate";
 import { flatten, isCategorical, isDate, sizeOf } from "../expr/functions/coerce";
 import type { Vector } from "../expr/functions/vector-function";
 import type { Learning } from "../expr/learning";
 import { primitives } from "../expr/primitives";
+import { checkLimit } from "../limits";
 import { deparse } from "../parser/deparse";
 import { name, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
+import { isSyntacticName } from "../parser/literals";
 import { freezeCall } from "./freeze-call";
 import { emptied, literalOf, matrixRows, type Frozen, type PerRow, type PerRowMatrix } from "./frozen";
 import type { RawColumn } from "./model-frame";
@@ -25,6 +27,9 @@ export interface Surroundings {
   readonly scope?: Scope;
 }
 
+const isBinaryOperator = ({ name: callee, args }: CallExpr): boolean =>
+  args.length === 2 && vectorFunctions.has(callee) && !isSyntacticName(callee);
+
 function typeOf(column: Column): RawColumn["type"] {
   if (column.kind === "factor") return "text";
   return isDate(column) ? "date" : column.kind;
@@ -34,6 +39,8 @@ function typeOf(column: Column): RawColumn["type"] {
 export class Freezer {
   /** The raw columns that the frozen expressions name. */
   readonly columns: RawColumn[] = [];
+  /** The user's functions that they call. */
+  functions?: Map<string, UserFunction>;
   readonly #meanings = new Map<string, Frozen>();
   #outside?: Map<Column, PerRow | PerRowMatrix>;
 
@@ -52,12 +59,9 @@ export class Freezer {
     if (root.kind !== "call") return { kind: "constant", value: literalValue(root), origin: root };
     // A long sum is as deep as it is long, so its left side is walked in a loop.
     const chain: CallExpr[] = [root];
-    for (
-      let [left] = root.args;
-      primitives.has(chain[chain.length - 1].name) && left?.kind === "call";
-      [left] = left.args
-    )
-      chain.push(left);
+    for (let link = root; isBinaryOperator(link) && link.args[0].kind === "call";) chain.push((link = link.args[0]));
+    const nested = chain.filter((link) => !primitives.has(link.name)).length;
+    checkLimit(this.context.limits, "nesting", nested, "levels of nesting");
     let frozen: Frozen | undefined;
     for (const link of chain.reverse()) {
       try {

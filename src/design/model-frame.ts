@@ -1,3 +1,4 @@
+import type { UserFunction } from "../context";
 import type { MatrixColumn } from "../data/column";
 import type { Expr } from "../parser/expr";
 
@@ -24,6 +25,8 @@ export interface ModelFrame {
   readonly required: readonly Expr[];
   /** Weights and counts, which may not be negative in a row that is fitted. */
   readonly nonNegative: readonly NumberSlot[];
+  /** The user's functions that it calls. A saved frame cannot hold them. */
+  readonly functions?: ReadonlyMap<string, UserFunction>;
 }
 
 export interface RawColumn {

@@ -4,7 +4,7 @@ import type { Column } from "../data/column";
 import { findColumn, unknownColumn, type DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
 import { asTexts, isCategorical, isDate, missingFlags, texts } from "../expr/functions/coerce";
-import { readDates } from "../expr/functions/conversion";
+import { readDates } from "../expr/functions/dates";
 import { fold, namesIn } from "../expr/substitute";
 import type { Expr } from "../parser/expr";
 import type { Chunk, Design, ModelFrame, RawColumn } from "./model-frame";
@@ -115,7 +115,12 @@ export function evaluateNewRows(
     if (!column) throw absent(needed, data);
     columns.set(needed.name, conform(needed, column));
   }
-  const rows = new RowValues(data.rowCount, (name) => columns.get(name)!, context);
+  const { functions } = frame;
+  const rows = new RowValues(
+    data.rowCount,
+    (name) => columns.get(name)!,
+    functions ? { ...context, functions } : context,
+  );
   const numbers: Float64Array[] = frame.numbers.map(() => NO_NUMBERS);
   const codes: Int32Array[] = frame.factors.map(() => NO_CODES);
   rows.numbers(needs.exprs).forEach((values, index) => (numbers[needs.numbers[index]] = values));

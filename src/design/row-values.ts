@@ -9,6 +9,7 @@ import type { Vector } from "../expr/functions/vector-function";
 import { computeColumns } from "../expr/machine";
 import { primitives } from "../expr/primitives";
 import { fold, withArguments } from "../expr/substitute";
+import { checkLimit } from "../limits";
 import { deparse } from "../parser/deparse";
 import { call, name, number, string, type CallExpr, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
@@ -26,8 +27,13 @@ export const withoutLevels = (expr: Expr): Expr => (expr.kind === "call" && isWi
 /** `matrixColumn(X, 2)` is the second column of a raw matrix. */
 export const matrixColumn = (matrix: Expr, index: number): Expr => call("matrixColumn", matrix, number(index + 1));
 
+/** `userFunction("f", x)` calls the user's `f`, which so hides no built-in function that other frozen terms rely on. */
+export const userCall = (callee: string, args: readonly Expr[]): Expr => call("userFunction", string(callee), ...args);
+
+const NO_FUNCTIONS: Context["functions"] = new Map();
+
 /** Whether the kernels can compute this call, given numbers for its arguments. */
-export function isPrimitiveCall(expr: Expr): expr is CallExpr {
+export function isPrimitiveCall(expr: Expr): expr is CallExpr & { readonly argNames: undefined } {
   if (expr.kind !== "call" || expr.argNames || expr.args.some(({ kind }) => kind === "string")) return false;
   return primitives.get(expr.name)?.arity === expr.args.length || (expr.name === "-" && expr.args.length === 1);
 }
@@ -69,6 +75,7 @@ export class RowValues {
   readonly #known = new Map<Expr, Vector>();
   #factors?: Map<Expr, Factor>;
   #attached?: Map<string, Column>;
+  #bytes = 0;
 
   constructor(
     readonly length: number,
@@ -155,26 +162,46 @@ export class RowValues {
         throw new TildefitError("bad-data", `${deparse(first)} must be a matrix as wide as when the model was fitted.`);
       return numbers(values);
     }
+    if (expr.name === "userFunction" && first.kind === "string") return this.#callUser(first.value, expr.args.slice(1));
     // Whether ifelse gives numbers or logicals depends on its branches, which only the table looks at.
-    if (expr.name !== "ifelse" && isPrimitiveCall(expr)) {
-      const computed = this.#run(fuse([expr], expr), (leaf) => isCategorical(leaf) || isDate(leaf));
-      if (computed) return (logicalPrimitives.has(expr.name) ? logicals : numbers)(computed[0]);
-    }
-    // These columns are as long as rows that exist already, so they are not charged to a script's limits.
-    const value = callVectorFunction(expr, (arg) => this.#value(arg), { ...this.context, allocate: () => undefined });
-    if (this.context.functions.has(expr.name) && (!value || lengthOf(value) !== this.length)) {
+    if (expr.name === "ifelse" || !isPrimitiveCall(expr)) return this.#callTable(expr, NO_FUNCTIONS);
+    const computed = this.#run(fuse([expr], expr), (leaf) => isCategorical(leaf) || isDate(leaf));
+    if (computed) return (logicalPrimitives.has(expr.name) ? logicals : numbers)(computed[0]);
+    // Text and dates need the table's rules. A long sum is as deep as it is long, so it is taken from the left.
+    const chain: CallExpr[] = [];
+    for (let left = first; isPrimitiveCall(left) && !this.#known.has(left); [left] = left.args) chain.push(left);
+    for (const link of chain.reverse()) this.#known.set(link, this.#callTable(link, NO_FUNCTIONS));
+    return this.#callTable(expr, NO_FUNCTIONS);
+  }
+
+  #callTable(expr: CallExpr, functions: Context["functions"]): Vector {
+    const context = { ...this.context, functions, allocate: (length: number) => this.#allocate(length) };
+    return callVectorFunction(expr, (arg) => this.#value(arg), context);
+  }
+
+  #callUser(callee: string, args: readonly Expr[]): Column {
+    if (!this.context.functions.has(callee)) {
       throw new TildefitError(
-        "bad-argument",
-        `${expr.name}() must return one value for each of the ${this.length} rows.`,
+        "unknown-function",
+        `The model uses your function ${callee}(). Give it in the option functions.`,
       );
     }
-    return value;
+    const value = this.#callTable({ kind: "call", name: callee, args }, this.context.functions);
+    if (value && lengthOf(value) === this.length) return value;
+    throw new TildefitError("bad-argument", `${callee}() must return one value for each of the ${this.length} rows.`);
+  }
+
+  /** These columns go when the rows do, so each set of rows has the whole allowance, however long its stream is. */
+  #allocate(length: number): void {
+    checkLimit(this.context.limits, "allocation", (this.#bytes += 8 * length), "bytes for the formula's variables");
+    this.context.tick();
   }
 
   #run({ exprs, leaves }: Fused, isUnfit: (leaf: Column) => boolean): Float64Array[] | undefined {
     const columns = leaves.map((leaf) => this.column(leaf));
     if (columns.some(isUnfit)) return undefined;
     const inputs = new Map(columns.map((column, index) => [`${index}`, recycle(asNumbers(column), this.length)]));
+    this.#allocate(exprs.length * this.length);
     return computeColumns(exprs, inputs, this.length);
   }
 }

@@ -4,7 +4,7 @@ import type { Column } from "../data/column";
 import { sortLevels } from "../data/factor";
 import { DataFrame, findName, takeRows } from "../data/frame";
 import { TildefitError } from "../errors";
-import { isCategorical, isDate } from "../expr/functions/coerce";
+import { isDate } from "../expr/functions/coerce";
 import {
   mergeMoments,
   momentsOf,
@@ -109,7 +109,9 @@ export class LevelCounter {
     }
     if (like.kind !== "factor" || !this.#agree) {
       const value = (level: string): number => Number(level.replace("Inf", "Infinity"));
-      const byText = isCategorical(like) || isDate(like) || like.kind === "logical";
+      const ascends = (level: string, code: number): boolean =>
+        value(level) > (code > 0 ? value(levels[code - 1]) : -Infinity);
+      const byText = like.kind === "factor" ? !levels.every(ascends) : like.kind !== "number" || isDate(like);
       levels = byText ? sortLevels(this.#counts.keys()) : [...this.#counts.keys()].sort((a, b) => value(a) - value(b));
     }
     return { levels, counts: levels.map((level) => this.#counts.get(level) ?? 0) };

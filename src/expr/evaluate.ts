@@ -10,6 +10,7 @@ import { comparisonFunctions } from "./functions/comparison";
 import { contrastFunctions } from "./functions/contrasts";
 import { conversionFunctions } from "./functions/conversion";
 import { cutFunctions } from "./functions/cut";
+import { dateFunctions } from "./functions/dates";
 import { factorFunctions } from "./functions/factors";
 import { matrixFunctions } from "./functions/matrices";
 import { orderingFunctions } from "./functions/ordering";
@@ -76,6 +77,7 @@ export const vectorFunctions: ReadonlyMap<string, VectorFunction> = new Map([
     ...arithmeticFunctions,
     ...comparisonFunctions,
     ...conversionFunctions,
+    ...dateFunctions,
     ...factorFunctions,
     ...cutFunctions,
     ...contrastFunctions,
@@ -92,14 +94,11 @@ export function isVectorFunction(callee: string, context: Context): boolean {
   return vectorFunctions.has(callee) || context.functions.has(callee);
 }
 
-/** The function that a call names. One of the user's may not take the name of a built-in one, which frozen terms rely on. */
+/** The function that a call names. As in R, one of the user's hides a built-in one. */
 export function vectorFunctionOf({ name: callee, at }: CallExpr, context: Context): VectorFunction {
-  const [builtin, own] = [vectorFunctions.get(callee), context.functions.get(callee)];
-  if (builtin && own) {
-    throw new TildefitError("bad-argument", `${callee}() is built in. Give your function another name.`, { at });
-  }
-  if (builtin) return builtin;
-  if (own) return asUserFunction(own);
+  const own = context.functions.get(callee);
+  const found = own ? asUserFunction(own) : vectorFunctions.get(callee);
+  if (found) return found;
   const hint = didYouMean(callee, [...vectorFunctions.keys(), ...context.functions.keys()]);
   throw new TildefitError(
     "unknown-function",

@@ -96,6 +96,7 @@ function ifelse(args: Arguments): Column {
   const flags = args.numbers("test");
   args.context.allocate(flags.length);
   if (isCategorical(yes) || isCategorical(no)) {
+    for (const branch of [yes, no]) if (branch.kind === "text" && branch.doubt) args.numbersOf(branch);
     const [ifTrue, ifFalse] = [asTexts(yes), asTexts(no)];
     const pick = (flag: number, i: number): string | null =>
       Number.isNaN(flag) ? null : ((flag ? ifTrue[i % ifTrue.length] : ifFalse[i % ifFalse.length]) ?? null);

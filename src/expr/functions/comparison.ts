@@ -2,7 +2,7 @@ import type { Column, Factor } from "../../data/column";
 import { sortLevels } from "../../data/factor";
 import { elementWise } from "./arithmetic";
 import { asNumbers, asTexts, integers, isCategorical, isDate, logicals, numbers, shapedLike, tabulate } from "./coerce";
-import { asDates } from "./conversion";
+import { asDates } from "./dates";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
 /** Each element's text, looked up in `positions`. A factor's levels are looked up once. */

@@ -23,7 +23,7 @@ function factorFunction(alwaysOrdered: boolean): VectorFunction {
     apply(args) {
       const [x, exclude] = [args.vector("x"), args.optional("exclude")];
       if (args.named.has("exclude") && !exclude) {
-        throw args.error(`cannot make NA a level. Name it first: ifelse(is.na(x), "missing", as.character(x)).`);
+        throw args.error("does not make NA a level. Use addNA() for that.");
       }
       let levels = args.optional("levels");
       if (exclude) {
@@ -93,12 +93,21 @@ function levelsOf(args: Arguments): readonly string[] | undefined {
   return x.kind === "factor" || (x.kind === "text" && lengthOf(x) > 0) ? asFactor(x).levels : undefined;
 }
 
+/** The new level is the text "NA", so that it prints, saves and is matched like any other. */
+function addMissingLevel(args: Arguments): Factor {
+  const { codes, levels, ordered } = asFactor(args.column("x"));
+  const extended = levels.includes("NA") ? levels : [...levels, "NA"];
+  const missing = extended.indexOf("NA");
+  return { kind: "factor", codes: codes.map((code) => (code < 0 ? missing : code)), levels: extended, ordered };
+}
+
 export const factorFunctions: FunctionTable = {
   factor: factorFunction(false),
   ordered: factorFunction(true),
   "as.factor": { parameters: ["x"], rowWise: ["x"], apply: (args) => asFactor(args.column("x")) },
   "as.ordered": { parameters: ["x"], rowWise: ["x"], apply: (args) => factor(args.vector("x"), { ordered: true }) },
   droplevels: { parameters: ["x"], rowWise: ["x"], apply: (args) => factor(args.vector("x")) },
+  addNA: { parameters: ["x"], rowWise: ["x"], apply: addMissingLevel },
   relevel: { parameters: ["x", "ref"], rowWise: ["x"], apply: relevel },
   interaction: { parameters: ["...", "drop", "sep", "lex.order"], rowWise: ["..."], apply: interaction },
   C: { parameters: ["object", "contr", "how.many", "base"], rowWise: ["object"], apply: withContrasts },

@@ -19,11 +19,18 @@ export function orderOf(columns: readonly Column[], decreasing: boolean): number
   });
 }
 
-/** Ranks from 1. `tied` gives the rank at `position` in a run of equal values from `first` to `last`. */
-export function averageRanks(
-  column: Column,
-  tied = (first: number, last: number, _position: number): number => (first + last) / 2,
-): Float64Array {
+/** The rank at `position` in a run of equal values from `first` to `last`. */
+type Tie = (first: number, last: number, position: number) => number;
+
+const ties = {
+  average: (first, last) => (first + last) / 2,
+  min: (first) => first,
+  max: (_first, last) => last,
+  first: (_first, _last, position) => position,
+} satisfies Record<string, Tie>;
+
+/** Ranks from 1, with missing values last. */
+export function ranksOf(column: Column, tied: Tie = ties.average): Float64Array {
   const key = sortKey(column);
   const order = orderOf([numbers(key)], false);
   const ranks = new Float64Array(key.length);
@@ -37,9 +44,7 @@ export function averageRanks(
 function rank(args: Arguments): Column {
   const x = args.vector("x");
   const method = checkChoice("ties.method", args.text("ties.method", "average"), ["average", "min", "max", "first"]);
-  const tied = (first: number, last: number, position: number): number =>
-    method === "min" ? first : method === "max" ? last : position;
-  return shapedLike(numbers(averageRanks(x, method === "average" ? undefined : tied)), x);
+  return shapedLike(numbers(ranksOf(x, ties[method])), x);
 }
 
 /** Positions from 1, with the names that `x` has there. */

@@ -4,7 +4,7 @@ import { checkChoice } from "../../suggest";
 import { momentsOf, type Moments } from "../learning";
 import { integers, isDate, isWhole, logicals, numbers, sizeOf, tabulate } from "./coerce";
 import { missingFlags } from "./coerce";
-import { averageRanks, orderOf } from "./ordering";
+import { ranksOf, orderOf } from "./ordering";
 import { quantilesOf } from "./quantile";
 import { roundToSignificant } from "./rounding";
 import { combine } from "./sequences";
@@ -115,7 +115,7 @@ function association(args: Arguments, scaled: boolean): Column {
     const screened = missing === "everything" ? [] : missing === "complete.obs" ? [...left, ...right] : pair;
     const [a, b] = pair.map((values) => {
       const kept = values.filter((_, row) => screened.every((other) => !Number.isNaN(other[row])));
-      const scores = byRanks && !kept.includes(NaN) ? averageRanks(numbers(kept)) : kept;
+      const scores = byRanks && !kept.includes(NaN) ? ranksOf(numbers(kept)) : kept;
       const { sum, count } = momentsOf(scores);
       return scores.map((score) => score - sum / count);
     });
