@@ -42,3 +42,5 @@ export { run, type RunOptions, type RunResult, type Step } from "./language/run"
 export type { Files } from "./language/session";
 export type { Axis, Figure, Layer } from "./report/plots/figure";
 export * from "./models/plots";
+export { servePasses } from "./likelihood/serve";
+export { useWorkers, type PassWorker } from "./likelihood/threads";

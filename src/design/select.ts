@@ -19,17 +19,17 @@ export interface Selection {
 
 const [KEPT, MISSING, UNWANTED] = [0, 1, 2];
 
-/** `x - x` is 0 unless `x` is missing or infinite. Four sums let the processor overlap the additions. */
+/** A sum is finite only if every term is. Four sums let the processor overlap the additions. */
 function allFinite(values: Float64Array): boolean {
-  let [a, b, c, d, row] = [0, 0, 0, 0, 0];
-  for (; row + 3 < values.length; row += 4) {
-    a += values[row] - values[row];
-    b += values[row + 1] - values[row + 1];
-    c += values[row + 2] - values[row + 2];
-    d += values[row + 3] - values[row + 3];
+  let a = 0, b = 0, c = 0, d = 0, row = 0; // prettier-ignore
+  for (const end = values.length - 3; row < end; row += 4) {
+    a += values[row];
+    b += values[row + 1];
+    c += values[row + 2];
+    d += values[row + 3];
   }
-  for (; row < values.length; row++) a += values[row] - values[row];
-  return a + b + c + d === 0;
+  for (; row < values.length; row++) a += values[row];
+  return Number.isFinite(a + b + c + d);
 }
 
 function takeNumbers(values: Float64Array, rows: Int32Array): Float64Array {

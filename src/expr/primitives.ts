@@ -102,6 +102,12 @@ const table: Record<string, Primitive> = {
     definition: "pmax(x, y) + log1p(exp(ifelse(x == y, 0, -abs(x - y))))",
     partials: ["exp(x - f)", "exp(y - f)"],
   },
+  // log(Γ(y + x) / (Γ(y) y^x)). For a large y the log-gammas would cancel, so Stirling's series cancels them on paper.
+  logrising: {
+    arity: 2,
+    definition: `ifelse(y < 1e4, lgamma(x + y) - lgamma(y) - x * log(y),
+      (x + y - 0.5) * log1p(x / y) - x + (1 / (x + y) - 1 / y) / 12)`,
+  },
   logpnorm: smooth(logNormalCdf, `exp(-x^2 / 2 - f) / ${Math.sqrt(2 * Math.PI)}`),
   logpgumbel: { arity: 1, definition: "log1mexp(-exp(x))", partials: ["exp(x - exp(x) - f)"] },
 };
@@ -120,9 +126,14 @@ function modulo(x: number, y: number): number {
   return remainder !== 0 && remainder < 0 !== y < 0 ? remainder + y : remainder;
 }
 
+/** The table's entry for a call, if it has one. */
+export function builtIn({ name, args }: Pick<CallExpr, "name" | "args">): Primitive | undefined {
+  return (args.length === 1 && unary.get(name)) || primitives.get(name);
+}
+
 /** The primitive that a call names, or an error that says why there is none. */
 export function primitiveOf({ name, args, argNames, at }: CallExpr): Primitive {
-  const primitive = (args.length === 1 && unary.get(name)) || primitives.get(name);
+  const primitive = builtIn({ name, args });
   if (!primitive) {
     const message = `${name}() is not a row-wise function of numbers.${didYouMean(name, primitives.keys())}`;
     throw new TildefitError("unknown-function", message, { at });

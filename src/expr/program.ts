@@ -1,7 +1,7 @@
 import { TildefitError } from "../errors";
-import { call, isCall, number, type CallExpr, type Expr } from "../parser/expr";
+import { call, isCall, name, number, type CallExpr, type Expr } from "../parser/expr";
 import { negated } from "./algebra";
-import { formulaAt, primitiveOf, type Primitive } from "./primitives";
+import { builtIn, formulaAt, primitiveOf, type Primitive } from "./primitives";
 import { fold, template } from "./substitute";
 
 /** One distinct value in a set of expressions: a constant, an input, or a primitive of earlier nodes. */
@@ -77,4 +77,20 @@ function cheaper(expr: CallExpr): Expr | undefined {
   if (power) return template(power, { x });
   const opposite = isCall(expr, "abs") && negated(x);
   return opposite ? call("abs", opposite) : undefined;
+}
+
+/** The program without its functions, to post to a worker; nothing if it calls one of the user's. */
+export function portable(program: Program): Program | undefined {
+  const nodes = program.nodes.map(({ expr, operands }): Node => {
+    if (expr.kind === "call") return { expr: call(expr.name, ...operands.map(number)), operands };
+    return { expr: expr.kind === "name" ? name(expr.name) : expr, operands };
+  });
+  const isOurs = ({ expr, primitive }: Node): boolean => expr.kind !== "call" || primitive === builtIn(expr);
+  return program.nodes.every(isOurs) ? { ...program, nodes } : undefined;
+}
+
+/** A portable program with its functions back. */
+export function revived(program: Program): Program {
+  const revive = (node: Node): Node => (node.expr.kind === "call" ? { ...node, primitive: builtIn(node.expr) } : node);
+  return { ...program, nodes: program.nodes.map(revive) };
 }

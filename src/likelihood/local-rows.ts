@@ -1,10 +1,12 @@
 import type { Context } from "../context";
 import type { Chunk, ModelFrame } from "../design/model-frame";
+import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Task } from "../task";
 import { totalRows } from "./fused";
 import type { Rows } from "./pass";
 import { planPass } from "./plan";
 import { createSampler } from "./sample";
+import { accumulator } from "./segments";
 
 /** Rows that this process can read: all in one `chunk`, or a chunk at a time. */
 export interface ChunkedRows {
@@ -13,8 +15,6 @@ export interface ChunkedRows {
   readonly chunk?: Chunk;
   scan(visit: (chunk: Chunk, sourceRow: (index: number) => number) => void): Task<void>;
 }
-
-const SEGMENT_ROWS = 32_768;
 
 /** Runs passes on this machine. */
 export function localRows(data: ChunkedRows, context: Context): Rows {
@@ -26,24 +26,18 @@ export function localRows(data: ChunkedRows, context: Context): Rows {
     scan: (visit) => data.scan(visit),
     *total(pass) {
       const { plan, collect } = planPass(pass, frame);
-      // Each segment is summed from zero, and the segments in order, so who sums which changes nothing.
-      const segmentRows = Math.max(SEGMENT_ROWS, 4 * plan.size);
-      let totals: Float64Array | undefined;
-      let done = 0;
-      passes++;
-      const visit = (chunk: Chunk): void => {
-        for (let from = 0; from < chunk.length; from += segmentRows) {
-          const to = Math.min(from + segmentRows, chunk.length);
-          const part = totalRows(plan, chunk, from, to);
-          if (totals) for (let i = 0; i < part.length; i++) totals[i] += part[i];
-          totals ??= part;
-          done += to - from;
-          context.tick({ stage: "fitting", pass: passes, rows: done, fraction: done / count });
-        }
-      };
-      if (data.chunk) visit(data.chunk);
-      else yield* data.scan(visit);
-      return collect(totals ?? new Float64Array(plan.size));
+      const number = ++passes;
+      if (data.chunk && count <= BLOCK_ROWS) {
+        context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
+        return collect(totalRows(plan, data.chunk, 0, count));
+      }
+      const sum = accumulator(plan, count, context.threads);
+      let rows = 0;
+      // A stream reports its own progress.
+      const onRows = (more: number): void =>
+        context.tick(data.chunk && { stage: "fitting", pass: number, rows: (rows += more), fraction: rows / count });
+      yield* data.scan((chunk) => sum.add(chunk, onRows));
+      return collect(sum.totals);
     },
     *sample(size) {
       if (data.chunk && count <= size) return data.chunk;

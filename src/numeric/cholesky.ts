@@ -11,7 +11,7 @@ export interface Cholesky {
 
 /** Σ a[i + k] b[j + k], in four chains that the processor can overlap. */
 function dot(a: Float64Array, i: number, b: Float64Array, j: number, count: number): number {
-  let [s0, s1, s2, s3, k] = [0, 0, 0, 0, 0];
+  let s0 = 0, s1 = 0, s2 = 0, s3 = 0, k = 0; // prettier-ignore
   for (; k + 4 <= count; k += 4) {
     s0 += a[i + k] * b[j + k];
     s1 += a[i + k + 1] * b[j + k + 1];

@@ -1,0 +1,54 @@
+import type { Chunk } from "../design/model-frame";
+import type { Plan } from "./plan";
+import type { UsedSlots } from "./segments";
+
+/** What a worker is told: to say that it runs, the plan of the next segments, and that a tray is full. */
+export type Message =
+  | { readonly kind: "start"; readonly started: Int32Array }
+  | {
+      readonly kind: "plan";
+      readonly plan: Plan;
+      readonly used: UsedSlots;
+      readonly buffers: readonly SharedArrayBuffer[];
+    }
+  | { readonly kind: "segment"; readonly tray: number; readonly rows: number };
+
+export const [WAITING, DONE, FAILED] = [0, 1, 2];
+
+const HEADER = 64;
+
+/** Shared memory that carries one segment's rows to a worker, and its totals back. */
+export class Tray {
+  readonly state: Int32Array;
+
+  constructor(readonly buffer: SharedArrayBuffer) {
+    this.state = new Int32Array(buffer, 0, 1);
+  }
+
+  /** Rounded up to a power of two, so that one pair of trays serves most plans. */
+  static bytesFor(size: number, { numbers, codes }: UsedSlots, rows: number): number {
+    return 2 ** Math.ceil(Math.log2(HEADER + 8 * size + rows * (8 * numbers.length + 4 * codes.length)));
+  }
+
+  totals(size: number): Float64Array {
+    return new Float64Array(this.buffer, HEADER, size);
+  }
+
+  /** The rows in the tray. It has only the slots that are used. */
+  chunk(size: number, used: UsedSlots, length: number): Chunk {
+    const numbers: Float64Array[] = [];
+    const codes: Int32Array[] = [];
+    const first = HEADER + 8 * size;
+    used.numbers.forEach((slot, i) => (numbers[slot] = new Float64Array(this.buffer, first + 8 * length * i, length)));
+    const rest = first + 8 * length * used.numbers.length;
+    used.codes.forEach((slot, i) => (codes[slot] = new Int32Array(this.buffer, rest + 4 * length * i, length)));
+    return { length, numbers, codes };
+  }
+
+  fill(size: number, used: UsedSlots, source: Chunk, from: number, to: number): void {
+    const { numbers, codes } = this.chunk(size, used, to - from);
+    for (const slot of used.numbers) numbers[slot].set(source.numbers[slot].subarray(from, to));
+    for (const slot of used.codes) codes[slot].set(source.codes[slot].subarray(from, to));
+    Atomics.store(this.state, 0, WAITING);
+  }
+}
