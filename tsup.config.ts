@@ -26,6 +26,14 @@ const shared: Options = {
   removeNodeProtocol: false,
   // One copy of each class, so that `instanceof TildefitError` holds across entries.
   splitting: true,
+  // Most of the time of `import` goes to reading text. Names stay, so that stack traces can be read.
+  minifyWhitespace: true,
+  esbuildOptions(options) {
+    options.lineLimit = 200;
+    options.legalComments = "none"; // They are in the file of notices.
+    // The package exports one bundle, from which nothing unused can be left out.
+    options.alias = { "ml-matrix": "./node_modules/ml-matrix/src/index.js" };
+  },
 };
 
 /** With `--out-dir`, only the ES modules are built, which takes a second. */

@@ -7,7 +7,7 @@ export const exampleFiles = [new File([aircraftData], "aircraft.csv"), new File(
 
 const simulation = `# A million rows, drawn at random and fitted in this page.
 set.seed(1)
-n = 1e6
+n = 1000000
 d = data.frame(dose = runif(n, 0, 10), age = rnorm(n, 50, 10))
 d$cured = runif(n) < plogis(-1 + 0.5 * d$dose - 0.02 * d$age)
 

@@ -1,8 +1,8 @@
 import { decodeText } from "../src/data/decode";
-import { cellAt } from "../src/data/column";
-import { plainColumns } from "../src/data/frame";
-import { cellText } from "../src/data/number-text";
+import { plainColumns, takeRows } from "../src/data/frame";
 import { DataFrame, functionNames, parseCsv, run, TildefitError } from "../src/index";
+import { importVariables } from "../src/language/host";
+import { formatCells } from "../src/report/cells";
 import { didYouMean } from "../src/suggest";
 import type { Preview, Reply, Request } from "./messages";
 
@@ -16,9 +16,9 @@ const send = (reply: Reply): void => postMessage(reply);
 
 function previewOf(name: string, frame: DataFrame): Preview {
   const columns = plainColumns(frame);
-  const rows = Array.from({ length: Math.min(frame.rowCount, PREVIEW_ROWS) }, (_, row) =>
-    columns.map(({ column }) => cellText(cellAt(column, row) ?? "NA")),
-  );
+  const shown = Array.from({ length: Math.min(frame.rowCount, PREVIEW_ROWS) }, (_, row) => row);
+  const cells = columns.map(({ column }) => formatCells(takeRows(column, shown), { digits: 5 }));
+  const rows = shown.map((row) => cells.map((column) => column[row]));
   return { name, rowCount: frame.rowCount, columns: columns.map((column) => column.name), rows };
 }
 
@@ -58,7 +58,10 @@ function execute({ script, files }: Request): void {
       },
     },
   );
-  for (const [name, value] of Object.entries(variables)) {
+  // As the script holds them, since reading a variable would turn a long vector into an array.
+  const held = new Map();
+  importVariables(variables, held);
+  for (const [name, value] of held) {
     if (value instanceof DataFrame) send({ kind: "preview", preview: previewOf(name, value) });
   }
   send({ kind: "done", transcript: { steps, plots } });
