@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { TildefitError } from "../errors";
 import { createProgram } from "./program";
-import { showError } from "./terminal";
+import { isInterruption, showError } from "./terminal";
 
 const Exit = { failure: 1, usage: 2, interrupted: 130 };
 
@@ -19,6 +18,6 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && Exit.usage;
   else {
     showError(error);
-    process.exitCode = error instanceof TildefitError && error.code === "cancelled" ? Exit.interrupted : Exit.failure;
+    process.exitCode = isInterruption(error) ? Exit.interrupted : Exit.failure;
   }
 }

@@ -35,7 +35,7 @@ export async function prompt(): Promise<void> {
   async function evaluate(script: string): Promise<void> {
     const before = state.plots;
     // In raw mode, Ctrl-C would wait for the end of a long fit.
-    if (open) process.stdin.setRawMode(false);
+    if (open && lines.terminal) process.stdin.setRawMode(false);
     try {
       state = run(script, state.variables, {
         files: filesFrom("."),

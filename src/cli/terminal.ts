@@ -1,5 +1,5 @@
 import type { ContextOptions, Progress } from "../context";
-import { printable, type Warning } from "../errors";
+import { printable, TildefitError, type Warning } from "../errors";
 
 const BAR_WIDTH = 24;
 const REDRAW_MS = 100;
@@ -22,7 +22,12 @@ export function showWarning({ message }: Warning): void {
   note(`Warning: ${message}`);
 }
 
+export function isInterruption(error: unknown): boolean {
+  return error instanceof TildefitError && error.code === "cancelled";
+}
+
 export function showError(error: unknown): void {
+  if (isInterruption(error)) return note("Interrupted.");
   note(`Error: ${error instanceof Error ? error.message : String(error)}`);
 }
 

@@ -45,6 +45,8 @@ export interface MatrixColumn {
   readonly kind: "matrix";
   readonly rowCount: number;
   readonly columns: readonly Float64Array[];
+  /** Its zeros and ones stand for `FALSE` and `TRUE`. */
+  readonly logical?: boolean;
   readonly rowNames?: readonly string[];
   readonly columnNames?: readonly string[];
 }

@@ -109,6 +109,7 @@ describe("ambiguous files", () => {
     expect(firstColumn("x;y\n1,234;2", { dec: "," })).toEqual([1.234]);
     expect(firstColumn("x;y\n1,234;2,5")).toEqual([1.234]);
     expect(firstColumn("x,y\n1.234,2")).toEqual([1.234]);
+    expect(doubtOf(`x;y\n${"1,234;1\n".repeat(20)}2.5;1`)).toMatch(/"2.5" on line 22/);
     expect(doubtOf("x;y\n1.5;1\n2,5;1")).toMatch(/"2,5" on line 3/);
   });
 

@@ -56,7 +56,7 @@ describe("CSV streams", () => {
     ["empty, then numbers", "", "2.5"],
     ["empty, then text", "", "late"],
     ["numbers, then a word", "007", "late"],
-    ["points that turn out to group thousands", "1.234", "2,5"],
+    ["whole numbers, then a decimal comma", "12", "2,5"],
     ["dates whose order shows late", "01/02/2024", "02/13/2024"],
   ])("decide a column's kind from all rows: %s", async (_, early, late) => {
     const path = save("late.tsv", `x\ty\n${lines(40_000, () => `${early}\t1`)}${late}\t1\n`);

@@ -27,7 +27,8 @@ const hasNumber = (row: readonly string[]): boolean => row.some(numberShape);
 
 /** Works out the layout from the first whole lines of a file. */
 export function findLayout(start: string, options: CsvOptions, warn: (message: string) => void): Layout {
-  if (/^(?:PK\p{Cc}|PAR1\p{Cc}|%PDF-|\p{Cc}.\p{Cc}.*\ufffd)/su.test(start.slice(0, 20).replace(/[\t\n]/g, " "))) {
+  // Spreadsheets, archives and Parquet all begin with control characters.
+  if (!options.sep && /[^\P{Cc}\s]/u.test(start.slice(0, 8))) {
     throw new TildefitError("bad-file", "This is not a text file. Save a spreadsheet as CSV first.");
   }
   const { quote = '"', comment = "", skip = 0 } = options;

@@ -31,7 +31,7 @@ export class CsvReader {
     const text = this.#afterReturn && piece.startsWith("\n") ? piece.slice(1) : piece;
     if (piece) this.#afterReturn = piece.endsWith("\r");
     this.#pending += text.replace(/\r\n?/g, "\n").replace(/[\0\ufeff]/g, "");
-    for (;;) {
+    while ((last || /[\r\n]/.test(text)) && this.#pending.length > this.#size) {
       const end = this.#pending.indexOf("\n", this.#size) + 1;
       if (end === 0) break;
       const block = this.#take(end, false);

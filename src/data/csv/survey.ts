@@ -25,6 +25,7 @@ const LOGICALS: readonly Shape[] = ["boolean", "T", "F"];
 const MISSING_NUMBER = /^(?:#?n\/a|-?nan|null|<na>)$/i;
 /** More distinct numerals than this are measurements, not labels. */
 const MOST_NUMERIC_LABELS = 20;
+const OUTVOTED = 8;
 
 /** Tallies what the cells of one column look like, and from all of them decides what the column is. */
 export class Survey {
@@ -124,6 +125,12 @@ export class Survey {
     if (dec && has(otherMark)) {
       const way = `The column's decimal mark is "${dec}". Use one mark throughout, or give the right one as dec.`;
       return this.#doubt(this.#first([otherMark]), way);
+    }
+    // One mistyped mark must not multiply all the other cells by a thousand.
+    const ownMark = dec === "." ? "point" : "comma";
+    if (dec && !this.options.dec && this.#count([`${otherMark}-or-thousands`]) > OUTVOTED * this.#count([ownMark])) {
+      const way = "Nearly all its other cells use the other mark. Correct the cell, or name the decimal mark with dec.";
+      return this.#doubt(this.#first([ownMark]), way);
     }
     if (!dec && !has("comma-or-thousands")) {
       // Only where commas may be decimal marks can 1.234 be more than a thousand.
