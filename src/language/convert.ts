@@ -1,15 +1,19 @@
 import type { Context } from "../context";
 import { lengthOf, type Column, type MatrixColumn } from "../data/column";
-import { DataFrame, plainColumns, takeRows } from "../data/frame";
+import { DataFrame, plainColumns, takeRows, type FrameOrigin } from "../data/frame";
 import { TildefitError } from "../errors";
 import { callVectorFunction } from "../expr/evaluate";
-import { asNumbers, splitColumns } from "../expr/functions/coerce";
+import { asNumbers, flatten, splitColumns } from "../expr/functions/coerce";
 import { name as nameExpr, type Expr } from "../parser/expr";
 import type { LabelledMatrix } from "../results";
 import { bare, describeValue, integerValue, isVector, numberValue, type Table, type Value, type Vector } from "./value";
 
 /** 0, 1, … up to `length`. */
-export const positionsTo = (length: number): Int32Array => new Int32Array(length).map((_, index) => index);
+export const positionsTo = (length: number): Int32Array => {
+  const positions = new Int32Array(length);
+  for (let index = 0; index < length; index++) positions[index] = index;
+  return positions;
+};
 
 /** "1", "2", … which are the names of rows that have none. */
 export const numberedNames = (length: number): string[] => Array.from({ length }, (_, index) => String(index + 1));
@@ -38,7 +42,7 @@ export function asVector(value: Value, who: string): Vector {
   const column = asColumn(value, who);
   if (column === null) return { kind: "logical", values: new Float64Array(0) };
   if (column.kind !== "matrix") return column;
-  return numberValue(asNumbers(column), column.columns.length === 1 ? column.rowNames : undefined);
+  return { ...flatten(column), names: column.columns.length === 1 ? column.rowNames : undefined };
 }
 
 /** A value as a matrix of numbers. A vector is one column. */
@@ -87,20 +91,30 @@ export function matrixFrame({ rowCount, columns, rowNames, columnNames }: Matrix
 /** A frame's columns, none of which is converted until it is used. */
 export const lazyColumns = (frame: DataFrame): (() => Column)[] => frame.names.map((_, j) => () => frame.columnAt(j));
 
+/** For the frames that `selectRows` made: the name of one row, without making those of all. */
+const rowNamers = new WeakMap<FrameOrigin, (row: number) => string>();
+
+export const hasRowNames = ({ origin }: DataFrame): boolean => rowNamers.has(origin) || origin.rowNames !== undefined;
+
+export function rowNamer({ origin }: DataFrame): (row: number) => string {
+  return rowNamers.get(origin) ?? ((row) => origin.rowNames?.[row] ?? String(row + 1));
+}
+
 /** Some rows of a frame. As in R they keep their numbers as names, which are made only if they are read. */
-export function selectRows(frame: DataFrame, rows: ArrayLike<number>): DataFrame {
+export function selectRows(frame: DataFrame, rows: Int32Array): DataFrame {
   const columns = frame.names.map((_, j) => () => takeRows(frame.columnAt(j), rows));
+  const outerName = rowNamer(frame);
+  const nameOf = (row: number): string => (row < 0 || row >= frame.rowCount ? "NA" : outerName(row));
+  const seen = new Uint8Array(frame.rowCount);
+  const areDistinct = rows.every((row) => seen[row]++ === 0);
   let names: string[] | undefined;
   const origin = {
     fromFile: frame.origin.fromFile,
     get rowNames(): string[] {
-      if (names) return names;
-      const { rowNames } = frame.origin;
-      const nameOf = (row: number): string =>
-        row < 0 || row >= frame.rowCount ? "NA" : (rowNames?.[row] ?? String(row + 1));
-      return (names = makeUnique(Array.from(rows, nameOf)));
+      return (names ??= areDistinct ? Array.from(rows, nameOf) : makeUnique(Array.from(rows, nameOf)));
     },
   };
+  rowNamers.set(origin, (row) => (areDistinct ? nameOf(rows[row]) : origin.rowNames[row]));
   return new DataFrame(frame.names, columns, rows.length, origin);
 }
 

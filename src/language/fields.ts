@@ -1,4 +1,5 @@
 import type { NumberColumn } from "../data/column";
+import type { DataFrame } from "../data/frame";
 import { formulaExpr } from "../design/formula";
 import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
@@ -7,7 +8,7 @@ import type { Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { MOST_ENTRIES } from "../report/text";
 import { builtin } from "./builtin";
-import { numberedNames } from "./convert";
+import { positionsTo, rowNamer } from "./convert";
 import { formulaOf, modelFrame, termsValue } from "./formula-values";
 import type { Environment } from "./session";
 import {
@@ -21,18 +22,21 @@ import {
   type Value,
 } from "./value";
 
-/** The names that R gives to rows that have none. Past what could be printed, making them would cost more than a fit. */
-export const rowNumbers = (count: number): string[] | undefined =>
-  count <= MOST_ENTRIES ? numberedNames(count) : undefined;
+/** R's names for the results of a frame's rows. Past what could be printed, making them would cost more than a fit. */
+export function shownRowNames(frame: DataFrame, count = frame.rowCount): string[] | undefined {
+  return count <= MOST_ENTRIES ? Array.from(positionsTo(count), rowNamer(frame)) : undefined;
+}
 
 /** The names of the rows that a model fitted, and of those that `na.exclude` puts back if `count` includes them. */
-export function fittedRowNames({ origin }: Model, count: number): readonly string[] | undefined {
+export function fittedRowNames({ origin }: Model, count: number): string[] | undefined {
   const { kept, omitted = [] } = origin?.prepared ?? {};
-  if (count > MOST_ENTRIES) return undefined;
-  const names = origin?.dataset.kind === "frame" ? origin.dataset.origin.rowNames : undefined;
-  if (!kept) return names ?? numberedNames(count);
-  const rows = count === kept.length ? kept : Int32Array.from([...kept, ...omitted]).sort();
-  return Array.from(rows, (row) => names?.[row] ?? String(row + 1));
+  if (count > MOST_ENTRIES || origin?.dataset.kind !== "frame") return undefined;
+  const rows = !kept
+    ? positionsTo(count)
+    : count === kept.length
+      ? kept
+      : Int32Array.from([...kept, ...omitted]).sort();
+  return Array.from(rows, rowNamer(origin.dataset));
 }
 
 /** A result with one value for each row that a model fitted. */
@@ -74,6 +78,8 @@ export function modelFields(model: Model, environment: Environment): List {
     residuals: () => present(model.residuals(modelClass(model).includes("glm") ? "working" : "response")),
     "fitted.values": () => present(model.fitted()),
     rank: integerValue(fit.rank),
+    assign: () => integerValue(fit.parts[0].design.columns.map(({ term }) => term)),
+    offset: () => fitted(model.training("offset").chunk.numbers[fit.parts[0].design.offset ?? -1]),
     family: { kind: "family", family: fit.family },
     "linear.predictors": () => present(model.predict(undefined, { type: "link" })),
     deviance: () => numberValue(model.deviance),

@@ -2,6 +2,7 @@ import type { Context } from "../context";
 import { lengthOf, type MatrixColumn } from "../data/column";
 import { DataFrame, findColumn, takeRows, unknownColumn } from "../data/frame";
 import { TildefitError } from "../errors";
+import { flatten } from "../expr/functions/coerce";
 import { didYouMean } from "../suggest";
 import { asVector, numberedNames, selectRows, unnamed } from "./convert";
 import { familyFields, modelFields } from "./fields";
@@ -92,10 +93,11 @@ function subMatrix(matrix: MatrixColumn, first: Index, second: Index, drop: bool
   };
   const part = takeRows(narrow, rows);
   if (!drop || (rows.length !== 1 && positions.length !== 1)) return part;
-  if (rows.length !== 1) return numberValue(part.columns[0], part.rowNames);
-  const row = part.columns.map((column) => column[0]);
-  if (positions.length !== 1) return numberValue(row, part.columnNames);
-  return numberValue(row, part.rowNames && part.columnNames ? undefined : (part.rowNames ?? part.columnNames));
+  const { rowNames: down, columnNames: across } = part;
+  // A single cell has a name only if just one of its dimensions gives it one.
+  const names =
+    rows.length !== 1 ? down : positions.length !== 1 ? across : down && across ? undefined : (down ?? across);
+  return { ...flatten(part), names };
 }
 
 function subTable({ dimensions, counts }: Table, indices: readonly Index[], drop: boolean, context: Context): Bare {

@@ -35,7 +35,11 @@ export function scopeOf(environment: Environment): Scope {
 
 /** In `fit`, a name that means nothing else means the data, so that a call can be pasted with its `data = d`. */
 export function namesTheData(expr: Expr, environment: Environment): boolean {
-  return expr.kind === "name" && environment.session.fitting !== undefined && environment.find(expr.name) === undefined;
+  const { fitting } = environment.session;
+  if (!fitting || expr.kind !== "name" || environment.find(expr.name) !== undefined) return false;
+  if (!fitting.declarations.some(({ name }) => name === expr.name)) return true;
+  const message = `Only columns can be declared before a model's call, and "${expr.name}" is used as a data frame. To choose rows, give the model subset = .`;
+  throw new TildefitError("unsupported", message, { at: expr.at });
 }
 
 /** The rows of the `data` argument. */

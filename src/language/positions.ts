@@ -22,12 +22,7 @@ export type Index = Bare | undefined;
 export function positionsOf(index: Index, axis: Axis, added?: string[]): Int32Array {
   if (index === undefined) return positionsTo(axis.length);
   if (index === null) return new Int32Array(0);
-  if (index.kind === "matrix") {
-    // Comparing a matrix gives one of zeros and ones.
-    const values = asNumbers(index);
-    if (values.length === axis.length && values.every((value) => !(value > 1 || value < 0)))
-      return truePositions(values, axis);
-  }
+  if (index.kind === "matrix" && index.logical) return truePositions(asNumbers(index), axis);
   if (!isVector(index)) {
     const message = `An index must be numbers, names, or TRUE and FALSE, not ${describeValue(index)}.`;
     throw new TildefitError("bad-argument", message);

@@ -2,9 +2,17 @@ import type { Context } from "../context";
 import { lengthOf, type Column, type Factor, type MatrixColumn } from "../data/column";
 import { DataFrame, takeRows } from "../data/frame";
 import { TildefitError } from "../errors";
-import { asNumbers, asTexts, splitColumns } from "../expr/functions/coerce";
-import { applyVectorFunction, asColumn, asMatrix, asVector, lazyColumns, positionsTo, recycle } from "./convert";
-import { unnamed } from "./convert";
+import { asTexts, shapedLike } from "../expr/functions/coerce";
+import {
+  applyVectorFunction,
+  asColumn,
+  asMatrix,
+  asVector,
+  lazyColumns,
+  positionsTo,
+  recycle,
+  unnamed,
+} from "./convert";
 import { columnAxis, elementAxis, rowAxis, wrongDimensions } from "./indexing";
 import { checkSingle, existingPositions, positionsOf, type Index } from "./positions";
 import {
@@ -127,8 +135,8 @@ function appendToFactor(target: Factor, value: Vector): Factor {
 
 function replaceInMatrix(target: MatrixColumn, cells: Int32Array, value: Bare, context: Context): MatrixColumn {
   const numbers = asVector(asMatrix(value, "A matrix"), VALUE);
-  const replaced = asNumbers(replaceElements(asVector(target, "[ ]"), cells, numbers, context));
-  return { ...target, columns: splitColumns(replaced, target.rowCount, target.columns.length) };
+  const replaced = replaceElements(asVector(target, "[ ]"), cells, numbers, context);
+  return shapedLike(replaced, target) as MatrixColumn;
 }
 
 /** Without `items`, the chosen ones are removed. */

@@ -3,7 +3,7 @@ import type { DataFrame } from "../data/frame";
 import type { LabelledMatrix } from "../results";
 import { formatCells, type VectorColumn } from "./cells";
 import { printGrid, printIndexed, type Grid } from "./layout";
-import { DIGITS, formatNumbers } from "./numbers";
+import { DIGITS } from "./numbers";
 import { alignLeft, escaped, MOST_ENTRIES, omitted, padded } from "./text";
 
 /** The columns of a matrix that is stored by rows. */
@@ -17,12 +17,13 @@ export function printMatrix(matrix: LabelledMatrix, digits = DIGITS): string {
   return printMatrixColumn({ kind: "matrix", rowCount: matrix.values.length, columns, rowNames, columnNames }, digits);
 }
 
-export function printMatrixColumn({ rowCount, columns, rowNames, columnNames }: MatrixColumn, digits = DIGITS): string {
+export function printMatrixColumn(matrix: MatrixColumn, digits = DIGITS): string {
+  const { rowCount, columns, rowNames, columnNames, logical } = matrix;
   if (rowCount === 0 && columns.length === 0) return "<0 x 0 matrix>";
   return withinLimit(rowCount, columns.length, (shown) => ({
     rows: rowNames?.slice(0, shown),
     columns: columnNames,
-    cells: columns.map((column) => formatNumbers(column.subarray(0, shown), digits)),
+    cells: columns.map((values) => formatCells({ kind: logical ? "logical" : "number", values }, { digits }, shown)),
   }));
 }
 

@@ -53,6 +53,7 @@ test("fitAsync reads a stream", async () => {
 test.each([
   ["damage ~ load", /model's call/],
   ["", /model's call/],
+  ["d = subset(d, load > 5); lm(damage ~ load, d)", /subset =/],
   ["load[load > 5] = 5; lm(damage ~ load)", /as a whole/],
   ["x = log(lod); lm(damage ~ x)", /lod.*load/],
   ['lm(damage ~ load, read.csv("other.csv"))', /file/],

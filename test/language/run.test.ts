@@ -140,6 +140,7 @@ test.each([
   ["library(lme4)", /no package "lme4"/],
   ["dplyr::filter(d)", /no package "dplyr"/],
   ["d$z", /no column "z"/],
+  ["update(lm(y ~ x, d), data = other)", /no variable "other"/],
   ["lm(y ~ x, d)$coeficients", /Did you mean "coefficients"/],
   ["d[d$x > 1, x = 2]", /To compare/],
   ["d$z <- 1:2", /"z" has 2 values, but 5/],

@@ -34,10 +34,11 @@ export function tabulate(length: number, at: (index: number) => number): Float64
 /** A matrix's elements, column after column. Any other column is returned as it is. */
 export function flatten(column: Column): PlainColumn {
   if (column.kind !== "matrix") return column;
-  if (column.columns.length === 1) return numbers(column.columns[0]);
+  const wrap = column.logical ? logicals : numbers;
+  if (column.columns.length === 1) return wrap(column.columns[0]);
   const values = new Float64Array(sizeOf(column));
   column.columns.forEach((part, index) => values.set(part, index * column.rowCount));
-  return numbers(values);
+  return wrap(values);
 }
 
 /** Cuts `values` into the columns of a matrix. */
@@ -90,7 +91,8 @@ export function shapedLike(result: PlainColumn, ...models: Column[]): Column {
   const alike = models.filter((model) => sizeOf(model) === lengthOf(result));
   const matrix = alike.find((model) => model.kind === "matrix");
   if (matrix && (result.kind === "number" || result.kind === "logical")) {
-    return { ...matrix, columns: splitColumns(result.values, matrix.rowCount, matrix.columns.length) };
+    const columns = splitColumns(result.values, matrix.rowCount, matrix.columns.length);
+    return { ...matrix, columns, logical: result.kind === "logical" || undefined };
   }
   for (const model of alike) if (model.kind !== "matrix" && model.names) return { ...result, names: model.names };
   return result;

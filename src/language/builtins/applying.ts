@@ -87,7 +87,7 @@ function split(args: Arguments): List {
   const crossing = crossClassify(groupingsOf(args.value("f"), args.context), args.context);
   checkRows(crossing.cells.length, value?.kind === "frame" ? value.rowCount : sizeOf(value));
   const part = (rows: number[]): Value =>
-    value?.kind === "frame" ? selectRows(value, rows) : takeRows(args.vector("x"), rows);
+    value?.kind === "frame" ? selectRows(value, Int32Array.from(rows)) : takeRows(args.vector("x"), rows);
   const labels = crossing.dimensions.map(({ levels }) => levels);
   const names = labels.reduce((earlier, levels) =>
     levels.flatMap((level) => earlier.map((name) => `${name}.${level}`)),

@@ -1,5 +1,6 @@
 import { formulaExpr, toFormula, updateFormula, type Formula } from "../../design/formula";
 import { gaussian } from "../../families";
+import { isMixture } from "../../families/mixture";
 import { fitGlm } from "../../models/glm";
 import type { Model } from "../../models/model";
 import { type CallExpr, type Expr } from "../../parser/expr";
@@ -13,9 +14,12 @@ import { modelRequest, solverOptions } from "../model-call";
 import { Environment } from "../session";
 import { listValue, type Value } from "../value";
 import { familyOf } from "./families";
+import { fitMixtureCall } from "./mixture";
 
 function glm(args: Arguments): Task<Model> {
   const family = args.expr("family") ? familyOf(args.value("family"), args) : gaussian();
+  if (isMixture(family)) return fitMixtureCall(args, family);
+  if (args.has("seed")) args.refuse("seed", "left out unless the family is a mixture");
   const start = args.has("start") ? [...args.numbers("start")] : undefined;
   const options = { ...solverOptions(args), start, firth: args.optional("firth", "flag") };
   return fitGlm(modelRequest(args), family, options, args.context);
@@ -42,7 +46,8 @@ function update(args: Arguments): Value {
     else given.set(parameter ?? args.refuse("formula.", "followed only by named arguments"), expr);
   }
   const { dataset, spec } = model.origin ?? {};
-  const fitting = dataset && { dataset, declarations: [...(spec?.declarations ?? [])] };
+  const keepsRows = dataset && !args.rest.some(({ name: parameter }) => parameter && "data".startsWith(parameter));
+  const fitting = keepsRows ? { dataset, declarations: [...(spec?.declarations ?? [])] } : args.session.fitting;
   const inner = new Environment({ ...args.session, fitting }, environment);
   return callFunction(
     { kind: "call", name, args: [...given.values()], argNames: [...given.keys()], at: args.call.at },
@@ -57,7 +62,7 @@ export const fitting: Builtins = {
     fitGlm(modelRequest(args), gaussian(), {}, args.context),
   ),
   glm: modelBuiltin(
-    "formula, family, data, weights, subset, na.action, start, offset, control, model, method, x, y, contrasts, epsilon, maxit, trace, firth",
+    "formula, family, data, weights, subset, na.action, start, offset, control, model, method, x, y, contrasts, epsilon, maxit, trace, firth, seed",
     glm,
   ),
   "glm.control": builtin("epsilon, maxit, trace", (args) =>

@@ -10,7 +10,7 @@ import { parseExpression } from "../../parser/parse";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
 import { selectRows } from "../convert";
-import { fittedRowNames, rowNumbers } from "../fields";
+import { fittedRowNames, shownRowNames } from "../fields";
 import { code, formulaOf, modelFrame, termsValue, variablesFrame } from "../formula-values";
 import { rowAxis } from "../indexing";
 import { contrastsOf, rowsOf, scopeOf } from "../model-call";
@@ -47,8 +47,9 @@ function modelMatrix(args: Arguments): Value {
     };
   } else {
     const options = { contrasts: contrastsOf(args, "contrasts.arg"), scope: scopeOf(args.environment) };
-    const built = buildModelMatrix(formulaIn(args, "object"), frameIn(args), options, context);
-    matrix = { ...built, rowNames: built.rowNames ?? rowNumbers(built.rowCount) };
+    const data = frameIn(args);
+    const built = buildModelMatrix(formulaIn(args, "object"), data, options, context);
+    matrix = { ...built, rowNames: built.rowNames ?? shownRowNames(data, built.rowCount) };
   }
   const { assign, ...value } = matrix;
   const attributes = new Map([["assign", integerValue(assign)]]);

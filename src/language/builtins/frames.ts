@@ -8,7 +8,7 @@ import { isCall, type Expr } from "../../parser/expr";
 import { isSyntacticName } from "../../parser/literals";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
-import { asVector, lazyColumns, makeUnique, matrixFrame, positionsTo, recycle, unnamed } from "../convert";
+import { asVector, hasRowNames, lazyColumns, makeUnique, matrixFrame, positionsTo, recycle, unnamed } from "../convert";
 import { withFields } from "../indexing";
 import { evaluate } from "../interpreter";
 import { replaceElement } from "../replacing";
@@ -108,8 +108,8 @@ export function buildFrame(parts: readonly FramePart[], context: Context): DataF
       return recycle(column(), rowCount, `Column "${frame.names[j]}"`);
     }),
   );
-  const named = frames.find((frame) => frame.rowCount === rowCount && frame.origin.rowNames);
-  const origin = { rowNames: named?.origin.rowNames, fromFile: frames.some((frame) => frame.origin.fromFile) };
+  const named = frames.find((frame) => frame.rowCount === rowCount && hasRowNames(frame));
+  const origin = named?.origin ?? { fromFile: frames.some((frame) => frame.origin.fromFile) };
   return new DataFrame(
     frames.flatMap((frame) => frame.names),
     columns,

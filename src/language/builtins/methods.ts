@@ -8,7 +8,7 @@ import type { PredictOptions } from "../../models/predicting";
 import { formatNumber } from "../../report/numbers";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
-import { fittedRowNames, inputOf, priorWeights, rowNumbers, rowValues, workingWeights } from "../fields";
+import { fittedRowNames, inputOf, priorWeights, rowValues, shownRowNames, workingWeights } from "../fields";
 import { member } from "../indexing";
 import { integerValue, listValue, matrixValue, namedValue, numberValue, printed, type Value } from "../value";
 import { asFrame } from "./frames";
@@ -49,7 +49,7 @@ function predict(args: Arguments): Value {
     lower,
     upper,
   }: Partial<Prediction> & Pick<Prediction, "fit"> = result instanceof Float64Array ? { fit: result } : result;
-  const rowNames = data ? (data.origin.rowNames ?? rowNumbers(fit.length)) : fittedRowNames(model, fit.length);
+  const rowNames = data ? shownRowNames(data) : fittedRowNames(model, fit.length);
   const estimate: Value =
     lower && upper
       ? {

@@ -1,12 +1,13 @@
 import { asTexts } from "../../expr/functions/coerce";
 import { deparse } from "../../parser/deparse";
+import { printCoefficients } from "../../report/coefficients";
 import { describeColumn, printColumnSummary, printFrameSummary } from "../../report/describe";
 import { formatNumber } from "../../report/numbers";
 import { printStructure } from "../../report/structure";
 import { alignLeft, escaped, padded } from "../../report/text";
 import type { Arguments } from "../arguments";
 import { builtin, command, type Builtins } from "../builtin";
-import { asColumn, asVector, matrixFrame } from "../convert";
+import { asColumn, asVector, labelledMatrix, matrixFrame } from "../convert";
 import { modelSummary } from "../summaries";
 import { chosenDigits, printValue } from "../printing";
 import { bare, describeValue, itemsOf, namedValue, printed, type Bare, type Value } from "../value";
@@ -70,6 +71,11 @@ export const output: Builtins = {
     },
     "invisible",
   ),
+  printCoefmat: command("x, digits", (args) => {
+    const table = labelledMatrix(args.matrix("x"));
+    if (table.columns.length < 2) args.refuse("x", "a table of estimates and their errors");
+    args.session.write(`${printCoefficients(table, { digits: digitsOf(args) })}\n`);
+  }),
   noquote: builtin("obj", (args) =>
     printed(args.value("obj"), (digits) => printValue(args.value("obj"), { digits, quote: false })),
   ),

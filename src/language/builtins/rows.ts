@@ -1,7 +1,7 @@
 import { lengthOf, type Column } from "../../data/column";
 import { distinct } from "../../data/factor";
 import { plainColumns, type DataFrame } from "../../data/frame";
-import { asNumbers, missingFlags } from "../../expr/functions/coerce";
+import { asNumbers, logicals, missingFlags } from "../../expr/functions/coerce";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { asVector, numberedNames, positionsTo } from "../convert";
@@ -39,7 +39,7 @@ function subset(args: Arguments): Value {
     condition &&
     asVector(evaluate(condition, args.environment.within(value?.kind === "frame" ? value : undefined)), "subset()");
   if (flags && flags.kind !== "logical") args.refuse("subset", "a condition, such as x > 0");
-  const rows = flags && logicalValue(Array.from(asNumbers(flags), (flag) => flag === 1));
+  const rows = flags && logicals(asNumbers(flags).map((flag) => flag || 0));
   if (!hasRows(value)) return subscript(value, [rows], false, args.environment);
   // In `select`, a column's name stands for its position, so that `-x` and `x:z` work.
   const positions = args.environment.within();
@@ -114,7 +114,14 @@ export const rows: Builtins = {
     if (value?.kind !== "frame") return callOnVectors(args);
     const columns = vectorsOf(value).map(missingFlags);
     const columnNames = plainColumns(value).map(({ name }) => name);
-    return { kind: "matrix", rowCount: value.rowCount, columns, columnNames, rowNames: value.origin.rowNames };
+    return {
+      kind: "matrix",
+      rowCount: value.rowCount,
+      columns,
+      logical: true,
+      columnNames,
+      rowNames: value.origin.rowNames,
+    };
   }),
   duplicated: builtin("x", (args) => logicalValue(repeats(args.value("x")))),
   unique: builtin("x", (args) => {

@@ -2,7 +2,7 @@ import type { Context } from "../../context";
 import type { Factor } from "../../data/column";
 import { factor } from "../../data/factor";
 import { TildefitError } from "../../errors";
-import { asNumbers, splitColumns } from "../../expr/functions/coerce";
+import { asNumbers, shapedLike } from "../../expr/functions/coerce";
 import { deparse } from "../../parser/deparse";
 import { name as nameExpr, type Expr } from "../../parser/expr";
 import type { Arguments } from "../arguments";
@@ -155,8 +155,7 @@ const proportions = builtin("x, margin", (args): Value => {
   const axes = args.has("margin") ? axesOf(args, "margin", whole) : [];
   const [{ cells }, totals] = [marginCells(whole, axes), sums(whole, axes).counts];
   const counts = whole.counts.map((count, cell) => count / totals[cells[cell]]);
-  if (value?.kind === "matrix")
-    return { ...value, columns: splitColumns(counts, value.rowCount, value.columns.length) };
+  if (value?.kind === "matrix") return shapedLike(numberValue(counts), value);
   return value?.kind === "number" ? numberValue(counts, value.names) : { ...whole, counts };
 });
 

@@ -1,12 +1,12 @@
 import { lengthOf } from "../../data/column";
 import { TildefitError } from "../../errors";
-import { asNumbers, asTexts } from "../../expr/functions/coerce";
+import { asNumbers, asTexts, isDate } from "../../expr/functions/coerce";
 import { deparse } from "../../parser/deparse";
 import { exponential, fixed, formatGeneral, formatNumbers, formatPValues } from "../../report/numbers";
 import { alignLeft, alignRight, padded } from "../../report/text";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
-import { asVector } from "../convert";
+import { applyVectorFunction, asVector } from "../convert";
 import { logicalValue, textValue, type Value, type Vector } from "../value";
 
 const CONVERSION = /%(?:(\d+)\$)?([-+ 0#]*)(\d*)(?:\.(\d*))?([a-zA-Z%]?)/g;
@@ -102,6 +102,9 @@ function format(args: Arguments): Value {
   const value = args.value("x");
   if (value?.kind === "code") return textValue(deparse(value.expr));
   const vector = args.vector("x");
+  const pattern = args.has("format") ? "format" : "trim";
+  if (isDate(vector) && args.has(pattern))
+    return applyVectorFunction("strftime", [vector, args.vector(pattern)], args.context);
   const isNumber = vector.kind === "number" && vector.type !== "date";
   const nsmall = args.optional("nsmall", "count");
   if ((nsmall ?? 0) > 20) args.refuse("nsmall", "at most 20");
@@ -138,7 +141,7 @@ const affix = (method: "startsWith" | "endsWith", name: string): Builtin =>
 /** Numbers as text. */
 export const text: Builtins = {
   sprintf: builtin("fmt, ...", sprintf),
-  format: builtin("x, trim, digits, nsmall, justify, width, scientific, big.mark", format),
+  format: builtin("x, trim, digits, nsmall, justify, width, scientific, big.mark, format", format),
   formatC: builtin("x, width, digits, format, flag, big.mark", formatC),
   "format.pval": builtin("pv, digits, eps", (args) =>
     textValue(formatPValues(args.numbers("pv"), digitsOf(args), args.optional("eps", "number"))),
