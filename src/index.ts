@@ -29,6 +29,8 @@ export type { Prediction } from "./fitting/predict";
 export type { TidyRow } from "./fitting/tests";
 export { glm, glmAsync, lm, lmAsync, type GlmOptions } from "./models/glm";
 export { likelihood, type LikelihoodOptions } from "./models/likelihood";
+export { MixtureModel, type MixtureDensity } from "./models/mixture";
+export type { MixtureGlmOptions } from "./models/glm";
 export { mle, mleAsync, type MleOptions, type ParameterValues } from "./models/mle";
 export { Model, type Glance } from "./models/model";
 export { modelMatrix, type ModelMatrix, type ModelMatrixOptions } from "./models/model-matrix";

@@ -5,7 +5,7 @@ import { fold, namesIn, substitute } from "../expr/substitute";
 import { name, number, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { checkOptions, didYouMean } from "../suggest";
-import type { Family, Parameter } from "./family";
+import type { Family, Parameter, Scale } from "./family";
 import { linkNamed, type Link, type LinkName } from "./links";
 import { supportNamed, type Support, type SupportName } from "./supports";
 
@@ -25,6 +25,8 @@ export interface FamilyDefinition {
   readonly support?: SupportName | (string & {});
   /** A first guess from `y` at the first parameter, or at several by name. */
   readonly start?: string | Readonly<Record<string, string>>;
+  /** What a mixture calls its `dispersion`, as in `{ name: "sigma", power: 2 }`. The default is the dispersion itself. */
+  readonly scale?: Scale;
 }
 
 /** `link` replaces the first parameter's link. A number under another parameter's name fixes that parameter. */
@@ -39,7 +41,7 @@ export type FamilyFunction = (options?: FamilyOptions) => Family;
 /** What the `family` option takes. */
 export type FamilyLike = Family | (() => Family);
 
-const KEYS = ["name", "parameters", "logDensity", "variance", "deviance", "mean", "support", "start"];
+const KEYS = ["name", "parameters", "logDensity", "variance", "deviance", "mean", "support", "start", "scale"];
 const ROW_VARIABLES = ["y", "weight", "trials", "dispersion"];
 
 /** Makes a family that works in strings, in every solver, inside `mixture()` and on every source of rows. */
@@ -122,7 +124,11 @@ function readDefinition(definition: FamilyDefinition): Family {
     },
   });
   const mean = read("mean", definition.mean) ?? name(names[0]);
-  const rest = { logDensity, mean, variance, deviance, estimatesDispersion };
+  const { scale } = definition;
+  if (scale && !(typeof scale.name === "string" && !names.includes(scale.name) && Number.isFinite(1 / scale.power))) {
+    throw refuse("needs its scale as a new name and a power other than 0.");
+  }
+  const rest = { logDensity, mean, variance, deviance, scale, estimatesDispersion };
   return { name: definition.name, parameters, support: supportNamed(support) ?? condition(), ...rest };
 }
 

@@ -10,6 +10,12 @@ export interface Parameter {
   readonly start?: Expr;
 }
 
+/** The parameter that a mixture's component has in place of a dispersion: `dispersion = name ^ power`. */
+export interface Scale {
+  readonly name: string;
+  readonly power: number;
+}
+
 /**
  * The distribution of one row's response, given its parameters. It knows nothing of matrices. Its expressions read the
  * parameters by name, and `y`, `weight`, `trials` and `dispersion`.
@@ -28,6 +34,9 @@ export interface Family {
   readonly support: Support;
   /** Whether standard errors are scaled by an estimate of the dispersion. */
   readonly estimatesDispersion: boolean;
+  readonly scale?: Scale;
+  /** How many of the constants in its expressions were estimated from the rows, as `glm.nb`'s theta is. AIC counts them. */
+  readonly estimatedConstants?: number;
 }
 
 /** A family that IRLS can fit: one parameter, with a variance and a deviance. */

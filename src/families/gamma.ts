@@ -9,4 +9,5 @@ export const Gamma = defineFamily({
   deviance: "2 * ((y - mu) / mu - log(y / mu))",
   support: "positive",
   start: "y",
+  scale: { name: "shape", power: -1 },
 });

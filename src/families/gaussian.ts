@@ -8,4 +8,5 @@ export const gaussian = defineFamily({
   variance: "1",
   deviance: "(y - mu)^2",
   start: "y",
+  scale: { name: "sigma", power: 2 },
 });

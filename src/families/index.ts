@@ -11,4 +11,7 @@ export { Gamma } from "./gamma";
 export { gaussian } from "./gaussian";
 export { inverseGaussian } from "./inverse-gaussian";
 export { powerLink, type Link, type LinkName } from "./links";
+export { negativeBinomial } from "./negative-binomial";
+export { mixture, type Mixture, type MixtureOptions } from "./mixture";
 export { poisson, quasipoisson } from "./poisson";
+export { quasi, tweedie, type QuasiOptions, type TweedieOptions } from "./quasi";

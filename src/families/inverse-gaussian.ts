@@ -9,4 +9,5 @@ export const inverseGaussian = defineFamily({
   deviance: "((y - mu) / mu)^2 / y",
   support: "positive",
   start: "y",
+  scale: { name: "shape", power: -1 },
 });

@@ -4,6 +4,7 @@ import { TildefitError } from "../errors";
 import { toFamily, type FamilyLike } from "../families/define";
 import type { Family } from "../families/family";
 import { gaussian } from "../families/gaussian";
+import { isMixture, type Mixture } from "../families/mixture";
 import type { Control } from "../fitting/control";
 import { fitFamily } from "../fitting/fit-family";
 import { checkLimit } from "../limits";
@@ -11,6 +12,7 @@ import { toVector } from "../optim/objective";
 import { solverNames } from "../optim/solve";
 import { checkChoice, checkOptions } from "../suggest";
 import { runAsync, runSync, type Task } from "../task";
+import { fitMixtureModel, type MixtureModel, type MixtureSolverOptions } from "./mixture";
 import { Model } from "./model";
 import {
   fitRequest,
@@ -45,6 +47,12 @@ export interface GlmOptions<Source = Data> extends ModelOptions<Source>, SolverO
   readonly firth?: boolean;
 }
 
+/** The options of `glm` for a mixture. */
+export interface MixtureGlmOptions<Source = Data> extends ModelOptions<Source>, MixtureSolverOptions {
+  readonly family: Mixture;
+}
+
+const MIXTURE_OPTIONS = [...modelOptionNames, ...solverOptionNames, "family", "seed"];
 const GLM_OPTIONS = [...modelOptionNames, ...solverOptionNames, "family", "firth"];
 
 /** Checks a user's solver options. */
@@ -85,12 +93,13 @@ export function* fitGlm(
   );
 }
 
-function* typedGlm(formula: string, options: GlmOptions<DataSource>): Task<Model> {
-  checkOptions("glm", options, GLM_OPTIONS);
+function* typedGlm(formula: string, options: GlmOptions<DataSource> | MixtureGlmOptions<DataSource>): Task<Model> {
+  checkOptions("glm", options, isMixture(Object(options?.family)) ? MIXTURE_OPTIONS : GLM_OPTIONS);
   const context = createContext(options);
   const family = toFamily(options.family ?? gaussian);
   const request = requestOf("glm", formula, options, context, [`family = ${family.name}`]);
-  return yield* fitGlm(request, family, options, context);
+  if (isMixture(family)) return yield* fitMixtureModel(request, family, options as MixtureSolverOptions, context);
+  return yield* fitGlm(request, family, options as GlmOptions, context);
 }
 
 function* typedLm(formula: string, options: ModelOptions<DataSource>): Task<Model> {
@@ -100,12 +109,19 @@ function* typedLm(formula: string, options: ModelOptions<DataSource>): Task<Mode
 }
 
 /** Fits a generalised linear model, or any family by maximum likelihood: `glm("y ~ x", { data, family: poisson })`. */
-export function glm(formula: string, options: GlmOptions): Model {
+export function glm(formula: string, options: MixtureGlmOptions): MixtureModel;
+export function glm(formula: string, options: GlmOptions): Model;
+export function glm(formula: string, options: GlmOptions | MixtureGlmOptions): Model {
   return runSync(typedGlm(formula, options));
 }
 
 /** `glm`, for streams and databases too. */
-export function glmAsync(formula: string, options: GlmOptions<DataSource>): Promise<Model> {
+export function glmAsync(formula: string, options: MixtureGlmOptions<DataSource>): Promise<MixtureModel>;
+export function glmAsync(formula: string, options: GlmOptions<DataSource>): Promise<Model>;
+export function glmAsync(
+  formula: string,
+  options: GlmOptions<DataSource> | MixtureGlmOptions<DataSource>,
+): Promise<Model> {
   return runAsync(typedGlm(formula, options));
 }
 

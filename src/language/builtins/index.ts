@@ -11,6 +11,7 @@ import { joining } from "./joining";
 import { lists } from "./lists";
 import { matrices } from "./matrices";
 import { methods } from "./methods";
+import { mixtures } from "./mixture";
 import { written } from "./mle";
 import { output } from "./output";
 import { plotting } from "./plotting";
@@ -49,6 +50,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
       families,
       fitting,
       methods,
+      mixtures,
       written,
       plotting,
       plotAdditions,

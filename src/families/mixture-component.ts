@@ -1,0 +1,78 @@
+import { TildefitError } from "../errors";
+import { ONE, simplify } from "../expr/algebra";
+import { namesIn, substitute, template } from "../expr/substitute";
+import { name, type Expr } from "../parser/expr";
+import { perFamily, type Family, type Scale } from "./family";
+import { linkNamed } from "./links";
+import { WEIGHT } from "./loss";
+import type { Support } from "./supports";
+
+const countsTrials = ({ support }: Pick<Family, "support">): boolean => support.name === "proportion";
+
+/** Whether the density is a probability, and so cannot grow without limit. */
+export const isDiscrete = (family: Pick<Family, "support">): boolean =>
+  countsTrials(family) || family.support.name === "count";
+
+/** How many times a row counts. All of a row's trials come from one component, so they stay inside its density. */
+export const caseWeightOf = (family: Pick<Family, "support">): Expr =>
+  countsTrials(family) ? template("weight / trials") : WEIGHT;
+
+/** One of a family's expressions, for a row that counts once. */
+export function forOneCase(family: Family, expr: Expr): Expr {
+  const trials = countsTrials(family) ? name("trials") : ONE;
+  return simplify(substitute(expr, new Map(["weight", "trials"].map((variable) => [variable, trials]))));
+}
+
+/** The parameter that stands for a family's dispersion, if its density reads one. */
+export const scaleOf = perFamily((family: Family): Scale | undefined =>
+  family.logDensity && namesIn(family.logDensity).has("dispersion")
+    ? (family.scale ?? { name: "dispersion", power: 1 })
+    : undefined,
+);
+
+/** A family as a component has it: a dispersion becomes one more parameter, the last. */
+export const asComponent = perFamily((family: Family): Family & { readonly logDensity: Expr } => {
+  const { logDensity, mean, support, parameters } = family;
+  if (!logDensity) {
+    throw new TildefitError("bad-family", `The ${family.name} family has no density, so it cannot be in a mixture.`);
+  }
+  const plain = { name: family.name, parameters, logDensity, mean, support, estimatesDispersion: false };
+  const scale = scaleOf(family);
+  if (!scale) return plain;
+  const dispersion = template("scale^power", { scale: name(scale.name), power: scale.power });
+  return {
+    ...plain,
+    parameters: [...parameters, { name: scale.name, link: linkNamed("log") }],
+    logDensity: substitute(logDensity, new Map([["dispersion", dispersion]])),
+  };
+});
+
+/** The responses that any of the families can have. */
+export function supportOfAll(families: readonly Family[]): Support {
+  const [first] = families;
+  const isNamed = (family: Family): boolean => family.support.name !== "custom";
+  const other = families.find(
+    (family) =>
+      countsTrials(family) !== countsTrials(first) ||
+      families.some((known) => isNamed(family) && isNamed(known) && isDiscrete(family) !== isDiscrete(known)),
+  );
+  if (other) {
+    const names = [...new Set(families.map((family) => family.name))].join(" and ");
+    throw new TildefitError("bad-family", `${names} cannot be mixed: they describe different kinds of response.`);
+  }
+  if (families.every((family) => family === first || (isNamed(family) && family.support.name === first.support.name))) {
+    return first.support;
+  }
+  const rules = families.flatMap((family) => family.support.required ?? []);
+  if (rules.length < families.length) return { name: "real", mean: "real" };
+  const holds = rules.map((rule) => rule.holds).reduce((a, b) => template("a | b", { a, b }));
+  const complaint = [...new Set(rules.map((rule) => rule.complaint))].join(" or ");
+  return { name: families.some(isDiscrete) ? "count" : "custom", mean: "real", required: { holds, complaint } };
+}
+
+/** The rows in which a component has a density, where the mixture allows others too. */
+export function domainOf({ support }: Family, whole: Support): Expr | undefined {
+  return support.name === whole.name && (support === whole || (whole.name !== "custom" && whole.mean !== "real"))
+    ? undefined
+    : support.required?.holds;
+}

@@ -1,0 +1,171 @@
+import { isNumber, minus, negative, ONE, over, plus, times, weigh, ZERO } from "../expr/algebra";
+import { substitute, template } from "../expr/substitute";
+import { call, name, type Expr } from "../parser/expr";
+import { isGlmFamily, perFamily, predictorOf } from "./family";
+import { lossOf, logLikelihoodOf, meanOf, type Loss } from "./loss";
+import type { Component, MixtureFamily } from "./mixture";
+import { asComponent, caseWeightOf, domainOf, forOneCase, scaleOf } from "./mixture-component";
+import { glmTerms } from "./scoring";
+
+/** One component in one row, in terms of the mixture's linear predictors. */
+export interface ComponentTerms {
+  readonly logDensity: Expr;
+  readonly mean: Expr;
+  /** 1 in the rows where it has a density. */
+  readonly domain: Expr;
+  /** Derivatives of its log-density plus its log-odds, in the mixture's parameters. */
+  slope(u: number): Expr;
+  curvature(u: number, v: number): Expr;
+  /** A positive stand-in for minus the curvature in one of its own parameters, for the M step. */
+  information(u: number): Expr;
+}
+
+/** The per-row quantities of a mixture. */
+export interface MixtureTerms {
+  readonly components: readonly ComponentTerms[];
+  readonly priors: readonly Expr[];
+  readonly posteriors: readonly Expr[];
+  /** Of a row that counts once. */
+  readonly logDensity: Expr;
+  readonly caseWeight: Expr;
+}
+
+const sum = (terms: readonly Expr[]): Expr => terms.reduce(plus, ZERO);
+
+/** log Σ exp(term), and each term's share of the sum, with one exponential a term. */
+function logSumExp(terms: readonly Expr[]): { value: Expr; shares: Expr[] } {
+  if (terms.length === 1) return { value: terms[0], shares: [ONE] };
+  const top = terms.reduce((most, term) => call("pmax", most, term));
+  const powers = terms.map((term) => call("exp", minus(term, top)));
+  const total = sum(powers);
+  const inverse = over(ONE, total);
+  return { value: plus(top, call("log", total)), shares: powers.map((power) => times(power, inverse)) };
+}
+
+/** The log-density of one case of a family with its derivatives, in the family's own linear predictors. */
+const derivativesOf = perFamily((family: Component["family"]) => {
+  const own = asComponent(family);
+  const derivatives = lossOf(forOneCase(family, logLikelihoodOf(own) as Expr), own.parameters.length);
+  const scale = scaleOf(family);
+  const information = derivatives.curvatures.map((row, i): Expr => {
+    if (!isGlmFamily(family)) return call("abs", row[i]);
+    if (i > 0) return negative(row[i]);
+    const expected = forOneCase(family, glmTerms(family).information);
+    return scale
+      ? times(expected, template("exp(-power * eta)", { power: scale.power, eta: predictorOf(1) }))
+      : expected;
+  });
+  return { ...derivatives, information, mean: meanOf(own) };
+});
+
+function componentTerms({ family, places, odds }: Component, mixture: MixtureFamily): ComponentTerms {
+  const { value, slopes, curvatures, information, mean } = derivativesOf(family);
+  const renamed = new Map(places.map((place, i) => [predictorOf(i).name, predictorOf(place)]));
+  const placed = (expr: Expr | undefined): Expr => (expr ? substitute(expr, renamed) : ZERO);
+  const domain = domainOf(family, mixture.support);
+  const ownSlopes = slopes.map(placed);
+  return {
+    logDensity: domain ? template("ifelse(domain, value, -Inf)", { domain, value: placed(value) }) : placed(value),
+    mean: placed(mean),
+    domain: domain ?? ONE,
+    slope: (u) => (u === odds ? ONE : (ownSlopes[places.indexOf(u)] ?? ZERO)),
+    curvature(u, v) {
+      const [i, j] = [places.indexOf(u), places.indexOf(v)];
+      return placed(curvatures[Math.max(i, j)]?.[Math.min(i, j)]);
+    },
+    information: (u) => placed(information[places.indexOf(u)]),
+  };
+}
+
+export const mixtureTerms = perFamily((family: MixtureFamily): MixtureTerms => {
+  const components = family.components.map((component) => componentTerms(component, family));
+  const logOdds = family.components.map(({ odds }) => (odds === undefined ? ZERO : predictorOf(odds)));
+  const prior = logSumExp(logOdds);
+  const joint = logSumExp(components.map(({ logDensity }, j) => plus(logDensity, minus(logOdds[j], prior.value))));
+  const caseWeight = caseWeightOf(family);
+  return { components, priors: prior.shares, posteriors: joint.shares, logDensity: joint.value, caseWeight };
+});
+
+/** Σ shareⱼ termⱼ over the components that have parameter `u`. A share of 0 cancels even an infinite term. */
+function averaged(
+  family: MixtureFamily,
+  shares: readonly Expr[],
+  u: number,
+  term: (own: ComponentTerms) => Expr,
+): Expr {
+  const { components } = mixtureTerms(family);
+  return sum(family.roles[u].owners.map((j) => weigh(shares[j], term(components[j]))));
+}
+
+function lowerTriangle({ roles }: MixtureFamily, entry: (u: number, v: number) => Expr): Expr[][] {
+  return roles.map((_, u) => Array.from({ length: u + 1 }, (_, v) => entry(u, v)));
+}
+
+/** The curvature of the multinomial logit, which joins the log-odds to each other. */
+function oddsCurvature(family: MixtureFamily, u: number, v: number): Expr {
+  const { priors, caseWeight } = mixtureTerms(family);
+  const [first, second] = [family.roles[u], family.roles[v]];
+  if (first.kind !== "odds" || second.kind !== "odds") return ZERO;
+  const own = times(caseWeight, priors[first.owners[0]]);
+  return times(own, minus(u === v ? ONE : ZERO, priors[second.owners[0]]));
+}
+
+/** Minus the log-likelihood with its slopes, and the curvature that it would have if the components were known. */
+export const completeLoss = perFamily((family: MixtureFamily): Loss => {
+  const { priors, posteriors, logDensity, caseWeight } = mixtureTerms(family);
+  const shares = posteriors.map((posterior) => times(caseWeight, posterior));
+  return {
+    value: times(negative(caseWeight), logDensity),
+    slopes: family.roles.map(({ kind, owners }, u) => {
+      const expected = kind === "odds" ? times(caseWeight, priors[owners[0]]) : ZERO;
+      return plus(
+        expected,
+        averaged(family, shares, u, (own) => negative(own.slope(u))),
+      );
+    }),
+    curvatures: lowerTriangle(family, (u, v) => {
+      return plus(
+        oddsCurvature(family, u, v),
+        u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO,
+      );
+    }),
+  };
+});
+
+/**
+ * Minus the log-likelihood with its exact derivatives: the complete information less the variance of the complete
+ * score (Louis 1982). Between two components that is one product, where differentiating the log-sum would give many.
+ */
+export const mixtureLoss = perFamily((family: MixtureFamily): Loss => {
+  const { posteriors, caseWeight } = mixtureTerms(family);
+  const shares = posteriors.map((posterior) => times(caseWeight, posterior));
+  const [weighted, scores] = [shares, posteriors].map((by) =>
+    family.roles.map((_, u) => averaged(family, by, u, (own) => own.slope(u))),
+  );
+  const curvatures = lowerTriangle(family, (u, v) => {
+    const within = averaged(family, shares, u, (own) => {
+      const product = isNumber(own.slope(v), 0) ? ZERO : times(own.slope(u), own.slope(v));
+      return plus(product, own.curvature(u, v));
+    });
+    return plus(minus(times(weighted[u], scores[v]), within), oddsCurvature(family, u, v));
+  });
+  return { ...completeLoss(family), curvatures };
+});
+
+/** The variable that holds each row's given share in a component. */
+export const membershipName = (component: number): string => `.member${component}`;
+
+/** The loss of weighted fits of the components to given shares of the rows. It leaves the log-odds alone. */
+export const membershipLoss = perFamily((family: MixtureFamily): Loss => {
+  const { components, caseWeight } = mixtureTerms(family);
+  const shares = components.map(({ domain }, j) => times(times(caseWeight, domain), name(membershipName(j))));
+  return {
+    value: negative(sum(components.map(({ logDensity }, j) => weigh(shares[j], logDensity)))),
+    slopes: family.roles.map(({ kind }, u) => {
+      return kind === "odds" ? ZERO : averaged(family, shares, u, (own) => negative(own.slope(u)));
+    }),
+    curvatures: lowerTriangle(family, (u, v) =>
+      u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO,
+    ),
+  };
+});
