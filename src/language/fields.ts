@@ -3,12 +3,14 @@ import type { DataFrame } from "../data/frame";
 import { formulaExpr } from "../design/formula";
 import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
+import { inputOf } from "../models/inputs";
 import type { Model } from "../models/model";
 import type { Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { MOST_ENTRIES } from "../report/text";
 import { builtin } from "./builtin";
 import { positionsTo, rowNamer } from "./convert";
+import { countFields } from "./count-fields";
 import { formulaOf, modelFrame, termsValue } from "./formula-values";
 import type { Environment } from "./session";
 import {
@@ -42,13 +44,6 @@ export function fittedRowNames({ origin }: Model, count: number): string[] | und
 /** A result with one value for each row that a model fitted. */
 export const rowValues = (model: Model, values: Float64Array): NumberColumn =>
   numberValue(values, fittedRowNames(model, values.length));
-
-/** One of the columns that a family reads, such as `y` or `weight`. */
-export function inputOf(model: Model, name: string): Float64Array | undefined {
-  const { frame, chunk } = model.training(name);
-  const input = frame.inputs.find((candidate) => candidate.name === name);
-  return input && chunk.numbers[input.slot];
-}
 
 export const priorWeights = (model: Model): Float64Array =>
   inputOf(model, "weight") ?? new Float64Array(model.nobs).fill(1);
@@ -103,6 +98,7 @@ export function modelFields(model: Model, environment: Environment): List {
       names: factors.map(({ label }) => label),
       items: factors.map(({ levels }) => textValue(levels)),
     },
+    ...countFields(model),
   });
 }
 

@@ -44,7 +44,8 @@ export function scaleOf(figure: Figure, side: "x" | "y", pixels: number): Scale 
   // A range of rounding errors alone is one value.
   const flat = Math.abs(to - from) <= 1e-12 * Math.abs(from);
   const padding = categories ? 0 : flat ? Math.abs(from) / 2 || 1 : PADDING * (to - from);
-  const domain = [invert(from - padding), invert(to + padding)];
+  const needsHeadroom = side === "y" && figure.layers.some((layer) => layer.kind === "labels" && layer.above);
+  const domain = [invert(from - padding), invert(to + (needsHeadroom ? 2.2 : 1) * padding)];
   const [least, greatest] = domain.toSorted((a, b) => a - b);
   const scale = { domain, place, invert, options: { type: log ? "log" : "linear", domain, axis: null } } as const;
 

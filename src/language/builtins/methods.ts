@@ -5,10 +5,13 @@ import type { Prediction } from "../../fitting/predict";
 import { residualTypes } from "../../fitting/residuals";
 import type { Model } from "../../models/model";
 import type { PredictOptions } from "../../models/predicting";
+import { TwoPartModel } from "../../models/two-part";
 import { formatNumber } from "../../report/numbers";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
-import { fittedRowNames, inputOf, priorWeights, rowValues, shownRowNames, workingWeights } from "../fields";
+import { inputOf } from "../../models/inputs";
+import { partCoefficients } from "../count-fields";
+import { fittedRowNames, priorWeights, rowValues, shownRowNames, workingWeights } from "../fields";
 import { member } from "../indexing";
 import { integerValue, listValue, matrixValue, namedValue, numberValue, printed, type Value } from "../value";
 import { asFrame } from "./frames";
@@ -36,6 +39,11 @@ function predict(args: Arguments): Value {
   const [model, data] = [args.model("object"), newRows(args)];
   const seFit = args.optional("se.fit", "flag");
   const type = args.optional("type", "text");
+  if (model instanceof TwoPartModel && type === "prob") {
+    const table = model.predict(data, { ...optionsOf(args.context), type, at: args.optional("at", "numbers") });
+    return matrixValue({ ...table, rows: data ? shownRowNames(data) : fittedRowNames(model, table.values.length) });
+  }
+  if (args.has("at")) args.refuse("at", 'left out, unless type is "prob"');
   const result = model.predict(data, {
     ...optionsOf(args.context),
     type: (["link", "response"].find((choice) => type && choice.startsWith(type)) ?? type) as PredictOptions["type"],
@@ -104,8 +112,13 @@ function broomFrame(rows: readonly object[]): DataFrame {
 const method = (compute: (model: Model) => Value): Builtin =>
   builtin("object", (args) => compute(args.model("object")));
 
-const coef = builtin("object", (args) => {
+const coef = builtin("object, model", (args) => {
   const value = args.value("object");
+  const part = args.choice("model", ["full", "count", "zero"]) ?? "full";
+  if (part !== "full") {
+    const model = args.model("object");
+    return model instanceof TwoPartModel ? partCoefficients(model, part) : args.refuse("model", "left out for a model of one part");
+  }
   return value?.kind === "list"
     ? member(value, "coefficients", args.environment)
     : namedValue(args.model("object").coefficients);
@@ -124,7 +137,7 @@ export const methods: Builtins = {
   "fitted.values": fitted,
   residuals,
   resid: residuals,
-  predict: builtin("object, newdata, type, se.fit, interval, level", predict),
+  predict: builtin("object, newdata, type, se.fit, interval, level, at", predict),
   logLik: method(logLik),
   deviance: method((model) => numberValue(model.deviance)),
   "df.residual": method((model) => integerValue(model.fit.dfResidual)),

@@ -53,6 +53,11 @@ function charge({ context }: Arguments, layers: readonly Layer[]): void {
   for (const part of layers.flatMap(Object.values)) context.allocate(Array.isArray(part) ? part.length : 1);
 }
 
+export function recordPlot(args: Arguments, figure: Figure): void {
+  charge(args, figure.layers);
+  args.session.plots.push(figure);
+}
+
 /** The figure with the titles and limits that the call gives. */
 export function titled(args: Arguments, figure: Figure): Figure {
   const title = args.expr("main") ? labelOf(args, "main") : figure.title;
@@ -66,8 +71,7 @@ export function titled(args: Arguments, figure: Figure): Figure {
 export function startPlot(args: Arguments, plain: Figure, growing = false): void {
   const figure = titled(args, plain);
   const fixed = (side: "x" | "y"): Axis => ({ ...figure[side], limits: extentOf(figure, side) });
-  charge(args, figure.layers);
-  args.session.plots.push({ ...figure, x: fixed("x"), y: growing ? figure.y : fixed("y") });
+  recordPlot(args, { ...figure, x: fixed("x"), y: growing ? figure.y : fixed("y") });
 }
 
 export function currentPlot({ session, call }: Arguments): Figure {

@@ -102,8 +102,8 @@ export interface Sweep {
   readonly rows: DataFrame;
   readonly grid: PlainColumn;
   readonly discrete: boolean;
-  /** Such as `"load = 8"`, for each of the other predictors. */
-  readonly held: readonly string[];
+  /** The predictor and where the others are held, as in `"load, at bomber = A4"`. */
+  readonly label: string;
 }
 
 export function sweep(model: Model, predictor: string, data?: DataFrame): Sweep {
@@ -121,19 +121,15 @@ export function sweep(model: Model, predictor: string, data?: DataFrame): Sweep 
     [grid, ...typical.map((value) => takeRows(value, firsts))],
     firsts.length,
   );
-  return {
-    rows,
-    grid,
-    discrete,
-    held: others.map((name, i) => `${name} = ${formatCells(typical[i], { digits: 4 })[0]}`),
-  };
+  const held = others.map((name, i) => `${name} = ${formatCells(typical[i], { digits: 4 })[0]}`);
+  return { rows, grid, discrete, label: held.length > 0 ? `${predictor}, at ${held.join(", ")}` : predictor };
 }
 
 /** The mean response along one predictor, with its confidence band, while the others are held at typical values. */
 export function effectPlot(model: Model, predictor: string, options: EffectOptions = {}): Figure {
   checkModel("effectPlot", model, options, ["level", "data"]);
   const level = levelOf(options);
-  const { rows, grid, discrete, held } = sweep(model, predictor, options.data && toFrame(options.data));
+  const { rows, grid, discrete, label } = sweep(model, predictor, options.data && toFrame(options.data));
   const prediction = model.predict(rows, {
     type: "response",
     interval: "confidence",
@@ -155,14 +151,13 @@ export function effectPlot(model: Model, predictor: string, options: EffectOptio
         { kind: "band", x, lower, upper, color, name: intervalName(level) },
       ];
   // With other predictors held fixed, the observed responses are not what the curve describes.
-  if (!discrete && held.length === 0 && !options.data) {
+  if (!discrete && rows.names.length === 1 && !options.data) {
     layers.unshift({
       ...scatter(asNumbers(rawColumn(model, predictor)), responseOf(model)),
       color: DATA_COLOR,
       hollow: true,
     });
   }
-  const label = held.length > 0 ? `${predictor}, at ${held.join(", ")}` : predictor;
   const categories = discrete ? asTexts(grid).map(String) : undefined;
   return {
     title: `Effect of ${predictor}`,

@@ -1,6 +1,7 @@
 import { TildefitError } from "../../errors";
 import { formatNumber } from "../../report/numbers";
 import { checkOptions } from "../../suggest";
+import { inputOf } from "../inputs";
 import { Model } from "../model";
 
 /** The option of plots that show an interval. */
@@ -29,8 +30,7 @@ export const responseLabel = ({ fit }: Model): string => fit.formula.split("~")[
 
 /** The response of each row that was fitted. */
 export function responseOf(model: Model): Float64Array {
-  const { frame, chunk } = model.training("This plot");
-  const input = frame.inputs.find(({ name }) => name === "y");
-  if (input) return chunk.numbers[input.slot];
+  const response = inputOf(model, "y");
+  if (response) return response;
   throw new TildefitError("unsupported", "This plot needs a model with a response.");
 }
