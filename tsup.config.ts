@@ -13,6 +13,7 @@ const libraries = existing({
   plot: "src/plot/index.ts",
   "plot-node": "src/plot/node.ts",
   parquet: "src/stream/parquet.ts",
+  "parquet-node": "src/node/parquet.ts",
   sql: "src/sql/index.ts",
 });
 const programs = existing({ cli: "src/cli/main.ts", worker: "src/node/worker.ts" });

@@ -6,7 +6,7 @@ const entries = {
   tildefit: "src/node/main.ts",
   "tildefit/node": "src/node/index.ts",
   "tildefit/plot": "src/plot/node.ts",
-  "tildefit/parquet": "src/stream/parquet.ts",
+  "tildefit/parquet": "src/node/parquet.ts",
   "tildefit/sql": "src/sql/index.ts",
 };
 

@@ -11,7 +11,7 @@ import { TildefitError } from "../errors";
 import { csvFile, readCsv } from "../node/csv";
 import { withFile } from "../node/files";
 import { isGzip } from "../stream/csv-file";
-import { parquetFile, readParquet } from "../stream/parquet";
+import { parquetFile, readParquet } from "../node/parquet";
 import { toStream } from "../stream/to-stream";
 import { showWarning, watched } from "./terminal";
 

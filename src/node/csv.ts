@@ -1,8 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { open, stat, unlink } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { stat } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import type { Stream } from "../data/chunked";
@@ -13,8 +10,8 @@ import type { DataFrame } from "../data/frame";
 import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
 import { csvStream, isGzip, type CsvFile } from "../stream/csv-file";
-import type { Store } from "../stream/spill";
 import { pathText, readBytes, withFile, type Path } from "./files";
+import { temporaryStore } from "./store";
 
 const PIECE_BYTES = 1 << 16;
 
@@ -65,28 +62,5 @@ function csvOnDisk(name: string, options: CsvOptions): CsvFile {
       }
     },
     store: temporaryStore,
-  };
-}
-
-/** The file loses its name as soon as it is open, so the system frees it however the process ends. */
-async function temporaryStore(): Promise<Store> {
-  const failed = (error: unknown): Promise<never> => Promise.reject(inFile(`The temporary folder ${tmpdir()}`, error));
-  const path = join(tmpdir(), `tildefit-${randomUUID()}`);
-  const file = await open(path, "ax+", 0o600).catch(failed);
-  await unlink(path);
-  let size = 0;
-  const reader = (position: number, length: number) => async (): Promise<ArrayBuffer> => {
-    const { buffer } = Buffer.allocUnsafeSlow(length);
-    await file.read(new Uint8Array(buffer), 0, length, position).catch(failed);
-    return buffer;
-  };
-  return {
-    async keep(parts) {
-      const bytes = Buffer.concat(parts);
-      await file.appendFile(bytes).catch(failed);
-      size += bytes.length;
-      return reader(size - bytes.length, bytes.length);
-    },
-    remove: () => file.close(),
   };
 }

@@ -4,30 +4,22 @@ import type { CsvOptions } from "../data/csv/options";
 import { CsvReader, type Block } from "../data/csv/reader";
 import { Survey, type Format } from "../data/csv/survey";
 import { FileDecoder } from "../data/decode";
-import { DataFrame, findName, unknownColumn } from "../data/frame";
+import { findName, unknownColumn } from "../data/frame";
 import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
 import type { CsvFile } from "./csv-file";
-import type { Portion, Reading } from "./passes";
-import { spill, type Store, type Values } from "./spill";
+import type { Reading } from "./passes";
+import { Spill } from "./spill";
 
 /** Cells in a chunk: enough to make each read worth its call, and few enough to stay in cache. */
 const CHUNK_CELLS = 1 << 18;
-
-interface Chunk {
-  readonly rowCount: number;
-  readonly fetch: () => Promise<Values[]>;
-}
 
 /** Parses the files once, and keeps the columns that are asked for in a store, from which every pass reads. */
 export async function readCsvFiles(files: readonly CsvFile[], context: Context): Promise<Reading> {
   const states = await Promise.all(files.map((file) => file.state()));
   const totalBytes = states.reduce((sum, { size }) => sum + size, 0);
   const { layout } = await firstBlock(files[0]);
-  let store: Store | undefined;
-  let kept: readonly string[] | undefined;
-  let chunks: Chunk[] = [];
-  let blanks: ValueColumn[] = [];
+  let spill: Spill | undefined;
 
   async function checkUnchanged(): Promise<void> {
     for (const [index, file] of files.entries()) {
@@ -39,17 +31,18 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
 
   /** Parses all rows. Without `settled` formats it converts by the cells so far, and gives the formats if that misled it. */
   async function parse(columns: readonly string[], settled?: readonly Format[]): Promise<Format[] | undefined> {
-    await store?.remove();
-    const room = (store = await files[0].store());
-    chunks = [];
+    await spill?.remove();
+    const kept = (spill = new Spill(await files[0].store(), columns));
     const surveys = columns.map((name) => new Survey(name, layout, files[0].options));
     const assumed: string[] = [];
     let misled = false;
     let parts: ValueColumn[][] = [];
     let [rows, spilled, bytes] = [0, 0, 0];
     const flush = async (): Promise<void> => {
-      const values = columns.map((_, index) => joinColumns(parts.map((part) => part[index])).values);
-      chunks.push({ rowCount: rows - spilled, fetch: await spill(room, values) });
+      await kept.add(
+        columns.map((_, index) => joinColumns(parts.map((part) => part[index]))),
+        rows - spilled,
+      );
       [parts, spilled] = [[], rows];
     };
     for (const file of files) {
@@ -77,7 +70,7 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
     }
     if (!misled && rows > spilled) await flush();
     const formats = surveys.map((survey) => survey.format());
-    blanks = surveys.map((survey, index) => survey.convert([], formats[index]));
+    kept.kinds = surveys.map((survey, index) => survey.convert([], formats[index]));
     return misled ? formats : undefined;
   }
 
@@ -85,23 +78,15 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
     names: layout.names,
     fromFile: true,
     async prepare(columns) {
-      if (!kept || columns.some((name) => !kept?.includes(name))) {
-        kept = [...new Set([...(kept ?? []), ...columns])];
-        const formats = await parse(kept);
-        if (formats) await parse(kept, formats);
+      if (!spill?.holds(columns)) {
+        const wanted = [...new Set([...(spill?.names ?? []), ...columns])];
+        const formats = await parse(wanted);
+        if (formats) await parse(wanted, formats);
       }
       await checkUnchanged();
     },
-    async *portions(columns): AsyncGenerator<Portion> {
-      const indices = columns.map((name) => kept!.indexOf(name));
-      for (const [position, { rowCount, fetch }] of chunks.entries()) {
-        const values = await fetch();
-        const made = indices.map((index) => ({ ...blanks[index], values: values[index] }) as ValueColumn);
-        const rows = new DataFrame(columns, made, rowCount, { fromFile: true });
-        yield { rows, fraction: (position + 1) / chunks.length };
-      }
-    },
-    close: async () => store?.remove(),
+    portions: (columns) => spill!.portions(columns),
+    close: async () => spill?.remove(),
   };
 }
 

@@ -1,5 +1,7 @@
 import type { ValueColumn } from "../data/column";
 import { distinct } from "../data/factor";
+import { DataFrame } from "../data/frame";
+import type { Portion } from "./passes";
 
 /** Room for bytes outside the program's memory. */
 export interface Store {
@@ -20,10 +22,50 @@ export async function blobStore(): Promise<Store> {
 }
 
 /** The values of one column in one chunk. */
-export type Values = ValueColumn["values"];
+type Values = ValueColumn["values"];
+
+/** Columns that were costly to decode, kept in a store for the passes that follow. */
+export class Spill {
+  readonly #chunks: { readonly rowCount: number; readonly fetch: () => Promise<Values[]> }[] = [];
+  /** What each column is, apart from its values. */
+  kinds: readonly ValueColumn[] = [];
+
+  constructor(
+    private readonly store: Store,
+    readonly names: readonly string[],
+  ) {}
+
+  async add(columns: readonly ValueColumn[], rowCount: number): Promise<void> {
+    this.#chunks.push({
+      rowCount,
+      fetch: await write(
+        this.store,
+        columns.map(({ values }) => values),
+      ),
+    });
+  }
+
+  holds(names: readonly string[]): boolean {
+    return names.every((name) => this.names.includes(name));
+  }
+
+  async *portions(names: readonly string[]): AsyncGenerator<Portion> {
+    const indices = names.map((name) => this.names.indexOf(name));
+    for (const [position, { rowCount, fetch }] of this.#chunks.entries()) {
+      const values = await fetch();
+      const columns = indices.map((index) => ({ ...this.kinds[index], values: values[index] }) as ValueColumn);
+      const rows = new DataFrame(names, columns, rowCount, { fromFile: true });
+      yield { rows, fraction: (position + 1) / this.#chunks.length };
+    }
+  }
+
+  remove(): Promise<void> {
+    return this.store.remove();
+  }
+}
 
 /** Writes numbers as they lie in memory, and text as codes followed by its distinct values. */
-export async function spill(store: Store, columns: readonly Values[]): Promise<() => Promise<Values[]>> {
+async function write(store: Store, columns: readonly Values[]): Promise<() => Promise<Values[]>> {
   const parts: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   const add = ({ buffer, byteOffset, byteLength }: ArrayBufferView): number => {

@@ -64,11 +64,15 @@ async function readInTurn(streams: readonly ReadableSource[], context: Context):
   return {
     names: readings[0].names,
     fromFile: readings[0].fromFile,
-    async *portions(columns): AsyncGenerator<Portion> {
+    async prepare(columns) {
       for (const [index, reading] of readings.entries()) {
         const absent = columns.find((name) => !reading.names.includes(name));
         if (absent !== undefined) throw inFile(`File ${index + 1} of the list`, unknownColumn(absent, reading.names));
         await reading.prepare?.(columns);
+      }
+    },
+    async *portions(columns): AsyncGenerator<Portion> {
+      for (const [index, reading] of readings.entries()) {
         for await (const { rows, fraction = 0 } of reading.portions(columns)) {
           yield { rows, fraction: (index + fraction) / readings.length };
         }

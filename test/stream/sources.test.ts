@@ -7,7 +7,7 @@ import { afterAll, describe, expect, it, vi } from "vitest";
 import { createContext, type ContextOptions, type Progress } from "../../src/context";
 import type { DataFrame } from "../../src/data/frame";
 import { csvFile, readCsv } from "../../src/node/csv";
-import { parquetFile, readParquet } from "../../src/stream/parquet";
+import { parquetFile, readParquet } from "../../src/node/parquet";
 import { toStream } from "../../src/stream/to-stream";
 import { runAsync } from "../../src/task";
 
@@ -159,6 +159,12 @@ describe("Parquet", () => {
   it("is read with other codecs", async () => {
     const compressors = { GZIP: (input: Uint8Array) => gzipSync(input) };
     expect(await rowsOf(parquetFile(parquetWriteBuffer({ columnData, codec: "GZIP", compressors })))).toEqual(rows);
+  });
+
+  it("is refused when it changes between passes", async () => {
+    const path = save("changing.parquet", bytes);
+    const rewrite = (): void => writeFileSync(path, new Uint8Array(parquetWriteBuffer({ columnData })));
+    await expect(chunksOf(parquetFile(path), {}, rewrite)).rejects.toMatchObject({ code: "source-changed" });
   });
 
   it("names a file that is not Parquet", async () => {
