@@ -49,7 +49,7 @@ function dots(layer: Points): Plot.Markish {
       y,
       ...dotOptions({ ...layer, hollow: false, size: 0.9 * (layer.size ?? 1) }),
       filter: (_value: number, row: number) => shadeOf(row) === shade,
-      opacity: 0.35 + (0.65 * shade) / (SHADES - 1),
+      opacity: (1 + shade / (SHADES - 1)) / 2,
       clip: true,
     }),
   );

@@ -89,7 +89,7 @@ describe("recording", () => {
   );
 
   test("a vector of colours splits the points", () => {
-    const layers = layersOf(plotOf("plot(m$wt, m$mpg, col = factor(m$cyl))"), "points");
+    const layers = layersOf(plotOf("plot(mpg ~ wt, m, col = factor(cyl))"), "points");
     expect(layers.map(({ color, x }) => [color, x.length])).toEqual([
       ["#df536b", 7],
       ["#000000", 11],

@@ -4,16 +4,17 @@ import type { Arguments } from "../arguments";
 import { builtin, command, type Builtin, type Builtins } from "../builtin";
 import { numberedNames } from "../convert";
 import { listValue, textValue } from "../value";
-import { addLayers, changePlot, currentPlot, drawing, titled } from "./plotting-canvas";
+import { addLayers, changePlot, currentPlot, drawing, titled, withinData } from "./plotting-canvas";
 import { coordinatesOf, numbersOf, seriesLayers } from "./plotting-series";
 import { Styles } from "./plotting-style";
 
 const positionsOf = (args: Arguments): Float64Array[] => coordinatesOf(args).map((series) => numbersOf(args, series));
 
 const addingSeries = (usual: "p" | "l"): Builtin =>
-  drawing("x, y, type, data", (args) =>
-    addLayers(args, seriesLayers(args, positionsOf(args), currentPlot(args), usual)),
-  );
+  command("x, y, ...", (general) => {
+    const args = withinData(general, "x, y, type, data");
+    addLayers(args, seriesLayers(args, positionsOf(args), currentPlot(args), usual));
+  });
 
 /** The intercept and slope that `abline` was given, as two numbers, one vector or a model. */
 function lineCoefficients(args: Arguments): ArrayLike<number> | undefined {

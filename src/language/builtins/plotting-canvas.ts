@@ -2,7 +2,7 @@ import { TildefitError } from "../../errors";
 import { extentOf } from "../../report/plots/extent";
 import type { Axis, Figure, Layer } from "../../report/plots/figure";
 import { didYouMean } from "../../suggest";
-import type { Arguments } from "../arguments";
+import { Arguments } from "../arguments";
 import { command, type Builtin } from "../builtin";
 
 const drawn = "main, xlab, ylab, xlim, ylim, log, col, border, lwd, lty, pch, cex";
@@ -22,6 +22,15 @@ export function graphical(args: Arguments, parameters: string): Arguments {
   const message = extra.name === undefined ? "more unnamed arguments" : `argument "${extra.name}"`;
   const hint = didYouMean(extra.name ?? "", all);
   throw new TildefitError("unknown-argument", `${args.call.name}() takes no ${message}.${hint}`, { at: extra.expr.at });
+}
+
+/** As in R, beside a formula the other arguments too are found in its data, as in `plot(y ~ x, d, col = group)`. */
+export function withinData(args: Arguments, parameters: string): Arguments {
+  const matched = graphical(args, parameters);
+  const data = matched.has("data") ? "data" : "y";
+  if (matched.value("x")?.kind !== "code" || !matched.has(data)) return matched;
+  const known = new Map(["x", data].map((name) => [matched.required(name), matched.printable(name)]));
+  return graphical(new Arguments(args.call, ["..."], args.environment.within(matched.frame(data)), known), parameters);
 }
 
 /** A builtin that draws, and takes the graphical parameters beside its own. */

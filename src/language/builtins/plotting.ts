@@ -10,7 +10,7 @@ import type { Arguments } from "../arguments";
 import { command, type Builtins } from "../builtin";
 import { evaluate } from "../interpreter";
 import { isVector, numberValue } from "../value";
-import { addLayers, axisOf, currentPlot, drawing, graphical, startPlot } from "./plotting-canvas";
+import { addLayers, axisOf, currentPlot, drawing, startPlot, withinData } from "./plotting-canvas";
 import { plotBars, plotBoxes } from "./plotting-distributions";
 import { plotModel } from "./plotting-models";
 import {
@@ -105,7 +105,7 @@ function curve(args: Arguments): void {
 export const plotting: Builtins = {
   plot: command("x, y, ...", (args) => {
     if (args.value("x")?.kind === "model") plotModel(args);
-    else plot(graphical(args, "x, y, type, data"));
+    else plot(withinData(args, "x, y, type, data"));
   }),
   pairs: drawing("x", (args) => plotPairs(args, partsOf(args, args.frame("x")) ?? [])),
   curve: drawing("expr, from, to, n, add, type", curve),

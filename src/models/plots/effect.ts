@@ -7,7 +7,10 @@ import { TildefitError } from "../../errors";
 import { asNumbers, asTexts, isDate, numbers, type PlainColumn } from "../../expr/functions/coerce";
 import { countCodes } from "../../expr/learning";
 import { namesIn } from "../../expr/substitute";
+import { predictorOf } from "../../families/family";
+import { meanOf } from "../../families/loss";
 import { name as nameExpr, type Expr } from "../../parser/expr";
+import { parseExpression } from "../../parser/parse";
 import { formatCells } from "../../report/cells";
 import { seriesColors } from "../../report/plots/colors";
 import type { Figure, Layer } from "../../report/plots/figure";
@@ -47,7 +50,10 @@ export function rawColumn(model: Model, name: string, data?: DataFrame): PlainCo
   const context = createContext({ onWarning: () => undefined });
   const kept = data ? undefined : model.training("An effect plot without its data option").kept;
   const frame = data ?? (model.origin?.dataset as DataFrame);
-  const column = findColumn(frame, name, context) ?? model.origin?.spec.scope?.lookup(nameExpr(name));
+  // What came from outside the data is a script's variable, or an expression such as d$x.
+  const scope = data ? undefined : model.origin?.spec.scope;
+  const column =
+    findColumn(frame, name, context) ?? scope?.lookup(nameExpr(name)) ?? scope?.lookup(parseExpression(name));
   if (!column) throw unknownColumn(name, frame.names);
   if (column.kind === "matrix")
     throw new TildefitError("unsupported", `An effect plot cannot vary the matrix ${name}.`);
@@ -125,31 +131,30 @@ export function sweep(model: Model, predictor: string, data?: DataFrame): Sweep 
   return { rows, grid, discrete, label: held.length > 0 ? `${predictor}, at ${held.join(", ")}` : predictor };
 }
 
+/** Intervals are those of one linear predictor, so a mean that joins several, as a mixture's does, has none. */
+function hasInterval({ fit: { family, parts } }: Model): boolean {
+  const names = namesIn(meanOf(family));
+  return parts.every((_, k) => k === 0 || !names.has(predictorOf(k).name));
+}
+
 /** The mean response along one predictor, with its confidence band, while the others are held at typical values. */
 export function effectPlot(model: Model, predictor: string, options: EffectOptions = {}): Figure {
   checkModel("effectPlot", model, options, ["level", "data"]);
   const level = levelOf(options);
   const { rows, grid, discrete, label } = sweep(model, predictor, options.data && toFrame(options.data));
-  const prediction = model.predict(rows, {
-    type: "response",
-    interval: "confidence",
-    level,
-    onWarning: () => undefined,
-  });
-  const [y, lower, upper] = [prediction.fit, prediction.lower, prediction.upper].map((values) =>
-    Array.from(values ?? []),
-  );
+  const asked = { type: "response", level, onWarning: () => undefined } as const;
+  const y = [...model.predict(rows, asked)];
   const x = discrete ? y.map((_, i) => i + 1) : [...asNumbers(grid)];
-  const [color] = seriesColors;
-  const layers: Layer[] = discrete
-    ? [
-        { kind: "points", x, y, color, size: 1.5, name: "Mean" },
-        { kind: "segments", x1: x, x2: x, y1: lower, y2: upper, color, width: 2, name: intervalName(level) },
-      ]
-    : [
-        { kind: "line", x, y, color, width: 2, name: "Mean" },
-        { kind: "band", x, lower, upper, color, name: intervalName(level) },
-      ];
+  const style = { color: seriesColors[0], width: 2 };
+  const layers: Layer[] = [{ kind: discrete ? "points" : "line", x, y, ...style, size: 1.5, name: "Mean" }];
+  if (hasInterval(model)) {
+    const interval = model.predict(rows, { ...asked, interval: "confidence" });
+    const [lower, upper] = [interval.lower, interval.upper].map((ends) => [...(ends ?? [])]);
+    const extent = discrete
+      ? ({ kind: "segments", x1: x, x2: x, y1: lower, y2: upper } as const)
+      : ({ kind: "band", x, lower, upper } as const);
+    layers.push({ ...extent, ...style, name: intervalName(level) });
+  }
   // With other predictors held fixed, the observed responses are not what the curve describes.
   if (!discrete && rows.names.length === 1 && !options.data) {
     layers.unshift({

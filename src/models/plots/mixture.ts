@@ -138,6 +138,8 @@ export function mixturePlots(model: Model): Figure[] {
   const support = model.fit.family.support.name;
   const densities = support === "proportion" ? [] : [densityFigure(model, support === "count")];
   const { all, leveled } = predictorsOf(model);
-  const predictor = all.find((name) => !leveled.has(name) && rawColumn(model, name).kind === "number");
+  const predictor = model.fit.frame.columns.find(
+    ({ name, type }) => type === "number" && all.includes(name) && !leveled.has(name),
+  )?.name;
   return predictor || densities.length === 0 ? [clusterFigure(model, predictor), ...densities] : densities;
 }

@@ -1,0 +1,31 @@
+// Draws the plots of the manual again: npx tsx scripts/draw-pictures.ts
+import { readFileSync, writeFileSync } from "node:fs";
+import { run } from "../src/index";
+import { toSvg } from "../src/plot/node";
+
+const files = { read: (path: string): string => readFileSync(`examples/${path}`, "utf8") };
+const { variables } = run(
+  `d = read.csv("davis.csv"); d[12, c(2, 3)] = d[12, c(3, 2)]
+   heights = glm(height ~ 1, mixture(gaussian, k = 2), d, start = list(parameters = rbind(c(165, 178), c(6, 6))))
+   a = read.csv("aircraft.csv"); a$bomber = factor(a$bomber, labels = c("A4", "A6"))
+   m = glm(damage ~ bomber + load + experience, poisson, a)`,
+  {},
+  { files },
+);
+
+const pictures = {
+  mixture: 'plot(heights, main = "The heights of 200 adults, as two normal distributions", xlab = "Height (cm)")',
+  residuals: "plot(m, 1)",
+  quantiles: "plot(m, 2)",
+  scale: "plot(m, 3)",
+  leverage: "plot(m, 5)",
+  coefficients: 'plot(m, "coefficients")',
+  effect: 'plot(m, "effect", "load")',
+  profile: 'plot(m, "profile", "bomberA6")',
+  trace: 'plot(heights, "trace")',
+};
+
+for (const [name, script] of Object.entries(pictures)) {
+  const size = name === "mixture" ? { width: 680, height: 380 } : { width: 440 };
+  writeFileSync(`docs/images/${name}.svg`, `${toSvg(run(script, variables).plots[0], size)}\n`);
+}
