@@ -28,12 +28,25 @@ export type { Objective } from "./optim/objective";
 export type { Prediction } from "./fitting/predict";
 export type { TidyRow } from "./fitting/tests";
 export { glm, glmAsync, lm, lmAsync, type GlmOptions } from "./models/glm";
+export * from "./models/inference";
 export { likelihood, type LikelihoodOptions } from "./models/likelihood";
 export { MixtureModel, type MixtureDensity } from "./models/mixture";
 export type { MixtureGlmOptions } from "./models/glm";
 export { mle, mleAsync, type MleOptions, type ParameterValues } from "./models/mle";
 export { Model, type Glance } from "./models/model";
 export { modelMatrix, type ModelMatrix, type ModelMatrixOptions } from "./models/model-matrix";
+export { glmNb, glmNbAsync, NegativeBinomialModel, type GlmNbOptions } from "./models/negative-binomial";
+export { loadModel } from "./models/saved/load";
+export type { SavedModel } from "./models/saved/save";
+export {
+  hurdle,
+  hurdleAsync,
+  TwoPartModel,
+  zeroinfl,
+  zeroinflAsync,
+  type HurdleOptions,
+  type ZeroinflOptions,
+} from "./models/two-part";
 export type { PredictOptions } from "./models/predicting";
 export type { DataSource, ModelOptions } from "./models/request";
 

@@ -15,7 +15,7 @@ export interface SavedDesigns {
 }
 
 /** The most cells that a saved term may have, since prediction takes memory for each. */
-const MOST_CELLS = 2 ** 27;
+export const MOST_CELLS = 2 ** 27;
 
 function saveNode(expr: Expr, args: readonly number[]): object {
   switch (expr.kind) {
@@ -48,14 +48,23 @@ function loadNode(node: SavedPart, earlier: readonly Expr[]): Expr {
   return { kind: "call", name: callee.text(), args, argNames, namespace: node.optional("namespace")?.text() };
 }
 
-/**
- * Plain JSON with no training rows. Expressions are positions in a list of `nodes`, so that shared subtrees stay shared.
- * What only chose the rows to fit is left out.
- */
-export function frameToJson({ frame, designs, terms }: SavedDesigns): object {
+/** Saves expressions as positions in a list of `nodes`, so that shared subtrees stay shared. */
+export function exprWriter(): { nodes: readonly object[]; save(root: Expr): number } {
   const nodes: object[] = [];
   const known = new Map<Expr, number>();
-  const save = (root: Expr): number => fold<number>(root, (expr, args) => nodes.push(saveNode(expr, args)) - 1, known);
+  return { nodes, save: (root) => fold<number>(root, (expr, args) => nodes.push(saveNode(expr, args)) - 1, known) };
+}
+
+/** Reads such a list, and gives the expression at a saved position. */
+export function exprReader(saved: SavedPart): (position: SavedPart) => Expr {
+  const nodes: Expr[] = [];
+  saved.list((node) => nodes.push(loadNode(node, nodes)));
+  return (position) => nodes[position.index(nodes.length)];
+}
+
+/** Plain JSON with no training rows. What only chose the rows to fit is left out. */
+export function frameToJson({ frame, designs, terms }: SavedDesigns): object {
+  const { nodes, save } = exprWriter();
   const saveCoding = (coding: string | MatrixColumn): string | object =>
     typeof coding === "string"
       ? coding
@@ -145,9 +154,7 @@ function loadTerms(part: SavedPart, exprAt: (part: SavedPart) => Expr): Terms {
 /** Reads what `frameToJson` wrote. Anything else is a `bad-model` error that says where. */
 export function frameFromJson(json: unknown): SavedDesigns {
   const saved = json instanceof SavedPart ? json : new SavedPart(json, "frame");
-  const nodes: Expr[] = [];
-  saved.field("nodes").list((node) => nodes.push(loadNode(node, nodes)));
-  const exprAt = (part: SavedPart): Expr => nodes[part.index(nodes.length)];
+  const exprAt = exprReader(saved.field("nodes"));
   const columns = saved.field("columns").list((column): RawColumn => ({
     name: column.field("name").text(),
     type: column.field("type").choice(["number", "logical", "date", "text", "matrix"]),

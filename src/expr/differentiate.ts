@@ -1,6 +1,7 @@
 import { TildefitError } from "../errors";
 import { call, type CallExpr, type Expr } from "../parser/expr";
 import { isNumber, minus, ONE, over, plus, simplify, times, weigh, ZERO } from "./algebra";
+import { callNative } from "./native";
 import { formulaAt, primitiveOf } from "./primitives";
 import { fold } from "./substitute";
 
@@ -12,7 +13,12 @@ export function differentiator(variable: string): (expr: Expr) => Expr {
   function step(expr: Expr, slopes: Expr[]): Expr {
     if (expr.kind !== "call") return expr.kind === "name" && expr.name === variable ? ONE : ZERO;
     if (slopes.every((slope) => isNumber(slope, 0))) return ZERO;
-    const { partials, definition } = primitiveOf(expr);
+    const { partials, definition, native } = primitiveOf(expr);
+    if (native)
+      return slopes.reduce(
+        (total, slope, i) => plus(total, times(callNative(native.partial(i), expr.args), slope)),
+        ZERO,
+      );
     const [x, y] = expr.args;
     switch (expr.name) {
       case "/": // This form squares nothing, so it overflows no sooner than the quotient does.

@@ -3,6 +3,7 @@ import { digamma, logGamma, logNormalCdf, normalCdf, normalQuantile, trigamma } 
 import type { RowKernelName } from "../numeric/workspace";
 import type { CallExpr, Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
+import { nativeOf, type Native } from "./native";
 import { template } from "./substitute";
 import { tailPrimitives } from "./tail-primitives";
 
@@ -17,6 +18,8 @@ export interface Primitive {
   /** The scalar function is slow, and worth remembering for repeated arguments such as counts. */
   readonly costly?: boolean;
   readonly definition?: string;
+  /** A user's function, in place of all the rest. */
+  readonly native?: Native;
   /** The derivative in each argument. Without it, a definition is differentiated instead. */
   readonly partials?: readonly string[];
 }
@@ -132,7 +135,10 @@ export function builtIn({ name, args }: Pick<CallExpr, "name" | "args">): Primit
 }
 
 /** The primitive that a call names, or an error that says why there is none. */
-export function primitiveOf({ name, args, argNames, at }: CallExpr): Primitive {
+export function primitiveOf(expr: CallExpr): Primitive {
+  const { name, args, argNames, at } = expr;
+  const native = nativeOf(expr);
+  if (native) return { arity: args.length, native };
   const primitive = builtIn({ name, args });
   if (!primitive) {
     const message = `${name}() is not a row-wise function of numbers.${didYouMean(name, primitives.keys())}`;

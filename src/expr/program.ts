@@ -1,6 +1,7 @@
 import { TildefitError } from "../errors";
 import { call, isCall, name, number, type CallExpr, type Expr } from "../parser/expr";
 import { negated } from "./algebra";
+import type { Native } from "./native";
 import { builtIn, formulaAt, primitiveOf, type Primitive } from "./primitives";
 import { fold, template } from "./substitute";
 
@@ -38,6 +39,7 @@ export function compile(exprs: readonly Expr[]): Program {
 
 function build(exprs: readonly Expr[]): Program {
   const nodes: Node[] = [];
+  const natives: Native[] = [];
   const byKey = new Map<string, number>();
   const known = new Map<Expr, number>();
   const add = (key: string, node: Node): number => {
@@ -48,6 +50,10 @@ function build(exprs: readonly Expr[]): Program {
     if (expr.kind === "name") return add(`$${expr.name}`, { expr, operands });
     if (expr.kind !== "call") return add(`#${constantOf(expr)}`, { expr: number(constantOf(expr)), operands });
     const primitive = primitiveOf(expr);
+    if (primitive.native) {
+      if (!natives.includes(primitive.native)) natives.push(primitive.native);
+      return add(`@${natives.indexOf(primitive.native)} ${operands.join()}`, { expr, primitive, operands });
+    }
     const plainer = primitive.definition ? formulaAt(primitive.definition, expr) : cheaper(expr);
     return plainer
       ? fold(plainer, visit, known)

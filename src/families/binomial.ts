@@ -1,6 +1,6 @@
-import { defineFamily } from "./define";
+import { builtInFamily } from "./define";
 
-const proportions = {
+export const proportions = {
   parameters: { mu: "logit" },
   variance: "mu * (1 - mu)",
   deviance: "2 * (xlogy(y, y / mu) + xlogy(1 - y, (1 - y) / (1 - mu)))",
@@ -11,11 +11,11 @@ const proportions = {
 const logChoose = "lgamma(trials + 1) - lgamma(trials * y + 1) - lgamma(trials * (1 - y) + 1)";
 
 /** The share `y` of successes. A weight counts trials. */
-export const binomial = defineFamily({
+export const binomial = builtInFamily({
   name: "binomial",
   ...proportions,
   logDensity: `weight * (xlogy(y, mu) + xlogy(1 - y, 1 - mu) + (${logChoose}) / trials)`,
 });
 
 /** Shares whose variance is proportional to the binomial's. */
-export const quasibinomial = defineFamily({ name: "quasibinomial", ...proportions });
+export const quasibinomial = builtInFamily({ name: "quasibinomial", ...proportions });

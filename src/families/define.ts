@@ -1,21 +1,25 @@
 import { TildefitError } from "../errors";
 import { expandDensities } from "../expr/densities";
 import { primitiveOf } from "../expr/primitives";
-import { fold, namesIn, substitute } from "../expr/substitute";
+import { fold, namesIn, substitute, template } from "../expr/substitute";
 import { name, number, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { checkOptions, didYouMean } from "../suggest";
 import type { Family, Parameter, Scale } from "./family";
+import { handWritten, type HandWritten } from "./hand-written";
 import { linkNamed, type Link, type LinkName } from "./links";
-import { supportNamed, type Support, type SupportName } from "./supports";
+import { supportNamed, supportNames, type Support, type SupportName } from "./supports";
 
 /** A family as formulas in R's notation. They read its parameters, and `y`, `weight`, `trials` and `dispersion`. */
-export interface FamilyDefinition {
+export interface FamilyDefinition<Name extends string = string> extends Omit<HandWritten<Name>, "logDensity"> {
   readonly name: string;
   /** Each parameter with its link. The formula drives the first; the others are constants to estimate. */
-  readonly parameters: Readonly<Record<string, LinkName | Link>>;
-  /** If it does not read `weight`, the weight multiplies it. It may be left out given `variance` and `deviance`. */
-  readonly logDensity?: string;
+  readonly parameters: Readonly<Record<Name, LinkName | Link>>;
+  /**
+   * If it does not read `weight`, the weight multiplies it. It may be left out given `variance` and `deviance`. A function
+   * may come with its `gradient` and `hessian`; it is slower than a formula, and cannot be saved or run in a database.
+   */
+  readonly logDensity?: string | HandWritten<Name>["logDensity"];
   /** With it, standard errors use the expected information, and a family of one parameter is fitted by IRLS. */
   readonly variance?: string;
   readonly deviance?: string;
@@ -41,25 +45,45 @@ export type FamilyFunction = (options?: FamilyOptions) => Family;
 /** What the `family` option takes. */
 export type FamilyLike = Family | (() => Family);
 
-const KEYS = ["name", "parameters", "logDensity", "variance", "deviance", "mean", "support", "start", "scale"];
+const KEYS = [
+  "name",
+  "parameters",
+  "logDensity",
+  "gradient",
+  "hessian",
+  "variance",
+  "deviance",
+  "mean",
+  "support",
+  "start",
+  "scale",
+];
 const ROW_VARIABLES = ["y", "weight", "trials", "dispersion"];
 
 /** Makes a family that works in strings, in every solver, inside `mixture()` and on every source of rows. */
-export function defineFamily(definition: FamilyDefinition): FamilyFunction {
+export function defineFamily<Name extends string>(definition: FamilyDefinition<Name>): FamilyFunction {
   checkOptions("defineFamily", definition, KEYS);
-  const family = readDefinition(definition);
-  const known = ["link", ...family.parameters.slice(1).map((parameter) => parameter.name)];
-  const byLink = new WeakMap([[family.parameters[0].link, family]]);
+  const family = builtInFamily(definition as FamilyDefinition);
+  family();
+  return family;
+}
+
+/** The same, but read when it is first used, so that importing tildefit parses nothing. */
+export function builtInFamily(definition: FamilyDefinition): FamilyFunction {
+  let plain: Family | undefined;
+  const byLink = new WeakMap<Link, Family>();
   const configure: FamilyFunction = (options) => {
+    const family = (plain ??= readDefinition(definition));
     if (options === undefined) return family;
-    checkOptions(family.name, options, known);
-    const { link: choice = family.parameters[0].link, ...constants } = options;
-    const link = toLink(choice);
     const [first, ...others] = family.parameters;
-    if (!byLink.has(link)) byLink.set(link, { ...family, parameters: [{ ...first, link }, ...others] });
+    checkOptions(family.name, options, ["link", ...others.map((parameter) => parameter.name)]);
+    const { link: choice = first.link, ...constants } = options;
+    const link = toLink(choice);
+    if (!byLink.has(link))
+      byLink.set(link, link === first.link ? family : { ...family, parameters: [{ ...first, link }, ...others] });
     return withConstants(byLink.get(link) as Family, constants);
   };
-  return Object.defineProperty(configure, "name", { value: family.name });
+  return Object.defineProperty(configure, "name", { value: definition.name });
 }
 
 /** The family that an option names. */
@@ -101,7 +125,18 @@ function readDefinition(definition: FamilyDefinition): Family {
     };
   });
 
-  const logDensity = read("logDensity", definition.logDensity);
+  const { logDensity: written, gradient, hessian } = definition;
+  const isFunction = typeof written === "function";
+  if (![gradient, hessian].every((given) => given === undefined || (isFunction && typeof given === "function"))) {
+    throw refuse(
+      "may have a gradient and a hessian only as functions, beside a logDensity that is one. A formula's are exact.",
+    );
+  }
+  const ofRow = isFunction
+    ? handWritten(definition.name, parameters, { logDensity: written, gradient, hessian })
+    : read("logDensity", written);
+  if (ofRow && !namesIn(ofRow).has("y")) throw refuse("has a logDensity that never reads the response, y.");
+  const logDensity = ofRow && support === "proportion" ? countedOnce(ofRow) : ofRow;
   const variance = read("variance", definition.variance);
   const deviance = read("deviance", definition.deviance);
   const estimatesDispersion = !logDensity || namesIn(logDensity).has("dispersion");
@@ -115,6 +150,11 @@ function readDefinition(definition: FamilyDefinition): Family {
   const unused = names.find((parameter) => !namesIn((logDensity ?? deviance) as Expr).has(parameter));
   if (unused) throw refuse(`never uses its parameter "${unused}".`);
 
+  if (/^\w+$/.test(support) && !supportNamed(support)) {
+    throw refuse(
+      `needs its support as a condition on y, or one of ${supportNames.join(", ")}.${didYouMean(support, supportNames)}`,
+    );
+  }
   const condition = (): Support => ({
     name: "custom",
     mean: "real",
@@ -130,6 +170,14 @@ function readDefinition(definition: FamilyDefinition): Family {
   }
   const rest = { logDensity, mean, variance, deviance, scale, estimatesDispersion };
   return { name: definition.name, parameters, support: supportNamed(support) ?? condition(), ...rest };
+}
+
+/** The weight of a share includes its trials. A density that reads `trials` has counted those already. */
+function countedOnce(logDensity: Expr): Expr {
+  const names = namesIn(logDensity);
+  return names.has("trials") && !names.has("weight")
+    ? template("weight / trials * logDensity", { logDensity })
+    : logDensity;
 }
 
 /** Parses one of a family's formulas into primitives, and checks every name in it. */

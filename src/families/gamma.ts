@@ -1,7 +1,7 @@
-import { defineFamily } from "./define";
+import { builtInFamily } from "./define";
 
 /** Positive amounts with a constant coefficient of variation. The shape is 1 / dispersion. */
-export const Gamma = defineFamily({
+export const Gamma = builtInFamily({
   name: "Gamma",
   parameters: { mu: "inverse" },
   logDensity: "(log(y / mu) - y / mu - log(dispersion)) / dispersion - log(y) - lgamma(1 / dispersion)",

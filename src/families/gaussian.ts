@@ -1,7 +1,7 @@
-import { defineFamily } from "./define";
+import { builtInFamily } from "./define";
 
 /** Normal errors of constant variance. A weight is a precision. */
-export const gaussian = defineFamily({
+export const gaussian = builtInFamily({
   name: "gaussian",
   parameters: { mu: "identity" },
   logDensity: "-(log(2 * pi * dispersion / weight) + weight / dispersion * (y - mu)^2) / 2",

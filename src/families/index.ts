@@ -9,6 +9,7 @@ export {
 export type { Family } from "./family";
 export { Gamma } from "./gamma";
 export { gaussian } from "./gaussian";
+export type { Row } from "./hand-written";
 export { inverseGaussian } from "./inverse-gaussian";
 export { powerLink, type Link, type LinkName } from "./links";
 export { negativeBinomial } from "./negative-binomial";

@@ -1,7 +1,7 @@
-import { defineFamily } from "./define";
+import { builtInFamily } from "./define";
 
 /** Positive amounts whose variance grows with the cube of their mean. */
-export const inverseGaussian = defineFamily({
+export const inverseGaussian = builtInFamily({
   name: "inverse.gaussian",
   parameters: { mu: "1/mu^2" },
   logDensity: "-(log(2 * pi * dispersion) + 3 * log(y) + ((y - mu) / mu)^2 / y / dispersion) / 2",

@@ -104,6 +104,7 @@ export function linkNamed(name: string): Link {
 
 /** The link eta = mu^power, where a power of 0 stands for the logarithm. */
 export function powerLink(power: number): Link {
+  if (!Number.isFinite(power)) throw new TildefitError("bad-family", `A link's power must be a number, not ${power}.`);
   if (power === 0 || power === 1) return linkNamed(power === 0 ? "log" : "identity");
   return {
     name: `mu^${Number(power.toFixed(3))}`,

@@ -1,7 +1,7 @@
 import { negative, times, weigh } from "../expr/algebra";
 import { differentiator } from "../expr/differentiate";
-import { namesIn, template } from "../expr/substitute";
-import { call, name, number, type Expr } from "../parser/expr";
+import { fold, namesIn, template } from "../expr/substitute";
+import { call, isCall, name, number, type Expr } from "../parser/expr";
 import { perFamily, predictorOf, type Family } from "./family";
 import { LinkScale } from "./link-scale";
 
@@ -55,7 +55,7 @@ export const meanOf = perFamily((family: Family): Expr => new LinkScale(family.p
 export const marginsOf = perFamily((family: Family): Expr[] => {
   const { parameters, support, mean } = family;
   const margins: Expr[] = parameters.flatMap(({ link }, k) => (link.positiveEta ? [predictorOf(k)] : []));
-  if (mean.kind !== "name" || mean.name !== parameters[0].name) return margins;
+  if (mean.kind !== "name" || mean.name !== parameters[0].name || !isKnownAsMean(family)) return margins;
   const { image } = parameters[0].link;
   const ends = [
     ...(support.mean !== "real" && image === "real" ? [mean] : []),
@@ -63,6 +63,17 @@ export const marginsOf = perFamily((family: Family): Expr[] => {
   ];
   return [...margins, ...ends.map((end) => new LinkScale(parameters).rewrite(end))];
 });
+
+/**
+ * Whether the first parameter is surely in the response's range. With only a density it may be anything, such as the
+ * mean of a logarithm, unless that density takes its log.
+ */
+function isKnownAsMean({ variance, logDensity, parameters }: Family): boolean {
+  const isFirst = (expr: Expr | undefined): boolean => expr?.kind === "name" && expr.name === parameters[0].name;
+  const takesLog = (expr: Expr, args: boolean[]): boolean =>
+    args.includes(true) || ((isCall(expr, "log") || isCall(expr, "xlogy")) && isFirst(expr.args.at(-1)));
+  return variance !== undefined || fold(logDensity as Expr, takesLog);
+}
 
 /** `value`, or NaN where a margin is not positive. */
 function withinRange(family: Family, value: Expr): Expr {

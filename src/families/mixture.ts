@@ -61,7 +61,7 @@ export const isMixture = (family: Family): family is Mixture => "components" in 
 export const componentName = (index: number): string => `Comp.${index + 1}`;
 
 /** A mixture is built before any call's limits are known, so it has a ceiling of its own. */
-const MOST_COMPONENTS = 1000;
+export const MOST_COMPONENTS = 1000;
 
 /** A finite mixture, to pass as a `family`: `mixture(gaussian, { k: 2 })`, or `mixture(gaussian, Gamma)`. */
 export function mixture(families: FamilyLike | readonly FamilyLike[], options?: MixtureOptions): Mixture;

@@ -1,4 +1,4 @@
-import { defineFamily } from "./define";
+import { builtInFamily } from "./define";
 
 const counts = {
   parameters: { mu: "log" },
@@ -9,7 +9,7 @@ const counts = {
 } as const;
 
 /** Counts whose variance equals their mean. */
-export const poisson = defineFamily({ name: "poisson", ...counts, logDensity: "xlogy(y, mu) - mu - lgamma(y + 1)" });
+export const poisson = builtInFamily({ name: "poisson", ...counts, logDensity: "xlogy(y, mu) - mu - lgamma(y + 1)" });
 
 /** Counts whose variance is proportional to their mean. */
-export const quasipoisson = defineFamily({ name: "quasipoisson", ...counts });
+export const quasipoisson = builtInFamily({ name: "quasipoisson", ...counts });

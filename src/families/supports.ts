@@ -38,6 +38,8 @@ const table = {
 /** The supports that bring their own errors and warnings. `"proportion"` also takes factors and `cbind` responses. */
 export type SupportName = keyof typeof table;
 
+export const supportNames = Object.keys(table) as readonly SupportName[];
+
 /** The support of that name, if there is one. */
 export function supportNamed(name: string): Support | undefined {
   return Object.hasOwn(table, name) ? { name, ...table[name as SupportName]() } : undefined;

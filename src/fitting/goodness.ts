@@ -45,7 +45,7 @@ export function* logLikelihoodAt(
   const logLikelihood = logLikelihoodOf(family);
   if (!logLikelihood) return { logLik: NaN, df: estimate.rank };
   const isScaled = namesIn(logLikelihood).has("dispersion");
-  const df = estimate.rank + Number(isScaled);
+  const df = estimate.rank + Number(isScaled) + (family.estimatedConstants ?? 0);
   const dispersion = isScaled ? (estimate.deviance as number) / (readsWeight(family) ? rows.count : weight) : 1;
   if (dispersion <= 0) return { logLik: Infinity, df };
   const variables = variablesAt(estimate, { scalars: new Map([["dispersion", dispersion]]) });

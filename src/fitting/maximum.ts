@@ -1,42 +1,62 @@
 import { quiet, type Context } from "../context";
 import type { Design } from "../design/model-frame";
 import { TildefitError } from "../errors";
-import { differentiate } from "../expr/differentiate";
-import { template } from "../expr/substitute";
-import { perFamily, predictorOf, type Family } from "../families/family";
-import { LinkScale } from "../families/link-scale";
-import { meanOf, observedLoss, type Loss } from "../families/loss";
-import { ZERO } from "../expr/algebra";
-import { basisOf, constantDesign, type Basis } from "../likelihood/basis";
+import type { Family } from "../families/family";
+import { expectedLoss } from "../families/information";
+import { observedLoss } from "../families/loss";
+import { basisOf, constantDesign } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
-import { problemOf, startsOf } from "../likelihood/problem";
+import { predictorsAt, problemOf, startsOf } from "../likelihood/problem";
+import { createSampler } from "../likelihood/sample";
 import { cholesky, invertCholesky } from "../numeric/cholesky";
-import { solve } from "../optim/solve";
-import type { Expr } from "../parser/expr";
+import { solve, type Solution } from "../optim/solve";
 import type { Task } from "../task";
-import { listOf, partOf, warnOfRank } from "./coefficients";
-import { checkConvergence, guessOf, tracing, type Control } from "./control";
+import { listOf } from "./coefficients";
+import { checkConvergence, tracing, type Control } from "./control";
+import { firstPosition, givenGuesses, searchGuesses, type Position } from "./first-position";
 import type { Estimate, Part } from "./fit";
+import { explorePlateau, inverseWithout, mayBePlateau, warnOfLimits, type Supremum } from "./infinite";
 import { sampleSize } from "./irls";
 import type { ResponseSummary } from "./response";
-import { linkOf, projectGuess, projectStart, safeStart, type Start } from "./starts";
 
-/** Parts of full rank, and coefficients for them. */
-export type Position = Pick<Estimate, "parts" | "at">;
+export type { Position } from "./first-position";
+
+/** Where a solver ended, and how. */
+export type Maximum = Supremum & Pick<Estimate, "method" | "iterations" | "converged" | "history">;
+
+/** Rows enough to tell the size of a constant. */
+const SEARCHED_ROWS = 1000;
 
 /**
  * Fits any family by maximum likelihood. `designs` holds one for each parameter that a formula drives, in order; the
- * other parameters are constants. On many rows it starts from the fit of a sample.
+ * other parameters are constants.
  */
 export function* estimateFamily(
+  rows: Rows,
+  designs: readonly Design[],
+  family: Family,
+  response: ResponseSummary,
+  control: Control,
+  context: Context,
+): Task<Estimate> {
+  return yield* withCovariance(
+    rows,
+    family,
+    yield* findMaximum(rows, designs, family, response, control, context),
+    context,
+  );
+}
+
+/** The maximum alone, without standard errors. On many rows it starts from the fit of a sample. */
+export function* findMaximum(
   rows: Rows,
   designs: readonly Design[],
   family: Family,
   { mean }: ResponseSummary,
   control: Control,
   context: Context,
-): Task<Estimate> {
+): Task<Maximum> {
   if (control.firth || control.method === "irls") {
     const option = control.firth ? "firth" : 'method "irls"';
     throw new TildefitError(
@@ -47,115 +67,81 @@ export function* estimateFamily(
   const width = designs.reduce((sum, design) => sum + design.columns.length, 0);
   const sample = yield* rows.sample(sampleSize(rows.count, width));
   const bases = family.parameters.map((_, k) => basisOf(designs[k] ?? constantDesign, rows.frame, sample));
-  const begin = (from: Rows, told: Context): Task<Position> =>
-    startingPosition(from, designs, bases, family, mean, control, told);
+  const setup = { family, designs, bases, mean };
+  const sampler = createSampler(sample.length, Math.max(SEARCHED_ROWS, 10 * width));
+  sampler.add(sample);
+  const guesses = yield* searchGuesses(
+    rowsOfChunk(rows.frame, sampler.result(), context),
+    setup,
+    givenGuesses(setup, control),
+  );
 
   if (3 * sample.length <= rows.count && !control.start && !control.guess) {
     const few = rowsOfChunk(rows.frame, sample, context);
     let isSound = true;
-    const { parts, at } = yield* begin(few, { ...context, warn: () => (isSound = false) });
-    const rough =
-      isSound &&
-      (yield* solve(
-        problemOf(few, observedLoss(family), parts),
-        at,
-        { tolerance: 1e-6, maxIterations: 20 },
-        quiet(context),
-      ));
-    if (rough && rough.converged) return yield* maximiseFrom(rows, family, { parts, at: rough.at }, control, context);
+    const { parts, at } = yield* firstPosition(few, setup, guesses, { ...context, warn: () => (isSound = false) });
+    const problem = problemOf(few, observedLoss(family), parts);
+    const rough = yield* solve(problem, at, { tolerance: 1e-5, maxIterations: 20 }, quiet(context));
+    if (rough.converged) {
+      // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
+      const near = isSound
+        ? { parts, at: rough.at }
+        : yield* firstPosition(rows, setup, predictorsAt(parts, rough.at), context);
+      const found = yield* climb(rows, family, near, control, context);
+      if (found.converged && found.lost.length === 0) return found;
+    }
   }
-  return yield* maximiseFrom(rows, family, yield* begin(rows, context), control, context);
+  return yield* settled(rows, family, yield* firstPosition(rows, setup, guesses, context), control, context);
 }
 
-function* startingPosition(
+/** Runs a solver, and makes sense of a plateau if it ends on one. */
+function* climb(
   rows: Rows,
-  designs: readonly Design[],
-  bases: readonly Basis[],
   family: Family,
-  mean: number,
+  from: Position,
   control: Control,
   context: Context,
-): Task<Position> {
-  const columns = bases.map((basis, k) => ({ basis, offset: designs[k]?.offset }));
-  const given = [...(control.start ?? [])];
-  const guesses = columns.map((own, k) => {
-    if (given.length === 0) return k === 0 ? control.guess : undefined;
-    const start = designs[k]
-      ? given.splice(0, own.basis.columns.length)
-      : [linkOf(family.parameters[k].link, given.shift() as number)];
-    return guessOf({ start }, designs[k] ?? constantDesign, own);
-  });
-  if (given.length > 0)
-    throw new TildefitError("bad-argument", `start has ${given.length} more numbers than the model has parameters.`);
-
-  const others: Start[] = [];
-  for (let k = 1; k < columns.length; k++) {
-    const parameter = family.parameters[k];
-    const guess = guesses[k] ?? (parameter.start ? undefined : { ...columns[k], coefficients: [] });
-    const start = yield* guess
-      ? projectGuess(rows, columns[k], guess)
-      : projectStart(rows, columns[k], parameter, mean);
-    if (!start)
-      throw new TildefitError("bad-family", `The start of ${parameter.name} is outside the range of its link.`);
-    others.push(start);
-  }
-  const joined = (at: Float64Array): Float64Array =>
-    Float64Array.from([at, ...others.map((start) => start.at)].flatMap((part) => [...part]));
-  function* isValid(basis: Basis, at: Float64Array): Task<boolean> {
-    const all = [basis, ...others.map((start) => start.rank.basis)].map((own, k) => ({ ...columns[k], basis: own }));
-    return Number.isFinite((yield* problemOf(rows, observedLoss(family), all).evaluate(joined(at), 0)).value);
-  }
-  const own = guesses[0] ? undefined : yield* projectStart(rows, columns[0], family.parameters[0], mean);
-  const first =
-    own && (yield* isValid(own.rank.basis, own.at))
-      ? own
-      : yield* safeStart(rows, columns[0], family, mean, isValid, guesses[0]);
-
-  const parts = [first, ...others].map(({ rank }, k): Part => {
-    const { name } = family.parameters[k];
-    if (!designs[k]) return { ...partOf(constantDesign, rank), names: [name], natural: true };
-    warnOfRank(designs[k], rank, context);
-    return partOf(designs[k], rank, designs.length > 1 ? `${name}_` : "");
-  });
-  return { parts, at: joined(first.at) };
+): Task<Maximum & Pick<Solution, "reason">> {
+  const { maxIterations, epsilon } = control;
+  const method = control.method === undefined || control.method === "irls" ? "newton" : control.method;
+  const { history, trace, listening } = tracing(control, context, "-logLik");
+  const problem = problemOf(rows, observedLoss(family), from.parts);
+  const solution = yield* solve(problem, from.at, { method, maxIterations, tolerance: epsilon, trace }, listening);
+  const { at, converged, reason, iterations } = solution;
+  const hessian = solution.hessian ?? ((yield* problem.evaluate(at, 2)).hessian as Float64Array);
+  const end = { parts: from.parts, at, hessian, lost: [], method, iterations, converged, reason, history };
+  const isCutShort = reason === "iteration-limit" && maxIterations !== undefined;
+  if (isCutShort || reason === "bad-start" || (converged && !mayBePlateau(hessian, at.length))) return end;
+  const supremum = yield* explorePlateau(problem, family, from, at, quiet(context));
+  return supremum ? { ...end, ...supremum, converged: true } : end;
 }
 
-/** With a variance, the first parameter has its expected information, and the others are taken as fixed for it. */
-const expectedLoss = perFamily((family: Family): Loss => {
-  const observed = observedLoss(family);
-  const slope = differentiate(meanOf(family), predictorOf(0).name);
-  const variance = new LinkScale(family.parameters).rewrite(family.variance as Expr);
-  const information = template("weight * weigh(slope, slope / variance)", { slope, variance });
-  return {
-    ...observed,
-    curvatures: observed.curvatures.map(([, ...rest], j) => [j === 0 ? information : ZERO, ...rest]),
-  };
-});
+function* settled(rows: Rows, family: Family, from: Position, control: Control, context: Context): Task<Maximum> {
+  const { reason, ...found } = yield* climb(rows, family, from, control, context);
+  checkConvergence({ ...found, family }, reason, control, context);
+  warnOfLimits(found.parts, context);
+  return found;
+}
 
 /** Runs a general solver from a position, and takes the standard errors at its end. */
 export function* maximiseFrom(
   rows: Rows,
   family: Family,
-  { parts, at: start }: Position,
+  from: Position,
   control: Control,
   context: Context,
 ): Task<Estimate> {
-  const { maxIterations, epsilon } = control;
-  const method = control.method === undefined || control.method === "irls" ? "newton" : control.method;
-  const { history, trace, listening } = tracing(control, context, "-logLik");
-  const problem = problemOf(rows, observedLoss(family), parts);
-  const { at, converged, reason, iterations, hessian } = yield* solve(
-    problem,
-    start,
-    { method, maxIterations, tolerance: epsilon, trace },
-    listening,
-  );
-  checkConvergence({ parts, at, family, converged, iterations }, reason, control, context);
+  return yield* withCovariance(rows, family, yield* settled(rows, family, from, control, context), context);
+}
 
-  const curvature = family.variance ? problemOf(rows, expectedLoss(family), parts) : problem;
-  const information =
-    (curvature === problem && hessian) || ((yield* curvature.evaluate(at, 2)).hessian as Float64Array);
-  const covariance = covarianceFrom(information, parts, context);
+function* withCovariance(rows: Rows, family: Family, maximum: Maximum, context: Context): Task<Estimate> {
+  const { parts, at, hessian, lost, method, iterations, converged, history } = maximum;
+  const expected = expectedLoss(family);
+  const information = expected
+    ? ((yield* problemOf(rows, expected, parts).evaluate(at, 2)).hessian as Float64Array)
+    : hessian;
+  const covariance =
+    lost.length > 0 ? inverseWithout(information, at.length, lost) : covarianceFrom(information, parts, context);
   return { parts, at, covariance, rank: at.length, method, iterations, converged, history };
 }
 

@@ -4,6 +4,7 @@ import { formulaExpr } from "../design/formula";
 import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
 import { inputOf } from "../models/inputs";
+import { formulaOf } from "../models/inference-support";
 import type { Model } from "../models/model";
 import type { Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
@@ -11,7 +12,7 @@ import { MOST_ENTRIES } from "../report/text";
 import { builtin } from "./builtin";
 import { positionsTo, rowNamer } from "./convert";
 import { countFields } from "./count-fields";
-import { formulaOf, modelFrame, termsValue } from "./formula-values";
+import { modelFrame, termsValue } from "./formula-values";
 import type { Environment } from "./session";
 import {
   integerValue,

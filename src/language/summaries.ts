@@ -3,6 +3,7 @@ import { Model } from "../models/model";
 import { parseExpression } from "../parser/parse";
 import type { LabelledMatrix } from "../results";
 import type { Arguments } from "./arguments";
+import { countSummaryFields } from "./count-fields";
 import { rowValues } from "./fields";
 import { integerValue, listValue, matrixValue, numberValue, printed, type Value } from "./value";
 
@@ -61,6 +62,7 @@ export function modelSummary(given: Model, args: Arguments): Value {
     "df.null": () => integerValue(model.glance().dfNull),
     iter: integerValue(model.iterations),
     dispersion: numberValue(fit.dispersion),
+    ...countSummaryFields(model),
   };
   const fields = listValue({
     ...figures,

@@ -12,6 +12,7 @@ import { predictChunk, type Prediction, type PredictionRequest } from "../fittin
 import { residualOf, residualTypes, type ResidualType } from "../fitting/residuals";
 import { coefficientTests, explainedVariance, type ExplainedVariance, type TidyRow } from "../fitting/tests";
 import type { Origin } from "../fitting/training";
+import { tidyRows, type TidyOptions } from "../inference/tidy";
 import { localRows } from "../likelihood/local-rows";
 import { toRows } from "../optim/objective";
 import {
@@ -28,6 +29,7 @@ import { checkChoice, checkOptions } from "../suggest";
 import { runAsync, runSync } from "../task";
 import { predictFrame, predictionRequest, scanNewRows, type PredictOptions, type WithUncertainty } from "./predicting";
 import type { Fitted } from "./request";
+import { saveModel, type SavedModel } from "./saved/save";
 
 /** One row that describes a model. What a model does not have is NaN, and only `lm` has the optional fields. */
 export interface Glance extends Partial<ExplainedVariance> {
@@ -50,9 +52,11 @@ export class Model<F extends Fit = Fit> {
   /** @internal */
   readonly origin?: Origin;
   #goodness?: Goodness;
+  readonly #savedResiduals?: ResidualSummary;
 
   /** @internal */
-  constructor({ fit, origin, goodness }: Fitted<F>) {
+  constructor({ fit, origin, goodness, residuals }: Fitted<F>) {
+    this.#savedResiduals = residuals;
     this.fit = fit;
     this.origin = origin;
     this.#goodness = goodness;
@@ -108,8 +112,8 @@ export class Model<F extends Fit = Fit> {
   }
 
   /** A row for each coefficient. */
-  tidy(): TidyRow[] {
-    return coefficientTests(this.fit);
+  tidy(options?: TidyOptions): TidyRow[] {
+    return options === undefined ? coefficientTests(this.fit) : tidyRows(this, options);
   }
 
   glance(): Glance {
@@ -123,7 +127,7 @@ export class Model<F extends Fit = Fit> {
   /** The text of R's `summary`, followed by any warnings. */
   summary(): string {
     const { fit, goodness } = this;
-    return fit.kind === "lm" ? summarizeLinearFit(fit, goodness, this.#residualSummary()) : summarizeFit(fit, goodness);
+    return fit.kind === "lm" ? summarizeLinearFit(fit, goodness, this.residualSummary()) : summarizeFit(fit, goodness);
   }
 
   /** The text of R's `print`. */
@@ -136,9 +140,15 @@ export class Model<F extends Fit = Fit> {
     return this.toString();
   }
 
-  #residualSummary(): ResidualSummary | undefined {
+  /** The model without its rows, which `loadModel` reads. `JSON.stringify` calls this. */
+  toJSON(): SavedModel {
+    return saveModel(this);
+  }
+
+  /** @internal */
+  residualSummary(): ResidualSummary | undefined {
     const { fit, origin } = this;
-    if (origin?.dataset.kind !== "frame") return undefined;
+    if (origin?.dataset.kind !== "frame") return this.#savedResiduals;
     const { chunk, kept } = this.training("summary");
     const { rowNames } = origin.dataset.origin;
     const weights = chunk.numbers[fit.frame.inputs.find((input) => input.name === "weight")?.slot ?? -1];

@@ -10,6 +10,7 @@ import { goodnessOf, type Goodness } from "../fitting/goodness";
 import { withTraining, type Dataset, type Origin, type RemoteTable, type Training } from "../fitting/training";
 import { name, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
+import type { ResidualSummary } from "../report/model-summary";
 import { toStream, type StreamSource } from "../stream/to-stream";
 import { checkChoice } from "../suggest";
 import type { Task } from "../task";
@@ -90,6 +91,8 @@ export interface Fitted<F extends Fit = Fit> {
   readonly fit: F;
   readonly origin?: Origin;
   readonly goodness?: Goodness;
+  /** What a loaded model keeps of its residuals. */
+  readonly residuals?: ResidualSummary;
 }
 
 /** The frame of a request whose response is that of a family with this support. */
@@ -129,7 +132,7 @@ export function fitRequest<F extends Fit>(
   return withTraining({ dataset, spec }, context, function* (training) {
     const fit = yield* work(training, { kind, call, formula: formulaText(formula), warnings }, context);
     const { prepared, rows } = training;
-    if (dataset.kind === "frame") return { fit, origin: { dataset, spec, prepared } };
-    return { fit, origin: { dataset, spec }, goodness: yield* goodnessOf(fit, rows, context) };
+    if (dataset.kind === "frame") return { fit, origin: { dataset, spec, terms: prepared.terms, prepared } };
+    return { fit, origin: { dataset, spec, terms: prepared.terms }, goodness: yield* goodnessOf(fit, rows, context) };
   });
 }

@@ -120,18 +120,20 @@ function residualLines({ dfResidual, rank }: Fit, { values, weighted, nameOf }: 
 
 /** R's `summary` of a GLM. A family with no deviance shows its log-likelihood instead. */
 export function summarizeFit(fit: Fit, goodness: Goodness): string {
-  const method = ITERATIONS.get(fit.method) ?? fit.method;
   return [
     ...["", "Call:", callOf(fit), ""],
     ...coefficientLines(fit),
     "",
     ...(isGlmFamily(fit.family) ? devianceLines(fit, goodness) : likelihoodLines(fit, goodness)),
     "",
-    `Number of ${method} iterations: ${fit.iterations}`,
+    `Number of ${methodName(fit)} iterations: ${fit.iterations}`,
     "",
     ...warningLines(fit),
   ].join("\n");
 }
+
+/** The solver, as a summary names it. */
+export const methodName = ({ method }: Fit): string => ITERATIONS.get(method) ?? method;
 
 const ITERATIONS = new Map([
   ["irls", "Fisher Scoring"],

@@ -2,11 +2,14 @@ import { vectorFunctions } from "../../expr/evaluate";
 import type { Builtin } from "../builtin";
 import { applying } from "./applying";
 import { attributes } from "./attributes";
+import { counts } from "./counts";
+import { comparing } from "./comparing";
 import { families } from "./families";
 import { files } from "./files";
 import { fitting } from "./fitting";
 import { formulas } from "./formulas";
 import { frames } from "./frames";
+import { inferring } from "./inferring";
 import { joining } from "./joining";
 import { lists } from "./lists";
 import { matrices } from "./matrices";
@@ -49,9 +52,12 @@ export function builtins(): ReadonlyMap<string, Builtin> {
       formulas,
       families,
       fitting,
+      counts,
       methods,
       mixtures,
       written,
+      comparing,
+      inferring,
       plotting,
       plotAdditions,
       distributionPlots,

@@ -89,7 +89,7 @@ function logLik(model: Model): Value {
 }
 
 /** broom's names for what `tidy` and `glance` give. */
-function broomFrame(rows: readonly object[]): DataFrame {
+export function broomFrame(rows: readonly object[]): DataFrame {
   const special = new Map([
     ["logLik", "logLik"],
     ["aic", "AIC"],
@@ -117,7 +117,9 @@ const coef = builtin("object, model", (args) => {
   const part = args.choice("model", ["full", "count", "zero"]) ?? "full";
   if (part !== "full") {
     const model = args.model("object");
-    return model instanceof TwoPartModel ? partCoefficients(model, part) : args.refuse("model", "left out for a model of one part");
+    return model instanceof TwoPartModel
+      ? partCoefficients(model, part)
+      : args.refuse("model", "left out for a model of one part");
   }
   return value?.kind === "list"
     ? member(value, "coefficients", args.environment)
@@ -149,6 +151,5 @@ export const methods: Builtins = {
     if (args.choice("type", ["prior", "working"]) === "working") return rowValues(model, workingWeights(model));
     return model.fit.kind === "lm" && !inputOf(model, "weight") ? null : rowValues(model, priorWeights(model));
   }),
-  tidy: builtin("x", (args) => broomFrame(args.model("x").tidy())),
   glance: builtin("x", (args) => broomFrame([args.model("x").glance()])),
 };
