@@ -47,6 +47,8 @@ export interface Estimate {
   readonly deviance?: number;
   /** Where IRLS took its last weights. R's standard errors and diagnostics use these, not those at `at`. */
   readonly curvatureAt?: Float64Array;
+  /** Of `at`, in a written likelihood. */
+  readonly bounds?: { readonly lower: Float64Array; readonly upper: Float64Array };
 }
 
 /** A fitted model as plain data, without its rows. */

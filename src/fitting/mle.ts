@@ -82,7 +82,18 @@ export function* estimateWritten(
     converged ? context : quiet(context),
   );
   const rank = lower.filter((least, k) => least < upper[k]).length;
-  return { parts, at, covariance, rank, method, iterations, converged, history, deviance: 2 * value };
+  return {
+    parts,
+    at,
+    covariance,
+    rank,
+    method,
+    iterations,
+    converged,
+    history,
+    deviance: 2 * value,
+    bounds: { lower, upper },
+  };
 }
 
 /** The chain rule can meet 0 * Inf where the value does not, as with log(dose) at a dose of 0. Differences then serve. */

@@ -20,6 +20,7 @@ export type Dataset = DataFrame | Stream | RemoteTable;
 export interface Origin {
   readonly dataset: Dataset;
   readonly spec: FrameSpec;
+  readonly terms: Prepared["terms"];
   readonly prepared?: Prepared;
 }
 
@@ -30,7 +31,11 @@ export interface Training {
 }
 
 /** Opens the rows, does some work on them, and closes them whatever happens. */
-export function* withTraining<T>(origin: Origin, context: Context, work: (training: Training) => Task<T>): Task<T> {
+export function* withTraining<T>(
+  origin: Omit<Origin, "terms">,
+  context: Context,
+  work: (training: Training) => Task<T>,
+): Task<T> {
   const { dataset, spec } = origin;
   const locally = (prepared: Prepared): Task<T> => work({ prepared, rows: localRows(prepared, context) });
   if (dataset.kind === "frame")

@@ -1,12 +1,14 @@
 import type { Context } from "../context";
 import { lengthOf, type Column } from "../data/column";
 import { DataFrame } from "../data/frame";
-import { formulaExpr, parseFormula, rightSideOf, type Formula } from "../design/formula";
+import { formulaExpr, type Formula } from "../design/formula";
 import type { FrameSpec } from "../design/prepare";
 import { expandTerms } from "../design/terms";
+import { TildefitError } from "../errors";
+import { formulaOf } from "../models/inference-support";
 import type { Model } from "../models/model";
 import { deparse } from "../parser/deparse";
-import { call, type Expr } from "../parser/expr";
+import type { Expr } from "../parser/expr";
 import { asColumn, asVector, recycle, selectRows } from "./convert";
 import { evaluate } from "./interpreter";
 import { printValue } from "./printing";
@@ -14,15 +16,6 @@ import type { Environment } from "./session";
 import { integerValue, printed, textValue, type Code, type Value } from "./value";
 
 export const code = (expr: Expr): Code => ({ kind: "code", expr });
-
-/** A model's formula, with any `.` written out. */
-export function formulaOf({ fit, origin }: Model): Formula {
-  const formula = parseFormula(fit.formula);
-  const terms = origin?.prepared?.terms;
-  if (!terms || !/(^|[^\w.])\.($|[^\w.])/.test(fit.formula)) return formula;
-  const sides = terms.slice(0, formula.right.kind === "call" && formula.right.name === "|" ? 2 : 1).map(rightSideOf);
-  return { ...formula, right: sides.reduce((first, second) => call("|", first, second)) };
-}
 
 /** The response and each variable of a formula, as columns. */
 export function variablesFrame(
@@ -55,6 +48,7 @@ export function variablesFrame(
 
 /** The variables of a model in the rows that it fitted. */
 export function modelFrame(model: Model, environment: Environment): DataFrame {
+  if (model.fit.kind === "mle") throw new TildefitError("unsupported", "A written likelihood has no model frame.");
   const { kept } = model.training("model.frame()");
   const { dataset, spec } = model.origin as NonNullable<Model["origin"]>;
   const frame = variablesFrame(formulaOf(model), dataset as DataFrame, environment, spec.declarations);

@@ -2,13 +2,13 @@ import { formulaExpr, toFormula, updateFormula, type Formula } from "../../desig
 import { gaussian } from "../../families";
 import { isMixture } from "../../families/mixture";
 import { fitGlm } from "../../models/glm";
+import { formulaOf } from "../../models/inference-support";
 import type { Model } from "../../models/model";
 import { type CallExpr, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import type { Task } from "../../task";
 import type { Arguments } from "../arguments";
 import { builtin, modelBuiltin, type Builtins } from "../builtin";
-import { formulaOf } from "../formula-values";
 import { callFunction } from "../interpreter";
 import { modelRequest, solverOptions } from "../model-call";
 import { Environment } from "../session";

@@ -5,13 +5,14 @@ import { TildefitError } from "../../errors";
 import { namesIn } from "../../expr/substitute";
 import { buildModelMatrix } from "../../models/model-matrix";
 import { deparse } from "../../parser/deparse";
+import { formulaOf } from "../../models/inference-support";
 import { call, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
 import { selectRows } from "../convert";
 import { fittedRowNames, shownRowNames } from "../fields";
-import { code, formulaOf, modelFrame, termsValue, variablesFrame } from "../formula-values";
+import { code, modelFrame, termsValue, variablesFrame } from "../formula-values";
 import { rowAxis } from "../indexing";
 import { contrastsOf, rowsOf, scopeOf } from "../model-call";
 import { positionsOf } from "../positions";
@@ -36,6 +37,7 @@ function modelMatrix(args: Arguments): Value {
   if (args.value("object")?.kind === "model" && !args.has("data")) {
     const model = args.model("object");
     const { chunk, frame, designs } = model.training("model.matrix()");
+    if (designs.length === 0) throw new TildefitError("unsupported", "A written likelihood has no model matrix.");
     const [{ columns }] = designs;
     matrix = {
       kind: "matrix" as const,

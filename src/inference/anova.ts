@@ -1,0 +1,178 @@
+import type { Context } from "../context";
+import { containsTerm, type Terms } from "../design/terms";
+import { variablesAt, informativeRows } from "../fitting/at-fit";
+import type { Fit } from "../fitting/fit";
+import { testDf } from "../fitting/predict";
+import { template } from "../expr/substitute";
+import { glmTerms } from "../families/scoring";
+import { sums } from "../likelihood/pass";
+import type { LabelledMatrix } from "../results";
+import type { Task } from "../task";
+import { scoreStatistic } from "./score-test";
+import { checkGlm, estimateOf, isGlmFit, without, type Outcome, type Study } from "./study";
+import {
+  chiSquaredTails,
+  falls,
+  fRatios,
+  fTails,
+  tableOf,
+  warnOfFixedDispersion,
+  type TestColumn,
+  type TestName,
+} from "./table";
+import { unaliased, waldStatistic } from "./wald";
+
+/** Models in a row, each to be tested against the one before it. */
+export interface Sequence {
+  readonly dfs: readonly number[];
+  readonly deviances: readonly number[];
+  /** The model whose dispersion scales the tests. */
+  readonly largest: Fit;
+  /** For Rao's test. */
+  readonly scores?: readonly number[];
+}
+
+/** R's default: F where the dispersion is estimated. */
+export const defaultTest = ({ family }: Fit): TestName => (family.estimatesDispersion ? "F" : "Chisq");
+
+/** The columns that `test` adds to a table of nested models. */
+export function sequenceTests(
+  { dfs, deviances, largest, scores }: Sequence,
+  test: TestName,
+  context: Context,
+): TestColumn[] {
+  const [gained, explained] = [falls(dfs), falls(deviances)];
+  const { dispersion, nobs } = largest;
+  const tails = (values: readonly number[]): TestColumn => [
+    "Pr(>Chi)",
+    chiSquaredTails(
+      values.map((value, i) => (value * Math.sign(gained[i])) / dispersion),
+      gained,
+    ),
+  ];
+  if (test === "none") return [];
+  if (test === "Cp") return [["Cp", deviances.map((deviance, i) => deviance + 2 * dispersion * (nobs - dfs[i]))]];
+  if (scores) return [["Rao", scores], tails(scores)];
+  if (test !== "F") return [tails(explained)];
+  warnOfFixedDispersion(largest, context);
+  const ratios = fRatios(explained, gained, () => dispersion);
+  return [
+    ["F", ratios],
+    ["Pr(>F)", fTails(ratios, gained, () => testDf(largest))],
+  ];
+}
+
+/** Adds the terms one at a time, from first to last. */
+export function* sequentialTable(study: Study, test: TestName, context: Context): Task<LabelledMatrix> {
+  const { fit, rows } = study;
+  const { termLabels } = fit.parts[0].design;
+  const stages: Outcome[] = [];
+  const scores = test === "Rao" ? [NaN] : undefined;
+  for (let last = 0; last <= termLabels.length; last++) {
+    const stage = yield* without(study, (term) => term > last, test === "Rao");
+    // Rounding can leave a larger model a hair behind a smaller one.
+    stages.push({ ...stage, deviance: Math.min(stage.deviance, stages[last - 1]?.deviance ?? Infinity) });
+    if (last === 0 || !scores) continue;
+    const { family } = checkGlm(fit, "Rao's test");
+    scores.push(yield* scoreStatistic(rows, family, estimateOf(stages[last - 1]), estimateOf(stage)));
+  }
+  const dfs = stages.map(({ rank }) => fit.nobs - rank);
+  const deviances = stages.map(({ deviance }) => deviance);
+  const [gained, explained] = [falls(dfs), falls(deviances)];
+  if (fit.kind === "lm") {
+    const shown = [...termLabels.keys()].filter((i) => gained[i + 1] > 0);
+    const [df, sum] = [gained, explained].map((values) => shown.map((i) => values[i + 1]));
+    const [dfColumn, sumColumn, ...tests] = varianceColumns(fit, df, sum, fit.deviance as number);
+    const means: TestColumn = ["Mean Sq", sumColumn[1].map((value, i) => value / dfColumn[1][i])];
+    return tableOf([...shown.map((i) => termLabels[i]), "Residuals"], [dfColumn, sumColumn, means, ...tests]);
+  }
+  return tableOf(
+    ["NULL", ...termLabels],
+    [
+      ["Df", gained],
+      ["Deviance", explained],
+      ["Resid. Df", dfs],
+      [isGlmFit(fit) ? "Resid. Dev" : "-2 logLik", deviances],
+      ...sequenceTests({ dfs, deviances, largest: fit, scores }, test, context),
+    ],
+  );
+}
+
+/** F tests of sums of squares, with a last row for the residuals. */
+function varianceColumns({ dfResidual }: Fit, dfs: number[], explained: number[], error: number): TestColumn[] {
+  const ratios = fRatios(explained, dfs, () => error / dfResidual);
+  return [
+    ["Df", [...dfs, dfResidual]],
+    ["Sum Sq", [...explained, error]],
+    ["F value", [...ratios, NaN]],
+    ["Pr(>F)", [...fTails(ratios, dfs, () => dfResidual), NaN]],
+  ];
+}
+
+/** A term, and those that are left out of both models when it is tested. Terms count from 1, after the intercept. */
+interface Hypothesis {
+  readonly label: string;
+  readonly term: number;
+  readonly ignored: readonly number[];
+}
+
+/** Type II tests a term after all that do not contain it, and type III after all the others. */
+export function hypothesesOf({ terms, intercept }: Terms, type: 2 | 3, testsIntercept: boolean): Hypothesis[] {
+  const hypotheses = terms.map((own, index) => ({
+    label: own.label,
+    term: index + 1,
+    ignored: terms.flatMap((other, at) => (type === 2 && other !== own && containsTerm(other, own) ? [at + 1] : [])),
+  }));
+  const withIntercept = type === 3 && intercept && testsIntercept;
+  return withIntercept ? [{ label: "(Intercept)", term: 0, ignored: [] }, ...hypotheses] : hypotheses;
+}
+
+/** Tests each hypothesis by the deviance that its term explains. */
+export function* partialTable(study: Study, hypotheses: readonly Hypothesis[], test: "LR" | "F"): Task<LabelledMatrix> {
+  const { fit } = study;
+  const [dfs, explained]: number[][] = [[], []];
+  for (const { term, ignored } of hypotheses) {
+    const larger = yield* without(study, (other) => ignored.includes(other));
+    const smaller = yield* without(study, (other) => other === term || ignored.includes(other));
+    dfs.push(larger.rank - smaller.rank);
+    explained.push(larger.rank > smaller.rank ? Math.max(0, smaller.deviance - larger.deviance) : NaN);
+  }
+  const labels = hypotheses.map(({ label }) => label);
+  if (test === "LR") {
+    const ratios = explained.map((value) => value / fit.dispersion);
+    return tableOf(labels, [
+      ["LR Chisq", ratios],
+      ["Df", dfs],
+      ["Pr(>Chisq)", chiSquaredTails(ratios, dfs)],
+    ]);
+  }
+  const square = template("residual^2", { residual: glmTerms(checkGlm(fit, "An F test").family).residuals.pearson });
+  const [error] = yield* sums(informativeRows(fit, study.rows), [square], variablesAt(fit));
+  const [dfColumn, sumColumn, ...tests] = varianceColumns(fit, dfs, explained, error);
+  return tableOf([...labels, "Residuals"], [sumColumn, dfColumn, ...tests]);
+}
+
+/** Tests each hypothesis by Wald's statistic, which needs no refit. */
+export function partialWaldTable(
+  fit: Fit,
+  hypotheses: readonly Hypothesis[],
+  covariance: Float64Array,
+): LabelledMatrix {
+  const { columns } = fit.parts[0].design;
+  const estimated = unaliased(fit);
+  const columnsOf = (terms: readonly number[]): number[] => estimated.filter((j) => terms.includes(columns[j]?.term));
+  const statistic = (terms: readonly number[]): number =>
+    waldStatistic(fit.coefficients.values, covariance, columnsOf(terms));
+  const dfs = hypotheses.map(({ term }) => columnsOf([term]).length);
+  const statistics = hypotheses.map(({ term, ignored }, i) =>
+    dfs[i] > 0 ? statistic([term, ...ignored]) - statistic(ignored) : NaN,
+  );
+  return tableOf(
+    hypotheses.map(({ label }) => label),
+    [
+      ["Df", dfs],
+      ["Chisq", statistics],
+      ["Pr(>Chisq)", chiSquaredTails(statistics, dfs)],
+    ],
+  );
+}

@@ -1,0 +1,57 @@
+import type { Context } from "../context";
+import { TildefitError } from "../errors";
+import type { Fit } from "../fitting/fit";
+import { testDf } from "../fitting/predict";
+import type { LabelledMatrix } from "../results";
+import { checkChoice } from "../suggest";
+import type { Task } from "../task";
+import { profileIntervals } from "./intervals";
+import { checkMaximum, studyOf, withRows, type Study, type Subject } from "./study";
+import { waldIntervals } from "./wald";
+
+/** How to make confidence intervals. */
+export interface IntervalRequest {
+  /** The default is 0.95. */
+  readonly level?: number;
+  /** As in R, the default is `"profile"` for GLMs and written likelihoods. A linear model's intervals are exact either way. */
+  readonly method?: "profile" | "wald";
+  /** A covariance for Wald intervals, such as `vcovHC` gives. */
+  readonly vcov?: LabelledMatrix;
+  /** The degrees of freedom of Wald intervals. The default is that of the model's own tests. */
+  readonly df?: number;
+}
+
+export function checkLevel(level = 0.95): number {
+  if (typeof level === "number" && level > 0 && level < 1) return level;
+  throw new TildefitError("bad-argument", `level must be a number between 0 and 1, not ${level}.`);
+}
+
+/** Opens a model's rows to profile its likelihood. */
+export function withProfile<T>(subject: Subject, context: Context, work: (study: Study) => Task<T>): Task<T> {
+  const purpose = "A profile";
+  checkMaximum(subject.fit, purpose);
+  return withRows(subject, purpose, context, function* (training) {
+    return yield* work(yield* studyOf(subject.fit, training, context));
+  });
+}
+
+const isProfiled = ({ kind, method }: Fit): boolean => ["glm", "glm.nb", "mle"].includes(kind) && method !== "firth";
+
+/** The lower and upper end for each of the coefficients `chosen`. */
+export function* confidenceIntervals(
+  subject: Subject,
+  chosen: readonly number[],
+  request: IntervalRequest,
+  context: Context,
+): Task<number[][]> {
+  const { fit } = subject;
+  const { vcov, df = testDf(fit) } = request;
+  const level = checkLevel(request.level);
+  const standard = isProfiled(fit) && !vcov ? "profile" : "wald";
+  const method = checkChoice("method", request.method ?? standard, vcov ? ["wald"] : ["profile", "wald"]);
+  if (method === "profile" && fit.kind !== "lm") {
+    return yield* withProfile(subject, context, (study) => profileIntervals(study, chosen, level, context));
+  }
+  const intervals = waldIntervals(fit, level, df, vcov);
+  return chosen.map((j) => intervals[j]);
+}

@@ -1,0 +1,129 @@
+import type { Context } from "../context";
+import { isGlmFamily, predictorOf } from "../families/family";
+import { observedLoss } from "../families/loss";
+import { glmTerms } from "../families/scoring";
+import { informativeRows } from "../fitting/at-fit";
+import { coefficientsOf, jacobianOf } from "../fitting/coefficients";
+import type { Fit } from "../fitting/fit";
+import { basisOf } from "../likelihood/basis";
+import { combine, sandwich, type Combination } from "../likelihood/layout";
+import { problemOf } from "../likelihood/problem";
+import { withOffset } from "../likelihood/rewritten";
+import type { Problem } from "../optim/problem";
+import { solve } from "../optim/solve";
+import type { Task } from "../task";
+import { narrowed, refit, type Study } from "./study";
+
+/** A coefficient held at `value`, and the signed root of the rise in scaled deviance that this costs. */
+export interface ProfilePoint {
+  readonly value: number;
+  readonly z: number;
+}
+
+/** The likelihood along one coefficient, with all the others at their best. */
+export interface Profiler {
+  /** The root of the rise at a position, and Infinity outside the model's range. */
+  rootAt(position: number): Task<number>;
+  /** The coefficient at a position. */
+  valueAt(position: number): number;
+}
+
+/** Half the deviance, or minus the log-likelihood. */
+export function lossProblem({ fit, rows }: Study): Problem {
+  const loss = isGlmFamily(fit.family) ? glmTerms(fit.family).observed : observedLoss(fit.family);
+  return problemOf(informativeRows(fit, rows), loss, fit.parts);
+}
+
+const dot = ({ at, weights }: Combination, vector: ArrayLike<number>, first = 0): number =>
+  at.reduce((sum, k, i) => sum + weights[i] * vector[first + k], 0);
+
+/** `problem` in the directions `free`, from `origin`. */
+function restricted(problem: Problem, origin: Float64Array, free: readonly Combination[]): Problem {
+  return {
+    order: 2,
+    *evaluate(amounts, order) {
+      const at = combine(free, amounts, origin.length).map((move, k) => origin[k] + move);
+      const { value, gradient, hessian } = yield* problem.evaluate(at, order);
+      return {
+        value,
+        gradient: gradient && Float64Array.from(free, (direction) => dot(direction, gradient)),
+        hessian: hessian && sandwich(free, hessian, origin.length, free),
+      };
+    },
+  };
+}
+
+/**
+ * Profiles a finite coefficient; positions are standard errors from its estimate. `least` is the problem's value there.
+ * Each search starts where the quadratic approximation puts the others, so on many rows it takes a step or none.
+ */
+export function profilerOf(
+  fit: Fit,
+  problem: Problem,
+  least: number,
+  index: number,
+  context: Context,
+): Profiler | undefined {
+  const { at: estimate, covariance, dispersion, bounds } = fit;
+  const slope = jacobianOf(fit)[index];
+  if (!slope) return undefined;
+  const along = estimate.map((_, k) => dot(slope, covariance, k * estimate.length) || 0);
+  const variance = dot(slope, along);
+  if (!(variance * dispersion > 0)) return undefined;
+  const pointAt = (position: number): Float64Array =>
+    estimate.map((x, k) => x + position * along[k] * Math.sqrt(dispersion / variance));
+
+  // One working coefficient follows the others, so that the profiled one stays where it is.
+  const [pivot] = slope.at;
+  const others = [...estimate.keys()].filter((k) => k !== pivot);
+  const free = others.map((k): Combination => {
+    const place = slope.at.indexOf(k);
+    return place < 0
+      ? { at: [k], weights: [1] }
+      : { at: [k, pivot], weights: [1, -slope.weights[place] / slope.weights[0]] };
+  });
+  const tolerance = (PRECISION * dispersion) / Math.max(Math.abs(least), dispersion);
+  let last = { position: 0, amounts: new Float64Array(free.length) as Float64Array };
+  return {
+    valueAt: (position) => coefficientsOf({ ...fit, at: pointAt(position) }).values[index],
+    *rootAt(position) {
+      const origin = pointAt(position);
+      if (bounds && (origin[pivot] < bounds.lower[pivot] || origin[pivot] > bounds.upper[pivot])) return Infinity;
+      const [lower, upper] = [bounds?.lower, bounds?.upper].map(
+        (ends) => ends && Float64Array.from(others, (k) => ends[k] - origin[k]),
+      );
+      const inner = restricted(problem, origin, free);
+      // The profile leaves the quadratic's line as the square of the distance.
+      const start = last.amounts.map((amount) => amount && amount * (position / last.position) ** 2);
+      const { value, at } =
+        free.length > 0
+          ? yield* solve(inner, start, { lower, upper, tolerance }, context)
+          : { ...(yield* inner.evaluate(start, 0)), at: start };
+      if (!Number.isFinite(value)) return Infinity;
+      last = { position, amounts: at };
+      return Math.sqrt(Math.max(0, (2 * (value - least)) / dispersion));
+    },
+  };
+}
+
+/** The log-likelihood that a point of a profile may fall short by. */
+const PRECISION = 1e-9;
+
+/** Profiles a coefficient that separation sends to infinity, by whole refits. Positions are its values. */
+export function separatedProfiler(study: Study, index: number): Profiler {
+  const { fit, rows } = study;
+  const [{ design }] = fit.parts;
+  const basis = basisOf(
+    narrowed(design, (_, j) => j === index),
+    rows.frame,
+  );
+  const rest = narrowed(design, (_, j) => j !== index);
+  return {
+    valueAt: (position) => position,
+    *rootAt(position) {
+      const held = withOffset(rows, { name: `${predictorOf(0).name}.held`, basis, coefficients: [position] });
+      const { deviance } = yield* refit({ ...study, rows: held }, rest);
+      return Math.sqrt(Math.max(0, (deviance - (fit.deviance as number)) / fit.dispersion));
+    },
+  };
+}

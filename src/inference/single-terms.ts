@@ -1,0 +1,174 @@
+import { quiet, type Context } from "../context";
+import { rightSideOf } from "../design/formula";
+import { containsTerm, type Term, type Terms } from "../design/terms";
+import { withTraining } from "../fitting/training";
+import type { Fit } from "../fitting/fit";
+import { call } from "../parser/expr";
+import type { LabelledMatrix } from "../results";
+import type { Task } from "../task";
+import { scoreStatistic } from "./score-test";
+import {
+  checkGlm,
+  estimateOf,
+  isGlmFit,
+  narrowed,
+  originOf,
+  outcomeOf,
+  refit,
+  studyOf,
+  without,
+  type Outcome,
+  type Study,
+  type Subject,
+} from "./study";
+import {
+  chiSquaredTails,
+  fRatios,
+  fTails,
+  tableOf,
+  warnOfFixedDispersion,
+  type TestColumn,
+  type TestName,
+} from "./table";
+
+export const isSameTerm = (a: Term, b: Term): boolean => containsTerm(a, b) && containsTerm(b, a);
+
+/** The terms that no other contains. Only these can go without changing what the others mean. */
+export function droppable(terms: readonly Term[]): Term[] {
+  return terms.filter((term) => !terms.some((other) => other !== term && containsTerm(other, term)));
+}
+
+/** The terms of `scope` that the model lacks, and whose margins in `scope` it has. */
+export function addable(present: readonly Term[], scope: readonly Term[]): Term[] {
+  const absent = scope.filter((term) => !present.some((other) => isSameTerm(term, other)));
+  return absent.filter((term) => !absent.some((other) => other !== term && containsTerm(term, other)));
+}
+
+/** R's `extractAIC`, with a penalty of `k` a parameter. For a linear model it leaves out a constant. */
+export function criterionOf(subject: Subject, k: number): number {
+  const { kind, nobs, deviance, rank } = subject.fit;
+  if (kind === "lm") return nobs * Math.log((deviance as number) / nobs) + k * rank;
+  const { logLik, df } = subject.goodness;
+  // R counts a dispersion, always at 2, but not the theta of glm.nb.
+  return -2 * logLik + k * rank + (kind === "glm.nb" ? 0 : 2 * (df - rank));
+}
+
+/** What to compute for each term. */
+export interface TermTests {
+  readonly test: TestName;
+  /** AIC's penalty for a parameter. */
+  readonly k: number;
+}
+
+/** A model, and the models that differ from it by one term each. */
+interface Neighbours {
+  readonly own: Outcome;
+  readonly others: readonly Outcome[];
+  readonly labels: readonly string[];
+  readonly adding: boolean;
+}
+
+/** R's `drop1`. */
+export function* deletions(
+  subject: Subject,
+  study: Study,
+  terms: readonly Term[],
+  tests: TermTests,
+  context: Context,
+): Task<LabelledMatrix> {
+  const others: Outcome[] = [];
+  for (const term of terms) {
+    const position = study.prepared.terms[0].terms.findIndex((other) => isSameTerm(term, other)) + 1;
+    others.push(yield* without(study, (other) => other === position, tests.test === "Rao"));
+  }
+  const own = yield* outcomeOf(study, study.fit);
+  return yield* neighbourTable(
+    subject,
+    study,
+    { own, others, labels: terms.map(({ label }) => label), adding: false },
+    tests,
+    context,
+  );
+}
+
+/** R's `add1`. Every model is fitted to the rows that have all the variables, whose count is `nobs`. */
+export function additions(
+  subject: Subject,
+  present: Terms,
+  added: Terms,
+  tests: TermTests,
+  context: Context,
+): Task<{ table: LabelledMatrix; nobs: number }> {
+  const { dataset, spec } = originOf(subject, "add1()");
+  const side = call("+", rightSideOf(present), rightSideOf({ ...added, intercept: true, offsets: [] }));
+  const widened = { ...spec, sides: [side, ...spec.sides.slice(1)] };
+  return withTraining({ dataset, spec: widened }, quiet(context), function* (training) {
+    const study = yield* studyOf(subject.fit, training, context);
+    const [[design], [{ terms }]] = [training.prepared.designs, training.prepared.terms];
+    const fitWith = (chosen: readonly Term[], parent?: Outcome): Task<Outcome> => {
+      const isKept = [true, ...terms.map((term) => chosen.some((other) => isSameTerm(term, other)))];
+      return refit(
+        study,
+        narrowed(design, ({ term }) => isKept[term]),
+        parent?.estimate,
+      );
+    };
+    const own = yield* fitWith(present.terms);
+    const others: Outcome[] = [];
+    for (const term of added.terms) others.push(yield* fitWith([...present.terms, term], own));
+    const labels = added.terms.map(({ label }) => label);
+    const table = yield* neighbourTable(subject, study, { own, others, labels, adding: true }, tests, context);
+    return { table, nobs: training.rows.count };
+  });
+}
+
+function* neighbourTable(
+  subject: Subject,
+  study: Study,
+  neighbours: Neighbours,
+  { test, k }: TermTests,
+  context: Context,
+): Task<LabelledMatrix> {
+  const { fit, rows } = study;
+  const { own, others, adding } = neighbours;
+  const all = [own, ...others];
+  const pairs = others.map((other) => (adding ? [own, other] : [other, own]));
+  const gain = (measure: (outcome: Outcome) => number): number[] => [
+    NaN,
+    ...pairs.map(([smaller, larger]) => Math.max(0, measure(smaller) - measure(larger))),
+  ];
+  // Minus twice the log-likelihood, but for a constant.
+  const misfit = ({ deviance }: Outcome): number =>
+    isGaussian(fit) ? rows.count * Math.log(deviance / rows.count) : deviance / fit.dispersion;
+  const [dfs, explained, ratios] = [gain(({ rank }) => -rank), gain(({ deviance }) => deviance), gain(misfit)];
+  const base = fit.kind === "lm" ? misfit(own) + k * own.rank : criterionOf(subject, k);
+  const criteria = all.map((outcome) => base + misfit(outcome) - misfit(own) + k * (outcome.rank - own.rank));
+  const deviances = all.map(({ deviance }) => deviance);
+
+  const columns: TestColumn[] = [["Df", dfs]];
+  if (fit.kind === "lm") columns.push(["Sum of Sq", explained], ["RSS", deviances]);
+  else if (isGlmFit(fit)) columns.push(["Deviance", deviances]);
+  if (!Number.isNaN(base)) columns.push(["AIC", criteria]);
+
+  const isScaled = fit.dispersion !== 1;
+  if (test === "F") {
+    warnOfFixedDispersion(checkGlm(fit, "An F test"), context);
+    const largerAt = (row: number): Outcome => (adding ? all[row] : own);
+    const dfError = (row: number): number => rows.count - largerAt(row).rank;
+    const statistics = fRatios(explained, dfs, (row) => largerAt(row).deviance / dfError(row));
+    columns.push(["F value", statistics], ["Pr(>F)", fTails(statistics, dfs, dfError)]);
+  } else if (test === "Rao") {
+    const { family } = checkGlm(fit, "Rao's test");
+    const scores = [NaN];
+    for (const [smaller, larger] of pairs) {
+      scores.push((yield* scoreStatistic(rows, family, estimateOf(smaller), estimateOf(larger))) / fit.dispersion);
+    }
+    columns.push([isScaled ? "scaled Rao sc." : "Rao score", scores], ["Pr(>Chi)", chiSquaredTails(scores, dfs)]);
+  } else if (test !== "none") {
+    if (fit.kind !== "lm") columns.push([isScaled ? "scaled dev." : "LRT", ratios]);
+    columns.push(["Pr(>Chi)", chiSquaredTails(ratios, dfs)]);
+  }
+  return tableOf(["<none>", ...neighbours.labels], columns);
+}
+
+const isGaussian = (fit: Fit): boolean => fit.family.name === "gaussian" && isGlmFit(fit);

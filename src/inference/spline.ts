@@ -1,0 +1,50 @@
+import { Matrix, solve } from "ml-matrix";
+
+/** The divided difference of `y` over the points `first` to `last`. */
+function divided(x: readonly number[], y: readonly number[], first: number, last: number): number {
+  if (first === last) return y[first];
+  return (divided(x, y, first + 1, last) - divided(x, y, first, last - 1)) / (x[last] - x[first]);
+}
+
+/**
+ * `count` evenly spaced points of the cubic spline through four or more points. At each end, its third derivative is that
+ * of the cubic through the nearest four (Forsythe, Malcolm and Moler, 1977).
+ */
+export function interpolate(
+  knots: readonly number[],
+  y: readonly number[],
+  count: number,
+): { x: number[]; y: number[] } {
+  const last = knots.length - 1;
+  const span = knots[last] - knots[0];
+  const x = knots.map((knot) => (knot - knots[0]) / span);
+  const gap = (i: number): number => x[i + 1] - x[i];
+
+  // The unknowns are a sixth of the second derivative at each knot.
+  const system = Matrix.zeros(x.length, x.length);
+  const right = x.map((_, i) => {
+    if (i > 0 && i < last) {
+      system
+        .set(i, i - 1, gap(i - 1))
+        .set(i, i, 2 * (gap(i - 1) + gap(i)))
+        .set(i, i + 1, gap(i));
+      return divided(x, y, i, i + 1) - divided(x, y, i - 1, i);
+    }
+    const [piece, first] = i === 0 ? [0, 0] : [last - 1, last - 3];
+    system.set(i, piece, -1).set(i, piece + 1, 1);
+    return gap(piece) * divided(x, y, first, first + 3);
+  });
+  const bends = solve(system, Matrix.columnVector(right)).to1DArray();
+
+  const grid = Array.from({ length: count }, (_, i) => i / (count - 1));
+  const valueAt = (at: number): number => {
+    const i = Math.min(
+      last - 1,
+      x.findLastIndex((knot) => knot <= at),
+    );
+    const share = (at - x[i]) / gap(i);
+    const bend = (weight: number, k: number): number => weight * y[k] + gap(i) ** 2 * (weight ** 3 - weight) * bends[k];
+    return bend(1 - share, i) + bend(share, i + 1);
+  };
+  return { x: grid.map((at) => knots[0] + at * span), y: grid.map(valueAt) };
+}

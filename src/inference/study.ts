@@ -1,0 +1,130 @@
+import { quiet, type Context } from "../context";
+import type { Design, ModelColumn } from "../design/model-frame";
+import { TildefitError } from "../errors";
+import { isGlmFamily, type GlmFamily } from "../families/family";
+import { glmTerms } from "../families/scoring";
+import { covarianceOf } from "../fitting/coefficients";
+import type { Estimate, Fit } from "../fitting/fit";
+import { estimate } from "../fitting/fit-family";
+import { logLikelihoodAt, type Goodness } from "../fitting/goodness";
+import { SMALL_ROWS } from "../fitting/irls";
+import { checkResponse, type ResponseSummary } from "../fitting/response";
+import { withTraining, type Origin, type Training } from "../fitting/training";
+import { predictorsAt } from "../likelihood/problem";
+import type { Task } from "../task";
+import { waldStatistic } from "./wald";
+
+/** What inference needs of a model. */
+export interface Subject {
+  readonly fit: Fit;
+  readonly origin?: Origin;
+  readonly goodness: Goodness;
+}
+
+/** Where a model's rows are, for `purpose`, which cannot do without them. */
+export function originOf({ origin }: Subject, purpose: string): Origin {
+  if (origin) return origin;
+  throw new TildefitError(
+    "no-rows",
+    `${purpose} needs the rows that were fitted, but a saved model does not keep them.`,
+  );
+}
+
+/** Opens a model's rows for some work, and makes sure that they are still those of the fit. */
+export function withRows<T>(
+  subject: Subject,
+  purpose: string,
+  context: Context,
+  work: (training: Training) => Task<T>,
+): Task<T> {
+  return withTraining(originOf(subject, purpose), quiet(context), (training) => {
+    if (training.rows.count === subject.fit.nobs) return work(training);
+    const counts = `${training.rows.count} rows, but the model was fitted to ${subject.fit.nobs}`;
+    throw new TildefitError("source-changed", `The source now has ${counts}.`);
+  });
+}
+
+/** A fit that IRLS could make. */
+export type GlmFit = Fit & { readonly family: GlmFamily; readonly deviance: number };
+
+export const isGlmFit = (fit: Fit): fit is GlmFit => isGlmFamily(fit.family);
+
+export function checkGlm(fit: Fit, purpose: string): GlmFit {
+  if (isGlmFit(fit)) return fit;
+  throw new TildefitError("unsupported", `${purpose} needs a linear model or a GLM, whose family has a deviance.`);
+}
+
+/** Likelihood ratios hold only between maxima of the likelihood. */
+export function checkMaximum({ method }: Fit, purpose: string): void {
+  if (method !== "firth") return;
+  const message = `${purpose} compares maxima of the likelihood, and a Firth fit is not one. Use Wald tests and intervals.`;
+  throw new TildefitError("unsupported", message);
+}
+
+/** How well a set of columns fits. */
+export interface Outcome {
+  readonly rank: number;
+  /** For a family with no deviance of its own, minus twice the log-likelihood. */
+  readonly deviance: number;
+  /** Absent where the deviance was had without a fit. */
+  readonly estimate?: Estimate;
+}
+
+/** The estimate of an outcome that was fitted. */
+export const estimateOf = ({ estimate: found }: Outcome): Estimate => found as Estimate;
+
+/** A fit with its rows open, ready to be compared with fits of fewer or other columns. */
+export interface Study extends Training {
+  readonly fit: Fit;
+  readonly response: ResponseSummary;
+  readonly context: Context;
+}
+
+export function* studyOf(fit: Fit, training: Training, outer: Context): Task<Study> {
+  const context = quiet(outer);
+  return { ...training, fit, context, response: yield* checkResponse(training.rows, fit.family, context) };
+}
+
+/** The design with only some of its columns. Their coding does not change, as in R. */
+export function narrowed(design: Design, keep: (column: ModelColumn, index: number) => boolean): Design {
+  const columns = design.columns.filter(keep);
+  return { ...design, columns, intercept: design.intercept && columns[0] === design.columns[0] };
+}
+
+/** Fits the study's family with another first design. On many rows it starts from `parent`. */
+export function* refit(study: Study, design: Design, parent?: Estimate): Task<Outcome> {
+  const { fit, rows, prepared, response, context } = study;
+  const isWarm = parent && rows.count > SMALL_ROWS && !parent.parts[0].separation && isGlmFit(fit);
+  const control = isWarm ? { guess: predictorsAt(parent.parts, parent.at)[0] } : {};
+  const found = yield* estimate(rows, [design, ...prepared.designs.slice(1)], fit.family, response, control, context);
+  return yield* outcomeOf(study, found);
+}
+
+export function* outcomeOf({ fit, rows, response }: Study, found: Estimate): Task<Outcome> {
+  const deviance = found.deviance ?? -2 * (yield* logLikelihoodAt(found, fit.family, rows, response)).logLik;
+  return { rank: found.rank, deviance, estimate: found };
+}
+
+/** The study's model without the columns of some terms, which count from 1. The intercept is term 0. */
+export function* without(study: Study, isDropped: (term: number) => boolean, mustFit = false): Task<Outcome> {
+  const { fit } = study;
+  const [{ design, basis }] = fit.parts;
+  const dropped = design.columns.map(({ term }) => isDropped(term));
+  const first = dropped.indexOf(true);
+  if (first < 0) return yield* outcomeOf(study, fit);
+
+  // Least squares needs no pass, unless the columns are ill-conditioned or an aliased one could come back.
+  const kept = new Set(basis.kept);
+  const isSettled = dropped.every((goes, j) => goes || j < first || kept.has(j));
+  const isConditioned = basis.layout.derived.length === 0 && (first > 0 || !design.intercept);
+  if (!mustFit && isGlmFit(fit) && glmTerms(fit.family).isLinear && isSettled && isConditioned) {
+    const tested = basis.kept.filter((j) => dropped[j]);
+    const rise = waldStatistic(fit.coefficients.values, covarianceOf(fit, fit.covariance), tested);
+    return { rank: fit.rank - tested.length, deviance: fit.deviance + rise };
+  }
+  return yield* refit(
+    study,
+    narrowed(design, (_, j) => !dropped[j]),
+    fit,
+  );
+}

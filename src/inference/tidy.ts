@@ -1,0 +1,30 @@
+import { contextOptionNames, createContext, type Context, type ContextOptions } from "../context";
+import { coefficientTests, type TidyRow } from "../fitting/tests";
+import { checkOptions } from "../suggest";
+import { runSync } from "../task";
+import { confidenceIntervals, type IntervalRequest } from "./confidence";
+import type { Subject } from "./study";
+import { variancesFrom } from "./wald";
+
+/** The options of `tidy`. A `vcov` replaces the model's own in the errors, the tests and the intervals. */
+export interface TidyOptions extends Omit<IntervalRequest, "df">, ContextOptions {
+  /** Adds `confLow` and `confHigh`, as `confint` gives them. */
+  readonly confInt?: boolean;
+  /** Gives odds or rate ratios: the estimates and their intervals are exponentiated, but not the standard errors. */
+  readonly exponentiate?: boolean;
+}
+
+export function tidyRows(subject: Subject, options: TidyOptions, shared?: Context): TidyRow[] {
+  checkOptions("tidy", options, ["confInt", "level", "method", "exponentiate", "vcov", ...contextOptionNames]);
+  const { fit } = subject;
+  const rows = coefficientTests(fit, options.vcov && variancesFrom(fit, options.vcov));
+  const scale = options.exponentiate ? Math.exp : Number;
+  const intervals = options.confInt
+    ? runSync(confidenceIntervals(subject, [...rows.keys()], options, shared ?? createContext(options)))
+    : [];
+  return rows.map((row, j) => ({
+    ...row,
+    estimate: scale(row.estimate),
+    ...(options.confInt && { confLow: scale(intervals[j][0]), confHigh: scale(intervals[j][1]) }),
+  }));
+}

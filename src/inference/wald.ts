@@ -1,0 +1,100 @@
+import { TildefitError } from "../errors";
+import { covarianceOf, listOf } from "../fitting/coefficients";
+import type { Fit } from "../fitting/fit";
+import { cholesky, invertCholesky, logDeterminant, solveCholesky } from "../numeric/cholesky";
+import { tQuantile } from "../numeric/distributions";
+import { toRows } from "../optim/objective";
+import type { LabelledMatrix } from "../results";
+
+/** The rows and columns `chosen` of a square matrix. */
+function submatrix(matrix: Float64Array, chosen: readonly number[]): Float64Array {
+  const [size, count] = [Math.sqrt(matrix.length), chosen.length];
+  return new Float64Array(count * count).map(
+    (_, at) => matrix[chosen[Math.floor(at / count)] * size + chosen[at % count]],
+  );
+}
+
+/** b' V⁻¹ b, for the hypothesis that the coefficients `tested` are all zero. NaN if V is singular. */
+export function waldStatistic(
+  estimates: ArrayLike<number>,
+  covariance: Float64Array,
+  tested: readonly number[],
+): number {
+  const values = tested.map((j) => estimates[j]);
+  const factor = cholesky(submatrix(covariance, tested), tested.length, 1e-13);
+  if (factor.weak.length > 0) return NaN;
+  return solveCholesky(factor, values).reduce((sum, x, i) => sum + x * values[i], 0);
+}
+
+/** The positions of the coefficients that are not aliased. */
+export function unaliased({ parts }: Fit): number[] {
+  let first = 0;
+  return parts.flatMap(({ basis, separation, names }) => {
+    const kept = new Set([...basis.kept, ...(separation?.columns ?? [])]);
+    const offset = (first += names.length) - names.length;
+    return [...kept].sort((a, b) => a - b).map((j) => offset + j);
+  });
+}
+
+/** A covariance of the working coefficients as users see it: of the coefficients, without the aliased ones. */
+export function labelledCovariance(fit: Fit, working: Float64Array): LabelledMatrix {
+  const chosen = unaliased(fit);
+  const names = chosen.map((j) => fit.coefficients.names[j]);
+  return { rows: names, columns: names, values: toRows(submatrix(covarianceOf(fit, working), chosen), names.length) };
+}
+
+/** The covariance of all the coefficients, row by row: the fit's own, or one given with or without the aliased ones. */
+export function fullCovariance(fit: Fit, given?: LabelledMatrix): Float64Array {
+  if (given === undefined) return covarianceOf(fit, fit.covariance).map((entry) => entry * fit.dispersion);
+  const { names } = fit.coefficients;
+  const rows = Array.isArray(given?.values) ? given.values : [];
+  const chosen = rows.length === names.length ? [...names.keys()] : unaliased(fit);
+  const isSquare = rows.length === chosen.length && rows.every((row) => row?.length === rows.length);
+  if (!isSquare || chosen.some((j, i) => (given.columns?.[i] ?? names[j]) !== names[j])) {
+    throw new TildefitError(
+      "bad-argument",
+      `vcov must be a matrix with a row and a column for each of ${listOf(names)}.`,
+    );
+  }
+  const covariance = new Float64Array(names.length ** 2).fill(NaN);
+  chosen.forEach((j, row) => chosen.forEach((k, column) => (covariance[j * names.length + k] = rows[row][column])));
+  return covariance;
+}
+
+/** The diagonal of `fullCovariance`. */
+export function variancesFrom(fit: Fit, given?: LabelledMatrix): number[] {
+  const covariance = fullCovariance(fit, given);
+  return fit.coefficients.names.map((_, j, all) => covariance[j * (all.length + 1)]);
+}
+
+/** Each estimate, less and plus a quantile of t on `df` degrees of freedom times its standard error. */
+export function waldIntervals(fit: Fit, level: number, df: number, given?: LabelledMatrix): number[][] {
+  const quantile = df > 0 ? tQuantile((1 + level) / 2, df) : NaN;
+  return variancesFrom(fit, given).map((variance, j) =>
+    [-1, 1].map((side) => fit.coefficients.values[j] + side * quantile * Math.sqrt(variance)),
+  );
+}
+
+/** The generalised variance inflation of each term, and its number of columns (Fox and Monette, 1992). */
+export function varianceInflation(fit: Fit): { term: string; inflation: number; df: number }[] {
+  const [{ design, names }] = fit.parts;
+  if (design.termLabels.length < 2)
+    throw new TildefitError("bad-argument", "vif() needs a model with two terms or more.");
+  const lost = names.filter((_, j) => !Number.isFinite(fit.coefficients.values[j]));
+  if (lost.length > 0) {
+    throw new TildefitError(
+      "bad-argument",
+      `vif() needs a finite estimate of every column, and ${listOf(lost)} has none.`,
+    );
+  }
+  const slopes = [...names.keys()].filter((j) => design.columns[j].term > 0);
+  const covariance = submatrix(covarianceOf(fit, fit.covariance), slopes);
+  const precision = invertCholesky(cholesky(covariance, slopes.length));
+  return design.termLabels.map((term, index) => {
+    const own = [...slopes.keys()].filter((i) => design.columns[slopes[i]].term === index + 1);
+    const [outer, inner] = [covariance, precision].map((all) =>
+      logDeterminant(cholesky(submatrix(all, own), own.length)),
+    );
+    return { term, inflation: Math.exp(outer + inner), df: own.length };
+  });
+}

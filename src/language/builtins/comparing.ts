@@ -1,0 +1,138 @@
+import { toFormula, updateFormula, type Formula } from "../../design/formula";
+import { TildefitError } from "../../errors";
+import { criterionOf } from "../../inference/single-terms";
+import { testNames, type TestName } from "../../inference/table";
+import { anovaTask, partialAnovaTask } from "../../models/inference-anova";
+import { checkPenalty, criterionTable, likelihoodRatioTable, waldTable } from "../../models/inference-comparison";
+import { stepTask } from "../../models/inference-step";
+import { formulaOf, refitted, type TestTable } from "../../models/inference-support";
+import { add1Task, drop1Task, type SingleTermOptions, type TermScope } from "../../models/inference-terms";
+import type { Model } from "../../models/model";
+import { deparse } from "../../parser/deparse";
+import { call, name } from "../../parser/expr";
+import { parseExpression } from "../../parser/parse";
+import { printAnova } from "../../report/coefficients";
+import { didYouMean } from "../../suggest";
+import { runSync } from "../../task";
+import type { Arguments } from "../arguments";
+import { builtin, modelBuiltin, type Builtin, type Builtins } from "../builtin";
+import { matrixFrame } from "../convert";
+import { describeValue, matrixValue, numberValue, printed, type Bare, type Value } from "../value";
+import { covarianceArgument } from "./inferring";
+
+function tableValue(table: TestTable): Value {
+  return printed(matrixFrame(matrixValue(table)), (digits) => (digits ? printAnova(table, { digits }) : String(table)));
+}
+
+/** The first model and those after it. With `updates`, a formula or the labels of terms change the model before. */
+function modelsOf(args: Arguments, updates = false): Model[] {
+  const models = [args.model("object")];
+  const named = args.rest.find((argument) => argument.name !== undefined)?.name;
+  if (named)
+    throw new TildefitError(
+      "unknown-argument",
+      `${args.call.name}() has no argument "${named}".${didYouMean(named, ["test"])}`,
+    );
+  for (const value of args.restValues()) {
+    const last = models.at(-1)!;
+    const change = updates ? changeOf(value, args) : undefined;
+    if (value?.kind === "model") models.push(value.model);
+    else if (change)
+      models.push(runSync(refitted(last, updateFormula(formulaOf(last), change), `${args.call.name}()`, args.context)));
+    else
+      throw new TildefitError(
+        "bad-argument",
+        `${args.call.name}() compares fitted models, not ${describeValue(value)}.`,
+      );
+  }
+  return models;
+}
+
+function changeOf(value: Bare, { context }: Arguments): Formula | undefined {
+  if (value?.kind === "code") return toFormula(value.expr);
+  if (value?.kind !== "text") return undefined;
+  const terms = value.values.map((label) => parseExpression(label ?? "", context.limits));
+  return { right: terms.reduce((rest, term) => call("-", rest, term), name(".")) };
+}
+
+/** R takes `FALSE` and `NULL` for no test. */
+function testOf(args: Arguments): TestName | undefined {
+  if (!args.expr("test")) return undefined;
+  return args.value("test")?.kind === "text" ? args.choice("test", testNames) : "none";
+}
+
+/** A formula, a model's formula, or the labels of terms. */
+function scopeOf(args: Arguments, parameter: string): TermScope | undefined {
+  if (!args.has(parameter)) return undefined;
+  const value = args.value(parameter);
+  if (value?.kind === "model") return formulaOf(value.model);
+  if (value?.kind === "text" && !value.values[0]?.includes("~")) return args.texts(parameter);
+  return toFormula(args.formula(parameter));
+}
+
+function singleTerms(task: typeof drop1Task): Builtin {
+  return builtin("object, scope, test, k", (args) => {
+    const options = {
+      scope: scopeOf(args, "scope"),
+      test: testOf(args) as SingleTermOptions["test"],
+      k: args.optional("k", "number"),
+    };
+    return tableValue(runSync(task(args.model("object"), options, args.context)));
+  });
+}
+
+const step = modelBuiltin("object, scope, direction, trace, steps, k", (args) => {
+  const range =
+    args.has("scope") && args.value("scope")?.kind === "list" ? args.fields("scope", "lower, upper") : undefined;
+  const options = {
+    scope: range ? scopeOf(range, "upper") : scopeOf(args, "scope"),
+    lower: range && scopeOf(range, "lower"),
+    direction: args.choice("direction", ["both", "backward", "forward"]),
+    trace: (args.optional("trace", "number") ?? 1) > 0,
+    steps: args.optional("steps", "count"),
+    k: args.optional("k", "number"),
+  };
+  return stepTask(args.model("object"), options, args.context);
+});
+
+function criterion(args: Arguments, penalty: (model: Model) => number): Value {
+  const names = [args.required("object"), ...args.rest.map(({ expr }) => expr)].map((expr) => deparse(expr));
+  const table = criterionTable(args.call.name, modelsOf(args), penalty, names, args.context);
+  return names.length === 1 ? numberValue(table.values[0][1]) : matrixFrame(matrixValue(table));
+}
+
+/** Comparing models, and testing and choosing their terms. */
+export const comparing: Builtins = {
+  anova: builtin("object, ..., test", (args) =>
+    tableValue(runSync(anovaTask(modelsOf(args), { test: testOf(args) }, args.context))),
+  ),
+  Anova: builtin("mod, type, test.statistic, vcov.", (args) => {
+    const model = args.model("mod");
+    const type =
+      args.has("type") && args.value("type")?.kind === "text"
+        ? args.choice("type", ["2", "3", "II", "III"])
+        : String(args.optional("type", "number") ?? 2);
+    const test = args.choice("test.statistic", ["LR", "F", "Wald", "Chisq"]);
+    const options = {
+      type: (Number(type) || type?.length) as 2 | 3,
+      test: test === "Chisq" ? "Wald" : test,
+      vcov: covarianceArgument(args, "vcov.")?.(model),
+    } as const;
+    return tableValue(runSync(partialAnovaTask(model, options, args.context)));
+  }),
+  drop1: singleTerms(drop1Task),
+  add1: singleTerms(add1Task),
+  step,
+  stepAIC: step,
+  extractAIC: builtin("fit, k", (args) => {
+    const model = args.model("fit");
+    return numberValue([model.fit.rank, criterionOf(model, checkPenalty(args.optional("k", "number")))]);
+  }),
+  AIC: builtin("object, ..., k", (args) => criterion(args, () => checkPenalty(args.optional("k", "number")))),
+  BIC: builtin("object, ...", (args) => criterion(args, ({ nobs }) => Math.log(nobs))),
+  lrtest: builtin("object, ...", (args) => tableValue(likelihoodRatioTable(modelsOf(args, true), args.context))),
+  waldtest: builtin("object, ..., vcov, test", (args) => {
+    const options = { vcov: covarianceArgument(args, "vcov"), test: args.choice("test", ["F", "Chisq"]) };
+    return tableValue(waldTable(modelsOf(args, true), options, args.context));
+  }),
+};
