@@ -3,6 +3,7 @@ import { numberText } from "../data/number-text";
 import { TildefitError } from "../errors";
 import { missingFlags } from "../expr/functions/coerce";
 import { fold, namesIn } from "../expr/substitute";
+import { sumOf } from "../numeric/sums";
 import { deparse } from "../parser/deparse";
 import { name, type Expr } from "../parser/expr";
 import type { Chunk, ModelFrame, NumberSlot } from "./model-frame";
@@ -18,19 +19,6 @@ export interface Selection {
 }
 
 const [KEPT, MISSING, UNWANTED] = [0, 1, 2];
-
-/** A sum is finite only if every term is. Four sums let the processor overlap the additions. */
-function allFinite(values: Float64Array): boolean {
-  let a = 0, b = 0, c = 0, d = 0, row = 0; // prettier-ignore
-  for (const end = values.length - 3; row < end; row += 4) {
-    a += values[row];
-    b += values[row + 1];
-    c += values[row + 2];
-    d += values[row + 3];
-  }
-  for (; row < values.length; row++) a += values[row];
-  return Number.isFinite(a + b + c + d);
-}
 
 function takeNumbers(values: Float64Array, rows: Int32Array): Float64Array {
   const taken = new Float64Array(rows.length);
@@ -106,7 +94,7 @@ export class RowSelector {
     const numbers = computed.slice(0, frame.numbers.length);
     const codes = frame.factors.map(({ expr, levels, label }) => rows.codes(expr, levels, label));
     const suspects = frame.numbers.flatMap((slot, index) =>
-      allFinite(numbers[index]) ? [] : [{ slot, values: numbers[index] }],
+      Number.isFinite(sumOf(numbers[index])) ? [] : [{ slot, values: numbers[index] }],
     );
     for (const { slot, values } of suspects) this.#warnOfUndefined(slot, values, rows, fates);
     for (const { values } of suspects) fates.dropMissing(values);

@@ -1,108 +1,129 @@
 import { TildefitError } from "../errors";
-import { BLOCK_ROWS, padded, Workspace, type Address, type RowKernel } from "../numeric/workspace";
+import { BLOCK_ROWS, padded, Workspace, type Address } from "../numeric/workspace";
 import { call, name, type Expr } from "../parser/expr";
+import type { Native } from "./native";
 import type { Primitive } from "./primitives";
 import { compile, type Program } from "./program";
+import { scheduleOf, type Instruction, type Schedule } from "./schedule";
 
-interface Step {
-  readonly kernel: RowKernel;
-  readonly out: Address;
-  readonly x: Address;
-  readonly y: Address;
-  readonly z: Address;
-}
-
-const isScalar = (address: Address): boolean => (address & 1) === 1;
-
-/** A program laid out in a workspace. What is the same in every row is computed here, once. */
+/** A program laid out in a workspace. */
 export class Machine {
-  /** Where each of the program's outputs is after `run`. */
-  readonly outputs: Address[];
-  private readonly steps: Step[] = [];
+  private readonly schedule: Schedule;
+  private readonly addresses: Address[] = [];
+  /** The tables of costly primitives, by step. */
+  private tables?: Address[];
 
-  /** `input` gives a block for a variable that varies by row, and a `Workspace.scalar` for one that does not. */
-  constructor({ nodes, outputs }: Program, space: Workspace, blockRows: number, input: (variable: string) => Address) {
-    const lastUse = new Array<number>(nodes.length);
-    for (let i = 0; i < nodes.length; i++) for (const operand of nodes[i].operands) lastUse[operand] = i;
-    for (const output of outputs) lastUse[output] = Infinity;
+  /** `inputs` has a block for each variable that varies by row, and a `Workspace.scalar` for each that does not. */
+  constructor(
+    program: Program,
+    private readonly space: Workspace,
+    blockRows: number,
+    inputs: readonly Address[],
+  ) {
+    const { addresses } = this;
+    let kinds = "";
+    for (let i = 0; i < inputs.length; i++) kinds += (addresses[i] = inputs[i]) & 1 ? "s" : "b";
+    const { scalars, blockCount, setup, steps } = (this.schedule = scheduleOf(program, kinds));
+    const firstScalar = space.store(scalars) + 1;
+    for (let i = 0; i < scalars.length; i += 4) addresses.push(firstScalar + 8 * i);
+    const firstBlock = space.allocate(blockCount * blockRows);
+    for (let i = 0; i < blockCount; i++) addresses.push(firstBlock + 8 * i * blockRows);
+    this.execute(setup, 4);
+    if (blockRows < REMEMBERED / 4) return;
+    this.tables = steps.map(({ primitive }) => (primitive.costly && primitive.arity === 1 ? emptyTable(space) : 0));
+  }
 
-    const addresses: Address[] = [];
-    const spare: Address[] = [];
-    for (let i = 0; i < nodes.length; i++) {
-      const { expr, primitive, operands } = nodes[i];
-      if (!primitive) {
-        addresses.push(
-          expr.kind === "number" ? space.scalar(expr.value) : input(expr.kind === "name" ? expr.name : ""),
-        );
-        continue;
-      }
-      const x = addresses[operands[0]];
-      const y = operands.length > 1 ? addresses[operands[1]] : x;
-      const z = operands.length > 2 ? addresses[operands[2]] : x;
-      const constant = isScalar(x & y & z);
-      const kernel = primitive.kernel
-        ? space.kernels[primitive.kernel]
-        : scalarKernel(primitive, space, constant ? 1 : blockRows);
-      if (constant) {
-        addresses.push(space.scalar(0));
-        kernel(addresses[i] - 1, x, y, z, 4);
-        continue;
-      }
-      for (const operand of operands) {
-        if (lastUse[operand] !== i || !nodes[operand].primitive || isScalar(addresses[operand])) continue;
-        spare.push(addresses[operand]);
-        lastUse[operand] = -1;
-      }
-      addresses.push(spare.pop() ?? space.allocate(blockRows));
-      this.steps.push({ kernel, out: addresses[i], x, y, z });
-    }
-
-    this.outputs = outputs.map((output) => {
-      const x = addresses[output];
-      if (!isScalar(x)) return x;
-      const out = space.allocate(blockRows);
-      this.steps.push({ kernel: space.kernels.copy, out, x, y: x, z: x });
-      return out;
-    });
+  /** Where one of the program's outputs is after `run`. */
+  output(index: number): Address {
+    return this.addresses[this.schedule.outputs[index]];
   }
 
   run(rows: number): void {
-    const count = padded(rows);
-    for (const { kernel, out, x, y, z } of this.steps) kernel(out, x, y, z, count);
+    this.execute(this.schedule.steps, rows);
+  }
+
+  private execute(instructions: readonly Instruction[], count: number): void {
+    const { addresses, space, tables } = this;
+    const rows = padded(count);
+    for (let i = 0; i < instructions.length; i++) {
+      const { primitive, out, x, y, z, operands } = instructions[i];
+      const target = addresses[out] & ~1;
+      if (primitive.kernel) space.kernels[primitive.kernel](target, addresses[x], addresses[y], addresses[z], rows);
+      else if (primitive.native)
+        natively(
+          primitive.native,
+          space,
+          target,
+          operands.map((operand) => addresses[operand]),
+          count,
+        );
+      else if (tables?.[i])
+        remembering(primitive.scalar as Scalar, space.numbers, tables[i], target, addresses[x], rows);
+      else rowByRow(primitive.scalar as Scalar, space.numbers, target, addresses[x], addresses[y], addresses[z], rows);
+    }
   }
 }
 
+type Scalar = NonNullable<Primitive["scalar"]>;
+
 /** A loop in JavaScript, for a primitive that has no SIMD kernel. */
-function scalarKernel({ scalar, costly, arity }: Primitive, space: Workspace, blockRows: number): RowKernel {
-  const apply = scalar as NonNullable<Primitive["scalar"]>;
-  if (costly && arity === 1 && blockRows >= REMEMBERED) return rememberingKernel(apply, space);
-  return (out, x, y, z, rows) => {
-    const { numbers } = space;
-    const [stepX, stepY, stepZ] = [~x & 1, ~y & 1, ~z & 1];
-    for (let i = 0, a = x >>> 3, b = y >>> 3, c = z >>> 3; i < rows; i++, a += stepX, b += stepY, c += stepZ) {
-      numbers[(out >>> 3) + i] = apply(numbers[a], numbers[b], numbers[c]);
-    }
-  };
+function rowByRow(
+  apply: Scalar,
+  numbers: Float64Array,
+  out: Address,
+  x: Address,
+  y: Address,
+  z: Address,
+  rows: number,
+): void {
+  const first = out >>> 3;
+  if (x & y & z & 1)
+    return void numbers.fill(apply(numbers[x >>> 3], numbers[y >>> 3], numbers[z >>> 3]), first, first + rows);
+  for (let i = 0, a = x >>> 3, b = y >>> 3, c = z >>> 3; i < rows; i++, a += ~x & 1, b += ~y & 1, c += ~z & 1) {
+    numbers[first + i] = apply(numbers[a], numbers[b], numbers[c]);
+  }
+}
+
+function natively(
+  native: Native,
+  { numbers }: Workspace,
+  out: Address,
+  operands: readonly Address[],
+  rows: number,
+): void {
+  const args = new Float64Array(operands.length);
+  for (let i = 0; i < rows; i++) {
+    for (let k = 0; k < args.length; k++) args[k] = numbers[(operands[k] >>> 3) + (operands[k] & 1 ? 0 : i)];
+    numbers[(out >>> 3) + i] = native.compute(args);
+  }
 }
 
 const REMEMBERED = 512;
 
-/** Keeps the last value for each whole part of the argument, so that `lgamma(y + theta)` of counts is a look-up. */
-function rememberingKernel(apply: NonNullable<Primitive["scalar"]>, space: Workspace): RowKernel {
+function emptyTable(space: Workspace): Address {
   const table = space.allocate(2 * REMEMBERED);
   space.fill(table, 2 * REMEMBERED, NaN);
-  return (out, x, _y, _z, rows) => {
-    const { numbers } = space;
-    for (let i = 0; i < rows; i++) {
-      const argument = numbers[(x >>> 3) + i];
-      const entry = (table >>> 3) + 2 * (argument & (REMEMBERED - 1));
-      if (numbers[entry] !== argument) {
-        numbers[entry] = argument;
-        numbers[entry + 1] = apply(argument, 0, 0);
-      }
-      numbers[(out >>> 3) + i] = numbers[entry + 1];
+  return table;
+}
+
+/** Keeps the last value for each whole part of the argument, so that `lgamma(y + theta)` of counts is a look-up. */
+function remembering(
+  apply: Scalar,
+  numbers: Float64Array,
+  table: Address,
+  out: Address,
+  x: Address,
+  rows: number,
+): void {
+  for (let i = 0; i < rows; i++) {
+    const argument = numbers[(x >>> 3) + i];
+    const entry = (table >>> 3) + 2 * (argument & (REMEMBERED - 1));
+    if (numbers[entry] !== argument) {
+      numbers[entry] = argument;
+      numbers[entry + 1] = apply(argument, 0, 0);
     }
-  };
+    numbers[(out >>> 3) + i] = numbers[entry + 1];
+  }
 }
 
 /** Runs expressions of primitives over whole columns, a block at a time. */
@@ -114,7 +135,8 @@ export function computeColumns(
   const blockRows = Math.min(BLOCK_ROWS, padded(length));
   return Workspace.lend((space) => {
     const loads: { address: Address; column: Float64Array }[] = [];
-    const machine = new Machine(compile(exprs), space, blockRows, (variable) => {
+    const program = compile(exprs);
+    const addresses = program.inputs.map((variable) => {
       const column = inputs.get(variable);
       if (column === undefined) throw new TildefitError("unknown-name", `There is no variable "${variable}".`);
       if (typeof column === "number") return space.scalar(column);
@@ -122,12 +144,13 @@ export function computeColumns(
       loads.push({ address, column });
       return address;
     });
+    const machine = new Machine(program, space, blockRows, addresses);
     const results = exprs.map(() => new Float64Array(length));
     for (let first = 0; first < length; first += blockRows) {
       const rows = Math.min(blockRows, length - first);
       for (const { address, column } of loads) space.load(address, column, first, rows);
       machine.run(rows);
-      results.forEach((result, j) => result.set(space.view(machine.outputs[j], rows), first));
+      results.forEach((result, j) => result.set(space.view(machine.output(j), rows), first));
     }
     return results;
   });

@@ -61,9 +61,7 @@ export function* fitFamily(
 
 /** An estimate, with what a report needs beside it. */
 export function* record({ rows, prepared }: Training, family: Family, found: Estimate, labels: Labels): Task<Fit> {
-  return {
-    ...found,
-    ...labels,
+  return Object.assign({}, found, labels, {
     family,
     frame: rows.frame,
     coefficients: coefficientsOf({ parts: found.parts, at: found.at, family }),
@@ -71,5 +69,5 @@ export function* record({ rows, prepared }: Training, family: Family, found: Est
     nobs: rows.count,
     missing: prepared.missing,
     dfResidual: rows.count - found.rank,
-  };
+  });
 }

@@ -7,10 +7,10 @@ import { basisOf, type Basis } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import { sums, type Rows } from "../likelihood/pass";
 import { problemOf } from "../likelihood/problem";
-import { cholesky, invertCholesky, solveCholesky } from "../numeric/cholesky";
+import { choleskyInAnyOrder, invertCholesky, solveCholesky } from "../numeric/cholesky";
 import { solve } from "../optim/solve";
 import { subtract } from "../optim/solver";
-import type { Task } from "../task";
+import { runSync, type Task } from "../task";
 import { listOf, partOf, warnOfRank } from "./coefficients";
 import { checkConvergence, guessOf, tracing, type Control } from "./control";
 import type { Estimate } from "./fit";
@@ -34,17 +34,19 @@ export function* estimateGlm(
   const columns = { basis: basisOf(design, rows.frame, sample), offset: design.offset };
 
   // R adds 0.1 to the deviance in its test, which stops too soon if the response is in small units.
-  const scalars = new Map([[predictorOf(0).name, linkOf(family.parameters[0].link, mean)]]);
-  const [aboutMean] = yield* sums(rowsOfChunk(rows.frame, sample, context), [glmTerms(family).deviance], { scalars });
-  const floor = aboutMean >= 0 && aboutMean < 0.1 ? aboutMean : 0.1;
-  const tolerance = (value: number): number => epsilon * (Math.abs(value) + floor / 2);
+  let floor: number | undefined;
+  const tolerance = (value: number): number => {
+    if (Math.abs(value) >= 0.05) return epsilon * (Math.abs(value) + 0.05);
+    floor ??= devianceAboutMean(rowsOfChunk(rows.frame, sample, context), family, mean);
+    return epsilon * (Math.abs(value) + (floor >= 0 && floor < 0.1 ? floor : 0.1) / 2);
+  };
 
   const guess = guessOf(control, design, columns);
   const problem = { rows, design, family, columns, sample, mean, tolerance, maxIterations, trace, guess };
   const { scored, separation, finite = scored } = yield* maximise(problem, control, context);
-  const part = { ...partOf(design, finite.rank), separation };
+  const part = Object.assign(partOf(design, finite.rank), { separation });
   const { at, solve: last, value, gradient, hessian } = finite;
-  const factor = last?.factor ?? cholesky(hessian as Float64Array, at.length);
+  const factor = last?.factor ?? choleskyInAnyOrder(hessian as Float64Array, at.length);
   const estimate: Estimate = {
     parts: [part],
     // For least squares, one more step costs no pass, and corrects the rounding of the last.
@@ -59,7 +61,7 @@ export function* estimateGlm(
     history: scored.history,
   };
 
-  checkConvergence({ ...estimate, family }, finite.reason, control, context);
+  if (!estimate.converged) checkConvergence({ ...estimate, family }, finite.reason, control, context);
   warnOfRank(design, scored.rank, context);
   if (separation) {
     const names = listOf(separation.columns.map((j) => part.names[j]));
@@ -70,6 +72,11 @@ export function* estimateGlm(
     );
   }
   return estimate;
+}
+
+function devianceAboutMean(rows: Rows, family: GlmFamily, mean: number): number {
+  const scalars = new Map([[predictorOf(0).name, linkOf(family.parameters[0].link, mean)]]);
+  return runSync(sums(rows, [glmTerms(family).deviance], { scalars }))[0];
 }
 
 function* maximise(problem: GlmProblem, control: Control, context: Context): Task<Settled> {

@@ -138,7 +138,12 @@ export function* iterate(
   const tolerance = isExact
     ? (value: number): number => Math.max(value / 2, problem.tolerance(value))
     : problem.tolerance;
-  const method = scoring({ ...options, trusting, tolerance, before: isExact ? undefined : before });
+  const method = scoring({
+    minIterations: options.minIterations,
+    trusting,
+    tolerance,
+    before: isExact ? undefined : before,
+  });
   const done = before === undefined ? 0 : 1;
   const { history, trace, listening } = tracing(problem, context, "deviance", 2, done);
   const solution = yield* drive<Omit<ScoredPoint, "at">>(
@@ -148,5 +153,5 @@ export function* iterate(
     { maxIterations: Math.max(0, maxIterations - done), trace },
     listening,
   );
-  return { ...solution, iterations: solution.iterations + done, rank, history };
+  return Object.assign(solution, { iterations: solution.iterations + done, rank, history });
 }

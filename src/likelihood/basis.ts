@@ -25,7 +25,7 @@ export const constantDesign: Design = {
 
 /** Whether a layout is a single column of ones. */
 export function isConstant(layout: Layout): boolean {
-  const [first] = layout.dense;
+  const first = layout.dense[0];
   return widthOf(layout) === 1 && first?.numbers.length === 0 && first.factors.length === 0;
 }
 

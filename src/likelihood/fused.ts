@@ -11,52 +11,56 @@ import { bindInputs, type Input, type Plan } from "./plan";
 /** Numbers that fit in the processor's second-level cache, with room to spare. */
 const CACHED_NUMBERS = 32_768;
 
-type Step = (chunk: Chunk, first: number, rows: number) => void;
-
 /** Takes a block of rows from the columns to the program's outputs, while the block is in cache. */
 class Pipeline {
   readonly blockRows: number;
-  readonly blocks: Block[];
+  readonly blocks: Block[] = [];
   readonly machine: Machine;
-  private readonly steps: Step[] = [];
+  /** The inputs that vary by row, each with its block and the place of its coefficients. */
+  private readonly feeds: { readonly input: RowInput; readonly out: Address; readonly constants: Address }[] = [];
 
   constructor(
     private readonly space: Workspace,
     { program, layouts, inputs }: Pick<Plan, "program" | "layouts" | "inputs">,
     length: number,
   ) {
-    const columns = layouts.reduce((sum, { dense }) => sum + dense.length, 1);
+    let columns = 1;
+    for (let i = 0; i < layouts.length; i++) columns += layouts[i].dense.length;
     this.blockRows = Math.min(padded(length), BLOCK_ROWS, Math.max(256, padded(CACHED_NUMBERS / columns)));
-    this.blocks = layouts.map((layout) => new Block(space, layout, this.blockRows));
-    this.machine = new Machine(program, space, this.blockRows, (name) => this.place(inputs.get(name) as Input));
+    for (let i = 0; i < layouts.length; i++) this.blocks.push(new Block(space, layouts[i], this.blockRows));
+    const addresses = program.inputs.map((name) => this.place(inputs.get(name) as Input));
+    this.machine = new Machine(program, space, this.blockRows, addresses);
   }
 
   private place(input: Input): Address {
     const { space } = this;
     if (input.kind === "scalar") return space.scalar(input.value);
-    const out = space.allocate(this.blockRows);
-    const slot = input.kind === "slot" ? input.slot : input.kind === "predictor" ? input.offset : undefined;
-    this.steps.push((chunk, first, rows) =>
-      slot === undefined ? space.fill(out, padded(rows), 0) : space.load(out, chunk.numbers[slot], first, rows),
-    );
-    if (input.kind === "slot") return out;
-    const block = this.blocks[input.layout];
-    if (input.kind === "predictor") {
-      const coefficients = space.store(input.coefficients);
-      this.steps.push(() => block.addPredictor(out, coefficients));
-    } else {
-      const doubled = space.store(input.matrix.map((entry, i) => (i % (block.width + 1) === 0 ? entry : 2 * entry)));
-      this.steps.push(() => block.addForm(out, doubled));
+    let constants = input.kind === "predictor" ? space.store(input.coefficients) : 0;
+    if (input.kind === "form") {
+      const diagonal = this.blocks[input.layout].width + 1;
+      constants = space.store(input.matrix.map((entry, i) => (i % diagonal === 0 ? entry : 2 * entry)));
     }
+    const out = space.allocate(this.blockRows);
+    this.feeds.push({ input, out, constants });
     return out;
   }
 
   run(chunk: Chunk, first: number, rows: number): void {
-    for (const block of this.blocks) block.load(chunk, first, rows);
-    for (const step of this.steps) step(chunk, first, rows);
+    const { space, blocks, feeds } = this;
+    for (let i = 0; i < blocks.length; i++) blocks[i].load(chunk, first, rows);
+    for (let i = 0; i < feeds.length; i++) {
+      const { input, out, constants } = feeds[i];
+      const slot = input.kind === "slot" ? input.slot : input.kind === "predictor" ? input.offset : undefined;
+      if (slot === undefined) space.fill(out, padded(rows), 0);
+      else space.load(out, chunk.numbers[slot], first, rows);
+      if (input.kind === "predictor") blocks[input.layout].addPredictor(out, constants);
+      else if (input.kind === "form") blocks[input.layout].addForm(out, constants);
+    }
     this.machine.run(rows);
   }
 }
+
+type RowInput = Exclude<Input, { kind: "scalar" }>;
 
 /** The plan's totals over rows `from` up to `to` of a chunk. Nothing is allocated per row. */
 export function totalRows(plan: Plan, chunk: Chunk, from: number, to: number): Float64Array {
@@ -70,7 +74,8 @@ export function totalRows(plan: Plan, chunk: Chunk, from: number, to: number): F
       pipeline.run(chunk, start, rows);
       for (let i = 0; i < plan.reductions.length; i++) {
         const { left, right, first } = plan.reductions[i];
-        const [values, out] = [machine.outputs[i], totals + 8 * first];
+        const values = machine.output(i);
+        const out = totals + 8 * first;
         space.clearPadding(values, rows);
         if (left === undefined) space.numbers[out / 8] += space.kernels.sum(values, padded(rows));
         else if (right === undefined) blocks[left].addProducts(out, values);
@@ -102,7 +107,7 @@ export function evaluateRows(
     for (let first = 0; first < chunk.length; first += pipeline.blockRows) {
       const rows = Math.min(pipeline.blockRows, chunk.length - first);
       pipeline.run(complete, first, rows);
-      results.forEach((result, j) => result.set(space.view(pipeline.machine.outputs[j], rows), first));
+      results.forEach((result, j) => result.set(space.view(pipeline.machine.output(j), rows), first));
     }
   });
   for (const result of results) for (const row of gaps) result[row] = NaN;
@@ -118,5 +123,5 @@ function fillGaps(chunk: Chunk, layouts: readonly Layout[]): { complete: Chunk; 
     if (!column.includes(-1) || !isUsed(slot)) return column;
     return column.map((code, row) => (code < 0 ? (gaps.push(row), 0) : code));
   });
-  return { complete: { ...chunk, codes }, gaps };
+  return { complete: { length: chunk.length, numbers: chunk.numbers, codes }, gaps };
 }

@@ -70,12 +70,13 @@ export function transpose(combinations: readonly Combination[], length: number):
   return rows;
 }
 
-/** A' M B, where the combinations are the columns of A and B, and M has rows of `width`. */
+/** A' M B, where the combinations are the columns of A and B, and M has rows of `width` from `first` on. */
 export function sandwich(
   left: readonly Combination[],
   matrix: Float64Array,
   width: number,
   right: readonly Combination[],
+  first = 0,
 ): Float64Array {
   const result = new Float64Array(left.length * right.length);
   let mixed: Float64Array | undefined;
@@ -84,11 +85,12 @@ export function sandwich(
     // Row k of A' M. Most columns of a model are one column of Z, and then it is a row of M as it stands.
     const isPlain = rows.length === 1 && amounts[0] === 1;
     const row = isPlain ? matrix : (mixed ??= new Float64Array(width)).fill(0);
-    const start = isPlain ? rows[0] * width : 0;
+    const start = isPlain ? first + rows[0] * width : 0;
     for (let i = 0; i < rows.length && !isPlain; i++) {
-      for (let j = 0; j < width; j++) row[j] += amounts[i] * matrix[rows[i] * width + j];
+      for (let j = 0; j < width; j++) row[j] += amounts[i] * matrix[first + rows[i] * width + j];
     }
-    for (const { at, weights } of right) {
+    for (let l = 0; l < right.length; l++) {
+      const { at, weights } = right[l];
       let sum = 0;
       for (let j = 0; j < at.length; j++) sum += weights[j] * row[start + at[j]];
       result[out++] = sum;

@@ -57,8 +57,13 @@ export interface Rows {
   scan?(visit: (chunk: Chunk, sourceRow: (index: number) => number) => void): Task<void>;
 }
 
+/** A pass with these variables. Passes of one shape keep the code that runs them fast. */
+export function passOf(totals: readonly Total[], variables: RowVariables, predictors = variables.predictors): Pass {
+  return { totals, predictors, forms: variables.forms, slots: variables.slots, scalars: variables.scalars };
+}
+
 /** Plain sums of expressions over the rows. */
 export function* sums(rows: Rows, exprs: readonly Expr[], variables: RowVariables = {}): Task<number[]> {
-  const totals = yield* rows.total({ ...variables, totals: exprs.map((of) => ({ of })) });
-  return totals.map((total) => total[0]);
+  const totals = exprs.map((of) => ({ of }));
+  return (yield* rows.total(passOf(totals, variables))).map((total) => total[0]);
 }

@@ -91,14 +91,16 @@ export function planPass(pass: Pass, frame: ModelFrame): { plan: Plan; collect(t
 
   let size = 0;
   const reductions = pass.totals.map((total): Reduction => {
-    const [left, right, first] = [varying(total.left), varying(total.right), size];
+    const left = varying(total.left);
+    const right = varying(total.right);
+    const first = size;
     size += width(total.left) * width(total.right);
     return left === undefined ? { left: right, right: undefined, first } : { left, right, first };
   });
   const collect = (totals: Float64Array): Float64Array[] =>
     pass.totals.map(({ left, right }, i) => {
-      const matrix = totals.subarray(reductions[i].first);
-      return sandwich(left?.columns ?? ONE_COLUMN, matrix, width(right), right?.columns ?? ONE_COLUMN);
+      const { first } = reductions[i];
+      return sandwich(left?.columns ?? ONE_COLUMN, totals, width(right), right?.columns ?? ONE_COLUMN, first);
     });
   return { plan: { program, layouts, inputs, reductions, size }, collect };
 }

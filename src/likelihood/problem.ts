@@ -2,9 +2,10 @@ import { isNumber } from "../expr/algebra";
 import { predictorOf } from "../families/family";
 import type { Loss } from "../families/loss";
 import type { Evaluation, Order, Problem } from "../optim/problem";
+import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import type { Basis } from "./basis";
-import type { Predictor, Rows, RowVariables, Total } from "./pass";
+import { passOf, type Predictor, type Rows, type RowVariables, type Total } from "./pass";
 
 /** The columns of one linear predictor, and the slot of its offset. */
 export interface Columns {
@@ -34,13 +35,14 @@ export function problemOf(rows: Rows, loss: Loss, columns: readonly Columns[], v
   const size = starts[columns.length];
   const value: Total[] = [{ of: loss.value }];
   const withSlopes = [...value, ...columns.map(({ basis }, k) => ({ of: loss.slopes[k], left: basis }))];
-  const pairs = columns
-    .flatMap((_, j) => columns.slice(0, j + 1).map((_, k) => ({ j, k, of: loss.curvatures[j][k] })))
-    .filter(({ of }) => !isNumber(of, 0));
+  const pairs: { j: number; k: number; of: Expr }[] = [];
+  columns.forEach((_, j) => loss.curvatures[j].forEach((of, k) => isNumber(of, 0) || pairs.push({ j, k, of })));
   const withCurvatures = [
     ...withSlopes,
     ...pairs.map(({ j, k, of }) => ({ of, left: columns[j].basis, right: columns[k].basis })),
   ];
+
+  const byOrder = [value, withSlopes, withCurvatures];
 
   function assemble(blocks: Float64Array[]): Float64Array {
     const hessian = new Float64Array(size * size);
@@ -56,8 +58,8 @@ export function problemOf(rows: Rows, loss: Loss, columns: readonly Columns[], v
   }
 
   function* evaluate(at: Float64Array, order: Order): Task<Evaluation> {
-    const predictors = [...predictorsAt(columns, at), ...(variables.predictors ?? [])];
-    const totals = yield* rows.total({ ...variables, predictors, totals: [value, withSlopes, withCurvatures][order] });
+    const predictors = predictorsAt(columns, at).concat(variables.predictors ?? []);
+    const totals = yield* rows.total(passOf(byOrder[order], variables, predictors));
     if (order === 0) return { value: totals[0][0] };
     if (columns.length === 1 && totals.length === 3)
       return { value: totals[0][0], gradient: totals[1], hessian: totals[2] };

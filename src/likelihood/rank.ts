@@ -1,10 +1,11 @@
 import { TildefitError } from "../errors";
-import { cholesky, regressionOf, type Cholesky } from "../numeric/cholesky";
+import { cholesky, choleskyInAnyOrder, regressionOf, type Cholesky } from "../numeric/cholesky";
+import { sumOf } from "../numeric/sums";
 import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { underived, type Basis } from "./basis";
 import { combine, sparse, widthOf, type Combination } from "./layout";
-import type { Rows, RowVariables } from "./pass";
+import { passOf, type Rows, type RowVariables } from "./pass";
 
 /** X'WX holds squares, so these are the squares of 1e-11 and 1e-7. */
 const ALIASED = 1e-22;
@@ -68,12 +69,12 @@ export function* leastSquares(
       { of: weight },
       { of: value },
     ];
-    const [gram, products, total, extra] = yield* rows.total({ ...variables, totals });
+    const [gram, products, total, extra] = yield* rows.total(passOf(totals, variables));
     return { gram, products, weight: total[0], value: extra[0] };
   }
   const first = yield* evaluate(full);
-  if (!Number.isFinite(first.weight + first.value) || !first.products.every(Number.isFinite)) return undefined;
-  if (!first.gram.every(Number.isFinite)) throw unsquarable();
+  if (!Number.isFinite(first.weight + first.value + sumOf(first.products))) return undefined;
+  if (!Number.isFinite(sumOf(first.gram))) throw unsquarable();
   return yield* resolveRank(full, first, evaluate);
 }
 
@@ -87,53 +88,47 @@ function unsquarable(): TildefitError {
  * reorthogonalisation: as accurate as QR, made of totals that add up, and a single pass for most designs.
  */
 function* resolveRank(full: Basis, first: Normal, evaluate: (basis: Basis) => Task<Normal>): Task<Rank> {
-  let [basis, normal] = [full, first];
+  let basis = full;
+  let normal = first;
   const width = full.columns.length;
   const { squares, centred } = columnSquares(full, normal.gram);
   const aliases: Alias[] = [];
+  const isNothing = (square: number, k: number): boolean => square <= ALIASED * squares[basis.kept[k]];
 
-  for (let round = 0; round < 4 * width + 1; round++) {
-    const gram = normal.gram;
-    const size = basis.columns.length;
-    const factor = cholesky(gram, size, UNRESOLVED);
-    const { kept } = basis;
-    const isAliased = (k: number): boolean =>
-      Math.max(factor.pivots[k], 1e-8 * gram[k * size + k]) <= ALIASED * squares[kept[k]];
-    const dropped = new Set(kept.map((_, k) => k).filter(isAliased));
-    if (dropped.size === 0 && factor.weak.length === 0) {
-      const nearlyCollinear = kept.filter((column, k) => factor.pivots[k] < NEARLY_COLLINEAR * centred[column]);
-      return { basis, aliases: aliases.sort((a, b) => a.column - b.column), nearlyCollinear, squares, normal, factor };
-    }
-    if (dropped.size === 0) {
-      basis = withResiduals(basis, factor, width);
-      normal = yield* evaluate(basis);
+  for (let round = 0; round < 8 * width + 1; round++) {
+    const { gram } = normal;
+    const size = basis.kept.length;
+    const empty = [...basis.kept.keys()].filter((k) => isNothing(gram[k * size + k], k));
+    if (empty.length > 0) {
+      const found = empty.map((k) => {
+        const column = basis.kept[k];
+        const tolerance =
+          (1e-6 * Math.sqrt(centred[column]) + 1e-9 * Math.sqrt(squares[column])) / Math.sqrt(first.weight);
+        const amounts = new Float64Array(k + 1).fill(1 / (tolerance || 1e-12), k);
+        return { column, inModel: basis.inModel[k], inLayout: underived(basis, amounts) };
+      });
+      aliases.push(...found);
+      [basis, normal] = without(basis, normal, found, width);
       continue;
     }
-    // What is left of an aliased column is rounding, which must not serve to explain a later one.
-    const noise = [...dropped].find((k) => !factor.weak.includes(k)) ?? size;
-    for (const k of dropped) {
-      if (k > noise && gram[k * size + k] > ALIASED * squares[kept[k]]) dropped.delete(k);
-      else {
-        const tolerance =
-          (1e-6 * Math.sqrt(centred[kept[k]]) + 1e-9 * Math.sqrt(squares[kept[k]])) / Math.sqrt(first.weight);
-        const amounts = residualOf(factor, k, k <= noise);
-        const inLayout = underived(
-          basis,
-          amounts.map((amount) => amount / (tolerance || 1e-12)),
-        );
-        aliases.push({ column: kept[k], inModel: sparse(combine(basis.inModel, amounts, width)), inLayout });
-      }
+
+    // If every pivot is large in one order of the columns, none is near the threshold in any other.
+    let factor = choleskyInAnyOrder(gram, size, UNRESOLVED);
+    const isSound = (): boolean => factor.weak.length === 0 && !factor.pivots.some(isNothing);
+    if (factor.order && !isSound()) factor = cholesky(gram, size, UNRESOLVED);
+    if (isSound()) {
+      const nearlyCollinear = basis.kept.filter((column, k) => factor.pivots[k] < NEARLY_COLLINEAR * centred[column]);
+      return { basis, aliases: aliases.sort((a, b) => a.column - b.column), nearlyCollinear, squares, normal, factor };
     }
-    const rest = kept.map((_, k) => k).filter((k) => !dropped.has(k));
-    basis = keeping(basis, rest);
-    const { products } = normal;
-    normal = {
-      ...normal,
-      products: Float64Array.from(rest, (k) => products[k]),
-      gram: new Float64Array(rest.length ** 2).map(
-        (_, i) => gram[rest[Math.floor(i / rest.length)] * size + rest[i % rest.length]],
-      ),
-    };
+    // A pivot of mere rounding that was not passed over has spoilt the regressions of the columns after it.
+    const noise = factor.pivots.findIndex((pivot, k) => isNothing(pivot, k) && !factor.weak.includes(k));
+    basis = withResiduals(
+      basis,
+      factor,
+      noise < 0 ? factor.weak : [...factor.weak.filter((k) => k < noise), noise],
+      width,
+    );
+    normal = yield* evaluate(basis);
   }
   throw unsquarable();
 }
@@ -150,19 +145,12 @@ function columnSquares({ inModel, layout }: Basis, gram: Float64Array): { square
   return { squares, centred };
 }
 
-/** Working column k less its regression on the earlier ones, as amounts of the working columns up to k. */
-function residualOf(factor: Cholesky, k: number, regress = true): Float64Array {
-  const amounts = new Float64Array(k + 1);
-  if (regress) regressionOf(factor, k).forEach((coefficient, j) => (amounts[j] = -coefficient));
-  amounts[k] = 1;
-  return amounts;
-}
-
-function withResiduals(basis: Basis, factor: Cholesky, width: number): Basis {
+/** Replaces each troubled working column by its residual from the earlier ones. */
+function withResiduals(basis: Basis, factor: Cholesky, troubled: readonly number[], width: number): Basis {
   const [columns, inModel, derived] = [[...basis.columns], [...basis.inModel], [...basis.layout.derived]];
   const firstDerived = widthOf(basis.layout) - derived.length;
-  for (const k of factor.weak) {
-    const amounts = residualOf(factor, k);
+  for (const k of troubled) {
+    const amounts = [...regressionOf(factor, k).map((coefficient) => -coefficient), 1];
     const [own] = columns[k].at;
     const index = own >= firstDerived ? own : firstDerived + derived.length;
     derived[index - firstDerived] = underived(basis, amounts);
@@ -172,15 +160,32 @@ function withResiduals(basis: Basis, factor: Cholesky, width: number): Basis {
   return { ...basis, layout: { ...basis.layout, derived }, columns, inModel };
 }
 
-/** Some of the working columns, and no derived column that they do not need. */
-function keeping(basis: Basis, indices: readonly number[]): Basis {
+/** The basis and its normal equations without some aliased columns. */
+function without(basis: Basis, normal: Normal, aliases: readonly Alias[], width: number): [Basis, Normal] {
+  const byColumn = new Map(aliases.map((alias) => [alias.column, alias.inModel]));
+  const rest = [...basis.kept.keys()].filter((k) => !byColumn.has(basis.kept[k]));
   const firstDerived = widthOf(basis.layout) - basis.layout.derived.length;
   const derived: Combination[] = [];
-  const columns = indices.map((k) => {
+  const columns = rest.map((k) => {
     const [own] = basis.columns[k].at;
     if (!(own >= firstDerived)) return basis.columns[k];
     return { at: [firstDerived + derived.push(basis.layout.derived[own - firstDerived]) - 1], weights: [1] };
   });
-  const [inModel, kept] = [indices.map((k) => basis.inModel[k]), indices.map((k) => basis.kept[k])];
-  return { layout: { ...basis.layout, derived }, columns, inModel, kept };
+  // A residual that was taken from a column now found to be aliased is said again in terms of the others.
+  const restated = (combination: Combination): Combination => {
+    const last = combination.at.findLastIndex((column) => byColumn.has(column));
+    if (last < 0) return combination;
+    const alias = byColumn.get(combination.at[last]) as Combination;
+    return restated(sparse(combine([combination, alias], [1, -combination.weights[last]], width)));
+  };
+  const size = basis.kept.length;
+  const gram = new Float64Array(rest.length ** 2);
+  rest.forEach((row, i) => {
+    for (let j = 0; j < rest.length; j++) gram[i * rest.length + j] = normal.gram[row * size + rest[j]];
+  });
+  const inModel = rest.map((k) => restated(basis.inModel[k]));
+  return [
+    { layout: { ...basis.layout, derived }, columns, inModel, kept: rest.map((k) => basis.kept[k]) },
+    { ...normal, gram, products: Float64Array.from(rest, (k) => normal.products[k]) },
+  ];
 }

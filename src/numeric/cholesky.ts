@@ -1,3 +1,5 @@
+import { sumOfProducts } from "./sums";
+
 /** The factor L of a symmetric matrix A = L L', over the columns that were kept. */
 export interface Cholesky {
   readonly size: number;
@@ -7,84 +9,112 @@ export interface Cholesky {
   readonly pivots: readonly number[];
   /** Columns whose pivot was not above the tolerance. None if the matrix is positive definite. */
   readonly weak: readonly number[];
-}
-
-/** Σ a[i + k] b[j + k], in four chains that the processor can overlap. */
-function dot(a: Float64Array, i: number, b: Float64Array, j: number, count: number): number {
-  let s0 = 0, s1 = 0, s2 = 0, s3 = 0, k = 0; // prettier-ignore
-  for (; k + 4 <= count; k += 4) {
-    s0 += a[i + k] * b[j + k];
-    s1 += a[i + k + 1] * b[j + k + 1];
-    s2 += a[i + k + 2] * b[j + k + 2];
-    s3 += a[i + k + 3] * b[j + k + 3];
-  }
-  for (; k < count; k++) s0 += a[i + k] * b[j + k];
-  return s0 + s1 + s2 + s3;
+  /** The columns of A in the order that `lower` has them, unless that is their own. */
+  readonly order?: readonly number[];
+  /** This many columns at the start are orthogonal to each other. */
+  readonly lead: number;
 }
 
 /**
- * Factors from left to right without reordering, as R's rank rule needs, and passes over each column whose pivot is
- * not above `tolerance` times its diagonal entry. It reads the lower triangle.
+ * Factors from left to right, as R's rank rule needs, and passes over each column whose pivot is not above `tolerance`
+ * times its diagonal entry.
  */
 export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
+  return factorInOrder(matrix, size, tolerance, undefined, 0);
+}
+
+/** Below this size, finding a better order takes longer than it saves. */
+const REORDERED_FROM = 64;
+
+/** Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. */
+export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
+  if (size < REORDERED_FROM) return cholesky(matrix, size, tolerance);
+  const entries = new Int32Array(size);
+  for (let i = 0; i < size; i++) for (let j = 0; j < size; j++) if (matrix[i * size + j] !== 0) entries[i]++;
+  const lead: number[] = [];
+  const rest: number[] = [];
+  for (const i of [...entries.keys()].sort((a, b) => entries[a] - entries[b])) {
+    (lead.every((j) => matrix[i * size + j] === 0) ? lead : rest).push(i);
+  }
+  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length);
+}
+
+function factorInOrder(
+  matrix: Float64Array,
+  size: number,
+  tolerance: number,
+  order: number[] | undefined,
+  lead: number,
+): Cholesky {
   const lower = new Float64Array(size * size);
-  const pivots: number[] = [];
+  const pivots = new Array<number>(size);
   const weak: number[] = [];
   for (let i = 0, row = 0; i < size; i++, row += size) {
-    for (let j = 0; j < i; j++) {
+    const column = order ? order[i] : i;
+    for (let j = 0; j < i && i >= lead; j++) {
       const diagonal = lower[j * size + j];
-      if (diagonal > 0) lower[row + j] = (matrix[row + j] - dot(lower, row, lower, j * size, j)) / diagonal;
+      const explained = j < lead ? 0 : sumOfProducts(lower, row, lower, j * size, j);
+      if (diagonal > 0) lower[row + j] = (matrix[column * size + (order ? order[j] : j)] - explained) / diagonal;
     }
-    const pivot = matrix[row + i] - dot(lower, row, lower, row, i);
-    pivots.push(pivot);
-    if (pivot > tolerance * Math.abs(matrix[row + i])) lower[row + i] = Math.sqrt(pivot);
-    else weak.push(i);
+    const own = matrix[column * size + column];
+    const pivot = (pivots[column] = own - sumOfProducts(lower, row, lower, row, i < lead ? 0 : i));
+    if (pivot > tolerance * Math.abs(own)) lower[row + i] = Math.sqrt(pivot);
+    else weak.push(column);
   }
-  return { size, lower, pivots, weak };
+  return { size, lower, pivots, weak, order, lead };
 }
 
 /** Overwrites x with L'⁻¹ x. */
-function backSubstitute({ size, lower }: Cholesky, x: Float64Array): Float64Array {
+function backSubstitute({ size, lower, lead }: Cholesky, x: Float64Array): Float64Array {
   for (let i = x.length - 1; i >= 0; i--) {
     const diagonal = lower[i * size + i];
     const value = (x[i] = diagonal > 0 ? x[i] / diagonal : 0);
-    for (let j = 0; j < i; j++) x[j] -= lower[i * size + j] * value;
+    for (let j = 0; j < i && i >= lead; j++) x[j] -= lower[i * size + j] * value;
   }
   return x;
 }
 
 /** A⁻¹ b, with 0 for weak columns. */
 export function solveCholesky(factor: Cholesky, b: ArrayLike<number>): Float64Array {
-  const { size, lower } = factor;
+  const { size, lower, order, lead } = factor;
   const x = new Float64Array(size);
   for (let i = 0; i < size; i++) {
     const diagonal = lower[i * size + i];
-    if (diagonal > 0) x[i] = (b[i] - dot(lower, i * size, x, 0, i)) / diagonal;
+    if (diagonal > 0)
+      x[i] = (b[order ? order[i] : i] - sumOfProducts(lower, i * size, x, 0, i < lead ? 0 : i)) / diagonal;
   }
-  return backSubstitute(factor, x);
+  backSubstitute(factor, x);
+  if (order) x.slice().forEach((value, i) => (x[order[i]] = value));
+  return x;
 }
 
-/** The coefficients of a column's regression on the kept columns before it. */
+/** The coefficients of a column's regression on the kept columns before it, in a factor from left to right. */
 export function regressionOf(factor: Cholesky, column: number): Float64Array {
   const row = column * factor.size;
   return backSubstitute(factor, factor.lower.slice(row, row + column));
 }
 
 /** A⁻¹, with 0 for weak columns. */
-export function invertCholesky({ size, lower }: Cholesky): Float64Array {
-  // Row j of `upper` is column j of L⁻¹, so every sum below runs along rows.
+export function invertCholesky({ size, lower, order, lead }: Cholesky): Float64Array {
+  // Row j of `upper` is column j of L⁻¹, so every sum runs along rows. Within the lead it has only its diagonal.
   const upper = new Float64Array(size * size);
+  const along = (other: Float64Array, i: number, j: number, from: number, to: number): number => {
+    const start = Math.max(from, lead);
+    const first = from < lead ? other[i * size + from] * upper[j * size + from] : 0;
+    return first + sumOfProducts(other, i * size + start, upper, j * size + start, to - start);
+  };
   for (let j = 0; j < size; j++) {
-    for (let i = j; i < size; i++) {
+    for (let i = j; i < size; i = Math.max(i + 1, lead)) {
       const diagonal = lower[i * size + i];
-      const rest = dot(lower, i * size + j, upper, j * size + j, i - j);
-      if (diagonal > 0) upper[j * size + i] = (Number(i === j) - rest) / diagonal;
+      if (diagonal > 0) upper[j * size + i] = (i === j ? 1 : -along(lower, i, j, j, i)) / diagonal;
     }
   }
   const inverse = new Float64Array(size * size);
   for (let i = 0; i < size; i++) {
+    const row = order ? order[i] : i;
     for (let j = 0; j <= i; j++) {
-      inverse[i * size + j] = inverse[j * size + i] = dot(upper, i * size + i, upper, j * size + i, size - i);
+      const column = order ? order[j] : j;
+      inverse[row * size + column] = inverse[column * size + row] = along(upper, i, j, i, size);
     }
   }
   return inverse;

@@ -43,7 +43,9 @@ interface Evaluator<E extends Evaluation> {
 
 /** Whether the search has run to the end of what floating point can hold. */
 function hasRunAway({ at, value }: Point): boolean {
-  return value < -1e150 || at.some((x) => Math.abs(x) > 1e150 || (x !== 0 && Math.abs(x) < 1e-300));
+  for (let i = 0; i < at.length; i++)
+    if (Math.abs(at[i]) > 1e150 || (at[i] !== 0 && Math.abs(at[i]) < 1e-300)) return true;
+  return value < -1e150;
 }
 
 /** Runs a solver on a problem: counts, limits, traces, and supplies the derivatives that the problem lacks. */
@@ -65,7 +67,8 @@ export function* drive<E extends Evaluation>(
     evaluations++;
     context.tick();
     const found = yield* problem.evaluate(at, Math.min(order, problem.order) as Order);
-    return { ...found, at, value: Number.isFinite(found.value) ? found.value : Infinity };
+    // Object.assign, because V8 is slow to add a property after a spread.
+    return Object.assign({}, found, { at, value: Number.isFinite(found.value) ? found.value : Infinity });
   }
   function* complete(point: P, order: Order): Task<P> {
     if (order <= problem.order) return point;
@@ -74,7 +77,7 @@ export function* drive<E extends Evaluation>(
 
   let current = yield* evaluateDirectly(clamp(start, setting), method.order);
   const stop = (reason: StopReason): Solution<P> => {
-    return { ...current, converged: reason === "converged", reason, iterations, evaluations };
+    return Object.assign({}, current, { converged: reason === "converged", reason, iterations, evaluations });
   };
   const report = (): void => {
     if (trace) context.trace((trace === true ? traceLine : trace)(iterations, current.value));
@@ -133,10 +136,12 @@ export function* answer<T>(steps: Steps<T>, evaluate: (at: Float64Array, order: 
 }
 
 function checkDriverOptions({ maxIterations, maxEvaluations, tolerance }: DriverOptions, context: Context): void {
-  for (const [what, limit] of Object.entries({ iterations: maxIterations, evaluations: maxEvaluations })) {
-    if (limit === undefined || (Number.isInteger(limit) && limit >= 0)) continue;
+  const check = (what: string, limit?: number): void => {
+    if (limit === undefined || (Number.isInteger(limit) && limit >= 0)) return;
     throw new TildefitError("bad-argument", `The limit of ${what} must be a whole number from 0, not ${limit}.`);
-  }
+  };
+  check("iterations", maxIterations);
+  check("evaluations", maxEvaluations);
   checkLimit(context.limits, "iterations", maxIterations ?? 0, "iterations");
   if (tolerance !== undefined && !(typeof tolerance === "number" && tolerance >= 0 && tolerance < 1)) {
     throw new TildefitError("bad-argument", `The tolerance must be at least 0 and below 1, not ${tolerance}.`);

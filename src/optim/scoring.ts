@@ -1,4 +1,5 @@
-import { cholesky, solveCholesky, type Cholesky } from "../numeric/cholesky";
+import { choleskyInAnyOrder, solveCholesky, type Cholesky } from "../numeric/cholesky";
+import { sumOf } from "../numeric/sums";
 import type { Method } from "./driver";
 import { accept, dot, evaluate, type Point, type Steps, type StopReason } from "./solver";
 
@@ -34,7 +35,7 @@ export function scoring({ tolerance, before, trusting, minIterations = 0 }: Scor
   function* solver(start: ScoredPoint): Steps<StopReason, ScoredPoint> {
     if (before !== undefined && Math.abs(start.value - before) <= tolerance(start.value)) return "converged";
     for (let point = start, iteration = 1; ; iteration++) {
-      const factor = cholesky(point.hessian as Float64Array, point.at.length);
+      const factor = choleskyInAnyOrder(point.hessian as Float64Array, point.at.length);
       if (factor.weak.length > 0) return "flat";
       const descent = solveCholesky(factor, point.gradient as Float64Array);
       const promise = dot(descent, point.gradient as Float64Array) / 2;
@@ -55,7 +56,7 @@ export function scoring({ tolerance, before, trusting, minIterations = 0 }: Scor
         next = yield* evaluate<ScoredPoint>(along(solve, 2 ** -halvings), 2);
       }
       const isSettled = isIdle || Math.abs(next.value - point.value) <= tolerance(next.value);
-      yield* accept<ScoredPoint>((point = { ...next, solve }));
+      yield* accept<ScoredPoint>((point = Object.assign(next, { solve })));
       if (isSettled && iteration >= minIterations) return halvings > 10 && !isIdle ? "stalled" : "converged";
     }
   }
@@ -69,9 +70,7 @@ function along({ from, descent }: Solve, length: number): Float64Array {
 }
 
 function isFinitePoint({ value, gradient, hessian }: Point): boolean {
-  let sum = value;
-  for (let i = 0; i < gradient!.length; i++) sum += gradient![i] + hessian![i * gradient!.length + i];
-  return Number.isFinite(sum);
+  return Number.isFinite(value + sumOf(gradient as Float64Array) + sumOf(hessian as Float64Array));
 }
 
 /** What the value would change by if every parameter moved in its last digits. */

@@ -1,3 +1,4 @@
+import { sumOf } from "../numeric/sums";
 import type { Evaluation, Order } from "./problem";
 
 /** Why a solver stopped. Only `"converged"` claims an optimum; `explainStop` puts each in words. */
@@ -87,6 +88,7 @@ export function freeParameters({ at, gradient }: Point, setting: Setting): numbe
 export function isUsable(point: Point, setting: Setting): boolean {
   const { at, value, gradient, hessian } = point;
   if (value === Infinity || !gradient) return value < Infinity;
+  if (Number.isFinite(sumOf(gradient) + (hessian ? sumOf(hessian) : 0))) return true;
   const free = freeParameters(point, setting);
   const isFiniteRow = (i: number): boolean => free.every((j) => Number.isFinite(hessian![i * at.length + j]));
   return free.every((i) => Number.isFinite(gradient[i]) && (!hessian || isFiniteRow(i)));
@@ -94,7 +96,9 @@ export function isUsable(point: Point, setting: Setting): boolean {
 
 /** Σ aᵢbᵢ, where a zero in `b` cancels even an infinite slope in `a`. */
 export function dot(a: Float64Array, b: Float64Array): number {
-  return b.reduce((sum, x, i) => (x === 0 ? sum : sum + a[i] * x), 0);
+  let sum = 0;
+  for (let i = 0; i < b.length; i++) if (b[i] !== 0) sum += a[i] * b[i];
+  return sum;
 }
 
 export function subtract(a: Float64Array, b: Float64Array): Float64Array {
