@@ -4,6 +4,7 @@ import {
   fit,
   likelihood,
   lm,
+  loadModel,
   maximize,
   mle,
   mleAsync,
@@ -219,6 +220,15 @@ it.each<[string, Record<string, number>, number[], RegExp]>([
   const model = mle(formula, { data: { y: [1, 2, 4, 7, 12] }, start, onWarning });
   expectRatios(model.coefficients.values, estimates);
   expect([errorsOf(model), model.warnings[0].message]).toEqual([[NaN, NaN], expect.stringMatching(message)]);
+});
+
+it("profiles a likelihood that has no response, and survives saving", () => {
+  // The ends solve 2 (l(2) - l(rate)) = 3.841459 for l = 6 log(rate) - 3 rate.
+  const model = mle("~ dpois(y, rate, log = TRUE)", { data: { y: [1, 2, 3] }, start: { rate: 1 } });
+  const { confLow, confHigh } = model.tidy({ confInt: true })[0];
+  const rises = [confLow!, confHigh!].map((rate) => 2 * (6 * Math.log(2 / rate) - 3 * (2 - rate)));
+  expectRatios(rises, [3.841459, 3.841459], 4);
+  expect(loadModel(JSON.stringify(model)).summary()).toBe(model.summary());
 });
 
 it("warns of parameters that the data cannot tell apart", () => {
