@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { writeAtomically } from "../node/files";
-import * as tildefit from "../node/main";
+import { fitAsync, modelPlots } from "../node/main";
 import { saveModel } from "../node/models";
 import { checkOutput, withRows, type ReadingFlags } from "./input";
 import { loadPlotting } from "./pictures";
@@ -16,14 +16,12 @@ export async function fitCommand(call: string, paths: readonly string[], flags: 
   const { json, save, report } = flags;
   for (const output of [save, report]) checkOutput(output, paths);
   const plotting = report === undefined ? undefined : await loadPlotting();
-  const model = await withRows(paths, flags, (rows, options) =>
-    tildefit.fitAsync(call, rows, { ...options, onTrace: note }),
-  );
+  const model = await withRows(paths, flags, (rows, options) => fitAsync(call, rows, { ...options, onTrace: note }));
   const { warnings } = model;
   if (save !== undefined) saveModel(model, save);
   print(json ? jsonLine({ coefficients: model.tidy(), ...model.glance(), warnings }) : `${model.summary()}\n`);
   if (!plotting) return;
-  const plots = tildefit.modelPlots(model);
+  const plots = modelPlots(model);
   const steps = [{ code: call, output: `${model.summary()}`, warnings, plotCount: plots.length }];
   writeAtomically(
     report!,

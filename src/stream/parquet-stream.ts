@@ -6,9 +6,9 @@ import type { ValueColumn } from "../data/column";
 import { DataFrame, findName, unknownColumn } from "../data/frame";
 import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
+import { withSameKinds } from "./kinds";
 import { streamOf, type Portion, type Reading } from "./passes";
 import { Spill, type Store } from "./spill";
-import { steady } from "./steady";
 import { toStream } from "./to-stream";
 
 /** A path (in Node), a browser's `File`, or anything whose bytes can be sliced, such as hyparquet's `asyncBufferFromUrl`. */
@@ -29,7 +29,7 @@ async function readOnce(input: ParquetInput, store: () => Promise<Store>, contex
     let start = 0;
     for (const size of file.groupSizes) yield { rows: await file.read(columns, start, (start += size)) };
   };
-  const decoded = steady({ names, fromFile: true, portions: groups, close: async () => undefined }, context);
+  const decoded = withSameKinds({ names, fromFile: true, portions: groups, close: async () => undefined }, context);
   let spill: Spill | undefined;
 
   async function decode(columns: readonly string[]): Promise<void> {

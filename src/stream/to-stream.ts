@@ -5,8 +5,9 @@ import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
 import { readChunks, type ChunkSource } from "./chunks";
 import { csvOfBlob, csvStream, type CsvStream } from "./csv-file";
+import { withSameKinds } from "./kinds";
 import { streamOf, type Portion, type ReadableSource, type Reading } from "./passes";
-import { steady } from "./steady";
+import { unchanging } from "./unchanging";
 
 /** Rows that are read in passes: `csvFile(…)`, `parquetFile(…)`, a CSV `File`, a list of those, or a function that gives chunks. */
 export type StreamSource = Stream | Blob | ChunkSource | readonly (Stream | Blob)[];
@@ -14,7 +15,9 @@ export type StreamSource = Stream | Blob | ChunkSource | readonly (Stream | Blob
 /** The stream that a source stands for, or nothing if its rows are in memory. */
 export function toStream(source: unknown): Stream | undefined {
   if (typeof source === "function") {
-    return streamOf(async (context) => steady(await readChunks(source as ChunkSource, context), context));
+    return streamOf(async (context) =>
+      unchanging(withSameKinds(await readChunks(source as ChunkSource, context), context)),
+    );
   }
   if (typeof source !== "object" || source === null) return undefined;
   if (Array.isArray(source)) return streamOfList(source);
@@ -49,7 +52,7 @@ function streamOfList(list: readonly unknown[]): Stream | undefined {
   if (streams.every((stream): stream is CsvStream => "files" in stream)) {
     return csvStream(streams.flatMap(({ files }) => files));
   }
-  return streamOf(async (context) => steady(await readInTurn(streams, context), context));
+  return streamOf(async (context) => withSameKinds(await readInTurn(streams, context), context));
 }
 
 async function readInTurn(streams: readonly ReadableSource[], context: Context): Promise<Reading> {

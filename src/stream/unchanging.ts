@@ -1,16 +1,47 @@
 import type { Column } from "../data/column";
 import { distinct } from "../data/factor";
 import type { DataFrame } from "../data/frame";
+import { TildefitError } from "../errors";
+import type { Portion, Reading } from "./passes";
+
+/** Refuses a source that is read afresh in each pass if it does not give the same rows every time. */
+export function unchanging(source: Reading): Reading {
+  const firstPasses = new Map<string, { count: number; hash: number }>();
+  return {
+    ...source,
+    async *portions(columns): AsyncGenerator<Portion> {
+      const key = JSON.stringify(columns);
+      const first = firstPasses.get(key);
+      let [count, hash] = [0, 0];
+      for await (const { rows } of source.portions(columns)) {
+        count += rows.rowCount;
+        hash = (hash + fingerprint(rows)) | 0;
+        if (first && count > first.count) throw changed(`it had ${first.count} rows, and now has more`);
+        yield { rows, fraction: first && count / first.count };
+      }
+      if (first && count < first.count) throw changed(`it had ${first.count} rows, and now has ${count}`);
+      if (first && hash !== first.hash) throw changed("its values differ");
+      firstPasses.set(key, { count, hash });
+    },
+  };
+}
+
+function changed(how: string): TildefitError {
+  const message = `The source changed between passes: ${how}. It must give the same rows from the start each time it is read.`;
+  return new TildefitError("source-changed", message);
+}
 
 /** A hash of each row, summed, so that neither the order of the rows nor their division into chunks changes it. */
-export function fingerprint(frame: DataFrame): number {
+function fingerprint(frame: DataFrame): number {
   const hashes = new Int32Array(frame.rowCount);
   for (let index = 0; index < frame.names.length; index++) mixColumn(hashes, frame.columnAt(index));
-  return hashes.reduce((sum, hash) => (sum + hash) | 0, 0);
+  let sum = 0;
+  for (let row = 0; row < hashes.length; row++) sum = (sum + hashes[row]) | 0;
+  return sum;
 }
 
 function mix(hash: number, word: number): number {
-  const product = Math.imul(hash ^ word, 0x9e3779b1) + 1;
+  const product = (Math.imul(hash ^ word, 0x2c1b3c6d) + 1) | 0;
   return product ^ (product >>> 15);
 }
 

@@ -2,17 +2,12 @@ import type { Context } from "../context";
 import type { Column } from "../data/column";
 import { DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
-import { fingerprint } from "./fingerprint";
 import type { Portion, Reading } from "./passes";
 
-/**
- * Holds a source that is read afresh in each pass to what a fit relies on: a column has one kind in all chunks, even in
- * those where it is all missing, and every pass sees the same rows.
- */
-export function steady(source: Reading, context: Context): Reading {
+/** Gives each column one kind in all chunks, even in those where it is all missing. */
+export function withSameKinds(source: Reading, context: Context): Reading {
   /** An empty column of each kind that is known. */
   const kinds = new Map<string, Column>();
-  const firstPasses = new Map<string, { rows: number; hash: number }>();
 
   async function findKind(name: string): Promise<Column> {
     for await (const { rows } of source.portions([name])) {
@@ -35,30 +30,17 @@ export function steady(source: Reading, context: Context): Reading {
   return {
     ...source,
     async *portions(columns): AsyncGenerator<Portion> {
-      const key = JSON.stringify(columns);
-      const first = firstPasses.get(key);
-      let [count, hash] = [0, 0];
+      let count = 0;
       for await (const { rows: raw, fraction } of source.portions(columns)) {
         const settled: Column[] = [];
         for (const [index, name] of columns.entries()) {
           settled.push(await settle(name, raw.columnAt(index), raw.rowCount, count));
         }
-        const rows = new DataFrame(columns, settled, raw.rowCount, raw.origin);
-        count += rows.rowCount;
-        hash = (hash + fingerprint(rows)) | 0;
-        if (first && count > first.rows) throw changed(`it had ${first.rows} rows, and now has more`);
-        yield { rows, fraction: first ? count / first.rows : fraction };
+        count += raw.rowCount;
+        yield { rows: new DataFrame(columns, settled, raw.rowCount, raw.origin), fraction };
       }
-      if (first && count < first.rows) throw changed(`it had ${first.rows} rows, and now has ${count}`);
-      if (first && hash !== first.hash) throw changed("its values differ");
-      firstPasses.set(key, { rows: count, hash });
     },
   };
-}
-
-function changed(how: string): TildefitError {
-  const message = `The source changed between passes: ${how}. It must give the same rows from the start each time it is read.`;
-  return new TildefitError("source-changed", message);
 }
 
 /** Values that are all `null` say nothing of their type, and are converted as logical. */
