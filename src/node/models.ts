@@ -1,7 +1,7 @@
 import { describe } from "../data/cells";
 import { TildefitError } from "../errors";
-import * as tildefit from "../index";
 import { Model } from "../models/model";
+import { loadModel } from "../models/saved/load";
 import { pathText, readText, withFile, writeAtomically, type Path } from "./files";
 
 /** Saves a model as JSON. A file that is already there is replaced only once the new one is whole. */
@@ -16,5 +16,5 @@ export function saveModel(model: Model, path: Path): void {
 export function readModel(path: Path): Model {
   const name = pathText("readModel", path);
   const text = readText(name);
-  return withFile(name, () => tildefit.loadModel(text));
+  return withFile(name, () => loadModel(text));
 }

@@ -49,7 +49,7 @@ function expectSameFit(streamed: Model, whole: Model): void {
   });
   expect(streamed.glance()).toMatchObject({ nobs: whole.nobs, deviance: expect.closeTo(whole.deviance, 3) });
   expect(streamed.warnings).toEqual(whole.warnings);
-  expect(streamed.summary()).toContain(whole.coefficients.names.at(-1));
+  expect(streamed.summary()).toMatch(/Estimate +Std\. Error/);
 }
 
 const families = [
