@@ -12,7 +12,7 @@ import { Freezer } from "./freeze";
 import { trimLevels } from "./levels";
 import type { Chunk, Design, ModelFrame } from "./model-frame";
 import { missingIn, RowSelector, type Selection } from "./select";
-import { rowValuesOf, sourceOf, type Census, type Reading, type Scope, type Source } from "./source";
+import { sourceOf, type Census, type Reading, type Scope, type Source } from "./source";
 import { expandTerms, type Terms } from "./terms";
 
 /** An expression under a name. */
@@ -58,8 +58,6 @@ export interface Prepared extends Census {
   readonly omitted?: Int32Array;
   /** Visits the rows to fit. `sourceRow` gives the position in the data of a chunk's row. */
   scan(visit: (chunk: Chunk, sourceRow: (row: number) => number) => void): Task<void>;
-  /** The rows to fit among some raw rows of the same source, such as a sample. */
-  chunkOf(data: DataFrame): Chunk;
 }
 
 /** Adds the variables that `root` reads to `names`. The `x` of `d$x` is none. */
@@ -200,7 +198,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
   const selection = reading.complete ? selector.select(reading.sample) : undefined;
   const census = selection
     ? censusOf(selection, draft.frame)
-    : yield* reading.census?.(draft.frame) ?? countRows(reading, draft.frame, selector);
+    : yield* reading.census?.(draft.frame, spec.naAction === "fail") ?? countRows(reading, draft.frame, selector);
   if (census.count === 0) throw noRows(draft.frame, reading, census.missing);
   const { frame, levelCounts, convert } = trimLevels(
     draft,
@@ -219,7 +217,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
     chunk,
     kept: selection?.kept,
     omitted: selection?.omitted,
-    ...access(chunk ? { chunk, kept: selection.kept } : reading, selector, convert, context),
+    ...access(chunk ? { chunk, kept: selection.kept } : reading, selector, convert),
   };
 }
 
@@ -228,8 +226,7 @@ function access(
   rows: Selection | Reading,
   selector: RowSelector,
   convert: (chunk: Chunk) => Chunk,
-  context: Context,
-): Pick<Prepared, "scan" | "chunkOf"> {
+): Pick<Prepared, "scan"> {
   return {
     *scan(visit) {
       if ("chunk" in rows) return visit(rows.chunk, (row) => rows.kept?.[row] ?? row);
@@ -238,6 +235,5 @@ function access(
         if (chunk.length > 0) visit(convert(chunk), (row) => values.firstRow + (kept?.[row] ?? row));
       });
     },
-    chunkOf: (data) => convert(selector.select(rowValuesOf(data, context)).chunk),
   };
 }

@@ -69,6 +69,15 @@ class Fates {
   }
 }
 
+/** Whether `expr` computes with its columns, and has no way of its own to be missing. */
+export function isPlainArithmetic(expr: Expr): boolean {
+  const canBeMissing = (node: Expr, args: boolean[]): boolean =>
+    node.kind === "call"
+      ? !isPrimitiveCall(node) || args.includes(true)
+      : node.kind !== "name" && (node.kind === "null" || node.value === null);
+  return expr.kind === "call" && !fold(expr, canBeMissing);
+}
+
 /** Picks and checks the rows to fit, from any number of chunks. */
 export class RowSelector {
   readonly #exprs: readonly Expr[];
@@ -139,11 +148,7 @@ export class RowSelector {
 
   /** A row that is lost to something like the logarithm of a negative number should not go unnoticed. */
   #warnOfUndefined({ label, expr }: NumberSlot, values: Float64Array, rows: RowValues, fates: Fates): void {
-    const canBeMissing = (node: Expr, args: boolean[]): boolean =>
-      node.kind === "call"
-        ? !isPrimitiveCall(node) || args.includes(true)
-        : node.kind !== "name" && (node.kind === "null" || node.value === null);
-    if (this.#explained || expr.kind !== "call" || fold(expr, canBeMissing)) return;
+    if (this.#explained || !isPlainArithmetic(expr)) return;
     const inputs = [...namesIn(expr)].map((column) => missingFlags(rows.column(name(column))));
     const row = values.findIndex(
       (value, at) => Number.isNaN(value) && !fates.of?.[at] && inputs.every((missing) => !missing[at]),

@@ -39,8 +39,8 @@ export interface Reading {
   ask(questions: readonly Question[]): Task<Answer[]>;
   /** Visits all rows in order. */
   scan(visit: (rows: RowValues) => void): Task<void>;
-  /** For rows that are better counted where they are than scanned. It makes the checks of `selectRows`. */
-  census?(frame: ModelFrame): Task<Census>;
+  /** For rows that are better counted where they are than scanned. It makes the checks of `RowSelector`. */
+  census?(frame: ModelFrame, failOnMissing: boolean): Task<Census>;
 }
 
 /** The rows that a frame keeps: those in its subset, with nothing missing and a weight above zero. */

@@ -58,16 +58,25 @@ function limitsOf({ parts }: Pick<Estimate, "parts">): Limits {
   return limits;
 }
 
-/** The value of expressions in each row of a chunk, at the estimate. Separated rows have an infinite eta. */
+/** Expressions and their variables as they stand at the estimate. Separated rows have an infinite eta. */
+export function atEstimate(
+  fit: Pick<Fit, "parts" | "at">,
+  exprs: readonly Expr[],
+  more: RowVariables = {},
+): [exprs: readonly Expr[], variables: RowVariables] {
+  const { etas, predictors } = limitsOf(fit);
+  const variables = variablesAt(fit, { ...more, predictors: [...predictors, ...(more.predictors ?? [])] });
+  return [etas.size > 0 ? exprs.map((expr) => substitute(expr, etas)) : exprs, variables];
+}
+
+/** The value of expressions in each row of a chunk, at the estimate. */
 export function evaluateAt(
   fit: Pick<Fit, "parts" | "at" | "frame">,
   exprs: readonly Expr[],
   chunk: Chunk,
   more: RowVariables = {},
 ): Float64Array[] {
-  const { etas, predictors } = limitsOf(fit);
-  const variables = variablesAt(fit, { ...more, predictors: [...predictors, ...(more.predictors ?? [])] });
-  return evaluateRows(etas.size > 0 ? exprs.map((expr) => substitute(expr, etas)) : exprs, variables, fit.frame, chunk);
+  return evaluateRows(...atEstimate(fit, exprs, more), fit.frame, chunk);
 }
 
 /** The rows of a chunk that an aliased or separated fit cannot predict. */

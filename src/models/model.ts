@@ -211,7 +211,8 @@ export class Model<F extends Fit = Fit> {
     );
   }
 
-  protected get defaultPrediction(): PredictionRequest["type"] {
+  /** @internal */
+  get defaultPrediction(): PredictionRequest["type"] {
     return this.fit.kind === "glm" || this.fit.kind === "glm.nb" ? "link" : "response";
   }
 

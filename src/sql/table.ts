@@ -1,0 +1,109 @@
+import type { Context } from "../context";
+import { describe } from "../data/cells";
+import { DataFrame } from "../data/frame";
+import type { RawColumn } from "../design/model-frame";
+import type { RowValues } from "../design/row-values";
+import { rowValuesOf, type Reading } from "../design/source";
+import { TildefitError } from "../errors";
+import type { RemoteTable } from "../fitting/training";
+import { name } from "../parser/expr";
+import { checkOptions } from "../suggest";
+import type { Task } from "../task";
+import { takeCensus, type Chosen } from "./census";
+import { dialectOf, type DialectName } from "./dialects";
+import { ONE, quoteName } from "./fragment";
+import { subquery } from "./layers";
+import { answer, received, transported } from "./questions";
+import { tableRows } from "./rows";
+import { Session, type SqlQuery } from "./session";
+import { Translator } from "./translate";
+
+/** The options of {@link sqlTable}. */
+export interface SqlTableOptions {
+  /** A table or view, as `"catalog.schema.name"`, or as an array of those parts if one has a dot. It is never read as SQL. */
+  readonly table: string | readonly string[];
+  readonly dialect: DialectName;
+  readonly query: SqlQuery;
+}
+
+const TYPES: readonly (readonly [RegExp, RawColumn["type"]])[] = [
+  [/^(u?(tiny|small|big|huge)int|u?integer|bignum|double|float|real|decimal\(.*\))$/i, "number"],
+  [/^boolean$/i, "logical"],
+  [/^(date|timestamp(_\w+|\(\d+\))?( with time zone)?)$/i, "date"],
+  [/^((var)?char(\(\d+\))?|uuid|enum\(.*\))$/is, "text"],
+];
+
+function rawColumn(columnName: string, declared: string): RawColumn {
+  const type = TYPES.find(([pattern]) => pattern.test(declared))?.[1];
+  if (type) return { name: columnName, type };
+  const message = `The column "${columnName}" is of the type ${declared}. A model takes numbers, booleans, dates and text.`;
+  throw new TildefitError("bad-data", message);
+}
+
+const HEAD_ROWS = 100;
+
+/** The first rows, on which a formula is tried. */
+function* headOf(session: Session, translator: Translator, columns: readonly string[]): Task<RowValues> {
+  const values = columns.map((column) => translator.valueOf(name(column)));
+  const { from, names } = subquery([...values.map((value) => transported(session.dialect, value)), ONE], session.table);
+  const result = yield* session.run(`SELECT ${names.join(", ")}\nFROM ${from}\nLIMIT ${HEAD_ROWS}`);
+  if (result.length === 0) throw new TildefitError("no-rows", `The table ${session.table} has no rows.`);
+  const data = values.map((value, i) =>
+    received(
+      value,
+      result.map((cells) => cells[i]),
+    ),
+  );
+  return rowValuesOf(new DataFrame(columns, data, result.length), session.context);
+}
+
+function* open(session: Session): ReturnType<RemoteTable["open"]> {
+  const described = yield* session.run(session.dialect.describe(session.table));
+  const types = new Map(described.map(([column, type]) => [String(column), String(type)]));
+  let translator: Translator;
+  let chosen: Chosen;
+  function* read(columns: readonly string[], context: Context): Task<Reading> {
+    translator = new Translator(
+      session.dialect,
+      columns.map((column) => rawColumn(column, types.get(column)!)),
+      context,
+    );
+    const sample = yield* headOf(session, translator, columns);
+    return {
+      sample,
+      complete: false,
+      ask: (questions) => answer(session, translator, sample, questions),
+      *census(frame, failOnMissing) {
+        return (chosen = yield* takeCensus(session, translator, frame, failOnMissing));
+      },
+      scan() {
+        throw new TildefitError("unsupported", "This needs each row, and a database sends only totals.");
+      },
+    };
+  }
+  return {
+    source: { names: [...types.keys()], fromFile: false, open: read },
+    rows: ({ frame }) => tableRows(session, translator, frame, chosen),
+  };
+}
+
+/**
+ * A table in a database, as the data of `fitAsync`, `glmAsync` and their like. Each pass over the rows is a query that
+ * only reads, and beyond one sample only totals travel.
+ */
+export function sqlTable(options: SqlTableOptions): RemoteTable {
+  checkOptions("sqlTable", options, ["table", "dialect", "query"]);
+  const { table, query } = options;
+  const dialect = dialectOf(options.dialect);
+  const parts: unknown = typeof table === "string" ? table.split(".") : table;
+  const isName = (part: unknown): boolean => typeof part === "string" && part !== "" && !part.includes("\0");
+  if (!Array.isArray(parts) || parts.length === 0 || !parts.every(isName))
+    throw new TildefitError(
+      "bad-argument",
+      `table must be a name such as "schema.table", or its parts, not ${describe(table)}.`,
+    );
+  if (typeof query !== "function")
+    throw new TildefitError("bad-argument", `query must be a function from SQL to rows, not ${describe(query)}.`);
+  const quoted = parts.map(quoteName).join(".");
+  return { kind: "table", open: (context) => open(new Session(dialect, quoted, query, context)) };
+}

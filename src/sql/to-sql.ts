@@ -1,0 +1,47 @@
+import { createContext } from "../context";
+import { describe } from "../data/cells";
+import { TildefitError } from "../errors";
+import { compile } from "../expr/program";
+import { predictorOf } from "../families/family";
+import { meanOf } from "../families/loss";
+import { atEstimate } from "../fitting/at-fit";
+import { checkMean } from "../fitting/predict-written";
+import type { Layout } from "../likelihood/layout";
+import { bindInputs } from "../likelihood/plan";
+import { Model } from "../models/model";
+import { checkChoice, checkOptions } from "../suggest";
+import { dialectOf, type DialectName } from "./dialects";
+import { expression } from "./layers";
+import { SqlRow } from "./row";
+import { Translator } from "./translate";
+
+/** The options of {@link toSql}. */
+export interface ToSqlOptions {
+  /** The default is `"trino"`. */
+  readonly dialect?: DialectName;
+  /** `"link"` is the linear predictor, and `"response"` the mean. The default is that of the model's `predict`. */
+  readonly type?: "link" | "response";
+}
+
+/**
+ * A model's prediction as one SQL expression in the raw columns. It is NULL where a value is missing, where a level is
+ * new, and where an aliased fit cannot determine it.
+ */
+export function toSql(model: Model, options: ToSqlOptions = {}): string {
+  if (!(model instanceof Model))
+    throw new TildefitError("bad-argument", `toSql() needs a model, not ${describe(model)}.`);
+  checkOptions("toSql", options, ["dialect", "type"]);
+  const { fit } = model;
+  const dialect = dialectOf(options.dialect ?? "trino");
+  const types = fit.kind === "mle" ? (["response"] as const) : (["link", "response"] as const);
+  const type = checkChoice("type", options.type ?? model.defaultPrediction, types);
+  if (fit.kind === "mle") checkMean(fit, "toSql");
+
+  const [exprs, variables] = atEstimate(fit, [type === "link" ? predictorOf(0) : meanOf(fit.family)]);
+  const program = compile(exprs);
+  const layouts: Layout[] = [];
+  const inputs = bindInputs(program, variables, fit.frame, layouts);
+  const row = new SqlRow(fit.frame, new Translator(dialect, fit.frame.columns, createContext()));
+  const [prediction] = row.run(program, inputs, layouts);
+  return expression(dialect.nullIfNaN(prediction), dialect);
+}
