@@ -98,7 +98,7 @@ const table: Record<string, Primitive> = {
   log1mexp: {
     arity: 1,
     definition: "ifelse(x > -log(2), log(-expm1(x)), log1p(-exp(x)))",
-    partials: ["-1 / expm1(-x)"],
+    partials: ["exp(x) / expm1(x)"],
   },
   logaddexp: {
     arity: 2,
@@ -112,7 +112,11 @@ const table: Record<string, Primitive> = {
       (x + y - 0.5) * log1p(x / y) - x + (1 / (x + y) - 1 / y) / 12)`,
   },
   logpnorm: smooth(logNormalCdf, `exp(-x^2 / 2 - f) / ${Math.sqrt(2 * Math.PI)}`),
-  logpgumbel: { arity: 1, definition: "log1mexp(-exp(x))", partials: ["exp(x - exp(x) - f)"] },
+  logpgumbel: {
+    arity: 1,
+    definition: "ifelse(x < -40, x, log1mexp(-exp(x)))",
+    partials: ["exp(pmin(x, 700) - exp(pmin(x, 700)) - f)"],
+  },
 };
 
 const unary = new Map<string, Primitive>([

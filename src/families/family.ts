@@ -8,6 +8,8 @@ export interface Parameter {
   readonly link: Link;
   /** A first guess at each row's value, from `y`, `weight` and `trials`. */
   readonly start?: Expr;
+  /** How much each row counts towards that guess. A row of relevance 0 tells nothing of it, and adds nothing to its rank. */
+  readonly relevance?: Expr;
 }
 
 /** The parameter that a mixture's component has in place of a dispersion: `dispersion = name ^ power`. */

@@ -55,8 +55,8 @@ const table = {
   ),
   cauchit: symmetric(
     `ifelse(mu * (1 - mu) == 0, (mu - 0.5) * Inf, tan(${Math.PI} * (mu - 0.5)))`,
-    (eta) => `0.5 + atan(${eta}) / ${Math.PI}`,
-    (eta) => `log(0.5 + atan(${eta}) / ${Math.PI})`,
+    cauchyCdf,
+    (eta) => `log(${cauchyCdf(eta)})`,
   ),
   cloglog: {
     link: "log(-log1p(-mu))",
@@ -67,6 +67,11 @@ const table = {
     image: "unit",
   },
 } satisfies Record<string, LinkText>;
+
+/** Far to the left, 0.5 + atan(eta) / pi would cancel. */
+function cauchyCdf(eta: string): string {
+  return `(ifelse(${eta} < -1, atan(-1 / (${eta})), ${Math.PI / 2} + atan(${eta})) / ${Math.PI})`;
+}
 
 /** A link whose inverse is a distribution function F with 1 - F(eta) = F(-eta). */
 function symmetric(link: string, cdf: (eta: string) => string, logCdf: (eta: string) => string): LinkText {

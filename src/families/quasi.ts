@@ -12,7 +12,7 @@ const OFF_ZERO = "y + 0.1 * (y == 0)";
 function powerDeviance(p: number, zero: number): string {
   if (p === 0) return "(y - mu)^2";
   if (p === 1) return "2 * (xlogy(y, y / mu) - (y - mu))";
-  // At y = 0 this one diverges, so there the logarithm is of `zero` instead. That changes no estimate.
+  // At y = 0 this one diverges, so R takes the logarithm of `zero` there instead. That changes no estimate.
   if (p === 2) return `2 * ((y - mu) / mu - log((y + ${zero} * (y == 0)) / mu))`;
   const [a, b] = [`(${1 - p})`, `(${2 - p})`];
   return `2 * (pmax(y, 0)^${b} / (${a} * ${b}) - weigh(y, mu^${a}) / ${a} + mu^${b} / ${b})`;
@@ -39,7 +39,7 @@ export function tweedie(options: TweedieOptions = {}): Family {
     throw new TildefitError("bad-family", `The powers of tweedie() must be numbers, not ${varPower} and ${linkPower}.`);
   }
   const link = { ...powerLink(linkPower), name: `mu^${Number(linkPower.toPrecision(15))}` };
-  return defineFamily({ name: "Tweedie", parameters: { mu: link }, ...powerVariance(varPower, 0.1) })();
+  return defineFamily({ name: "Tweedie", parameters: { mu: link }, ...powerVariance(varPower, 0.1 / Math.E) })();
 }
 
 const POWERS = ["constant", "mu", "mu^2", "mu^3"] as const;

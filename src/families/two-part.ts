@@ -71,7 +71,10 @@ function build({ kind, dist, zeroDist, link }: TwoPart): TwoPartFamily {
   return {
     name: `${kind} ${dist}`,
     parameters: [
-      parameter("count", linkNamed("log"), "y + 1"),
+      {
+        ...parameter("count", linkNamed("log"), "y + 0.3"),
+        relevance: template(isInflated ? "ifelse(y > 0, 1, 0.1)" : "y > 0"),
+      },
       parameter("zero", linkNamed(second ? "log" : link), `ifelse(y ${isInflated ? "==" : ">"} 0, 0.7, 0.15)`),
       ...constants,
       ...(second?.constants ?? []),

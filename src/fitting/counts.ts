@@ -1,18 +1,20 @@
 import type { Context } from "../context";
-import type { Warning } from "../errors";
 import type { GlmFamily } from "../families/family";
 import type { Link } from "../families/links";
 import { negativeBinomial, overdispersed } from "../families/negative-binomial";
 import { poisson } from "../families/poisson";
+import { glmTerms } from "../families/scoring";
 import { twoPartFamily, type TwoPart } from "../families/two-part";
-import { predictorsAt, startsOf } from "../likelihood/problem";
+import type { Rows } from "../likelihood/pass";
+import { predictorsAt, problemOf, startsOf } from "../likelihood/problem";
 import type { Task } from "../task";
 import { coefficientsOf } from "./coefficients";
 import type { Control } from "./control";
-import type { Fit, Part } from "./fit";
+import type { Estimate, Fit, Part } from "./fit";
 import { record, type Labels } from "./fit-family";
 import { estimateGlm } from "./glm-estimate";
-import { estimateFamily, findMaximum } from "./maximum";
+import { SMALL_ROWS } from "./irls";
+import { covarianceFrom, estimateFamily, findMaximum, type Maximum } from "./maximum";
 import { checkResponse } from "./response";
 import type { Training } from "./training";
 
@@ -39,8 +41,9 @@ export function* fitNegativeBinomial(
   const joint = overdispersed({ link });
   const response = yield* checkResponse(rows, joint, context);
   // The GLM tells of rank and separation itself.
-  const warn = (code: Warning["code"], message: string): void =>
-    void (code === "no-convergence" && context.warn(code, message));
+  let isSound = true;
+  const warn: Context["warn"] = (code, message) =>
+    code === "no-convergence" ? context.warn(code, message) : void (isSound = false);
   const found = yield* findMaximum(rows, prepared.designs, joint, response, control, { ...context, warn });
   const estimate = coefficientsOf({ ...found, family: joint }).values.at(-1) as number;
   const isFinite = estimate > 0 && estimate < Infinity;
@@ -55,11 +58,23 @@ export function* fitNegativeBinomial(
     );
   }
   const guess = found.parts[0].separation ? undefined : predictorsAt(found.parts, found.at)[0];
-  const glm = yield* estimateGlm(rows, prepared.designs[0], family, response, { guess }, context);
+  const glm =
+    isSound && rows.count > SMALL_ROWS
+      ? yield* glmAt(rows, family, found, context)
+      : yield* estimateGlm(rows, prepared.designs[0], family, response, { guess }, context);
   const fit = yield* record(training, family, { ...glm, converged: found.converged }, labels);
   // As in MASS, the error of theta is that with the means held fixed. The last curvature is of log(theta).
   const stdError = estimate / Math.sqrt(found.hessian.at(-1) as number);
   return { ...fit, theta: isFinite ? { estimate, stdError } : { estimate: Infinity, stdError: NaN } };
+}
+
+/** The GLM that is already at its maximum. One pass gives its deviance and its expected information. */
+function* glmAt(rows: Rows, family: GlmFamily, found: Maximum, context: Context): Task<Estimate> {
+  const { method, iterations, converged, history } = found;
+  const [parts, at] = [found.parts.slice(0, 1), found.at.slice(0, -1)];
+  const { value, hessian } = yield* problemOf(rows, glmTerms(family).expected, parts).evaluate(at, 2);
+  const covariance = covarianceFrom(hessian as Float64Array, parts, context);
+  return { parts, at, covariance, rank: at.length, deviance: 2 * value, method, iterations, converged, history };
 }
 
 /** A zero-inflated or hurdle model. As in pscl, a theta is no coefficient. */

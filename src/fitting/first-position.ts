@@ -7,6 +7,7 @@ import { observedLoss, WEIGHT } from "../families/loss";
 import { constantDesign, type Basis } from "../likelihood/basis";
 import { sums, type Rows } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
+import { reweighted } from "../likelihood/rewritten";
 import type { Task } from "../task";
 import { partOf, warnOfRank } from "./coefficients";
 import { guessOf, type Control } from "./control";
@@ -27,7 +28,7 @@ export interface Setup {
 }
 
 /** A linear predictor to start from, for some of the parameters. */
-type Guesses = readonly (Guess | undefined)[];
+export type Guesses = readonly (Guess | undefined)[];
 
 /** What a first parameter with no start of its own may be: a mean, a rate, or the mean of a logarithm. */
 const ROLES = ["(y + .mean) / 2", "2 / (y + .mean)", "log(y)"];
@@ -79,8 +80,9 @@ function projected(
   parameter = setup.family.parameters[k],
 ): Task<Start | undefined> {
   const columns = columnsOf(setup)[k];
-  if (guess || !parameter.start) return projectGuess(rows, columns, guess ?? { ...columns, coefficients: [] });
-  return projectStart(rows, columns, parameter, setup.mean);
+  const telling = parameter.relevance ? reweighted(rows, parameter.relevance) : rows;
+  if (guess || !parameter.start) return projectGuess(telling, columns, guess ?? { ...columns, coefficients: [] });
+  return projectStart(telling, columns, parameter, setup.mean);
 }
 
 /** The starts of every parameter after the first. */

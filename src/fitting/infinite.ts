@@ -3,8 +3,9 @@ import type { Family } from "../families/family";
 import { toModel } from "../likelihood/basis";
 import { startsOf } from "../likelihood/problem";
 import { cholesky, invertCholesky, solveCholesky } from "../numeric/cholesky";
+import { drive } from "../optim/driver";
+import { descent } from "../optim/finish";
 import type { Problem } from "../optim/problem";
-import { solve, type Solution } from "../optim/solve";
 import { dot, subtract } from "../optim/solver";
 import type { Task } from "../task";
 import { coefficientsOf, listOf, variancesOf } from "./coefficients";
@@ -15,6 +16,9 @@ import type { Part } from "./fit";
 const LOST = 1e-8;
 /** This share of it is added back, so that rounding cannot leave the information indefinite. */
 const RIDGE = 1e-12;
+
+/** The places to look at on the way back, as shares of the way from the start. */
+const SHARES = [0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 3e-3, 1e-3, 1e-4, 1e-6, 1e-9, 0];
 
 /** Where a likelihood is highest. If that is at infinity, `at` is so far out that the rest is lost in rounding. */
 export interface Supremum extends Position {
@@ -27,7 +31,7 @@ export interface Supremum extends Position {
 /** A test that costs no pass, and that every plateau meets: some working coefficient is hardly determined. */
 export function mayBePlateau(hessian: Float64Array, size: number): boolean {
   const { pivots, weak } = cholesky(hessian, size, LOST);
-  return weak.length > 0 || pivots.some((pivot) => pivot < 1e-5);
+  return weak.length > 0 || pivots.some((pivot) => pivot < 1e-4);
 }
 
 /** The covariance of the working coefficients, with those that are `lost` held where they are. */
@@ -42,7 +46,7 @@ const withDiagonal = (matrix: Float64Array, diagonal: Float64Array): Float64Arra
 
 /**
  * Tells what a solver that ended on a plateau has found. The plateau's directions are those whose information has gone.
- * If the way back along them is uphill, the maximum is at infinity. If it leads to a better place, the solver had only
+ * If the way back along them is worse, the maximum is at infinity; if level, the rows do not determine them. If it leads to a better place, the solver had only
  * leapt too far, and goes on from there. Nothing comes back for any other kind of place.
  */
 export function* explorePlateau(
@@ -55,16 +59,24 @@ export function* explorePlateau(
   const size = start.length;
   const first = (yield* problem.evaluate(start, 2)).hessian as Float64Array;
   for (let attempt = 0; attempt < 4; attempt++) {
-    const end: Solution = yield* solve(problem, from, {}, context);
+    const end = yield* drive(
+      descent((gain, value) => gain < Math.min(1e-11, 1e-14 * value)),
+      problem,
+      from,
+      {},
+      context,
+    );
     const { at, value, gradient, hessian } = end;
-    if (!gradient || !hessian || end.reason === "unbounded" || end.reason === "iteration-limit") return undefined;
+    if (!gradient || !hessian || end.reason === "unbounded") return undefined;
     const scales = at.map((_, k) =>
       Math.max(Math.abs(first[k * (size + 1)]), Math.abs(hessian[k * (size + 1)]), 1e-200),
     );
     const ridges = scales.map((scale) => RIDGE * scale);
     const factor = cholesky(withDiagonal(hessian, ridges), size);
     const lost = [...at.keys()].filter((k) => factor.pivots[k] < LOST * scales[k]);
-    if (lost.length === 0) return end.converged ? { parts, at, hessian, lost: [] } : undefined;
+    const margin = 1e-10 * (Math.abs(value) + 1);
+    const isSettled = dot(gradient, solveCholesky(factor, gradient)) < 100 * margin;
+    if (lost.length === 0) return isSettled ? { parts, at, hessian, lost: [] } : undefined;
 
     // With H' = H + R, the matrix H'⁻¹ R projects on the directions in which H is nothing beside R.
     const travelled = subtract(at, start);
@@ -73,9 +85,8 @@ export function* explorePlateau(
       travelled.map((x, k) => x * ridges[k]),
     );
     const along = (amount: number): Float64Array => at.map((x, k) => x + amount * drift[k]);
-    const margin = 1e-10 * (Math.abs(value) + 1);
     let [best, highest] = [{ at, value: value - margin }, value];
-    for (let share = 0.5; share > 1e-4; share /= 2) {
+    for (const share of SHARES) {
       const back = { at: along(share - 1), ...(yield* problem.evaluate(along(share - 1), 0)) };
       if (back.value < best.value) best = back;
       if (!(back.value <= highest)) highest = back.value;
@@ -84,11 +95,14 @@ export function* explorePlateau(
       from = best.at;
       continue;
     }
-    const isSettled = dot(gradient, solveCholesky(factor, gradient)) < 100 * margin;
     const isUphill = !(highest < value + margin) && !((yield* problem.evaluate(along(0.1), 0)).value > value + margin);
     if (!isSettled) return undefined;
-    if (!isUphill) return { parts, at, hessian, lost: [] };
-    return { parts: withLimits({ parts, at }, family, invertCholesky(factor), scales, drift), at, hessian, lost };
+    return {
+      parts: withLimits({ parts, at }, family, invertCholesky(factor), scales, isUphill ? drift : drift.fill(0)),
+      at,
+      hessian,
+      lost,
+    };
   }
   return undefined;
 }
@@ -130,19 +144,23 @@ function withLimits(
 
 /** Names what has no finite estimate. */
 export function warnOfLimits(parts: readonly Part[], context: Context): void {
-  const separated: string[] = [];
-  for (const { separation, natural, names } of parts) {
-    if (!separation) continue;
-    if (!natural) separated.push(...separation.columns.map((j) => names[j]));
-    else {
-      const [limit] = separation.limits;
-      const where = `The likelihood is highest as ${names[0]} goes to ${String(limit).replace("Infinity", "Inf")}, so the fit is that limit.`;
-      context.warn("boundary", Number.isNaN(limit) ? `The rows do not determine ${names[0]}.` : where);
-    }
-  }
-  if (separated.length === 0) return;
-  context.warn(
-    "separation",
-    `Separation: the likelihood keeps rising, so there is no finite estimate of ${listOf(separated)}.`,
+  const marked = parts.flatMap(({ separation, natural, names }) =>
+    (separation?.columns ?? []).map((j, i) => ({ name: names[j], limit: separation?.limits[i] as number, natural })),
   );
+  const open = marked.filter(({ limit }) => Number.isNaN(limit)).map(({ name }) => name);
+  const separated = marked.filter(({ limit, natural }) => !natural && !Number.isNaN(limit)).map(({ name }) => name);
+  if (separated.length > 0) {
+    context.warn(
+      "separation",
+      `Separation: the likelihood keeps rising, so there is no finite estimate of ${listOf(separated)}.`,
+    );
+  }
+  for (const { name, limit } of marked.filter(({ limit, natural }) => natural && !Number.isNaN(limit))) {
+    context.warn(
+      "boundary",
+      `The likelihood is highest as ${name} goes to ${String(limit).replace("Infinity", "Inf")}, so the fit is that limit.`,
+    );
+  }
+  if (open.length > 0)
+    context.warn("not-estimable", `The likelihood is flat in ${listOf(open)}, so there is no estimate.`);
 }

@@ -10,20 +10,22 @@ import type { Rows } from "../likelihood/pass";
 import { predictorsAt, problemOf, startsOf } from "../likelihood/problem";
 import { createSampler } from "../likelihood/sample";
 import { cholesky, invertCholesky } from "../numeric/cholesky";
+import { drive } from "../optim/driver";
+import { descent, finish } from "../optim/finish";
 import { solve, type Solution } from "../optim/solve";
 import type { Task } from "../task";
 import { listOf } from "./coefficients";
 import { checkConvergence, tracing, type Control } from "./control";
-import { firstPosition, givenGuesses, searchGuesses, type Position } from "./first-position";
+import { firstPosition, givenGuesses, searchGuesses, type Guesses, type Position, type Setup } from "./first-position";
 import type { Estimate, Part } from "./fit";
 import { explorePlateau, inverseWithout, mayBePlateau, warnOfLimits, type Supremum } from "./infinite";
 import { sampleSize } from "./irls";
 import type { ResponseSummary } from "./response";
 
-export type { Position } from "./first-position";
-
 /** Where a solver ended, and how. */
-export type Maximum = Supremum & Pick<Estimate, "method" | "iterations" | "converged" | "history">;
+export type Maximum = Supremum &
+  Pick<Estimate, "method" | "iterations" | "converged" | "history"> &
+  Pick<Solution, "reason">;
 
 /** Rows enough to tell the size of a constant. */
 const SEARCHED_ROWS = 1000;
@@ -76,22 +78,36 @@ export function* findMaximum(
     givenGuesses(setup, control),
   );
 
-  if (3 * sample.length <= rows.count && !control.start && !control.guess) {
-    const few = rowsOfChunk(rows.frame, sample, context);
-    let isSound = true;
-    const { parts, at } = yield* firstPosition(few, setup, guesses, { ...context, warn: () => (isSound = false) });
-    const problem = problemOf(few, observedLoss(family), parts);
-    const rough = yield* solve(problem, at, { tolerance: 1e-5, maxIterations: 20 }, quiet(context));
-    if (rough.converged) {
-      // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
-      const near = isSound
-        ? { parts, at: rough.at }
-        : yield* firstPosition(rows, setup, predictorsAt(parts, rough.at), context);
-      const found = yield* climb(rows, family, near, control, context);
-      if (found.converged && found.lost.length === 0) return found;
-    }
+  const isLarge = 3 * sample.length <= rows.count && !control.start && !control.guess;
+  const near = isLarge
+    ? yield* fromSample(rows, rowsOfChunk(rows.frame, sample, context), setup, guesses, context)
+    : undefined;
+  let found = near && (yield* climb(rows, family, near, true, control, context));
+  if (!found || (!found.converged && control.maxIterations === undefined)) {
+    found = yield* climb(rows, family, yield* firstPosition(rows, setup, guesses, context), false, control, context);
   }
-  return yield* settled(rows, family, yield* firstPosition(rows, setup, guesses, context), control, context);
+  checkConvergence({ ...found, family }, found.reason, control, context);
+  warnOfLimits(found.parts, context);
+  return found;
+}
+
+/** A rough fit of a sample, as a position for all the rows. Stopping early keeps what the sample separates within reach. */
+function* fromSample(
+  rows: Rows,
+  few: Rows,
+  setup: Setup,
+  guesses: Guesses,
+  context: Context,
+): Task<Position | undefined> {
+  let isSound = true;
+  const { parts, at } = yield* firstPosition(few, setup, guesses, { ...context, warn: () => (isSound = false) });
+  const problem = problemOf(few, observedLoss(setup.family), parts);
+  // Less than this is within the sample's own noise.
+  const roughly = descent((gain, value) => gain < Math.min(0.2, 1e-4 * value));
+  const rough = yield* drive(roughly, problem, at, {}, quiet(context));
+  if (!rough.converged) return undefined;
+  // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
+  return isSound ? { parts, at: rough.at } : yield* firstPosition(rows, setup, predictorsAt(parts, rough.at), context);
 }
 
 /** Runs a solver, and makes sense of a plateau if it ends on one. */
@@ -99,39 +115,30 @@ function* climb(
   rows: Rows,
   family: Family,
   from: Position,
+  isNear: boolean,
   control: Control,
   context: Context,
-): Task<Maximum & Pick<Solution, "reason">> {
+): Task<Maximum> {
   const { maxIterations, epsilon } = control;
   const method = control.method === undefined || control.method === "irls" ? "newton" : control.method;
-  const { history, trace, listening } = tracing(control, context, "-logLik");
   const problem = problemOf(rows, observedLoss(family), from.parts);
-  const solution = yield* solve(problem, from.at, { method, maxIterations, tolerance: epsilon, trace }, listening);
-  const { at, converged, reason, iterations } = solution;
+  const early = tracing(control, context, "-logLik");
+  const isQuick = isNear && method === "newton" && maxIterations === undefined;
+  const quick = isQuick ? yield* drive(finish, problem, from.at, { trace: early.trace }, early.listening) : undefined;
+  const { history, trace, listening } = tracing(control, context, "-logLik", 1, quick?.iterations);
+  const options = { method, maxIterations, tolerance: epsilon, trace };
+  const isOver = quick?.converged || (quick?.hessian && mayBePlateau(quick.hessian, from.at.length));
+  const solution = quick && isOver ? quick : yield* solve(problem, quick?.at ?? from.at, options, listening);
+
+  const { at, converged, reason } = solution;
   const hessian = solution.hessian ?? ((yield* problem.evaluate(at, 2)).hessian as Float64Array);
-  const end = { parts: from.parts, at, hessian, lost: [], method, iterations, converged, reason, history };
+  const iterations = solution.iterations + (quick && quick !== solution ? quick.iterations : 0);
+  const path = [...early.history, ...history.slice(quick ? 1 : 0)];
+  const end = { parts: from.parts, at, hessian, lost: [], method, iterations, converged, reason, history: path };
   const isCutShort = reason === "iteration-limit" && maxIterations !== undefined;
   if (isCutShort || reason === "bad-start" || (converged && !mayBePlateau(hessian, at.length))) return end;
   const supremum = yield* explorePlateau(problem, family, from, at, quiet(context));
   return supremum ? { ...end, ...supremum, converged: true } : end;
-}
-
-function* settled(rows: Rows, family: Family, from: Position, control: Control, context: Context): Task<Maximum> {
-  const { reason, ...found } = yield* climb(rows, family, from, control, context);
-  checkConvergence({ ...found, family }, reason, control, context);
-  warnOfLimits(found.parts, context);
-  return found;
-}
-
-/** Runs a general solver from a position, and takes the standard errors at its end. */
-export function* maximiseFrom(
-  rows: Rows,
-  family: Family,
-  from: Position,
-  control: Control,
-  context: Context,
-): Task<Estimate> {
-  return yield* withCovariance(rows, family, yield* settled(rows, family, from, control, context), context);
 }
 
 function* withCovariance(rows: Rows, family: Family, maximum: Maximum, context: Context): Task<Estimate> {

@@ -90,7 +90,11 @@ export class TwoPartModel extends Model<TwoPartFit> {
 
   override summary(): string {
     const residuals = this.residualSummary();
-    return summarizeTwoPart(this.fit, this.goodness, residuals && fiveNumbers(residuals.values));
+    return summarizeTwoPart(
+      this.fit,
+      this.goodness,
+      residuals && fiveNumbers(residuals.values.filter(Number.isFinite)),
+    );
   }
 
   override toString(): string {

@@ -85,7 +85,12 @@ function residualsOf(model: Model): object | undefined {
   const { kind, dfResidual } = model.fit;
   const isShown = kind === "lm" ? dfResidual > 5 : kind === "zeroinfl" || kind === "hurdle";
   const residuals = isShown ? model.residualSummary() : undefined;
-  return residuals && { quartiles: saveNumbers(fiveNumbers(residuals.values)), weighted: residuals.weighted };
+  return (
+    residuals && {
+      quartiles: saveNumbers(fiveNumbers(residuals.values.filter(Number.isFinite))),
+      weighted: residuals.weighted,
+    }
+  );
 }
 
 /** What `JSON.stringify` writes for a model. */
