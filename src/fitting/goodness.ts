@@ -71,7 +71,7 @@ function* nullDevianceOf(
     ? { scalars: new Map([[eta, linkOf(family.parameters[0].link, response.mean)]]) }
     : { predictors: [{ ...part, name: eta, coefficients: [] }] };
   const [deviance] = yield* sums(rows, [glmTerms(family).deviance], variables);
-  return deviance;
+  return Number.isNaN(deviance) ? Infinity : deviance;
 }
 
 const PREVIOUS = name(".previous");

@@ -63,13 +63,21 @@ export function sequenceTests(
 }
 
 /** Adds the terms one at a time, from first to last. */
-export function* sequentialTable(study: Study, test: TestName, context: Context): Task<LabelledMatrix> {
+export function* sequentialTable(
+  study: Study,
+  nullDeviance: number,
+  test: TestName,
+  context: Context,
+): Task<LabelledMatrix> {
   const { fit, rows } = study;
-  const { termLabels } = fit.parts[0].design;
+  const { termLabels, intercept } = fit.parts[0].design;
   const stages: Outcome[] = [];
   const scores = test === "Rao" ? [NaN] : undefined;
   for (let last = 0; last <= termLabels.length; last++) {
-    const stage = yield* without(study, (term) => term > last, test === "Rao");
+    const isKnown = last === 0 && isGlmFit(fit) && !scores;
+    const stage: Outcome = isKnown
+      ? { rank: Number(intercept), deviance: nullDeviance }
+      : yield* without(study, (term) => term > last, test === "Rao");
     // Rounding can leave a larger model a hair behind a smaller one.
     stages.push({ ...stage, deviance: Math.min(stage.deviance, stages[last - 1]?.deviance ?? Infinity) });
     if (last === 0 || !scores) continue;
@@ -99,7 +107,8 @@ export function* sequentialTable(study: Study, test: TestName, context: Context)
 }
 
 /** F tests of sums of squares, with a last row for the residuals. */
-function varianceColumns({ dfResidual }: Fit, dfs: number[], explained: number[], error: number): TestColumn[] {
+function varianceColumns({ dfResidual }: Fit, dfs: number[], explained: number[], residual: number): TestColumn[] {
+  const error = dfResidual > 0 ? residual : 0;
   const ratios = fRatios(explained, dfs, () => error / dfResidual);
   return [
     ["Df", [...dfs, dfResidual]],

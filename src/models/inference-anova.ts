@@ -34,7 +34,9 @@ export function* anovaTask(models: readonly Model[], options: AnovaOptions, cont
   const test = checkChoice("test", options.test ?? defaultTest(model.fit), testNames);
   if (models.length > 1) return yield* compare(models, test, context);
 
-  const table = yield* withStudy(model, "anova()", context, (study) => sequentialTable(study, test, context));
+  const table = yield* withStudy(model, "anova()", context, (study) =>
+    sequentialTable(study, model.goodness.nullDeviance, test, context),
+  );
   const response = `Response: ${responseOf(model)}`;
   if (kind === "lm") return testTable(["Analysis of Variance Table\n", response], table);
   if (kind === "glm.nb")

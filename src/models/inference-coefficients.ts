@@ -32,6 +32,12 @@ function positionsOf({ coefficients: { names } }: Fit, parm: Chosen | undefined)
   });
 }
 
+/** All the coefficients, but for the aliased ones if a given covariance leaves them out. */
+function coveredBy(fit: Fit, vcov: LabelledMatrix | undefined): number[] {
+  const { names } = fit.coefficients;
+  return vcov && vcov.values?.length < names.length ? unaliased(fit) : [...names.keys()];
+}
+
 /** The options of `confint`. */
 export interface ConfintOptions extends IntervalRequest, ContextOptions {
   /** The default is all the coefficients. */
@@ -39,7 +45,7 @@ export interface ConfintOptions extends IntervalRequest, ContextOptions {
 }
 
 export function* confintTask(model: Model, options: ConfintOptions, context: Context): Task<Printed<LabelledMatrix>> {
-  const chosen = positionsOf(model.fit, options.parm);
+  const chosen = options.parm === undefined ? coveredBy(model.fit, options.vcov) : positionsOf(model.fit, options.parm);
   const tail = (1 - checkLevel(options.level)) / 2;
   const percents = formatNumbers([100 * tail, 100 * (1 - tail)], 3, { scientific: false });
   return printedMatrix({
@@ -120,7 +126,7 @@ export function coeftest(model: Model, options: CoeftestOptions = {}): Printed<L
   if (!(df >= 0)) throw new TildefitError("bad-argument", `df must be a number from 0, not ${df}.`);
   const given = typeof vcov === "function" ? vcov(model) : vcov;
   const { rows = [], columns, values } = coefficientTable(fit, variancesFrom(fit, given), df || Infinity);
-  const shown = given && given.values.length < rows.length ? unaliased(fit) : [...rows.keys()];
+  const shown = coveredBy(fit, given);
   const table = { rows: shown.map((j) => rows[j]), columns, values: shown.map((j) => values[j]) };
   return printing(table, () => `\n${columns[2][0]} test of coefficients:\n\n${printCoefficients(table)}\n`);
 }

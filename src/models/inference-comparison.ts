@@ -1,12 +1,11 @@
 import type { Context, ContextOptions } from "../context";
-import { updateFormula } from "../design/formula";
 import { TildefitError } from "../errors";
 import { checkComparable, likelihoodRatios, mismatchOf, waldComparison } from "../inference/comparison";
 import { checkMaximum } from "../inference/study";
 import { tableOf } from "../inference/table";
 import { fullCovariance } from "../inference/wald";
 import { deparse } from "../parser/deparse";
-import { call, number } from "../parser/expr";
+import { number } from "../parser/expr";
 import { printGrid } from "../report/layout";
 import { columnsOf } from "../report/matrices";
 import { formatNumbers } from "../report/numbers";
@@ -29,7 +28,6 @@ import {
 } from "./inference-support";
 import type { Model } from "./model";
 import type { NegativeBinomialModel } from "./negative-binomial";
-import { TwoPartModel } from "./two-part";
 
 /** The lines of a heading that number the models. */
 export function modelLines(models: readonly Model[]): string {
@@ -39,11 +37,9 @@ export function modelLines(models: readonly Model[]): string {
 
 /** The models to compare. One alone is compared with the model that has no terms. */
 function pairedUp(models: readonly Model[], purpose: string, context: Context): readonly Model[] {
-  const empty = (): Model => {
-    const right = models[0] instanceof TwoPartModel ? call("|", number(1), number(1)) : number(1);
-    return runSync(refitted(models[0], updateFormula(formulaOf(models[0]), { right }), purpose, context));
-  };
-  const all = models.length > 1 ? models : [models[0], empty()];
+  const [model] = models;
+  const empty = { response: formulaOf(model).response, right: number(1) };
+  const all = models.length > 1 ? models : [model, runSync(refitted(model, empty, purpose, context, true))];
   checkComparable(all);
   return all;
 }

@@ -16,8 +16,15 @@ function measured(owner: string, model: Model, measure: Measure): Float64Array {
   return model.perRow(`${owner}()`, (chunk) => influence(fit, measure, chunk));
 }
 
+/** As in R, a row that was excluded as missing has no leverage, and moves no coefficient. */
+function zeroIfExcluded(model: Model, values: Float64Array): Float64Array {
+  if (values.length === model.nobs) return values;
+  const fitted = model.perRow("influence", ({ length }) => new Float64Array(length));
+  return values.map((value, row) => (Number.isNaN(fitted[row]) ? 0 : value));
+}
+
 /** Each row's leverage: the weight of its own response in its fitted value. */
-export const hatvalues = (model: Model): Float64Array => measured("hatvalues", model, "hat");
+export const hatvalues = (model: Model): Float64Array => zeroIfExcluded(model, measured("hatvalues", model, "hat"));
 
 /** Residuals over their standard errors: by default deviance residuals. */
 export function rstandard(model: Model, options: { readonly type?: "deviance" | "pearson" } = {}): Float64Array {
@@ -48,7 +55,12 @@ export function changeColumns(
   const chosen = unaliased(fit);
   context.allocate(fit.nobs * chosen.length);
   const changes = coefficientChanges(fit, chosen, owner === "dfbetas", model.training(`${owner}()`).chunk);
-  const columns = changes.map((values) => model.perRow(owner, () => values));
+  const columns = changes.map((values) =>
+    zeroIfExcluded(
+      model,
+      model.perRow(owner, () => values),
+    ),
+  );
   return {
     kind: "matrix",
     rowCount: columns[0]?.length ?? 0,

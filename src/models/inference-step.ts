@@ -134,9 +134,10 @@ export function* stepTask(start: Model, options: StepOptions, context: Context):
       quiet(context),
     );
     checkRows(model, next.nobs);
-    const reached = announce("\nStep", next);
-    if (reached >= criterion + 1e-7) break;
-    [model, criterion] = [next, reached];
+    const before = criterion;
+    [model, criterion] = [next, announce("\nStep", next)];
+    // Where a dispersion is estimated the table's AICs are approximate. As in R, a step that proves no better is the last.
+    if (criterion >= before + 1e-7) break;
   }
   if (model !== start) for (const { code, message } of model.warnings) context.warn(code, message);
   return model;

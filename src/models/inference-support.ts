@@ -1,10 +1,13 @@
 import { contextOptionNames, createContext, type Context, type ContextOptions } from "../context";
 import { formulaExpr, parseFormula, rightSideOf, sidesOf, type Formula } from "../design/formula";
+import type { FrameSpec } from "../design/prepare";
+import type { Scope } from "../design/source";
 import { TildefitError } from "../errors";
 import { namesIn } from "../expr/substitute";
+import type { Origin } from "../fitting/training";
 import { checkMaximum, originOf, studyOf, withRows, type Study } from "../inference/study";
 import { deparse } from "../parser/deparse";
-import { call, type CallExpr } from "../parser/expr";
+import { call, name, type CallExpr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { callText } from "../report/call";
 import { printAnova } from "../report/coefficients";
@@ -90,14 +93,39 @@ export function withStudy<T>(
   });
 }
 
-/** The same model with another formula. */
-export function* refitted(model: Model, formula: Formula, purpose: string, context: Context): Task<Model> {
+const FITTED = name("(fitted)");
+
+/** Keeps to the rows that were fitted, even if a variable whose missing values dropped the others has gone. */
+function onSameRows({ dataset, spec, prepared }: Origin): Pick<FrameSpec, "subset" | "scope"> {
+  if (!prepared?.kept || dataset.kind !== "frame" || dataset.rowCount === 0) return {};
+  const values = new Float64Array(dataset.rowCount);
+  for (const row of prepared.kept) values[row] = 1;
+  const lookup: Scope["lookup"] = (expr, columns) =>
+    expr.kind === "name" && expr.name === FITTED.name ? { kind: "logical", values } : spec.scope?.lookup(expr, columns);
+  return { subset: FITTED, scope: { lookup } };
+}
+
+/** The same model with another formula, on the rows that the formula allows or on the `sameRows`. */
+export function* refitted(
+  model: Model,
+  formula: Formula,
+  purpose: string,
+  context: Context,
+  sameRows = false,
+): Task<Model> {
   checkTerms(model, purpose);
   const { kind, family, method } = model.fit;
-  const { dataset, spec } = originOf(model, purpose);
+  const origin = originOf(model, purpose);
   const written = parseExpression(model.fit.call, context.limits) as CallExpr;
   const text = deparse({ ...written, args: written.args.with(0, formulaExpr(formula)) });
-  const request = { ...spec, kind, call: text, formula, dataset };
+  const request = {
+    ...origin.spec,
+    ...(sameRows && onSameRows(origin)),
+    kind,
+    call: text,
+    formula,
+    dataset: origin.dataset,
+  };
   if (model instanceof NegativeBinomialModel)
     return yield* fitGlmNb(request, { link: family.parameters[0].link }, context);
   if (model instanceof TwoPartModel)

@@ -12,6 +12,8 @@ export interface TestTableFormat {
   readonly digits?: number;
   /** Whether stars are followed by their legend. */
   readonly legend?: boolean;
+  /** What stands for NaN among coefficients. The default is `"NA"`. */
+  readonly missing?: string;
 }
 
 /** The line that explains the stars. */
@@ -25,7 +27,7 @@ export function printCoefficients(table: LabelledMatrix, format: TestTableFormat
     if (j < 2) return "estimate";
     return isPValue(column) ? "p-value" : "statistic";
   });
-  return printTests(table, roles, "NA", format);
+  return printTests(table, roles, format.missing ?? "NA", format);
 }
 
 /** R's `print` of an analysis of variance or deviance: the lines of its heading, then the table. */

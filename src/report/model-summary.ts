@@ -38,7 +38,8 @@ export function coefficientLines(fit: Fit): string[] {
   if (fit.coefficients.names.length === 0) return ["No Coefficients"];
   const aliased = fit.coefficients.names.length - fit.rank;
   const note = aliased > 0 ? ` (${aliased} not defined because of singularities)` : "";
-  return [`Coefficients:${note}`, printCoefficients(coefficientTable(fit), { digits: SUMMARY_DIGITS })];
+  const missing = Number.isNaN(fit.dispersion) && aliased === 0 ? "NaN" : "NA";
+  return [`Coefficients:${note}`, printCoefficients(coefficientTable(fit), { digits: SUMMARY_DIGITS, missing })];
 }
 
 /** The five-number summary of residuals, as it prints. */

@@ -38,7 +38,9 @@ function modelsOf(args: Arguments, updates = false): Model[] {
     const change = updates ? changeOf(value, args) : undefined;
     if (value?.kind === "model") models.push(value.model);
     else if (change)
-      models.push(runSync(refitted(last, updateFormula(formulaOf(last), change), `${args.call.name}()`, args.context)));
+      models.push(
+        runSync(refitted(last, updateFormula(formulaOf(last), change), `${args.call.name}()`, args.context, true)),
+      );
     else
       throw new TildefitError(
         "bad-argument",
