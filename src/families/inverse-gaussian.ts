@@ -4,9 +4,9 @@ import { builtInFamily } from "./define";
 export const inverseGaussian = builtInFamily({
   name: "inverse.gaussian",
   parameters: { mu: "1/mu^2" },
-  logDensity: "-(log(2 * pi * dispersion) + 3 * log(y) + ((y - mu) / mu)^2 / y / dispersion) / 2",
+  logDensity: "-(log(2 * pi * dispersion) + 3 * log(y) + (y / mu - 1)^2 / y / dispersion) / 2",
   variance: "mu^3",
-  deviance: "((y - mu) / mu)^2 / y",
+  deviance: "(y / mu - 1)^2 / y",
   support: "positive",
   start: "y",
   scale: { name: "shape", power: -1 },

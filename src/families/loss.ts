@@ -1,4 +1,4 @@
-import { negative, times, weigh } from "../expr/algebra";
+import { isNumber, negative, times, weigh } from "../expr/algebra";
 import { differentiator } from "../expr/differentiate";
 import { fold, namesIn, template } from "../expr/substitute";
 import { call, isCall, name, number, type Expr } from "../parser/expr";
@@ -61,7 +61,9 @@ export const marginsOf = perFamily((family: Family): Expr[] => {
     ...(support.mean !== "real" && image === "real" ? [mean] : []),
     ...(support.mean === "unit" && image !== "unit" ? [template("1 - mean", { mean })] : []),
   ];
-  return [...margins, ...ends.map((end) => new LinkScale(parameters).rewrite(end))];
+  // 1 / eta has the sign of eta, and it is eta that nears zero at the edge.
+  const divisor = (end: Expr): Expr => (isCall(end, "/") && isNumber(end.args[0], 1) ? end.args[1] : end);
+  return [...margins, ...ends.map((end) => divisor(new LinkScale(parameters).rewrite(end)))];
 });
 
 /**

@@ -1,7 +1,6 @@
 import type { Context } from "../context";
 import type { Design } from "../design/model-frame";
 import { predictorOf, type GlmFamily } from "../families/family";
-import { marginsOf } from "../families/loss";
 import { glmTerms } from "../families/scoring";
 import { basisOf, type Basis } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
@@ -11,11 +10,12 @@ import { choleskyInAnyOrder, invertCholesky, solveCholesky } from "../numeric/ch
 import { solve } from "../optim/solve";
 import { subtract } from "../optim/solver";
 import { runSync, type Task } from "../task";
+import { irlsWithinRange } from "./boundary";
 import { listOf, partOf, warnOfRank } from "./coefficients";
 import { checkConvergence, guessOf, tracing, type Control } from "./control";
+import { firth } from "./firth";
 import type { Estimate } from "./fit";
-import { irls, sampleSize, type GlmProblem, type Scored } from "./irls";
-import { alongEdge, firth, scoredAt } from "./penalised";
+import { isCutShort, sampleSize, scoredAt, type GlmProblem, type Scored } from "./irls";
 import type { ResponseSummary } from "./response";
 import { settle, type Settled } from "./separation";
 import { linkOf, safeStart } from "./starts";
@@ -63,6 +63,10 @@ export function* estimateGlm(
 
   if (!estimate.converged) checkConvergence({ ...estimate, family }, finite.reason, control, context);
   warnOfRank(design, scored.rank, context);
+  if (finite.onEdge) {
+    const edge = `the edge of what the ${family.name} family allows with the ${family.parameters[0].link.name} link`;
+    context.warn("boundary", `The maximum lies on ${edge}, so standard errors and tests are unreliable.`);
+  }
   if (separation) {
     const names = listOf(separation.columns.map((j) => part.names[j]));
     const remedy = family.estimatesDispersion ? "" : " firth = TRUE gives finite estimates.";
@@ -83,19 +87,11 @@ function* maximise(problem: GlmProblem, control: Control, context: Context): Tas
   if (control.firth) return { scored: yield* firth(problem, context) };
   const { method = "irls" } = control;
   const general = method === "irls" ? undefined : yield* bySolver(problem, control, context);
-  const isCutShort = ({ reason }: Scored): boolean =>
-    reason === "iteration-limit" && control.maxIterations !== undefined;
-  if (general && (general.converged || isCutShort(general))) return { scored: general };
+  if (general && (general.converged || isCutShort(general, problem))) return { scored: general };
 
   // Where another solver fails, IRLS tells whether separation is the cause.
-  let scored = yield* irls(general ? { ...problem, trace: false } : problem, context);
-  if (isCutShort(scored)) return { scored };
-  if (marginsOf(problem.family).length > 0 && (scored.solve?.metEdge || !scored.converged)) {
-    scored = yield* alongEdge(problem, scored, context);
-    const { name, parameters } = problem.family;
-    const edge = `the edge of what the ${name} family allows with the ${parameters[0].link.name} link`;
-    context.warn("boundary", `The maximum lies on ${edge}, so standard errors and tests are unreliable.`);
-  }
+  const scored = yield* irlsWithinRange(general ? { ...problem, trace: false } : problem, context);
+  if (isCutShort(scored, problem)) return { scored };
   const settled = glmTerms(problem.family).isLinear ? { scored } : yield* settle(problem, scored, context);
   return general && !settled.separation ? { scored: general } : settled;
 }

@@ -8,7 +8,7 @@ import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
 import type { Rank } from "../likelihood/rank";
-import { solveCholesky, type Cholesky } from "../numeric/cholesky";
+import { cholesky, solveCholesky, type Cholesky } from "../numeric/cholesky";
 import { approach } from "../optim/approach";
 import { drive, type Solution } from "../optim/driver";
 import type { Problem } from "../optim/problem";
@@ -39,7 +39,11 @@ export interface GlmProblem {
 }
 
 /** Where IRLS stopped. */
-export type Scored = Solution<ScoredPoint> & { readonly rank: Rank; readonly history: readonly number[] };
+export type Scored = Solution<ScoredPoint> & {
+  readonly rank: Rank;
+  readonly history: readonly number[];
+  readonly onEdge?: boolean;
+};
 
 /** Half the deviance, with its expected curvature, as a function of the coefficients in `basis`. */
 export function expectedProblem({ rows, family, columns }: GlmProblem, basis: Basis): Problem {
@@ -93,17 +97,27 @@ function* fromFirstStep(problem: GlmProblem, trusting: boolean, context: Context
   const scored = near && (yield* iterate(problem, near, { trusting }, context));
   if (scored && isFinal(scored, problem)) return scored;
 
-  // From a start within range, every step lowers the deviance.
+  const again = yield* fromSafeStart(problem, context);
+  if (isFinal(again, problem)) return again;
+  if (guess) return yield* fromFirstStep({ ...problem, guess: undefined }, false, context);
+  return scored && scored.value < again.value ? scored : again;
+}
+
+/** From a start within range every step lowers the deviance, which the first step of R's path need not. */
+export function* fromSafeStart(problem: GlmProblem, context: Context): Task<Scored> {
+  const { rows, columns, family, mean, guess } = problem;
   function* isValid(basis: Basis, at: Float64Array): Task<boolean> {
     return Number.isFinite((yield* expectedProblem(problem, basis).evaluate(at, 0)).value);
   }
-  const again = yield* iterate(problem, yield* safeStart(rows, columns, family, mean, isValid, guess), {}, context);
-  return scored && scored.value < again.value && !again.converged ? scored : again;
+  return yield* iterate(problem, yield* safeStart(rows, columns, family, mean, isValid, guess), {}, context);
 }
 
-function isFinal({ converged, reason }: Scored, { maxIterations }: GlmProblem): boolean {
-  return converged || (reason === "iteration-limit" && maxIterations !== undefined);
+/** Whether it stopped at a limit that the user set. */
+export function isCutShort({ reason }: Scored, { maxIterations }: GlmProblem): boolean {
+  return reason === "iteration-limit" && maxIterations !== undefined;
 }
+
+const isFinal = (scored: Scored, problem: GlmProblem): boolean => scored.converged || isCutShort(scored, problem);
 
 /** With this many dense columns, a pass for the gradient alone is much the cheaper. */
 const WIDE = 12;
@@ -154,4 +168,11 @@ export function* iterate(
     listening,
   );
   return Object.assign(solution, { iterations: solution.iterations + done, rank, history });
+}
+
+/** `scored` moved to `at`, with the plain deviance and the expected curvature there. */
+export function* scoredAt(problem: GlmProblem, scored: Scored, at: Float64Array): Task<Scored> {
+  const { value, hessian } = yield* expectedProblem(problem, scored.rank.basis).evaluate(at, 2);
+  const factor = cholesky(hessian as Float64Array, at.length, 0);
+  return { ...scored, at, value, solve: { from: at, factor, descent: new Float64Array(at.length), metEdge: false } };
 }

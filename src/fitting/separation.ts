@@ -10,14 +10,16 @@ import { leastSquares, type Alias } from "../likelihood/rank";
 import { reweighted } from "../likelihood/rewritten";
 import { name, number, type Expr } from "../parser/expr";
 import type { Task } from "../task";
+import { byNewton, irlsWithinRange } from "./boundary";
 import { partOf } from "./coefficients";
 import type { Separation } from "./fit";
-import { irls, iterate, type GlmProblem, type Scored } from "./irls";
+import { fromSafeStart, iterate, type GlmProblem, type Scored } from "./irls";
 
 const DRIFT = name(".drift");
 const DIRECTION = name(".direction");
 /** Towards a finite maximum IRLS's steps vanish. Towards infinity they go on moving some rows' eta by about 1. */
 const DRIFTING = 0.01;
+const MAX_ATTEMPTS = 30;
 
 const isSeparated = (): Expr => template("abs(direction) > 1e-6", { direction: DIRECTION });
 
@@ -42,9 +44,21 @@ export function limitOf(finite: Expr): Expr {
 
 const testsOf = perFamily((family: GlmFamily) => {
   const { edge, deviance } = glmTerms(family);
-  const parts = { edge, deviance, drift: DRIFT, direction: DIRECTION, separated: isSeparated(), least: DRIFTING };
+  const parts = {
+    edge,
+    deviance,
+    eta: predictorOf(0),
+    drift: DRIFT,
+    direction: DIRECTION,
+    separated: isSeparated(),
+    least: DRIFTING,
+  };
   return {
-    drifts: template("edge * drift > least", parts),
+    toEdge: template("edge * drift > pmax(least, 1e-6 * abs(eta))", parts),
+    // Only under a link with a logarithm in it does a change in eta mean the same in any units.
+    astray: family.parameters[0].link.log
+      ? template("edge == 0 & abs(drift) > pmax(0.1, 1e-6 * abs(eta))", parts)
+      : number(0),
     stays: template("!(edge * drift > least | (edge != 0 & deviance < 1e-6))", parts),
     agrees: template("separated & edge * direction > 0", parts),
     disagrees: template("separated & edge * direction <= 0", parts),
@@ -63,28 +77,39 @@ export interface Settled {
  * proves separation, or goes on until they stop, as they do when a row is merely extreme.
  */
 export function* settle(problem: GlmProblem, start: Scored, context: Context): Task<Settled> {
+  const quietly = { ...problem, trace: false };
   let scored = start;
-  for (let attempt = 0; attempt < 20 && scored.solve; attempt++) {
-    const { basis } = scored.rank;
+  for (let attempt = 0; scored.solve; attempt++) {
+    const { rank, at, converged } = scored;
     const step = scored.solve.descent.map((x) => -x);
-    if (scored.reason !== "flat" && largestMove(basis, step, problem.sample) < DRIFTING) break;
+    if (converged && largestMove(rank.basis, step, problem.sample) < DRIFTING) break;
     const predictors = [
-      { name: predictorOf(0).name, basis, offset: problem.columns.offset, coefficients: scored.at },
-      { name: DRIFT.name, basis, coefficients: step },
+      { name: predictorOf(0).name, basis: rank.basis, offset: problem.columns.offset, coefficients: at },
+      { name: DRIFT.name, basis: rank.basis, coefficients: step },
     ];
-    const [drifting] = yield* sums(problem.rows, [testsOf(problem.family).drifts], { predictors });
-    if (!(drifting > 0)) break;
-    const proved = yield* prove(problem, scored, predictors, context);
+    const { toEdge, astray } = testsOf(problem.family);
+    const [drifting, straying] = yield* sums(problem.rows, [toEdge, astray], { predictors });
+    const proved = drifting > 0 || !converged ? yield* prove(problem, scored, predictors, context) : undefined;
     if (proved) return proved;
-    if (!scored.converged) break;
-    const more = yield* iterate(
-      { ...problem, trace: false },
-      { rank: scored.rank, at: scored.at },
-      { minIterations: attempt === 0 ? 1 : 5 },
-      context,
-    );
+    if (!converged || !(drifting + straying > 0)) break;
+    if (attempt === MAX_ATTEMPTS) {
+      return { scored: (yield* byNewton(problem, scored, context)) ?? { ...scored, converged: false, reason: "flat" } };
+    }
+
+    // A first step can overshoot onto a plateau, such as the inverse Gaussian's deviance has for large means.
+    const afresh = attempt === 0 && straying > 0 && (yield* fromSafeStart({ ...quietly, guess: undefined }, context));
+    const isBetter = afresh && afresh.value < scored.value - 100 * problem.tolerance(scored.value);
+    const more = isBetter
+      ? afresh
+      : yield* iterate(quietly, { rank, at }, { minIterations: attempt === 0 ? 1 : 10 }, context);
     // One more step that changes nothing shows that R's path had arrived, and its digits stand.
-    if (attempt === 0 && more.solve && largestMove(basis, more.solve.descent, problem.sample) < DRIFTING) break;
+    if (
+      attempt === 0 &&
+      !isBetter &&
+      more.solve &&
+      largestMove(rank.basis, more.solve.descent, problem.sample) < DRIFTING
+    )
+      break;
     scored = {
       ...more,
       iterations: scored.iterations + more.iterations,
@@ -146,7 +171,11 @@ function* prove(
 
     const guess = { basis, offset: columns.offset, coefficients: scored.at };
     const rest = { ...problem, rows: unseparated(rows, way), guess, maxIterations: undefined, trace: false };
-    const { scored: finite, separation: further } = yield* settle(rest, yield* irls(rest, quiet(context)), context);
+    const { scored: finite, separation: further } = yield* settle(
+      rest,
+      yield* irlsWithinRange(rest, quiet(context)),
+      context,
+    );
     if (further) continue;
 
     const size = (amount: number, column: number): number => Math.abs(amount) * Math.sqrt(scored.rank.squares[column]);

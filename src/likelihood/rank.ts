@@ -118,7 +118,7 @@ function* resolveRank(full: Basis, first: Normal, evaluate: (basis: Basis) => Ta
     if (factor.order && !isSound()) factor = cholesky(gram, size, UNRESOLVED);
     if (isSound()) {
       const nearlyCollinear = basis.kept.filter((column, k) => factor.pivots[k] < NEARLY_COLLINEAR * centred[column]);
-      return { basis, aliases: aliases.sort((a, b) => a.column - b.column), nearlyCollinear, squares, normal, factor };
+      return { basis, aliases: apart(aliases, width), nearlyCollinear, squares, normal, factor };
     }
     // A pivot of mere rounding that was not passed over has spoilt the regressions of the columns after it.
     const noise = factor.pivots.findIndex((pivot, k) => isNothing(pivot, k) && !factor.weak.includes(k));
@@ -171,21 +171,34 @@ function without(basis: Basis, normal: Normal, aliases: readonly Alias[], width:
     if (!(own >= firstDerived)) return basis.columns[k];
     return { at: [firstDerived + derived.push(basis.layout.derived[own - firstDerived]) - 1], weights: [1] };
   });
-  // A residual that was taken from a column now found to be aliased is said again in terms of the others.
-  const restated = (combination: Combination): Combination => {
-    const last = combination.at.findLastIndex((column) => byColumn.has(column));
-    if (last < 0) return combination;
-    const alias = byColumn.get(combination.at[last]) as Combination;
-    return restated(sparse(combine([combination, alias], [1, -combination.weights[last]], width)));
-  };
   const size = basis.kept.length;
   const gram = new Float64Array(rest.length ** 2);
   rest.forEach((row, i) => {
     for (let j = 0; j < rest.length; j++) gram[i * rest.length + j] = normal.gram[row * size + rest[j]];
   });
-  const inModel = rest.map((k) => restated(basis.inModel[k]));
+  const inModel = rest.map((k) => restated(basis.inModel[k], byColumn, width));
   return [
     { layout: { ...basis.layout, derived }, columns, inModel, kept: rest.map((k) => basis.kept[k]) },
     { ...normal, gram, products: Float64Array.from(rest, (k) => normal.products[k]) },
   ];
+}
+
+/** A combination of model columns, with each aliased one other than `own` said in terms of the earlier ones. */
+function restated(
+  combination: Combination,
+  aliases: ReadonlyMap<number, Combination>,
+  width: number,
+  own = -1,
+): Combination {
+  const last = combination.at.findLastIndex((column) => column !== own && aliases.has(column));
+  if (last < 0) return combination;
+  const alias = aliases.get(combination.at[last]) as Combination;
+  return restated(sparse(combine([combination, alias], [1, -combination.weights[last]], width)), aliases, width, own);
+}
+
+/** The aliases in order, none of them in terms of another. */
+function apart(aliases: readonly Alias[], width: number): Alias[] {
+  const byColumn = new Map(aliases.map((alias) => [alias.column, alias.inModel]));
+  const sorted = aliases.toSorted((a, b) => a.column - b.column);
+  return sorted.map((alias) => ({ ...alias, inModel: restated(alias.inModel, byColumn, width, alias.column) }));
 }
