@@ -1,9 +1,19 @@
 import aircraftData from "../examples/aircraft.csv?raw";
 import aircraft from "../examples/aircraft.R?raw";
 import davisData from "../examples/davis.csv?raw";
+import heights from "../examples/heights.R?raw";
 
 /** The files that the examples read. */
 export const exampleFiles = [new File([aircraftData], "aircraft.csv"), new File([davisData], "davis.csv")];
+
+const diagnostics = `# One row of these data has its height and weight swapped. The plots find it.
+d = read.csv("davis.csv")
+m = lm(weight ~ height + sex, data = d)
+plot(m)
+
+d[12, ]
+summary(update(m, data = d[-12, ]))
+`;
 
 const simulation = `# A million rows, drawn at random and fitted in this page.
 set.seed(1)
@@ -19,5 +29,7 @@ plot(m, "effect", term = "dose")
 /** The scripts on offer. The page starts with the first. */
 export const examples = [
   { title: "Aircraft damage", script: `${aircraft}plot(m2, "effect", term = "load")\nplot(m2, "coefficients")\n` },
+  { title: "A mixture of heights", script: heights },
+  { title: "Diagnostics", script: diagnostics },
   { title: "A million rows", script: simulation },
 ];

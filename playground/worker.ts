@@ -1,10 +1,11 @@
 import { decodeText } from "../src/data/decode";
 import { plainColumns, takeRows } from "../src/data/frame";
-import { DataFrame, functionNames, parseCsv, run, TildefitError } from "../src/index";
+import { DataFrame, functionNames, parseCsv, run, TildefitError, useWorkers } from "../src/index";
 import { importVariables } from "../src/language/host";
 import { formatCells } from "../src/report/cells";
 import { didYouMean } from "../src/suggest";
 import type { Preview, Reply, Request } from "./messages";
+import PassWorker from "./pass-worker?worker&inline";
 
 /** Only workers have it, so the DOM's types lack it. */
 declare const FileReaderSync: new () => { readAsArrayBuffer(file: Blob): ArrayBuffer };
@@ -76,4 +77,5 @@ onmessage = ({ data }: MessageEvent<Request>) => {
   }
 };
 
+useWorkers(() => new PassWorker(), navigator.hardwareConcurrency);
 send({ kind: "functions", names: functionNames() });

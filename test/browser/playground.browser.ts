@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import type { Browser, Page } from "playwright-core";
+import { preview } from "vite";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 import { run } from "../../src/index";
 import { toSvg } from "../../src/plot/node";
@@ -123,6 +125,32 @@ test.each([
   await runScript("1 + 1");
   await status(/Done/);
   expect(await textOf("#output")).toContain("[1] 2");
+});
+
+test("served, it fits on several threads, to the same bits", async () => {
+  const script = `set.seed(1); n = 1e6; x = rnorm(n); y = rpois(n, exp(x / 4))
+    cat(sprintf("%.17g", coef(glm(y ~ x, poisson))))`;
+  const fitted = async (): Promise<string> => {
+    await runScript(script);
+    await status(/Done/);
+    return textOf("#output");
+  };
+  const alone = await fitted();
+  expect(alone).toMatch(/ 0\.2[45]\d{12}/);
+
+  const server = await preview({ root: "playground", preview: { host: "127.0.0.1", port: 0 } });
+  try {
+    page.removeAllListeners("request");
+    await page.goto(server.resolvedUrls!.local[0]);
+    await status(/Done/);
+    // The first large fit starts the other threads, and the second has them.
+    await fitted();
+    if (availableParallelism() > 1)
+      await expect.poll(() => page.workers().length, { timeout: 30_000 }).toBeGreaterThan(1);
+    expect(await fitted()).toBe(alone);
+  } finally {
+    await server.close();
+  }
 });
 
 test("Tab reaches every control, and leaves the editor", async () => {

@@ -1,0 +1,3 @@
+import { servePasses } from "../src/likelihood/serve";
+
+onmessage = ({ data }: MessageEvent<unknown>) => servePasses(data);
