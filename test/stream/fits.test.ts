@@ -1,6 +1,16 @@
 import { describe, expect, it } from "vitest";
 import { takeRows } from "../../src/data/frame";
-import { defineFamily, fit, fitAsync, formatCsv, parseCsv, type DataFrame, type Model } from "../../src/index";
+import {
+  defineFamily,
+  fit,
+  fitAsync,
+  formatCsv,
+  parseCsv,
+  vcovHC,
+  vcovHCAsync,
+  type DataFrame,
+  type Model,
+} from "../../src/index";
 import { toFrame } from "../../src/data/convert";
 import { createRandom } from "../../src/numeric/random";
 
@@ -88,6 +98,13 @@ describe("a stream", () => {
     const predictions = new Float64Array(frame.rowCount);
     await model.predictEach(inChunks(frame, 101), (part, first) => predictions.set(part as Float64Array, first));
     expect(predictions).toEqual(model.predict(frame));
+  });
+
+  it("gives the robust covariance of its rows in memory", async () => {
+    const call = "glm(events ~ x + g, poisson)";
+    const streamed = await vcovHCAsync(await fitAsync(call, inChunks(frame, 101)));
+    const expected = vcovHC(fit(call, frame)).values.flat();
+    expect(streamed.values.flat()).toEqual(expected.map((value) => expect.closeTo(value, 6)));
   });
 
   it("refuses a transform that needs all the rows at once, with the way out", async () => {
