@@ -30,10 +30,14 @@ export function command(parameters: string, run: (args: Arguments) => void): Bui
   return builtin(parameters, (args) => (run(args), null), "invisible");
 }
 
-/** A builtin that fits a model. As the last statement of `fitAsync`, it can wait for its rows. */
-export function modelBuiltin(parameters: string, fit: (args: Arguments) => Task<Model>): Builtin {
-  function* task(args: Arguments): Task<Value> {
-    return { kind: "model", model: yield* fit(args) };
-  }
+/** A builtin that in `fitAsync` can wait for its rows. */
+export function waitingBuiltin(parameters: string, task: (args: Arguments) => Task<Value>): Builtin {
   return { ...builtin(parameters, (args) => runSync(task(args))), task };
+}
+
+/** A builtin that fits a model. */
+export function modelBuiltin(parameters: string, fit: (args: Arguments) => Task<Model>): Builtin {
+  return waitingBuiltin(parameters, function* (args) {
+    return { kind: "model", model: yield* fit(args) };
+  });
 }

@@ -10,8 +10,7 @@ import { isCall, type Expr } from "../parser/expr";
 import { parseScript } from "../parser/parse";
 import { checkOptions } from "../suggest";
 import { runAsync, runSync, type Task } from "../task";
-import { Arguments } from "./arguments";
-import { evaluate } from "./interpreter";
+import { evaluate, evaluateWaiting } from "./interpreter";
 import { namesTheData } from "./model-call";
 import type { Environment, Fitting } from "./session";
 import { languageOptionNames, startSession, type LanguageOptions } from "./start";
@@ -58,13 +57,7 @@ function* execute(statement: Expr, environment: Environment, fitting: Fitting): 
       return (environment.variables.set(target.name, result), result);
     }
   }
-  const builtin = environment.session.builtin(statement.name);
-  if (!builtin?.task) return evaluate(statement, environment);
-  try {
-    return yield* builtin.task(new Arguments(statement, builtin.parameters, environment));
-  } catch (error) {
-    throw error instanceof TildefitError ? error.placedAt(statement.at) : error;
-  }
+  return yield* evaluateWaiting(statement, environment);
 }
 
 /** `x = value` as it is, and `levels(x) = value` and `contrasts(x) = value` as the calls that do the same. */

@@ -2,6 +2,7 @@ import { TildefitError } from "../errors";
 import { builtinConstant, isVectorFunction, literalValue, vectorFunctions } from "../expr/evaluate";
 import { name as nameExpr, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
 import { didYouMean } from "../suggest";
+import type { Task } from "../task";
 import { Arguments } from "./arguments";
 import { checkPackage } from "./packages";
 import type { Environment } from "./session";
@@ -63,6 +64,27 @@ export function callFunction(
   }
 }
 
+/** As `callFunction`, but a model, and any model among its arguments, may wait for its rows. */
+export function* evaluateWaiting(
+  call: CallExpr,
+  environment: Environment,
+  known = new Map<Expr, Value>(),
+): Task<Value> {
+  const { session } = environment;
+  const builtin = session.builtin(call.name);
+  if (!builtin?.task) return callFunction(call, environment, known);
+  for (const arg of call.args) {
+    if (arg.kind === "call" && session.builtin(arg.name)?.task)
+      known.set(arg, yield* evaluateWaiting(arg, environment));
+  }
+  try {
+    if (call.namespace) checkPackage(call.namespace);
+    return yield* builtin.task(new Arguments(call, builtin.parameters, environment, known));
+  } catch (error) {
+    throw error instanceof TildefitError ? error.placedAt(call.at) : error;
+  }
+}
+
 function calleeOf({ name, namespace }: CallExpr, environment: Environment): FunctionValue {
   const variable = namespace ? undefined : environment.global.variables.get(name);
   const value = typeof variable === "function" ? undefined : variable;
@@ -85,7 +107,19 @@ export function invoke(
   );
 }
 
+/** For R's functions that analysts will look for, the nearest thing here. */
+const alternatives = new Map([
+  ["aov", "For its table, use anova(lm(…))."],
+  ["optim", "To maximise a likelihood, use mle()."],
+  ["mle2", "To maximise a likelihood, use mle()."],
+  ["nls", "Write the curve as the mean of dnorm() in mle()."],
+  ["flexmix", "Use glm(…, family = mixture(gaussian, k = 2))."],
+  ["lmer", "It fits no mixed models."],
+  ["glmer", "It fits no mixed models."],
+]);
+
 function unknownFunction(name: string, { session }: Environment): TildefitError {
   const known = [...session.builtinNames(), ...vectorFunctions.keys(), ...session.context.functions.keys()];
-  return new TildefitError("unknown-function", `tildefit has no function "${name}".${didYouMean(name, known)}`);
+  const hint = alternatives.has(name) ? ` ${alternatives.get(name)}` : didYouMean(name, known);
+  return new TildefitError("unknown-function", `tildefit has no function "${name}".${hint}`);
 }

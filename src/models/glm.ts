@@ -97,7 +97,8 @@ function* typedGlm(formula: string, options: GlmOptions<DataSource> | MixtureGlm
   checkOptions("glm", options, isMixture(Object(options?.family)) ? MIXTURE_OPTIONS : GLM_OPTIONS);
   const context = createContext(options);
   const family = toFamily(options.family ?? gaussian);
-  const request = requestOf("glm", formula, options, context, [`family = ${family.name}`]);
+  const shown = [`family = ${family.name}`, ...((options as GlmOptions).firth ? ["firth = TRUE"] : [])];
+  const request = requestOf("glm", formula, options, context, shown);
   if (isMixture(family)) return yield* fitMixtureModel(request, family, options as MixtureSolverOptions, context);
   return yield* fitGlm(request, family, options as GlmOptions, context);
 }

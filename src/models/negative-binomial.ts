@@ -81,7 +81,8 @@ function completedCall({ call, theta, family }: NegativeBinomialFit): string {
 function* typedGlmNb(formula: string, options: GlmNbOptions<DataSource>): Task<NegativeBinomialModel> {
   checkOptions("glmNb", options, [...modelOptionNames, ...solverOptionNames, "link", "initTheta"]);
   const context = createContext(options);
-  return yield* fitGlmNb(requestOf("glm.nb", formula, options, context), options, context);
+  const shown = typeof options.link === "string" ? [`link = "${options.link}"`] : [];
+  return yield* fitGlmNb(requestOf("glm.nb", formula, options, context, shown), options, context);
 }
 
 /** Fits a negative binomial GLM and its theta by maximum likelihood, as R's `glm.nb`: `glmNb("y ~ x", { data })`. */

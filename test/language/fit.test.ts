@@ -48,6 +48,8 @@ test("fitAsync reads a stream", async () => {
     yield rows.slice(11);
   }
   expectAircraft(await fitAsync(DECLARED, chunks));
+  const updated = DECLARED.replace(CALL, "update(glm(damage ~ bomber + load, poisson), . ~ . + experience)");
+  expectAircraft(await fitAsync(updated, chunks));
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { defineFamily, factor, lm, Model, parseCsv, run, type RunOptions } from "../../src/index";
+import { binomial, defineFamily, factor, glm, lm, Model, parseCsv, run, type RunOptions } from "../../src/index";
 
 const json = (script: string, variables = {}): unknown => JSON.parse(JSON.stringify(run(script, variables).value));
 const line = { x: [1, 2, 3, 4, 5], y: [2, 3, 7, 8, 12] };
@@ -42,6 +42,15 @@ describe("values", () => {
     ["levels(v)", factor(["b", "a"]), ["a", "b"]],
     ["round(coef(update(v, . ~ 1))[[1]], 6)", lm("y ~ x", { data: line }), 6.4],
   ])("%s reads a host's value", (script, v, expected) => expect(json(script, { v })).toEqual(expected));
+});
+
+test("update keeps all that a typed call was given", () => {
+  const data = { x: [1, 2, 3, 4, 5, 6], g: ["a", "b", "a", "b", "a", "b"], y: [0, 0, 1, 0, 1, 1] };
+  const shared = { data, weights: [1, 2, 1, 2, 3, 1], contrasts: { g: "contr.sum" } } as const;
+  for (const options of [{ family: binomial({ link: "probit" }) }, { family: binomial, firth: true }]) {
+    const m = glm("y ~ g + x", { ...shared, ...options, onWarning: () => undefined });
+    expect(run("coef(update(m, . ~ g))", { m }).value).toEqual(glm("y ~ g", { ...shared, ...options }).coefficients);
+  }
 });
 
 describe("variables", () => {

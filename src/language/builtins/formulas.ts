@@ -81,6 +81,11 @@ export const formulas: Builtins = {
   terms: builtin("x, data", (args) =>
     termsValue(formulaIn(args, "x"), args.optional("data", "frame")?.names, args.context),
   ),
+  "model.response": builtin("data", (args) => {
+    const frame = args.frame("data");
+    const response = frame.names.length > 0 ? frame.columnAt(0) : args.refuse("data", "a model's frame");
+    return response.kind === "matrix" ? response : { ...response, names: shownRowNames(frame) };
+  }),
   "model.matrix": builtin("object, data, contrasts.arg", modelMatrix),
   "model.frame": builtin("formula, data", (args) => {
     if (args.value("formula")?.kind === "model") return modelFrame(args.model("formula"), args.environment);

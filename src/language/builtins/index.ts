@@ -25,6 +25,7 @@ import { rows } from "./rows";
 import { syntax } from "./syntax";
 import { tables } from "./tables";
 import { text } from "./text";
+import { updating } from "./updating";
 import { vectors } from "./vectors";
 import { workspace } from "./workspace";
 
@@ -52,6 +53,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
       formulas,
       families,
       fitting,
+      updating,
       counts,
       methods,
       mixtures,
