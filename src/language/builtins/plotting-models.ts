@@ -1,7 +1,7 @@
+import { checkLevel } from "../../inference/confidence";
 import { coefficientPlot, diagnosticPlots, effectPlot, modelPlots, tracePlot } from "../../models/plots";
 import { predictorsOf } from "../../models/plots/effect";
 import { profileFigure } from "../../models/plots/profile";
-import { levelOf } from "../../models/plots/shared";
 import type { Figure } from "../../report/plots/figure";
 import type { Arguments } from "../arguments";
 import { graphical, recordPlot, titled } from "./plotting-canvas";
@@ -10,7 +10,7 @@ function figuresOf(args: Arguments): Figure[] {
   const model = args.model("x");
   if (!args.has("which")) return modelPlots(model);
   if (args.vector("which").kind !== "text") return diagnosticPlots(model, { which: [...args.numbers("which")] });
-  const level = levelOf({ level: args.optional("level", "number") });
+  const level = checkLevel(args.optional("level", "number"));
   const terms = args.optional("term", "texts");
   switch (args.choice("which", ["coefficients", "effect", "profile", "trace"])) {
     case "effect":

@@ -9,6 +9,7 @@ import { countCodes } from "../../expr/learning";
 import { namesIn } from "../../expr/substitute";
 import { predictorOf } from "../../families/family";
 import { meanOf } from "../../families/loss";
+import { checkLevel } from "../../inference/confidence";
 import { name as nameExpr, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import { formatCells } from "../../report/cells";
@@ -18,7 +19,7 @@ import { finiteValues } from "../../report/plots/sample";
 import { evenlySpaced, finiteRange, scatter } from "../../report/plots/thinning";
 import { didYouMean } from "../../suggest";
 import type { Model } from "../model";
-import { checkModel, DATA_COLOR, intervalName, levelOf, responseLabel, responseOf, type LevelOption } from "./shared";
+import { checkModel, DATA_COLOR, intervalName, responseLabel, responseOf, type LevelOption } from "./shared";
 
 /** The options of `effectPlot`. */
 export interface EffectOptions extends LevelOption {
@@ -140,7 +141,7 @@ function hasInterval({ fit: { family, parts } }: Model): boolean {
 /** The mean response along one predictor, with its confidence band, while the others are held at typical values. */
 export function effectPlot(model: Model, predictor: string, options: EffectOptions = {}): Figure {
   checkModel("effectPlot", model, options, ["level", "data"]);
-  const level = levelOf(options);
+  const level = checkLevel(options.level);
   const { rows, grid, discrete, label } = sweep(model, predictor, options.data && toFrame(options.data));
   const asked = { type: "response", level, onWarning: () => undefined } as const;
   const y = [...model.predict(rows, asked)];

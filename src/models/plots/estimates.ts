@@ -1,5 +1,6 @@
 import { TildefitError } from "../../errors";
 import { testDf } from "../../fitting/predict";
+import { checkLevel } from "../../inference/confidence";
 import { isGlmFit } from "../../inference/study";
 import { tQuantile } from "../../numeric/distributions";
 import { formatNumber } from "../../report/numbers";
@@ -7,14 +8,14 @@ import { seriesColors } from "../../report/plots/colors";
 import type { Figure } from "../../report/plots/figure";
 import { finiteRange, polyline, scatter } from "../../report/plots/thinning";
 import type { Model } from "../model";
-import { checkModel, intervalName, levelOf, type LevelOption } from "./shared";
+import { checkModel, intervalName, type LevelOption } from "./shared";
 
 const [color] = seriesColors;
 
 /** Each estimate with its Wald interval. The intercept is left out unless it is alone, as it dwarfs the rest. */
 export function coefficientPlot(model: Model, options: LevelOption = {}): Figure {
   checkModel("coefficientPlot", model, options, ["level"]);
-  const level = levelOf(options);
+  const level = checkLevel(options.level);
   const all = model.tidy();
   const slopes = all.filter(({ term }) => term !== "(Intercept)");
   // The y axis counts upwards, and the list reads downwards.

@@ -1,39 +1,30 @@
 import { contextOptionNames, createContext, type Context, type ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
 import { testDf } from "../../fitting/predict";
-import { profiles } from "../../inference/intervals";
+import { checkLevel } from "../../inference/confidence";
 import { interpolate } from "../../inference/spline";
-import { checkMaximum, studyOf, withRows } from "../../inference/study";
 import { tQuantile } from "../../numeric/distributions";
 import { seriesColors } from "../../report/plots/colors";
 import type { Figure } from "../../report/plots/figure";
 import { checkChoice } from "../../suggest";
 import { runSync } from "../../task";
+import { profileTask } from "../inference-coefficients";
 import type { Model } from "../model";
-import { checkModel, intervalName, levelOf, type LevelOption } from "./shared";
+import { checkModel, intervalName, type LevelOption } from "./shared";
 
 /** The profile reaches this many times as far into the tails as the interval does. */
 const TAIL_RATIO = 20;
 
 export function profileFigure(model: Model, term: string, level: number, context: Context): Figure {
   const { fit } = model;
-  checkMaximum(fit, "A profile");
   const index = fit.coefficients.names.indexOf(checkChoice("term", term, fit.coefficients.names));
-  const [points] = runSync(
-    withRows(model, "A profile", context, function* (training) {
-      return yield* profiles(yield* studyOf(fit, training, context), [index], (1 - level) / TAIL_RATIO);
-    }),
-  );
-  if (points.length < 4)
+  const [{ values, z }] = runSync(profileTask(model, { parm: [term], level: 1 - (1 - level) / TAIL_RATIO }, context));
+  if (values.length < 4)
     throw new TildefitError("unsupported", `${term} has no finite estimate and error to profile around.`);
   // The signed root is nearly straight, so it is what is interpolated.
-  const { x, y: roots } = interpolate(
-    points.map(({ value }) => value),
-    points.map(({ z }) => z),
-    101,
-  );
+  const { x, y: roots } = interpolate(values, z, 101);
   const [estimate, { stdError }] = [fit.coefficients.values[index], model.tidy()[index]];
-  const fall = (z: number): number => -(z ** 2) / 2;
+  const fall = (root: number): number => -(root ** 2) / 2;
   const y = roots.map(fall);
   return {
     title: `Profile likelihood of ${term}`,
@@ -64,5 +55,5 @@ export function profileFigure(model: Model, term: string, level: number, context
 /** The log-likelihood along one coefficient with the others at their best, beside the parabola that Wald's test assumes. */
 export function profilePlot(model: Model, term: string, options: LevelOption & ContextOptions = {}): Figure {
   checkModel("profilePlot", model, options, ["level", ...contextOptionNames]);
-  return profileFigure(model, term, levelOf(options), createContext(options));
+  return profileFigure(model, term, checkLevel(options.level), createContext(options));
 }

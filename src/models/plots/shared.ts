@@ -18,11 +18,6 @@ export function checkModel(owner: string, model: unknown, options: object = {}, 
   checkOptions(owner, options, known);
 }
 
-export function levelOf({ level = 0.95 }: LevelOption): number {
-  if (level > 0 && level < 1) return level;
-  throw new TildefitError("bad-argument", `level must be between 0 and 1, not ${level}.`);
-}
-
 export const intervalName = (level: number): string => `${formatNumber(100 * level)}% interval`;
 
 /** The response, as the formula writes it. */
