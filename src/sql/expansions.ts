@@ -14,7 +14,7 @@ const steps = (term: (shifted: string) => string, operator: string): string =>
     .join(operator);
 const raised = `ifbelow(x, ${FAR}, x + ${FAR}, x)`;
 const reflected = "ifbelow(x, 0, 1 - x, x)";
-const angle = `(${Math.PI} * (x - floor(x)))`;
+const angle = `(${Math.PI} * (x - floor(x + 0.5)))`;
 
 /**
  * erfc(x) exp(x²) / 2 by the midpoint rule, with a step of 1/2, on x/π ∫ exp(-t²) / (x² + t²) dt. Its error is exp(-4π²)
@@ -38,11 +38,11 @@ export const expansions: ReadonlyMap<string, string> = new Map(
     atanh: "(log1p(x) - log1p(-x)) / 2",
     "%/%": "ifelse(y == 0, x / y, floor((x - x %% y) / y + 0.5))",
 
-    lgamma: `ifbelow(x, 0, log(${Math.PI} / sin(${angle})) - lgamma.positive(${reflected}), lgamma.positive(${reflected}))`,
+    lgamma: `ifbelow(x, 0, ifbelow(x, -1e16, Inf, log(${Math.PI} / abs(sin(${angle}))) - lgamma.positive(${reflected})), lgamma.positive(${reflected}))`,
     "lgamma.positive": `lgamma.far(${raised}) - ifbelow(x, ${FAR}, log(${steps((x) => x, " * ")}), 0)`,
     "lgamma.far": `(x - 0.5) * (log(x) - 1) + ${LOG_ROOT_TWO_PI - 0.5} +
       ${polynomial("(1 / (x * x))", ["1/12", "-1/360", "1/1260", "-1/1680", "1/1188", "-691/360360"])} / x`,
-    digamma: `digamma.positive(${reflected}) - ifbelow(0, x, 0, ifbelow(0, ${angle}, ${Math.PI} / tan(${angle}), NaN))`,
+    digamma: `digamma.positive(${reflected}) - ifbelow(0, x, 0, ifbelow(0, abs(${angle}), ${Math.PI} / tan(${angle}), NaN))`,
     "digamma.positive": `digamma.far(${raised}) - ifbelow(x, ${FAR}, ${steps((x) => `1 / ${x}`, " + ")}, 0)`,
     "digamma.far": `log(x) - 0.5 / x -
       ${polynomial("(1 / (x * x))", ["1/12", "-1/120", "1/252", "-1/240", "1/132", "-691/32760", "1/12"])} / (x * x)`,
@@ -50,7 +50,8 @@ export const expansions: ReadonlyMap<string, string> = new Map(
     "trigamma.positive": `trigamma.far(${raised}) + ifbelow(x, ${FAR}, ${steps((x) => `1 / ${x}^2`, " + ")}, 0)`,
     "trigamma.far": `(0.5 / x +
       ${polynomial("(1 / (x * x))", [1, "1/6", "-1/30", "1/42", "-1/30", "5/66", "-691/2730", "7/6"])}) / x`,
-    lbeta: "lgamma(pmin(x, y)) - logrising(pmin(x, y), pmax(x, y)) - pmin(x, y) * log(pmax(x, y))",
+    lbeta: "lbeta.sorted(pmin(x, y), pmax(x, y))",
+    "lbeta.sorted": "ifbelow(x, 0, NaN, lgamma(x) - logrising(x, y) - x * log(y))",
     gamma: "ifelse(x <= 0 & x == floor(x), NaN, exp(lgamma(x)) * ifelse(x < 0 & floor(x) %% 2 == 1, -1, 1))",
     factorial: "gamma(x + 1)",
 

@@ -69,8 +69,9 @@ export function* answer(
   const grouped = `${keys.length}${keys.map((key) => ` - grouping(${key})`).join("")}`;
   const list = [grouped, "count(*)", ...keys, ...measured.flatMap(aggregatesOf)];
   const groupBy = keys.length > 0 ? `\nGROUP BY GROUPING SETS (()${keys.map((key) => `, (${key})`).join("")})` : "";
+  // Without an order, DuckDB 2.0 never ends a query of grouping sets that reaches its limit.
   const result = yield* session.pass(
-    `SELECT ${list.join(", ")}\nFROM ${from}${groupBy}\nLIMIT ${MOST_LEVELS + 1}`,
+    `SELECT ${list.join(", ")}\nFROM ${from}${groupBy}\nORDER BY 1 LIMIT ${MOST_LEVELS + 1}`,
     "reading",
   );
   if (result.length > MOST_LEVELS) {
