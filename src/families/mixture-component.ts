@@ -1,11 +1,15 @@
 import { TildefitError } from "../errors";
 import { ONE, simplify } from "../expr/algebra";
 import { namesIn, substitute, template } from "../expr/substitute";
-import { name, type Expr } from "../parser/expr";
-import { perFamily, type Family, type Scale } from "./family";
+import { call, name, type Expr } from "../parser/expr";
+import { isGlmFamily, perFamily, type Family, type Scale } from "./family";
 import { linkNamed } from "./links";
 import { WEIGHT } from "./loss";
+import { glmTerms } from "./scoring";
 import type { Support } from "./supports";
+
+const TRIALS = name("trials");
+const PER_TRIAL = call("/", WEIGHT, TRIALS);
 
 const countsTrials = ({ support }: Pick<Family, "support">): boolean => support.name === "proportion";
 
@@ -13,13 +17,15 @@ const countsTrials = ({ support }: Pick<Family, "support">): boolean => support.
 export const isDiscrete = (family: Pick<Family, "support">): boolean =>
   countsTrials(family) || family.support.name === "count";
 
+/** Whether one step of weighted least squares fits the family's mean exactly. */
+export const isLeastSquares = (family: Family): boolean => isGlmFamily(family) && glmTerms(family).isLinear;
+
 /** How many times a row counts. All of a row's trials come from one component, so they stay inside its density. */
-export const caseWeightOf = (family: Pick<Family, "support">): Expr =>
-  countsTrials(family) ? template("weight / trials") : WEIGHT;
+export const caseWeightOf = (family: Pick<Family, "support">): Expr => (countsTrials(family) ? PER_TRIAL : WEIGHT);
 
 /** One of a family's expressions, for a row that counts once. */
 export function forOneCase(family: Family, expr: Expr): Expr {
-  const trials = countsTrials(family) ? name("trials") : ONE;
+  const trials = countsTrials(family) ? TRIALS : ONE;
   return simplify(substitute(expr, new Map(["weight", "trials"].map((variable) => [variable, trials]))));
 }
 
@@ -67,12 +73,12 @@ export function supportOfAll(families: readonly Family[]): Support {
   if (rules.length < families.length) return { name: "real", mean: "real" };
   const holds = rules.map((rule) => rule.holds).reduce((a, b) => template("a | b", { a, b }));
   const complaint = [...new Set(rules.map((rule) => rule.complaint))].join(" or ");
-  return { name: families.some(isDiscrete) ? "count" : "custom", mean: "real", required: { holds, complaint } };
+  return { name: "custom", mean: "real", required: { holds, complaint } };
 }
 
 /** The rows in which a component has a density, where the mixture allows others too. */
 export function domainOf({ support }: Family, whole: Support): Expr | undefined {
-  return support.name === whole.name && (support === whole || (whole.name !== "custom" && whole.mean !== "real"))
+  return support === whole || (support.name === whole.name && whole.name !== "custom")
     ? undefined
     : support.required?.holds;
 }

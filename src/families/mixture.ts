@@ -8,6 +8,7 @@ import { toFamily, type FamilyLike } from "./define";
 import { perFamily, type Family, type Parameter } from "./family";
 import { linkNamed } from "./links";
 import { asComponent, caseWeightOf, domainOf, forOneCase, supportOfAll } from "./mixture-component";
+import { negativeBinomial, overdispersed } from "./negative-binomial";
 
 /** What one of a mixture's parameters is. */
 export interface Role {
@@ -55,6 +56,8 @@ export interface MixtureOptions {
   readonly seed?: number;
 }
 
+type ComponentLike = FamilyLike | typeof negativeBinomial;
+
 export const isMixture = (family: Family): family is Mixture => "components" in family;
 
 /** `Comp.1`, `Comp.2` and so on. */
@@ -64,15 +67,18 @@ export const componentName = (index: number): string => `Comp.${index + 1}`;
 export const MOST_COMPONENTS = 1000;
 
 /** A finite mixture, to pass as a `family`: `mixture(gaussian, { k: 2 })`, or `mixture(gaussian, Gamma)`. */
-export function mixture(families: FamilyLike | readonly FamilyLike[], options?: MixtureOptions): Mixture;
-export function mixture(...families: FamilyLike[]): Mixture;
-export function mixture(...familiesAndOptions: [...FamilyLike[], MixtureOptions]): Mixture;
+export function mixture(families: ComponentLike | readonly ComponentLike[], options?: MixtureOptions): Mixture;
+export function mixture(...families: ComponentLike[]): Mixture;
+export function mixture(...familiesAndOptions: [...ComponentLike[], MixtureOptions]): Mixture;
 export function mixture(...args: unknown[]): Mixture {
   const last = args.at(-1);
   const hasOptions = args.length > 1 && typeof last !== "function" && !Object.hasOwn(Object(last), "parameters");
   const options = ((hasOptions && last) || {}) as MixtureOptions;
   checkOptions("mixture", options, ["k", "shared", "concomitant", "seed"]);
-  const families = (hasOptions ? args.slice(0, -1) : args).flat().map(toFamily);
+  const families = (hasOptions ? args.slice(0, -1) : args)
+    .flat()
+    // Named without a theta, each component estimates its own.
+    .map((family) => toFamily(family === negativeBinomial ? overdispersed : family));
   if (families.length === 0) throw new TildefitError("bad-family", "mixture() needs a family, such as gaussian.");
   if (families.some(isMixture)) throw new TildefitError("bad-family", "A mixture cannot be a component of another.");
 

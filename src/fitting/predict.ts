@@ -11,6 +11,7 @@ import { tQuantile } from "../numeric/distributions";
 import { name, type Expr } from "../parser/expr";
 import { evaluateAt, undeterminedRows } from "./at-fit";
 import type { Fit } from "./fit";
+import { predictMixture } from "./mixture/predict";
 import { predictWritten } from "./predict-written";
 
 /** What to predict. */
@@ -65,6 +66,7 @@ export function predictChunk(
       `The prediction is NA for ${rows}: it depends on coefficients that the fit could not estimate.`,
     );
   }
+  if (fit.kind === "mixture") return predictMixture(fit, chunk, request);
   const exprs = expressionsOf(fit.family)[type];
   if (!seFit && !interval) return evaluateAt(fit, exprs.slice(0, 1), chunk)[0];
 

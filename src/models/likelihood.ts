@@ -5,6 +5,7 @@ import { toFrame } from "../data/convert";
 import { toFamily, type FamilyLike } from "../families/define";
 import { gaussian } from "../families/gaussian";
 import { observedLoss } from "../families/loss";
+import { isMixture } from "../families/mixture";
 import { checkResponse } from "../fitting/response";
 import { basisOf, constantBasis } from "../likelihood/basis";
 import { localRows } from "../likelihood/local-rows";
@@ -12,6 +13,7 @@ import { problemOf } from "../likelihood/problem";
 import { objectiveOf, type Objective } from "../optim/objective";
 import { checkOptions } from "../suggest";
 import { runSync } from "../task";
+import { mixtureLikelihood } from "./mixture-likelihood";
 import { modelOptionNames, requestOf, specOf, type ModelOptions } from "./request";
 
 /** The options of `likelihood`. */
@@ -28,7 +30,9 @@ export function likelihood(formula: string, options: LikelihoodOptions): Objecti
   checkOptions("likelihood", options, [...modelOptionNames, "family"]);
   const context = createContext(options);
   const family = toFamily(options.family ?? gaussian);
-  const spec = specOf(requestOf("likelihood", formula, options, context), family.support.name);
+  const request = requestOf("likelihood", formula, options, context);
+  if (isMixture(family)) return mixtureLikelihood(request, family, context);
+  const spec = specOf(request, family.support.name);
   const prepared = runSync(prepare(spec, sourceOf(toFrame(options.data)), context));
   const rows = localRows(prepared, context);
   runSync(checkResponse(rows, family, context));

@@ -2,6 +2,7 @@ import { createContext, type Context, type ContextOptions } from "../context";
 import { toFrame, type Data } from "../data/convert";
 import type { Chunk } from "../design/model-frame";
 import { evaluateNewRows } from "../design/new-rows";
+import type { FrameSpec } from "../design/prepare";
 import { TildefitError } from "../errors";
 import type { Mixture } from "../families/mixture";
 import { mixtureTerms } from "../families/mixture-terms";
@@ -129,6 +130,16 @@ export class MixtureModel extends Model<MixtureFit> {
   }
 }
 
+/** The frame of a mixture: the formula's side, and that of any concomitants. */
+export function mixtureSpec(
+  request: ModelRequest,
+  { components, concomitant, support }: Mixture,
+  context: Context,
+): FrameSpec {
+  checkLimit(context.limits, "components", components.length, "components");
+  return specOf(request, support.name, { sides: [request.formula.right, ...(concomitant ? [concomitant] : [])] });
+}
+
 /** What `glm` comes to when its family is a mixture. */
 export function* fitMixtureModel(
   request: ModelRequest,
@@ -137,7 +148,6 @@ export function* fitMixtureModel(
   context: Context,
 ): Task<MixtureModel> {
   const { method = "em", start, seed = mixture.seed ?? 1, epsilon, maxit, trace } = options;
-  checkLimit(context.limits, "components", mixture.components.length, "components");
   if (!Number.isFinite(seed)) throw new TildefitError("bad-argument", `seed must be a number, not ${seed}.`);
   const control = {
     ...controlOf({ epsilon, maxit, trace }, context),
@@ -145,8 +155,7 @@ export function* fitMixtureModel(
     start,
     seed,
   };
-  const sides = [request.formula.right, ...(mixture.concomitant ? [mixture.concomitant] : [])];
-  const spec = specOf(request, mixture.support.name, { sides });
+  const spec = mixtureSpec(request, mixture, context);
   return new MixtureModel(
     yield* fitRequest(request, spec, context, (training, labels, told) =>
       fitMixture(training, mixture, control, labels, told),

@@ -1,8 +1,7 @@
-import { isGlmFamily, perFamily } from "../../families/family";
-import type { MixtureFamily } from "../../families/mixture";
-import { scaleOf } from "../../families/mixture-component";
+import { perFamily } from "../../families/family";
+import type { Component, MixtureFamily } from "../../families/mixture";
+import { isLeastSquares, scaleOf } from "../../families/mixture-component";
 import { completeLoss, membershipLoss } from "../../families/mixture-terms";
-import { glmTerms } from "../../families/scoring";
 import type { Rows } from "../../likelihood/pass";
 import { problemOf } from "../../likelihood/problem";
 import { cholesky, solveCholesky } from "../../numeric/cholesky";
@@ -16,8 +15,7 @@ const LONGEST_STEP = 2;
 
 /** Which parameters have an M step in closed form. */
 const closedFormsOf = perFamily(({ components, roles }: MixtureFamily) => {
-  const isLinear = ({ family }: (typeof components)[number]): boolean =>
-    isGlmFamily(family) && glmTerms(family).isLinear;
+  const isLinear = ({ family }: Component): boolean => isLeastSquares(family);
   const scales = roles.flatMap(({ kind, owners }, place) => {
     const scale = kind === "constant" && scaleOf(components[owners[0]].family);
     if (!scale) return [];

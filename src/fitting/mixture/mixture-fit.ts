@@ -7,7 +7,7 @@ export interface Maximum {
   readonly prior: readonly number[];
   /** Each component's mean, averaged over the rows. */
   readonly means: readonly number[];
-  /** It owes its height to a few rows that chance has put close together, and so counts as degenerate. */
+  /** It was passed over, as a spike on a few rows that chance has put close together. */
   readonly spurious: boolean;
 }
 

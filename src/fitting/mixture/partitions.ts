@@ -56,11 +56,25 @@ function softened(members: readonly Float64Array[], trace = TRACE): Float64Array
   });
 }
 
-/** A key that tells crossing lines apart: the residual, with its sign turned on one side of a covariate. */
-function crossed(residuals: Float64Array, { covariates, random }: Scene): Float64Array {
+/** A test for the rows at a random level of a factor, or above a random value of a number. */
+function randomSide({ covariates, random }: Scene): (row: number) => boolean {
   const covariate = covariates[random.below(covariates.length)];
-  const pivot = covariate[random.below(residuals.length)];
-  return residuals.map((residual, row) => (covariate[row] > pivot ? residual : -residual));
+  const pivot = covariate[random.below(covariate.length)];
+  if (covariate instanceof Int32Array) return (row) => covariate[row] === pivot;
+  return random.below(2) === 0 ? (row) => covariate[row] > pivot : (row) => covariate[row] >= pivot;
+}
+
+/** A key that tells crossing lines apart: the residual, with its sign turned on one side of a covariate. */
+function crossed(residuals: Float64Array, scene: Scene): Float64Array {
+  const isOnSide = randomSide(scene);
+  return residuals.map((residual, row) => (isOnSide(row) ? residual : -residual));
+}
+
+/** A few random rows, which together weigh as much as `weight` rows. */
+function handful({ residuals, random }: Scene, size: number, weight: number): Float64Array {
+  const members = new Float64Array(residuals.length);
+  for (let drawn = 0; drawn < size; drawn++) members[random.below(members.length)] += weight / size;
+  return members;
 }
 
 /** Starts that owe nothing to a smaller mixture, of each kind in turn, without end. */
@@ -74,11 +88,7 @@ export function* freshPartitions(scene: Scene, k: number): Generator<Partition, 
     return { members: softened(members, trace) };
   };
   const handfuls = (size: number): Partition => {
-    const members = each(() => {
-      const own = new Float64Array(ones.length);
-      for (let drawn = 0; drawn < size; drawn++) own[random.below(own.length)] += ones.length / (k * size);
-      return own;
-    });
+    const members = each(() => handful(scene, size, ones.length / k));
     return { members: softened(members, 0.01) };
   };
   const order = sortedBy(residuals);
@@ -134,8 +144,23 @@ export function* grownPartitions(scene: Scene, parent: Parent): Generator<Partit
     for (const [j, own] of posteriors.entries()) {
       const from = place - length / 2;
       yield taking(stretch(orders[j], own, from, from + length, least + 1), 0.5);
-      if (covariates.length > 0)
-        yield taking(stretch(sortedBy(crossed(residuals[j], scene)), own, 0, 2 * length, least));
+      if (covariates.length === 0) continue;
+      yield taking(stretch(sortedBy(crossed(residuals[j], scene)), own, 0, 2 * length, least));
+      // The line through a few rows, as in RANSAC (Fischler and Bolles 1981).
+      const line = softened([handful(scene, width, 0.2 * ones.length)], 0.003);
+      yield { members: [...posteriors, ...line] };
     }
+  }
+}
+
+/** Starts in which two components of a regression trade rows on one side of a covariate, which undoes a wrong pairing. */
+export function* swappedPartitions(scene: Scene, { posteriors }: Parent): Generator<Partition, never> {
+  const k = posteriors.length;
+  for (;;) {
+    const [first, isOnSide] = [scene.random.below(k), randomSide(scene)];
+    const second = (first + 1 + scene.random.below(k - 1)) % k;
+    const traded = (own: number, other: number): Float64Array =>
+      posteriors[own].map((share, row) => (isOnSide(row) ? posteriors[other][row] : share));
+    yield { members: softened(posteriors.with(first, traded(first, second)).with(second, traded(second, first))) };
   }
 }

@@ -1,6 +1,6 @@
 import type { Chunk } from "../../design/model-frame";
 import { template } from "../../expr/substitute";
-import { isGlmFamily, perFamily, predictorOf, type Family } from "../../families/family";
+import { isGlmFamily, perFamily, type Family } from "../../families/family";
 import type { MixtureFamily } from "../../families/mixture";
 import { membershipName, mixtureTerms } from "../../families/mixture-terms";
 import { glmTerms } from "../../families/scoring";
@@ -10,7 +10,15 @@ import type { Random } from "../../numeric/random";
 import type { Task } from "../../task";
 import { climb, ranked, type Climber, type Ground } from "./climb";
 import { fitMembers } from "./em-step";
-import { freshPartitions, grownPartitions, total, type Parent, type Partition, type Scene } from "./partitions";
+import {
+  freshPartitions,
+  grownPartitions,
+  swappedPartitions,
+  total,
+  type Parent,
+  type Partition,
+  type Scene,
+} from "./partitions";
 import {
   assemble,
   join,
@@ -49,7 +57,7 @@ export function sceneOf(ground: Ground, sample: Chunk, single: Placed, random: R
   const own = family.components[0].family;
   const residual = isGlmFamily(own)
     ? glmTerms(own).residuals.pearson
-    : template("y - mean", { mean: mixtureTerms(family).components[0].mean, eta: predictorOf(0) });
+    : template("y - mean", { mean: mixtureTerms(family).components[0].mean });
   const [residuals] = evaluateRows([residual], variablesOf(single), ground.rows.frame, sample);
   const columns = [sides.formula, sides.odds].flatMap(({ design }) => design.columns);
   const covariates = new Set(
@@ -79,40 +87,43 @@ function* startFrom({ ground, sample, scene, singles }: Search, shape: Shape, pa
   return { shape, at: yield* fitMembers(rows, shape, slots, join(shape, start)) };
 }
 
-function take<T>(source: Iterator<T, never>, count: number): T[] {
-  return Array.from({ length: Math.ceil(count) }, () => source.next().value);
+function* take<T>(source: Iterator<T, never>, count: number): Generator<T> {
+  for (let taken = 0; taken < count; taken++) yield source.next().value;
 }
 
-/** A knockout: every start gets a few steps of EM, the better ones more, and the best are taken to their maxima. */
-function* compete(search: Search, shape: Shape, partitions: readonly Partition[], effort: number): Task<Climber[]> {
-  const { ground } = search;
-  const first: Climber[] = [];
-  for (const partition of partitions) {
-    const start = yield* startFrom(search, shape, partition);
-    first.push(yield* climb(ground, start, "em", { maxIterations: 4, tolerance: 1e-6 }));
-  }
-  // A start that is collapsing leads for a while, so each round goes on until enough have come through it.
-  function* round(field: Climber[], places: number, next: (from: Climber) => Task<Climber>): Task<Climber[]> {
+/** The rounds of a knockout: how many of the leaders go into each, and how they climb in it. */
+const ROUNDS = [
+  { places: Infinity, method: "em", options: { maxIterations: 4, tolerance: 1e-6 }, gap: 0.3 },
+  { places: 10, method: "em", options: { maxIterations: 14, tolerance: 1e-7 }, gap: 0.1 },
+  { places: 4, method: "newton", options: { maxIterations: 40, tolerance: 1e-9 }, gap: 1e-3 },
+] as const;
+
+/** Every start gets a few steps of EM, the better ones more, and the best are taken to their maxima. */
+function* compete(search: Search, shape: Shape, partitions: Iterable<Partition>, effort: number): Task<Climber[]> {
+  const starts: Placed[] = [];
+  for (const partition of partitions) starts.push(yield* startFrom(search, shape, partition));
+  let field: Climber[] | undefined;
+  for (const { places, method, options, gap } of ROUNDS) {
     const through: Climber[] = [];
-    for (const climber of field) {
-      if (through.length >= places) break;
-      const after = yield* next(climber);
+    // A start that is collapsing leads for a while, so a round goes on until enough have come through it.
+    for (const from of field ?? starts) {
+      if (through.length >= places * effort) break;
+      const after = yield* climb(search.ground, from, method, options);
       if (after.score < Infinity) through.push(after);
     }
-    return through;
+    field = ranked(through, gap);
   }
-  const second = yield* round(ranked(first, 0.3), 10 * effort, (from) =>
-    climb(ground, from, "em", { maxIterations: 14, tolerance: 1e-7 }),
-  );
-  return yield* round(ranked(second, 0.1), 4 * effort, function* (from) {
-    const top = yield* climb(ground, from, "newton", { maxIterations: 40, tolerance: 1e-9 });
-    return top;
-  });
+  return field as Climber[];
 }
+
+/** A maximum this near to the best in log-likelihood is a sign that there may be a higher one. */
+const RIVAL = 8;
+const MOST_WAVES = 3;
 
 /**
  * The maxima that many starts of varied kinds reach, best first. `parents` are the best mixtures with one component
- * fewer. Starts are then drawn again from the winner less each of its components, while that finds a better one.
+ * fewer. While new rivals keep turning up, more starts are drawn, also from the winner less each of its components.
+ * `effort` scales the number of starts.
  */
 export function* searchMaxima(
   search: Search,
@@ -122,19 +133,31 @@ export function* searchMaxima(
 ): Task<Climber[]> {
   const { scene } = search;
   const k = shape.family.components.length;
-  const grown = (from: Placed, count: number): Partition[] =>
-    take(grownPartitions(scene, parentOf(search, from)), count);
-  const partitions = [
-    ...take(freshPartitions(scene, k), effort * (scene.covariates.length > 0 ? 20 : 8)),
-    ...parents.slice(0, 2).flatMap((parent, rank) => grown(parent, (effort * (8 + 6 * k)) / (1 + 2 * rank))),
-  ];
-  let maxima = ranked(yield* compete(search, shape, partitions, effort), 1e-3);
-  for (let rounds = 0; k > 2 && effort >= 1 && maxima.length > 0 && rounds < 2; rounds++) {
-    const [best] = maxima;
-    const components = split(best);
-    const moves = components.flatMap((_, j) => grown(assemble(shape, components.toSpliced(j, 1)), effort * (k + 3)));
-    maxima = ranked([...maxima, ...(yield* compete(search, shape, moves, effort / 2))], 1e-3);
-    if (maxima[0].score > best.score - 1e-3) break;
+  const isRegression = scene.covariates.length > 0;
+  const fresh = freshPartitions(scene, k);
+  const grown = (from: Placed, count: number): Iterable<Partition> =>
+    take(grownPartitions(scene, parentOf(search, from)), effort * count);
+  function* firstWave(): Generator<Partition> {
+    yield* take(fresh, effort * (isRegression ? 16 : 7));
+    const count = 6 + (isRegression ? 9 : 6) * k;
+    for (const [rank, parent] of parents.slice(0, 2).entries()) yield* grown(parent, rank === 0 ? count : count / 3);
+  }
+  function* laterWave(winner: Placed): Generator<Partition> {
+    yield* take(fresh, effort * (isRegression ? 11 : 5));
+    const components = split(winner);
+    for (const j of components.keys())
+      yield* grown(assemble(shape, components.toSpliced(j, 1)), Math.min(k + 3, 40 / k));
+    if (isRegression) yield* take(swappedPartitions(scene, parentOf(search, winner)), 3 * k);
+  }
+
+  let maxima = yield* compete(search, shape, firstWave(), effort);
+  const rivals = (): number[] => maxima.map(({ score }) => score).filter((score) => score < maxima[0].score + RIVAL);
+  // With three components or more, even a lone maximum is put to the test.
+  let known = k === 2 || effort < 1 ? rivals().slice(0, 1) : [];
+  const isNew = (score: number): boolean => known.every((other) => Math.abs(score - other) > 1e-3);
+  for (let wave = 1; wave <= MOST_WAVES * effort && rivals().slice(0, 3).some(isNew); wave++) {
+    known = rivals();
+    maxima = ranked([...maxima, ...(yield* compete(search, shape, laterWave(maxima[0]), 0.7 * effort))], 1e-3);
   }
   return maxima;
 }

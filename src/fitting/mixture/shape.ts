@@ -38,8 +38,9 @@ export interface ComponentValues {
 
 export const constantPart: Part = { design: constantDesign, basis: constantBasis, names: [] };
 
-export function shapeOf(family: MixtureFamily, sides: Sides): Shape {
-  const parts = family.roles.map(({ kind, name, owners }, u): Part => {
+/** The columns and the names of each of a mixture's parameters. */
+export function partsOf(family: MixtureFamily, sides: Pick<Sides, "formula" | "odds">): Part[] {
+  return family.roles.map(({ kind, name, owners }, u): Part => {
     const own = family.parameters[u].name;
     if (kind === "constant") return { ...constantPart, names: [own], natural: true };
     const side = kind === "odds" ? sides.odds : sides.formula;
@@ -47,6 +48,10 @@ export function shapeOf(family: MixtureFamily, sides: Sides): Shape {
     const prefix = kind === "odds" ? `${own}_` : own === name ? "" : `${componentName(owners[0])}_`;
     return { ...side, names: side.names.map((column) => prefix + column) };
   });
+}
+
+export function shapeOf(family: MixtureFamily, sides: Sides): Shape {
+  const parts = partsOf(family, sides);
   return { family, sides, parts, starts: startsOf(parts) };
 }
 
@@ -83,4 +88,14 @@ export function assemble({ family, sides }: Shape, components: readonly Componen
   const families = components.map((component) => component.family);
   const shape = shapeOf(mixtureOf(families, family.shared), sides);
   return { shape, at: join(shape, components) };
+}
+
+/** The same mixture with its components in another order. */
+export function reordered(placed: Placed, order: readonly number[]): Placed {
+  if (order.every((j, rank) => j === rank)) return placed;
+  const components = split(placed);
+  return assemble(
+    placed.shape,
+    order.map((j) => components[j]),
+  );
 }

@@ -1,6 +1,7 @@
 import { componentNames } from "../../fitting/mixture/estimates";
 import type { MixtureStart } from "../../fitting/mixture/given-start";
 import { mixture, type Mixture } from "../../families/mixture";
+import { overdispersed } from "../../families/negative-binomial";
 import { checkLimit } from "../../limits";
 import { fitMixtureModel, MixtureModel, type MixtureSolverOptions } from "../../models/mixture";
 import { deparse } from "../../parser/deparse";
@@ -16,6 +17,9 @@ import { familyOf } from "./families";
 import { newRows, optionsOf } from "./methods";
 
 const OPTIONS = ["k", "shared", "concomitant", "seed"];
+
+/** Named without a theta, each component estimates its own. */
+const isNegativeBinomial = (value: Value): boolean => value?.kind === "function" && value.name === "negative.binomial";
 
 function mixtureFamily(args: Arguments): Value {
   const stray = args.rest.find(({ name }) => name !== undefined && name !== "family");
@@ -33,7 +37,7 @@ function mixtureFamily(args: Arguments): Value {
   for (const size of k ?? []) checkLimit(args.context.limits, "components", size || 0, "components");
   const families = given.flatMap((value) => (value?.kind === "list" ? itemsOf(value) : [value]));
   const family = mixture(
-    families.map((value) => familyOf(value, args)),
+    families.map((value) => (isNegativeBinomial(value) ? overdispersed : familyOf(value, args))),
     {
       k: k && [...k],
       shared: args.optional("shared", "texts"),
