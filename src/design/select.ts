@@ -6,8 +6,8 @@ import { fold, namesIn } from "../expr/substitute";
 import { sumOf } from "../numeric/sums";
 import { deparse } from "../parser/deparse";
 import { name, type Expr } from "../parser/expr";
-import type { Chunk, ModelFrame, NumberSlot } from "./model-frame";
-import { isPrimitiveCall, type RowValues } from "./row-values";
+import type { Chunk, FactorSlot, ModelFrame, NumberSlot } from "./model-frame";
+import { isPrimitiveCall, withoutLevels, type RowValues } from "./row-values";
 
 /** The rows of some data that a model is fitted to. */
 export interface Selection {
@@ -19,6 +19,17 @@ export interface Selection {
 }
 
 const [KEPT, MISSING, UNWANTED] = [0, 1, 2];
+
+/** The values, copied if they are the caller's, who may change them later. */
+function ownNumbers({ expr }: NumberSlot, values: Float64Array, rows: RowValues): Float64Array {
+  const column = isPrimitiveCall(expr) ? undefined : rows.column(expr);
+  return column?.kind === "number" && column.borrowed ? values.slice() : values;
+}
+
+function ownCodes({ expr }: FactorSlot, codes: Int32Array, rows: RowValues): Int32Array {
+  const column = rows.column(withoutLevels(expr));
+  return column.kind === "factor" && column.codes === codes ? codes.slice() : codes;
+}
 
 function takeNumbers(values: Float64Array, rows: Int32Array): Float64Array {
   const taken = new Float64Array(rows.length);
@@ -102,9 +113,14 @@ export class RowSelector {
     const computed = rows.numbers(this.#exprs);
     const numbers = computed.slice(0, frame.numbers.length);
     const codes = frame.factors.map(({ expr, levels, label }) => rows.codes(expr, levels, label));
-    const suspects = frame.numbers.flatMap((slot, index) =>
-      Number.isFinite(sumOf(numbers[index])) ? [] : [{ slot, values: numbers[index] }],
-    );
+    const suspects: { slot: NumberSlot; values: Float64Array }[] = [];
+    const copies: Float64Array[] = [];
+    frame.numbers.forEach((slot, index) => {
+      const values = numbers[index];
+      if (!Number.isFinite(sumOf(values))) suspects.push({ slot, values });
+      // While every row may yet be kept, a column is copied straight after its check, from the cache.
+      if (suspects.length === 0 && !fates.of) copies[index] = ownNumbers(slot, values, rows);
+    });
     for (const { slot, values } of suspects) this.#warnOfUndefined(slot, values, rows, fates);
     for (const { values } of suspects) fates.dropMissing(values);
     for (const column of codes)
@@ -132,12 +148,11 @@ export class RowSelector {
       const culprit = missingIn(frame, rows, (flags) => flags[omitted[0]] > 0);
       throw new TildefitError("bad-data", `${where}${culprit ? ` in ${culprit}` : ""}, and na.action is na.fail.`);
     }
-    const own = (values: Float64Array, index: number): Float64Array => {
-      const { expr } = frame.numbers[index];
-      const column = isPrimitiveCall(expr) ? undefined : rows.column(expr);
-      return column?.kind === "number" && column.borrowed ? values.slice() : values;
-    };
-    if (!kept) return { chunk: { length: rows.length, numbers: numbers.map(own), codes } };
+    if (!kept) {
+      const owned = frame.numbers.map((slot, index) => copies[index] ?? ownNumbers(slot, numbers[index], rows));
+      const ownedCodes = frame.factors.map((slot, index) => ownCodes(slot, codes[index], rows));
+      return { chunk: { length: rows.length, numbers: owned, codes: ownedCodes } };
+    }
     const chunk = {
       length: kept.length,
       numbers: numbers.map((values) => takeNumbers(values, kept)),

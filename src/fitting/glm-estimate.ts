@@ -15,7 +15,7 @@ import { listOf, partOf, warnOfRank } from "./coefficients";
 import { checkConvergence, guessOf, tracing, type Control } from "./control";
 import { firth } from "./firth";
 import type { Estimate } from "./fit";
-import { isCutShort, sampleSize, scoredAt, type GlmProblem, type Scored } from "./irls";
+import { isCutShort, sampleSize, scoredAt, SMALL_ROWS, type GlmProblem, type Scored } from "./irls";
 import type { ResponseSummary } from "./response";
 import { settle, type Settled } from "./separation";
 import { linkOf, safeStart } from "./starts";
@@ -30,7 +30,10 @@ export function* estimateGlm(
   context: Context,
 ): Task<Estimate> {
   const { epsilon = 1e-8, maxIterations, trace, method = "irls" } = control;
-  const sample = yield* rows.sample(sampleSize(rows.count, design.columns.length));
+  // Least squares starts from nothing, and needs a few rows only to see which columns to shift.
+  const size =
+    glmTerms(family).isLinear && rows.count > SMALL_ROWS ? 1000 : sampleSize(rows.count, design.columns.length);
+  const sample = yield* rows.sample(size);
   const columns = { basis: basisOf(design, rows.frame, sample), offset: design.offset };
 
   // R adds 0.1 to the deviance in its test, which stops too soon if the response is in small units.

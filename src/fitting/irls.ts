@@ -13,9 +13,10 @@ import { approach } from "../optim/approach";
 import { drive, type Solution } from "../optim/driver";
 import type { Problem } from "../optim/problem";
 import { scoring, type ScoredPoint, type ScoringOptions } from "../optim/scoring";
+import { dot } from "../optim/solver";
 import type { Task } from "../task";
 import { tracing } from "./control";
-import { firstStep, safeStart, type Guess, type Start } from "./starts";
+import { firstStep, linearStep, safeStart, type Guess, type Start } from "./starts";
 
 /** Up to this many rows, IRLS takes R's path, and so gives R's digits. */
 export const SMALL_ROWS = 20_000;
@@ -58,6 +59,8 @@ export function sampleSize(count: number, columns: number): number {
 /** Minimises the deviance by iteratively reweighted least squares. */
 export function* irls(problem: GlmProblem, context: Context): Task<Scored> {
   const isLarge = problem.rows.count > SMALL_ROWS;
+  const direct = isLarge && glmTerms(problem.family).isLinear && (yield* inOnePass(problem, context));
+  if (direct) return direct;
   if (problem.guess || 3 * problem.sample.length > problem.rows.count)
     return yield* fromFirstStep(problem, isLarge, context);
 
@@ -88,6 +91,29 @@ export function* irls(problem: GlmProblem, context: Context): Task<Scored> {
     true,
     context,
   );
+}
+
+/** Least squares needs a second pass only if its sum of squares would be a small difference of large terms. */
+function* inOnePass(problem: GlmProblem, context: Context): Task<Scored | undefined> {
+  const start = yield* linearStep(problem.rows, problem.columns, problem.family);
+  if (!start) return undefined;
+  const { rank, at } = start;
+  const { gram, products, value: before } = rank.normal;
+  const value = before - dot(at, products) / 2;
+  const terms = at.reduce((sum, x, j) => sum + x * x * gram[j * (at.length + 1)], before);
+  if (!(terms < 1e5 * value)) return yield* iterate(problem, { rank, at, before: NaN }, { trusting: true }, context);
+  const solve = { from: at, factor: rank.factor, descent: new Float64Array(at.length), metEdge: false };
+  return {
+    at,
+    value,
+    solve,
+    rank,
+    history: [2 * value],
+    converged: true,
+    reason: "converged",
+    iterations: 1,
+    evaluations: 1,
+  };
 }
 
 function* fromFirstStep(problem: GlmProblem, trusting: boolean, context: Context): Task<Scored> {
@@ -131,7 +157,7 @@ function* approached(
   context: Context,
 ): Task<Start> {
   const { basis } = start.rank;
-  if (basis.layout.dense.length < WIDE || glmTerms(problem.family).isLinear) return start;
+  if (basis.layout.dense.length < WIDE) return start;
   const method = approach((gradient) => solveCholesky(factor, gradient).map((x) => x * share), problem.tolerance);
   const { at } = yield* drive(method, expectedProblem(problem, basis), start.at, {}, context);
   return { ...start, at, before: start.before === undefined ? undefined : NaN };
@@ -147,17 +173,7 @@ export function* iterate(
 ): Task<Scored> {
   const { family, maxIterations = 200 } = problem;
   const trusting = options.trusting && marginsOf(family).length === 0;
-  // A quadratic's step is exact, and so is the value that it promises, unless that is a small difference.
-  const isExact = trusting && glmTerms(family).isLinear;
-  const tolerance = isExact
-    ? (value: number): number => Math.max(value / 2, problem.tolerance(value))
-    : problem.tolerance;
-  const method = scoring({
-    minIterations: options.minIterations,
-    trusting,
-    tolerance,
-    before: isExact ? undefined : before,
-  });
+  const method = scoring({ minIterations: options.minIterations, trusting, tolerance: problem.tolerance, before });
   const done = before === undefined ? 0 : 1;
   const { history, trace, listening } = tracing(problem, context, "deviance", 2, done);
   const solution = yield* drive<Omit<ScoredPoint, "at">>(

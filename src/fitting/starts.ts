@@ -58,7 +58,7 @@ const firstSteps = perFamily((family: GlmFamily) => {
     };
   };
   const [first] = family.parameters;
-  return { own: from(linked(first.link, startOf(first))), guessed: from(GUESS) };
+  return { own: from(linked(first.link, startOf(first))), guessed: from(GUESS), zero: from(ETA) };
 });
 
 /** IRLS's first step, from the family's starting means or from a guess; nothing if those are out of range. */
@@ -72,6 +72,20 @@ export function* firstStep(
   const problem = guess ? firstSteps(family).guessed : firstSteps(family).own;
   const predictors = [offsetOf(columns), ...(guess ? [{ ...guess, name: GUESS.name }] : [])];
   const rank = yield* leastSquares(rows, columns.basis, problem, { predictors, scalars: new Map([[MEAN, mean]]) });
+  // Weights that differ by many orders of magnitude can hide a column, so the prior weights must agree that it is aliased.
+  if (rank?.aliases.length && !glmTerms(family).isLinear) {
+    const plain = yield* project(rows, columns, ETA);
+    if (plain?.rank.aliases.length !== rank.aliases.length) return undefined;
+  }
+  return solved(rank);
+}
+
+/** The exact step of least squares from coefficients of zero, where the linear predictor is the offset. */
+export function* linearStep(rows: Rows, columns: Columns, family: GlmFamily): Task<Start | undefined> {
+  return solved(yield* leastSquares(rows, columns.basis, firstSteps(family).zero, { predictors: [offsetOf(columns)] }));
+}
+
+function solved(rank: Rank | undefined): Start | undefined {
   return rank && { rank, at: solveCholesky(rank.factor, rank.normal.products), before: rank.normal.value };
 }
 

@@ -7,7 +7,7 @@ import type { Basis } from "./basis";
 export interface Predictor {
   readonly name: string;
   readonly basis: Basis;
-  /** In working coordinates. */
+  /** In working coordinates. None at all stands for zeros. */
   readonly coefficients: ArrayLike<number>;
   readonly offset?: number;
 }

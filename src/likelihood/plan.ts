@@ -53,6 +53,8 @@ export function bindInputs(
     const predictor = variables.predictors?.find((candidate) => candidate.name === name);
     if (predictor) {
       const { basis, offset } = predictor;
+      if (predictor.coefficients.length === 0)
+        return offset === undefined ? { kind: "scalar", value: 0 } : { kind: "slot", slot: offset };
       const coefficients = combine(basis.columns, predictor.coefficients, widthOf(basis.layout));
       if (offset === undefined && isConstant(basis.layout)) return { kind: "scalar", value: coefficients[0] };
       return { kind: "predictor", layout: indexIn(layouts, basis.layout), coefficients, offset };

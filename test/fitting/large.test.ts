@@ -32,6 +32,12 @@ describe("a fit that starts from a sample", () => {
     }
   });
 
+  test("keeps the digits of a response that least squares fits almost exactly", () => {
+    const far = data.amount.map((noise, row) => 1e6 + 1e4 * data.x1[row] + 1e-3 * noise);
+    const [plain, moved] = ["amount", "far"].map((y) => lm(`${y} ~ x1`, { data: { ...data, far } }));
+    expect((1e6 * moved.deviance) / plain.deviance).toBeCloseTo(1, 6);
+  });
+
   test("has the exact means of sorted rows with rare levels", () => {
     const sorted = takeRows(
       data,

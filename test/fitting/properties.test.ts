@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { binomial, Gamma, gaussian, glm, glmAsync, poisson } from "tildefit";
+import { binomial, factor, Gamma, gaussian, glm, glmAsync, poisson } from "tildefit";
 import { distance, simulate, takeRows } from "./simulate";
 
 const settings = { seed: 5, numRuns: 25 };
@@ -92,9 +92,10 @@ test("predicting the training rows, together or one at a time, gives the fitted 
 
 test("changing the data after a fit changes nothing that the model reports", () => {
   const data = Object.fromEntries(["x1", "count"].map((name) => [name, Float64Array.from(simulate(1, 50)[name])]));
+  const g = factor(simulate(1, 50).g);
   const report = (model) => [model.logLik, model.fitted(), model.residuals(), model.summary()];
-  const fit = () => glm("count ~ x1", { data, family: poisson });
+  const fit = () => glm("count ~ x1 + g", { data: { ...data, g }, family: poisson });
   const [expected, model] = [report(fit()), fit()];
-  for (const column of Object.values(data)) column.fill(1);
+  for (const column of [...Object.values(data), g.codes]) column.fill(1);
   expect(report(model)).toEqual(expected);
 });

@@ -1,5 +1,6 @@
 import { cellAt, type Cell } from "../column";
-import { plainColumns, type DataFrame } from "../frame";
+import { toFrame, type Data } from "../convert";
+import { plainColumns } from "../frame";
 import { cellText } from "../number-text";
 
 /** Options of {@link formatCsv}. */
@@ -16,7 +17,8 @@ export interface CsvFormat {
 }
 
 /** A frame as CSV text. Text that a spreadsheet would run as a formula gets an apostrophe in front. */
-export function formatCsv(frame: DataFrame, format: CsvFormat = {}): string {
+export function formatCsv(data: Data, format: CsvFormat = {}): string {
+  const frame = toFrame(data);
   const { rowNames = false, header = true, sep = ",", dec = ".", na = "NA", exact = false } = format;
   const write = (cell: Cell): string => {
     if (cell === null) return na;
