@@ -1,12 +1,9 @@
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { defineConfig, type Options } from "tsup";
 import { licenceNotices } from "./scripts/licence-notices.js";
 
-const existing = (entries: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
-
 /** What package.json exports. A `-node` entry is the twin that the "node" condition selects. */
-const libraries = existing({
+const libraries = {
   index: "src/index.ts",
   "index-node": "src/node/main.ts",
   node: "src/node/index.ts",
@@ -15,8 +12,8 @@ const libraries = existing({
   parquet: "src/stream/parquet.ts",
   "parquet-node": "src/node/parquet.ts",
   sql: "src/sql/index.ts",
-});
-const programs = existing({ cli: "src/cli/main.ts", worker: "src/node/worker.ts" });
+};
+const programs = { cli: "src/cli/main.ts", worker: "src/node/worker.ts" };
 
 // tsup leaves dependencies and peers as imports, and bundles the devDependencies that the source uses.
 const shared: Options = {
