@@ -39,6 +39,7 @@ afterAll(() => rmSync(modules, { recursive: true }));
 beforeEach(() => {
   folder = mkdtempSync(join(tmpdir(), "tildefit-docs-"));
   for (const data of ["test/data", "examples"]) cpSync(join(root, data), folder, { recursive: true });
+  cpSync(join(root, "examples"), join(folder, "examples"), { recursive: true });
   process.chdir(folder);
   for (const method of ["log", "warn", "table"] as const) vi.spyOn(console, method).mockReturnValue();
 });
