@@ -11,6 +11,7 @@ import { problemOf } from "../likelihood/problem";
 import { withOffset } from "../likelihood/rewritten";
 import type { Problem } from "../optim/problem";
 import { solve } from "../optim/solve";
+import { subtract } from "../optim/solver";
 import type { Task } from "../task";
 import { narrowed, refit, type Study } from "./study";
 
@@ -53,6 +54,23 @@ function restricted(problem: Problem, origin: Float64Array, free: readonly Combi
   };
 }
 
+/** Newton's steps on a fixed curvature, which need no pass for a Hessian. Nothing if they do not close in fast. */
+function* descend(
+  problem: Problem,
+  start: Float64Array,
+  descentOf: (gradient: Float64Array) => Float64Array,
+  precision: number,
+): Task<{ at: Float64Array; value: number } | undefined> {
+  for (let [at, lastGain] = [start, Infinity]; ;) {
+    const { value, gradient = at } = yield* problem.evaluate(at, 1);
+    const descent = descentOf(gradient);
+    const gain = descent.reduce((sum, x, i) => sum + (x * gradient[i]) / 2, 0);
+    if (!(gain < lastGain / 2 && Number.isFinite(value))) return at.length === 0 ? { at, value } : undefined;
+    if (gain <= precision) return { at, value: value - gain };
+    [at, lastGain] = [subtract(at, descent), gain];
+  }
+}
+
 /**
  * Profiles a finite coefficient; positions are standard errors from its estimate. `least` is the problem's value there.
  * Each search starts where the quadratic approximation puts the others, so on many rows it takes a step or none.
@@ -83,6 +101,14 @@ export function profilerOf(
       : { at: [k, pivot], weights: [1, -slope.weights[place] / slope.weights[0]] };
   });
   const tolerance = (PRECISION * dispersion) / Math.max(Math.abs(least), dispersion);
+  // The inverse curvature at the estimate, given the profiled coefficient.
+  const descentOf = (gradient: Float64Array): Float64Array =>
+    Float64Array.from(others, (j) =>
+      others.reduce(
+        (sum, k, i) => sum + (covariance[j * estimate.length + k] - (along[j] * along[k]) / variance) * gradient[i],
+        0,
+      ),
+    );
   let last = { position: 0, amounts: new Float64Array(free.length) as Float64Array };
   return {
     valueAt: (position) => coefficientsOf({ ...fit, at: pointAt(position) }).values[index],
@@ -95,10 +121,9 @@ export function profilerOf(
       const inner = restricted(problem, origin, free);
       // The profile leaves the quadratic's line as the square of the distance.
       const start = last.amounts.map((amount) => amount && amount * (position / last.position) ** 2);
-      const { value, at } =
-        free.length > 0
-          ? yield* solve(inner, start, { lower, upper, tolerance }, context)
-          : { ...(yield* inner.evaluate(start, 0)), at: start };
+      const near = yield* descend(inner, start, descentOf, PRECISION * dispersion);
+      const isAllowed = near?.at.every((amount, i) => !lower || !upper || (amount >= lower[i] && amount <= upper[i]));
+      const { value, at } = near && isAllowed ? near : yield* solve(inner, start, { lower, upper, tolerance }, context);
       if (!Number.isFinite(value)) return Infinity;
       last = { position, amounts: at };
       return Math.sqrt(Math.max(0, (2 * (value - least)) / dispersion));

@@ -1,4 +1,3 @@
-import { Matrix } from "ml-matrix";
 import type { Context } from "../context";
 import { negative, times, ZERO } from "../expr/algebra";
 import { template } from "../expr/substitute";
@@ -8,6 +7,7 @@ import type { Fit } from "../fitting/fit";
 import { previousOf } from "../fitting/goodness";
 import type { Rows, RowVariables } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
+import { sumOfProducts } from "../numeric/sums";
 import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { influenceVariables, leverageOf } from "./influence";
@@ -41,10 +41,18 @@ export function* outerProducts(
 
 /** The fit's own covariance on both sides of `meat`. A parameter that has none, being at a bound, counts as fixed. */
 export function sandwiched({ covariance, at }: Fit, meat: Float64Array): Float64Array {
-  const square = (entries: Float64Array): Matrix => Matrix.from1DArray(at.length, at.length, entries);
-  const bread = square(covariance.map((entry) => entry || 0));
-  const product = bread.mmul(square(meat)).mmul(bread).to1DArray();
-  return covariance.map((entry, i) => (Number.isNaN(entry) ? NaN : product[i]));
+  const size = at.length;
+  const bread = covariance.map((entry) => entry || 0);
+  const product = covariance.slice();
+  // Both are symmetric, so every sum runs along rows.
+  for (let i = 0; i < size; i++) {
+    const row = at.map((_, j) => sumOfProducts(bread, i * size, meat, j * size, size));
+    for (let j = 0; j <= i; j++) {
+      if (!Number.isNaN(product[i * size + j]))
+        product[i * size + j] = product[j * size + i] = sumOfProducts(row, 0, bread, j * size, size);
+    }
+  }
+  return product;
 }
 
 /** The covariance of the working coefficients that holds whatever the variance of each row is. It takes one pass. */

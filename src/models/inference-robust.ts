@@ -2,6 +2,7 @@ import { quiet, type Context, type ContextOptions } from "../context";
 import type { Column } from "../data/column";
 import { isColumnData, toColumn, type ColumnData } from "../data/convert";
 import { distinct } from "../data/factor";
+import { findColumn } from "../data/frame";
 import { parseFormula, type Formula } from "../design/formula";
 import type { NamedExpr } from "../design/prepare";
 import { expandTerms } from "../design/terms";
@@ -11,7 +12,7 @@ import { clusteredCovariance, type ClusterCorrections, type ClusterScan } from "
 import { robustCovariance, robustTypes, type RobustType } from "../inference/robust";
 import { isGlmFit, originOf, withRows } from "../inference/study";
 import { labelledCovariance } from "../inference/wald";
-import { call } from "../parser/expr";
+import { call, type Expr } from "../parser/expr";
 import type { Printed } from "../report/printing";
 import type { LabelledMatrix } from "../results";
 import { checkChoice } from "../suggest";
@@ -119,6 +120,14 @@ function scanOfExprs(
     });
 }
 
+/** The column in memory that `expr` names. Its values tell clusters apart without being made a factor's levels. */
+function rawColumn({ dataset, spec }: Origin, expr: Expr, context: Context): Column | undefined {
+  if (dataset.kind !== "frame" || expr.kind !== "name" || !dataset.names.includes(expr.name)) return undefined;
+  return spec.declarations?.some(({ name }) => name === expr.name)
+    ? undefined
+    : findColumn(dataset, expr.name, context);
+}
+
 function waysOf(
   model: Model,
   cluster: ClusterOptions["cluster"],
@@ -131,6 +140,10 @@ function waysOf(
   if (typeof cluster === "string" || (cluster && "right" in cluster)) {
     const { right } = typeof cluster === "string" ? parseFormula(cluster, context.limits) : cluster;
     const exprs = [...expandTerms(right, {}, context).variables.values()];
+    const columns = exprs.map((expr) => rawColumn(origin, expr, context));
+    if (columns.every((column) => column !== undefined)) {
+      return { count: columns.length, scan: scanOfColumns(model, columns.map(codesOf)) };
+    }
     const inputs = exprs.map((expr, way) => ({
       name: `.cluster${way}`,
       expr: call("as.numeric", call("factor", expr)),
