@@ -100,20 +100,20 @@ const ROUNDS = [
 
 /** Every start gets a few steps of EM, the better ones more, and the best are taken to their maxima. */
 function* compete(search: Search, shape: Shape, partitions: Iterable<Partition>, effort: number): Task<Climber[]> {
-  const starts: Placed[] = [];
-  for (const partition of partitions) starts.push(yield* startFrom(search, shape, partition));
-  let field: Climber[] | undefined;
+  let waiting: Placed[] = [];
+  for (const partition of partitions) waiting.push(yield* startFrom(search, shape, partition));
+  let leaders: Climber[] = [];
   for (const { places, method, options, gap } of ROUNDS) {
     const through: Climber[] = [];
-    // A start that is collapsing leads for a while, so a round goes on until enough have come through it.
-    for (const from of field ?? starts) {
-      if (through.length >= places * effort) break;
-      const after = yield* climb(search.ground, from, method, options);
+    // A start that is collapsing leads for a while, so those that were left behind stay in line to take its place.
+    waiting = [...leaders, ...waiting];
+    while (waiting.length > 0 && through.length < places * effort) {
+      const after = yield* climb(search.ground, waiting.shift() as Placed, method, options);
       if (after.score < Infinity) through.push(after);
     }
-    field = ranked(through, gap);
+    leaders = ranked(through, gap);
   }
-  return field as Climber[];
+  return leaders;
 }
 
 /** A maximum this near to the best in log-likelihood is a sign that there may be a higher one. */
