@@ -41,7 +41,8 @@ export default defineConfig(({ outDir }) => {
   rmSync("dist", { recursive: true, force: true });
   return [
     { ...modules, esbuildPlugins: [licenceNotices("dist/THIRD-PARTY-NOTICES.txt")] },
-    { ...shared, entry: libraries, format: "cjs", shims: true },
+    // `treeshake` has Rollup turn the chunks into CommonJS. tsup's other converter breaks `a ?? (yield* b)`.
+    { ...shared, entry: libraries, format: "cjs", shims: true, treeshake: true },
     { entry: libraries, format: ["esm", "cjs"], dts: { only: true } },
   ];
 });

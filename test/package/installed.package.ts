@@ -71,9 +71,9 @@ describe.each([
     expect(shell(folder, "npx", "--no", "tildefit", "run", "aircraft.R")).toMatch(AIRCRAFT);
   });
 
-  test("it brings one other package, and the notices of those that it bundles", () => {
+  test("it brings two other packages, and the notices of those that it bundles", () => {
     const installed = readdirSync(join(folder, "node_modules")).filter((name) => !name.startsWith("."));
-    expect(installed).toEqual(["commander", "tildefit"]);
+    expect(installed).toEqual(["commander", "csv-parse", "tildefit"]);
     const notices = readFileSync(join(folder, "node_modules/tildefit/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
     expect(notices).toMatch(/chevrotain.*Apache License/s);
   });
