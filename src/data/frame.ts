@@ -4,6 +4,8 @@ import { didYouMean } from "../suggest";
 import { cellAt, takeFromColumn, type Cell, type Column } from "./column";
 import { cellText } from "./number-text";
 
+const shared = new WeakSet<() => Column>();
+
 /** Named columns of one length. A column is converted when it is first used, so an unused one costs and stops nothing. */
 export class DataFrame {
   readonly kind = "frame";
@@ -22,6 +24,17 @@ export class DataFrame {
   columnAt(index: number): Column {
     const column = this.#columns[index];
     return typeof column === "function" ? (this.#columns[index] = column()) : column;
+  }
+
+  /** @internal A column for another frame to share. It is converted at most once, and does not keep this frame alive. */
+  sharedColumn(index: number): () => Column {
+    const column = this.#columns[index];
+    if (typeof column !== "function") return () => column;
+    if (shared.has(column)) return column;
+    let made: Column | undefined;
+    const once = (): Column => (made ??= column());
+    shared.add(once);
+    return (this.#columns[index] = once);
   }
 
   /** A copy of one column: a `Float64Array` of numbers with `NaN` for missing, and otherwise an array with `null`. */

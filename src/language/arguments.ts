@@ -8,10 +8,10 @@ import type { Model } from "../models/model";
 import { isCall, name as nameExpr, type CallExpr, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { checkChoice } from "../suggest";
-import { asColumn, asMatrix, asVector, matrixFrame } from "./convert";
+import { asColumn, asMatrix, asVector, matrixFrame, STRING_COST } from "./convert";
 import { evaluate } from "./interpreter";
 import type { Environment, Session } from "./session";
-import { bare, describeValue, itemsOf, type Bare, type FunctionValue, type Value, type Vector } from "./value";
+import { bare, describeValue, itemsOf, sizeOf, type Bare, type FunctionValue, type Value, type Vector } from "./value";
 
 /**
  * The arguments of one call to a builtin. Each is evaluated once, when it is first read. The readers refuse an
@@ -140,7 +140,9 @@ export class Arguments {
   }
 
   texts(name: string): string[] {
-    return asTexts(this.vector(name)).map((text) => text ?? "NA");
+    const vector = this.vector(name);
+    this.context.allocate(STRING_COST * sizeOf(vector));
+    return asTexts(vector).map((text) => text ?? "NA");
   }
 
   text(name: string): string {

@@ -8,6 +8,11 @@ import { name as nameExpr, type Expr } from "../parser/expr";
 import type { LabelledMatrix } from "../results";
 import { bare, describeValue, integerValue, isVector, numberValue, type Table, type Value, type Vector } from "./value";
 
+/** A string takes about the memory of this many numbers, and is charged as such. */
+export const STRING_COST = 5;
+/** The same for a list's item or a frame's column. */
+export const ITEM_COST = 32;
+
 /** 0, 1, … up to `length`. */
 export const positionsTo = (length: number): Int32Array => {
   const positions = new Int32Array(length);
@@ -89,7 +94,7 @@ export function matrixFrame({ rowCount, columns, rowNames, columnNames }: Matrix
 }
 
 /** A frame's columns, none of which is converted until it is used. */
-export const lazyColumns = (frame: DataFrame): (() => Column)[] => frame.names.map((_, j) => () => frame.columnAt(j));
+export const lazyColumns = (frame: DataFrame): (() => Column)[] => frame.names.map((_, j) => frame.sharedColumn(j));
 
 /** For the frames that `selectRows` made: the name of one row, without making those of all. */
 const rowNamers = new WeakMap<FrameOrigin, (row: number) => string>();

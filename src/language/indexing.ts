@@ -68,7 +68,7 @@ export function wrongDimensions(target: Bare, count: number): TildefitError {
 
 export function selectColumns(frame: DataFrame, positions: ArrayLike<number>): DataFrame {
   const names = Array.from(positions, (j) => frame.names[j]);
-  const columns = Array.from(positions, (j) => () => frame.columnAt(j));
+  const columns = Array.from(positions, (j) => frame.sharedColumn(j));
   return new DataFrame(names, columns, frame.rowCount, frame.origin);
 }
 

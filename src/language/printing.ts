@@ -3,9 +3,10 @@ import { deparseName } from "../parser/deparse";
 import { callText } from "../report/call";
 import { printFrame } from "../report/matrices";
 import { printTable } from "../report/tables";
+import { MOST_ENTRIES, omitted } from "../report/text";
 import { printColumn } from "../report/vectors";
 import type { Environment } from "./session";
-import { itemsOf, type List, type Value } from "./value";
+import { itemAt, type List, type Value } from "./value";
 
 /** The options of R's `print`. */
 export interface PrintOptions {
@@ -51,10 +52,11 @@ export function printValue(value: Value, options: PrintOptions = {}, path = ""):
 
 function printList(list: List, options: PrintOptions, path: string): string {
   if (list.items.length === 0) return "list()";
-  const blocks = itemsOf(list).map((item, index) => {
+  const blocks = list.items.slice(0, MOST_ENTRIES).map((_, index) => {
     const name = list.names?.[index];
     const tag = path + (name ? `$${printable(deparseName(name))}` : `[[${index + 1}]]`);
-    return `${tag}\n${printValue(item, options, tag)}\n`;
+    return `${tag}\n${printValue(itemAt(list, index), options, tag)}\n`;
   });
+  if (list.items.length > MOST_ENTRIES) blocks.push(omitted(list.items.length - MOST_ENTRIES, "entries"));
   return blocks.join("\n");
 }

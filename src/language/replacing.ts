@@ -8,6 +8,7 @@ import {
   asColumn,
   asMatrix,
   asVector,
+  ITEM_COST,
   lazyColumns,
   positionsTo,
   recycle,
@@ -149,7 +150,7 @@ function replaceItems(target: List, index: Index, items: Value[] | undefined, co
     return { kind: "list", items: target.items.filter(kept), names: target.names?.filter(kept) };
   }
   const length = lengthReached(positions, target.items.length);
-  context.allocate(length);
+  context.allocate(ITEM_COST * length);
   const replaced = Array.from({ length }, (_, position) => target.items[position] ?? null);
   positions.forEach((position, i) => (replaced[position] = items[i % items.length] ?? null));
   return { kind: "list", items: replaced, names: extendedNames(target.names, target.items.length, length, added) };

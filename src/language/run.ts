@@ -1,13 +1,14 @@
 import { createContext } from "../context";
-import { printable, type Warning } from "../errors";
+import { printable, TildefitError, type Warning } from "../errors";
 import { checkLimit } from "../limits";
+import type { Expr } from "../parser/expr";
 import { parseStatements } from "../parser/parse";
 import type { Figure } from "../report/plots/figure";
 import { checkOptions } from "../suggest";
 import { exportVariables, importVariables, toPlain, type Variables } from "./host";
 import { evaluate } from "./interpreter";
 import { chosenDigits, printValue } from "./printing";
-import type { Files } from "./session";
+import type { Environment, Files } from "./session";
 import { languageOptionNames, startSession, type LanguageOptions } from "./start";
 import type { Value } from "./value";
 
@@ -46,6 +47,21 @@ export interface RunResult {
 
 const optionNames = [...languageOptionNames, "files", "onOutput", "plots"];
 
+/** What JavaScript says when a script that is within its limits still outgrows the stack, a map, a string or memory. */
+const OUTGROWN = /call stack|maximum size|string length|allocation failed/i;
+
+function execute(statement: Expr, environment: Environment): Value {
+  const { session } = environment;
+  try {
+    const value = evaluate(statement, environment);
+    if (session.visible) session.write(`${printValue(value, { digits: chosenDigits(environment) })}\n`);
+    return value;
+  } catch (cause) {
+    if (!(cause instanceof RangeError && OUTGROWN.test(cause.message))) throw cause;
+    throw new TildefitError("limit", `This is too large or too deep: ${cause.message}.`, { at: statement.at, cause });
+  }
+}
+
 /** Runs a script in the part of R that fits models. The caller's variables are never changed. */
 export function run(script: string, variables: Variables = {}, options: RunOptions = {}): RunResult {
   checkOptions("run", options, optionNames);
@@ -70,8 +86,7 @@ export function run(script: string, variables: Variables = {}, options: RunOptio
   let last: Value = null;
   for (const { expr, code } of parseStatements(script, context.limits)) {
     const warned = warnings.length;
-    last = evaluate(expr, environment);
-    if (environment.session.visible) write(`${printValue(last, { digits: chosenDigits(environment) })}\n`);
+    last = execute(expr, environment);
     steps.push({ code, output, warnings: warnings.slice(warned), plotCount: plots.length });
     output = "";
   }

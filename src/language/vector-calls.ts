@@ -4,11 +4,13 @@ import { callVectorFunction } from "../expr/evaluate";
 import { asNumbers, splitColumns } from "../expr/functions/coerce";
 import type { Expr } from "../parser/expr";
 import type { Arguments } from "./arguments";
-import { asColumn, asVector } from "./convert";
+import { asColumn, asVector, STRING_COST } from "./convert";
 import { bare, numberValue, sizeOf, textValue, type Bare, type Value } from "./value";
 
 /** The functions whose result, on a table or a data frame, is again one. */
 const keepsShape = new Set("+ - * / ^ %% %/% round signif abs sqrt exp log log2 log10 log1p floor ceiling".split(" "));
+
+const makesText = new Set("as.character paste paste0 nchar toupper tolower trimws substr".split(" "));
 
 /** Runs a call to one of the functions that formulas can use too, on any value that can be taken as a vector. */
 export function callOnVectors(args: Arguments): Value {
@@ -16,7 +18,10 @@ export function callOnVectors(args: Arguments): Value {
   const who = /^[a-z]/i.test(call.name) ? `${call.name}()` : `"${call.name}"`;
   const columnOf = (expr: Expr): Column | null => {
     const value = args.evaluate(expr);
-    return value?.kind === "function" && value.name.startsWith("contr.") ? textValue(value.name) : asColumn(value, who);
+    if (value?.kind === "function" && value.name.startsWith("contr.")) return textValue(value.name);
+    const column = asColumn(value, who);
+    if (makesText.has(call.name)) context.allocate(STRING_COST * sizeOf(column));
+    return column;
   };
   const result = callVectorFunction(call, columnOf, context);
   if (!result || !keepsShape.has(call.name)) return result;

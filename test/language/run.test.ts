@@ -126,6 +126,8 @@ describe("options", () => {
     ["1", { limits: { scriptLength: 0 } }, "limit"],
     ["numeric(1e12)", {}, "limit"],
     ["diag(1e6)", {}, "limit"],
+    ["as.character(1:2e7)", {}, "limit"],
+    ["d <- data.frame(x = 1:2)\n" + "d <- d[2:1, , drop = FALSE]\n".repeat(20_000) + "d", {}, "limit"],
     ["x <- 1; x[2e9] <- 1", {}, "limit"],
     ["expand.grid(1:1e4, 1:1e4)", {}, "limit"],
     ["table(1:1e4, 1:1e4)", {}, "limit"],
@@ -137,6 +139,10 @@ describe("options", () => {
   ])("refusal %#", (script, options, code) => {
     expect(() => run(script, {}, options)).toThrow(expect.objectContaining({ code }));
   });
+});
+
+test("a column is still there after 20,000 assignments to others", () => {
+  expect(run("d$z <- 1\n".repeat(20_000) + "d$x", { d: line }).value).toEqual(line.x);
 });
 
 test("a sum of 20,000 terms does not overflow the stack", () => {

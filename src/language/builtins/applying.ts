@@ -5,7 +5,7 @@ import { TildefitError } from "../../errors";
 import { asNumbers, asTexts } from "../../expr/functions/coerce";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
-import { applyVectorFunction, asMatrix, asVector, selectRows, unnamed } from "../convert";
+import { applyVectorFunction, asMatrix, asVector, ITEM_COST, selectRows, unnamed } from "../convert";
 import { invoke } from "../interpreter";
 import { bare, isVector, itemsOf, numberValue, sizeOf, type Bare, type List, type Value, type Vector } from "../value";
 import { asList, unlist } from "./lists";
@@ -44,7 +44,7 @@ function mapList(args: Arguments): List {
 
 /** The rows in each cell. */
 function rowsByCell({ size, cells }: { size: number; cells: Int32Array }, context: Context): number[][] {
-  context.allocate(4 * size);
+  context.allocate(ITEM_COST * size);
   const groups = Array.from({ length: size }, (): number[] => []);
   cells.forEach((cell, row) => groups[cell]?.push(row));
   return groups;

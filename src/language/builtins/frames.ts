@@ -8,7 +8,17 @@ import { isCall, type Expr } from "../../parser/expr";
 import { isSyntacticName } from "../../parser/literals";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
-import { asVector, hasRowNames, lazyColumns, makeUnique, matrixFrame, positionsTo, recycle, unnamed } from "../convert";
+import {
+  asVector,
+  hasRowNames,
+  ITEM_COST,
+  lazyColumns,
+  makeUnique,
+  matrixFrame,
+  positionsTo,
+  recycle,
+  unnamed,
+} from "../convert";
 import { withFields } from "../indexing";
 import { evaluate } from "../interpreter";
 import { replaceElement } from "../replacing";
@@ -100,6 +110,7 @@ function frameOfPart({ value, name, fallback }: FramePart, context: Context): Da
 /** Vectors, matrices and frames side by side, with the short ones repeated. */
 export function buildFrame(parts: readonly FramePart[], context: Context): DataFrame {
   const frames = parts.filter(({ value }) => value !== null).map((part) => frameOfPart(part, context));
+  context.allocate(frames.reduce((sum, { names }) => sum + ITEM_COST * names.length, 0));
   const rowCount = frames.reduce((most, frame) => Math.max(most, frame.rowCount), 0);
   const columns = frames.flatMap((frame) =>
     lazyColumns(frame).map((column, j) => {

@@ -4,7 +4,7 @@ import { asNumbers, asTexts } from "../../expr/functions/coerce";
 import { formatNumber } from "../../report/numbers";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
-import { applyVectorFunction, asVector, lazyColumns } from "../convert";
+import { applyVectorFunction, asVector, ITEM_COST, lazyColumns } from "../convert";
 import { invoke } from "../interpreter";
 import { elementsOf } from "../replacing";
 import { bare, integerValue, isVector, itemsOf, logicalValue, numberValue, sizeOf, textValue } from "../value";
@@ -16,8 +16,7 @@ export function asList(source: Bare, context: Context): List {
   if (source?.kind === "list") return source;
   if (source?.kind === "frame") return { kind: "list", items: lazyColumns(source), names: source.names };
   const vector = asVector(source, "A list");
-  // An item is an object of its own, with many times a number's memory.
-  context.allocate(32 * lengthOf(vector));
+  context.allocate(ITEM_COST * lengthOf(vector));
   return { kind: "list", items: elementsOf(vector), names: vector.names };
 }
 
@@ -54,6 +53,7 @@ function combine(args: Arguments): Value {
     const list = asList(value, args.context);
     return name && list.items.length === 1 ? { ...list, names: [name] } : list;
   });
+  args.context.allocate(parts.reduce((sum, { items }) => sum + ITEM_COST * items.length, 0));
   const names = parts.some((part) => part.names)
     ? parts.flatMap((part) => part.items.map((_, i) => part.names?.[i] ?? ""))
     : undefined;

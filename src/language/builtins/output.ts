@@ -7,10 +7,10 @@ import { printStructure } from "../../report/structure";
 import { alignLeft, escaped, padded } from "../../report/text";
 import type { Arguments } from "../arguments";
 import { builtin, command, type Builtins } from "../builtin";
-import { asColumn, asVector, labelledMatrix, matrixFrame } from "../convert";
+import { asColumn, asVector, ITEM_COST, labelledMatrix, matrixFrame } from "../convert";
 import { modelSummary } from "../summaries";
 import { chosenDigits, printValue } from "../printing";
-import { bare, describeValue, itemsOf, namedValue, printed, type Bare, type Value } from "../value";
+import { bare, describeValue, itemsOf, namedValue, printed, sizeOf, type Bare, type Value } from "../value";
 import { digitsOf } from "./text";
 
 function wordsOf(value: Bare, digits?: number): string[] {
@@ -82,6 +82,7 @@ export const output: Builtins = {
   cat: command("..., sep, fill", (args) => {
     const separator = args.optional("sep", "text") ?? " ";
     const end = args.optional("fill", "flag") || separator.includes("\n") ? "\n" : "";
+    args.context.allocate(args.restValues().reduce((sum, value) => sum + ITEM_COST * sizeOf(value), 0));
     const words = args.restValues().flatMap((value) => wordsOf(value, chosenDigits(args.environment)));
     write(args, words, separator, end);
   }),

@@ -4,6 +4,7 @@ import { checkLimit } from "../../limits";
 import { isEmptyArgument, name as nameExpr, type CallExpr, type Expr } from "../../parser/expr";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
+import { ITEM_COST } from "../convert";
 import { element, member, subscript } from "../indexing";
 import { callFunction, evaluate } from "../interpreter";
 import type { Index } from "../positions";
@@ -30,7 +31,6 @@ function assign(target: Expr, value: Value, environment: Environment): void {
 
 /** Lists share their items, so a few lines of `x <- list(x, x)` would make one that could never be printed. */
 function checkSize(value: Value, { session: { context } }: Environment): void {
-  const ITEM_COST = 32;
   let size = 0;
   const measure = (item: Value, depth: number): void => {
     const inner = bare(item);

@@ -6,7 +6,7 @@ import { exponential, fixed, formatGeneral, formatNumbers, formatPValues } from 
 import { alignLeft, alignRight, padded } from "../../report/text";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
-import { applyVectorFunction, asVector } from "../convert";
+import { applyVectorFunction, asVector, STRING_COST } from "../convert";
 import { logicalValue, textValue, type Value, type Vector } from "../value";
 
 const CONVERSION = /%(?:(\d+)\$)?([-+ 0#]*)(\d*)(?:\.(\d*))?([a-zA-Z%]?)/g;
@@ -50,6 +50,7 @@ function sprintf(args: Arguments): Value {
   const formats = args.texts("fmt");
   const vectors = args.restValues().map((value) => asVector(value, "sprintf()"));
   const lengths = [formats.length, ...vectors.map(lengthOf)];
+  for (const length of lengths) args.context.allocate(STRING_COST * length);
   const texts: Vector[] = [];
   const lines = Array.from({ length: lengths.includes(0) ? 0 : lengths.reduce((a, b) => Math.max(a, b)) }, (_, row) => {
     let next = 0;
@@ -94,7 +95,7 @@ function withMarks(args: Arguments, cell: string): string {
 function widthOf(args: Arguments, count: number): number {
   const width = args.optional("width", "number") ?? 0;
   if (Math.abs(width) > MOST_WIDTH) args.refuse("width", `at most ${MOST_WIDTH}`);
-  args.context.allocate(count * Math.abs(width));
+  args.context.allocate(count * (STRING_COST + Math.abs(width) / 8));
   return width;
 }
 
@@ -102,6 +103,7 @@ function format(args: Arguments): Value {
   const value = args.value("x");
   if (value?.kind === "code") return textValue(deparse(value.expr));
   const vector = args.vector("x");
+  args.context.allocate(STRING_COST * lengthOf(vector));
   const pattern = args.has("format") ? "format" : "trim";
   if (isDate(vector) && args.has(pattern))
     return applyVectorFunction("strftime", [vector, args.vector(pattern)], args.context);
