@@ -23,7 +23,7 @@ function cellsOf(vector: Vector): unknown[] {
   });
 }
 
-/** A value as plain data. `docs/backend.md` lists the forms. */
+/** A value as plain data. `docs/language.md` lists the forms. */
 export function toPlain(value: Value): unknown {
   if (value === null) return null;
   switch (value.kind) {
