@@ -1,5 +1,5 @@
 import { TildefitError } from "../errors";
-import { expandDensities } from "../expr/densities";
+import { expandDensities, isDensity, isLogDensity } from "../expr/densities";
 import { primitiveOf } from "../expr/primitives";
 import { fold, namesIn, substitute, template } from "../expr/substitute";
 import { name, number, type Expr } from "../parser/expr";
@@ -132,6 +132,9 @@ function readDefinition(definition: FamilyDefinition): Family {
       "may have a gradient and a hessian only as functions, beside a logDensity that is one. A formula's are exact.",
     );
   }
+  const whole = typeof written === "string" ? parseExpression(written) : undefined;
+  if (whole?.kind === "call" && isDensity(whole) && !isLogDensity(whole))
+    throw refuse(`needs the log of its density. Add log = TRUE to ${whole.name}().`);
   const ofRow = isFunction
     ? handWritten(definition.name, parameters, { logDensity: written, gradient, hessian })
     : read("logDensity", written);

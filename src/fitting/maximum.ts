@@ -17,6 +17,7 @@ import type { Task } from "../task";
 import { listOf } from "./coefficients";
 import { checkConvergence, tracing, type Control } from "./control";
 import { firstPosition, givenGuesses, searchGuesses, type Guesses, type Position, type Setup } from "./first-position";
+import { fenceAround, holdLimits } from "./fence";
 import type { Estimate, Part } from "./fit";
 import { explorePlateau, inverseWithout, mayBePlateau, warnOfLimits, type Supremum } from "./infinite";
 import { sampleSize } from "./irls";
@@ -122,11 +123,12 @@ function* climb(
   const { maxIterations, epsilon } = control;
   const method = control.method === undefined || control.method === "irls" ? "newton" : control.method;
   const problem = problemOf(rows, observedLoss(family), from.parts);
+  const fence = fenceAround(from, family);
   const early = tracing(control, context, "-logLik");
   const isQuick = isNear && method === "newton" && maxIterations === undefined;
   const quick = isQuick ? yield* drive(finish, problem, from.at, { trace: early.trace }, early.listening) : undefined;
   const { history, trace, listening } = tracing(control, context, "-logLik", 1, quick?.iterations);
-  const options = { method, maxIterations, tolerance: epsilon, trace };
+  const options = { method, maxIterations, tolerance: epsilon, trace, ...fence };
   const isOver = quick?.converged || (quick?.hessian && mayBePlateau(quick.hessian, from.at.length));
   const solution = quick && isOver ? quick : yield* solve(problem, quick?.at ?? from.at, options, listening);
 
@@ -136,9 +138,14 @@ function* climb(
   const path = [...early.history, ...history.slice(quick ? 1 : 0)];
   const end = { parts: from.parts, at, hessian, lost: [], method, iterations, converged, reason, history: path };
   const isCutShort = reason === "iteration-limit" && maxIterations !== undefined;
-  if (isCutShort || reason === "bad-start" || (converged && !mayBePlateau(hessian, at.length))) return end;
-  const supremum = yield* explorePlateau(problem, family, from, at, quiet(context));
-  return supremum ? { ...end, ...supremum, converged: true } : end;
+  const isFenced = at.some((x, k) => x < fence.lower[k] + 1 || x > fence.upper[k] - 1);
+  if (isCutShort || reason === "bad-start") return end;
+  if (converged && !isFenced && !mayBePlateau(hessian, at.length)) return end;
+  const held = yield* holdLimits(problem, family, from, at);
+  const start = { parts: held.parts, at: from.at.map((x, k) => (held.lost.includes(k) ? held.at[k] : x)) };
+  const supremum = yield* explorePlateau(held.problem, family, start, held.at, quiet(context));
+  if (supremum) return { ...end, ...supremum, lost: [...held.lost, ...supremum.lost], converged: true };
+  return isFenced ? { ...end, converged: false, reason: "unbounded" } : end;
 }
 
 function* withCovariance(rows: Rows, family: Family, maximum: Maximum, context: Context): Task<Estimate> {

@@ -19,7 +19,7 @@ function* solver(start: Point): Steps<StopReason> {
     const promise = dot(step, point.gradient as Float64Array) / 2;
     const at = subtract(point.at, step);
     if (promise < 1e-3 && promise < 2e-5 * lastPromise) {
-      yield* accept({ at, value: point.value - promise, hessian: point.hessian });
+      yield* accept<Point>({ at, value: point.value - promise, hessian: point.hessian });
       return "converged";
     }
     if (promise < 1e-6) break;
