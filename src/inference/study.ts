@@ -2,7 +2,9 @@ import { quiet, type Context } from "../context";
 import type { Design, ModelColumn } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { isGlmFamily, type GlmFamily } from "../families/family";
+import { logLikelihoodOf } from "../families/loss";
 import { glmTerms } from "../families/scoring";
+import { informativeRows, variablesAt } from "../fitting/at-fit";
 import { covarianceOf } from "../fitting/coefficients";
 import type { Estimate, Fit } from "../fitting/fit";
 import { estimate } from "../fitting/fit-family";
@@ -10,7 +12,9 @@ import { logLikelihoodAt, type Goodness } from "../fitting/goodness";
 import { SMALL_ROWS } from "../fitting/irls";
 import { checkResponse, type ResponseSummary } from "../fitting/response";
 import { withTraining, type Origin, type Training } from "../fitting/training";
+import { sums, type Rows } from "../likelihood/pass";
 import { predictorsAt } from "../likelihood/problem";
+import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { waldStatistic } from "./wald";
 
@@ -37,11 +41,28 @@ export function withRows<T>(
   context: Context,
   work: (training: Training) => Task<T>,
 ): Task<T> {
-  return withTraining(originOf(subject, purpose), quiet(context), (training) => {
-    if (training.rows.count === subject.fit.nobs) return work(training);
-    const counts = `${training.rows.count} rows, but the model was fitted to ${subject.fit.nobs}`;
-    throw new TildefitError("source-changed", `The source now has ${counts}.`);
+  const origin = originOf(subject, purpose);
+  return withTraining(origin, quiet(context), function* (training) {
+    if (!origin.prepared) yield* checkUnchanged(subject, training.rows);
+    return yield* work(training);
   });
+}
+
+/** Rows that were read again must give the estimate the same deviance or log-likelihood as before. */
+function* checkUnchanged({ fit, goodness }: Subject, rows: Rows): Task<void> {
+  if (rows.count !== fit.nobs) {
+    const counts = `${rows.count} rows, but the model was fitted to ${fit.nobs}`;
+    throw new TildefitError("source-changed", `The source now has ${counts}.`);
+  }
+  const [loss, before] = isGlmFit(fit)
+    ? [glmTerms(fit.family).deviance, fit.deviance]
+    : [logLikelihoodOf(fit.family) as Expr, goodness.logLik];
+  const sameLevels = rows.frame.factors.every(
+    ({ levels }, slot) => `${levels}` === `${fit.frame.factors[slot].levels}`,
+  );
+  const [now] = sameLevels ? yield* sums(informativeRows(fit, rows), [loss], variablesAt(fit)) : [NaN];
+  if (Math.abs(now - before) <= 1e-8 * (Math.abs(before) + 1)) return;
+  throw new TildefitError("source-changed", "The source no longer has the rows that the model was fitted to.");
 }
 
 /** A fit that IRLS could make. */
