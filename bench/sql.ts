@@ -3,7 +3,7 @@ import { fitAsync } from "../src/index";
 import { sqlTable, type SqlQuery } from "../src/sql/index";
 import { beta, recording } from "../test/sql/helpers";
 
-const ROWS = 1_500_000;
+const ROWS = 500_000;
 const CALLS = [
   "lm(y ~ x + z + h)",
   "glm(won ~ x + z + h, binomial)",

@@ -22,8 +22,8 @@ export interface Dialect {
   array(items: readonly Sql[]): Sql;
   /** The position from 1 of `x` among distinct `keys`, or NULL. */
   position(x: Sql, keys: readonly string[]): Sql;
-  /** `body`, in which `name` is `value`. */
-  bind(name: string, value: string, body: string): string;
+  /** The array of `body` for each item of `array`, which it knows as `name`. */
+  map(array: string, name: string, body: string): string;
   isNaN(x: Sql): Sql;
   /** It has `x` only once, for an expression that cannot name it. */
   nullIfNaN(x: Sql): Sql;
@@ -73,7 +73,7 @@ const duckdb: Dialect = {
     `(SELECT *, unnest([${values.join(", ")}]) AS u, unnest([${positions(values.length).join(", ")}]) AS i FROM ${from})`,
   array: (items) => sql`[${joined(items, ", ")}]`,
   position: (x, keys) => sql`list_position(${duckdb.array(keys)}, ${x})`,
-  bind: (name, value, body) => `list_transform([${value}], lambda ${name}: ${body})[1]`,
+  map: (array, name, body) => `list_transform(${array}, lambda ${name}: ${body})`,
   isNaN: (x) => sql`isnan(${x})`,
   nullIfNaN: (x) => sql`NULLIF(${x}, ${NAN})`,
   text: (column) => sql`(CAST(${column} AS VARCHAR) COLLATE "binary")`,
@@ -102,7 +102,7 @@ const trino: Dialect = {
     return chained("||", runs, "ARRAY[]");
   },
   position: (x, keys) => sql`element_at(map(${trino.array(keys)}, ${trino.array(positions(keys.length))}), ${x})`,
-  bind: (name, value, body) => `transform(ARRAY[${value}], ${name} -> ${body})[1]`,
+  map: (array, name, body) => `transform(${array}, ${name} -> ${body})`,
   isNaN: (x) => sql`is_nan(${x})`,
   nullIfNaN: (x) => sql`transform(ARRAY[${x}], x -> IF(is_nan(x), NULL, x))[1]`,
   text: (column) => sql`CAST(${column} AS VARCHAR)`,

@@ -82,17 +82,34 @@ export function subquery(wanted: readonly Sql[], table: string, filter?: Sql): S
 /** A shared piece is written out again while that adds fewer characters than this. */
 const MOST_REPEATED = 1500;
 
-/** One expression in the table's columns. A long piece that is shared, as in a spline, is bound by a lambda. */
+/**
+ * One expression in the table's columns. Long pieces that are shared, as in a spline, are kept in a ROW, the only item of
+ * an array, which a chain of lambdas extends. Trino's time to analyse lambdas within lambdas is exponential in their depth.
+ */
 export function expression(root: Sql, dialect: Dialect): string {
   const { steps } = stepsOf([root]);
   const columns = steps.flatMap(({ parts, isColumn }) => (isColumn ? [`${parts[0]}`.toLowerCase()] : []));
-  let prefix = "v";
-  while (columns.some((column) => column.startsWith(`"${prefix}`))) prefix += "_";
-  const bound: string[] = [];
-  const texts: string[] = [];
+  let kept = "kept";
+  while (columns.includes(quoteName(kept))) kept += "_";
+  const stages: string[][] = [];
+  const printed: { text: string; stage: number }[] = [];
+  let count = 0;
   for (const { parts, uses } of steps) {
-    const text = parts.map((part) => (typeof part === "number" ? texts[part] : part)).join("");
-    texts.push((uses - 1) * text.length > MOST_REPEATED ? `${prefix}${bound.push(text) - 1}` : text);
+    const text = parts.map((part) => (typeof part === "number" ? printed[part].text : part)).join("");
+    const stage = parts.reduce<number>(
+      (last, part) => Math.max(last, typeof part === "number" ? printed[part].stage : 0),
+      0,
+    );
+    if ((uses - 1) * text.length <= MOST_REPEATED) {
+      printed.push({ text, stage });
+      continue;
+    }
+    // A piece joins the last stage, unless it reads what that stage computes.
+    if (stage === stages.length) stages.push(Array.from({ length: count }, (_, i) => `${kept}[${i + 1}]`));
+    stages[stages.length - 1].push(text);
+    printed.push({ text: `${kept}[${++count}]`, stage: stages.length });
   }
-  return bound.reduceRight((body, value, i) => dialect.bind(`${prefix}${i}`, value, body), texts[texts.length - 1]);
+  const [first, ...rest] = [...stages.map((fields) => `ROW(${fields.join(", ")})`), printed[printed.length - 1].text];
+  if (rest.length === 0) return first;
+  return `${rest.reduce((array, body) => dialect.map(array, kept, body), dialect.array([first]) as string)}[1]`;
 }

@@ -83,7 +83,7 @@ export function sumQuery(dialect: Dialect, row: SqlRow, sums: readonly Sum[], ta
       for (const slot of slots) codes[slot] = numberIn(cells[keys.indexOf(keyOf(slot))]);
       const set = keys.filter((_, k) => !Number.isNaN(numberIn(cells[k]))).join(", ");
       for (const { sum, place } of takers.get(`${set};${isWide ? numberIn(cells[keys.length - 1]) : ""}`) ?? [])
-        sum.add(numberIn(cells[place] ?? 0), codes);
+        sum.add(numberIn(cells[place]), codes);
     }
   }
   return { statement, collect };
@@ -102,6 +102,7 @@ export class Count implements Sum {
   }
 
   add(amount: number): void {
-    this.rows += amount;
+    // The sum of no rows is NULL.
+    this.rows += amount || 0;
   }
 }

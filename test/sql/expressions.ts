@@ -11,7 +11,7 @@ import { call, name } from "../../src/parser/expr";
 import { parseExpression } from "../../src/parser/parse";
 import { apply } from "../../src/sql/arithmetic";
 import { dialectOf, type DialectName } from "../../src/sql/dialects";
-import { double, quoteText } from "../../src/sql/fragment";
+import { double, quoteName, quoteText } from "../../src/sql/fragment";
 import { subquery } from "../../src/sql/layers";
 import { received, transported } from "../../src/sql/questions";
 import type { SqlQuery } from "../../src/sql/session";
@@ -106,17 +106,21 @@ function differences(found: ArrayLike<number>, wanted: ArrayLike<number>, floor 
 /** Tests that an engine computes every primitive and transform as it is computed in memory. */
 export function testExpressions(dialectName: DialectName, query: SqlQuery): void {
   const dialect = dialectOf(dialectName);
+  const run = (sql: string): ReturnType<SqlQuery> => query(sql, { signal: new AbortController().signal });
+  let tables = 0;
 
   async function compute(
     values: readonly Value[],
     columns: readonly string[],
     rows: readonly string[][],
   ): Promise<Column[]> {
-    const table = `(VALUES ${rows.map((row, i) => `(${i}, ${row.join(", ")})`).join(", ")}) AS t (i, ${columns.map((column) => `"${column}"`).join(", ")})`;
+    // Trino would write a whole query out once for each row of a VALUES list, so the rows go in a table.
+    const table = `cases${++tables}`;
+    const list = rows.map((row, i) => `(${i}, ${row.join(", ")})`).join(", ");
+    await run(`DROP TABLE IF EXISTS ${table}`);
+    await run(`CREATE TABLE ${table} AS SELECT * FROM (VALUES ${list}) AS t (i, ${columns.map(quoteName).join(", ")})`);
     const { from, names } = subquery([{ column: "i" }, ...values.map((value) => transported(dialect, value))], table);
-    const result = await query(`SELECT ${names.join(", ")} FROM ${from} ORDER BY 1`, {
-      signal: new AbortController().signal,
-    });
+    const result = await run(`SELECT ${names.join(", ")} FROM ${from} ORDER BY 1`);
     return values.map((value, i) =>
       received(
         value,

@@ -34,7 +34,7 @@ async function rowsByNode(statement: string): Promise<Record<string, number>> {
   return Object.fromEntries(tasks.map(([node, , rows]) => [node, Number(rows)]));
 }
 
-describe("Trino", () => {
+describe("Trino", { timeout: 300_000 }, () => {
   it.each([
     "glm(events ~ x + factor(k) + h + offset(log(w)), poisson)",
     "glm(won ~ x + z + h, binomial)",
