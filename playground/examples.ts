@@ -29,7 +29,7 @@ plot(m, "effect", term = "dose")
 /** The scripts on offer. The page starts with the first. */
 export const examples = [
   { title: "Aircraft damage", script: `${aircraft}plot(m2, "effect", term = "load")\nplot(m2, "coefficients")\n` },
-  { title: "A mixture of heights", script: heights },
+  { title: "A mixture", script: heights },
   { title: "Diagnostics", script: diagnostics },
   { title: "A million rows", script: simulation },
 ];

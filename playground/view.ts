@@ -56,7 +56,7 @@ export function showResults({ steps, plots }: Transcript): void {
   byId("warnings").replaceChildren(...warnings);
   // Drawn near the size at which they are shown, so that their text stays readable on a narrow screen.
   const room = byId("plots").clientWidth;
-  const width = Math.min(Math.max(plots.length > 1 && room > 700 ? room / 2 : room, 380), 720);
+  const width = Math.min(Math.max(plots.length > 1 && room > 640 ? room / 2 : room, 380), 720);
   byId("plots").replaceChildren(...plots.map((figure) => renderPlot(figure, { width })));
   byId<HTMLButtonElement>("save").disabled = false;
 }

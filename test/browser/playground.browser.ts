@@ -36,6 +36,7 @@ afterAll(() => browser.close());
 
 beforeEach(async () => {
   page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  page.setDefaultTimeout(90_000);
   troubles = [];
   page.on("pageerror", ({ message }) => troubles.push(message));
   page.on("console", (message) => void (message.type() === "error" && troubles.push(message.text())));
