@@ -11,6 +11,14 @@ export function* wait<T>(promise: Promise<T>): Task<T> {
   return (yield promise) as T;
 }
 
+/**
+ * A task whose result is `change` of another's. Use it in place of a generator made inside a function that runs often:
+ * each of those has a prototype of its own, which takes V8 some 20 µs.
+ */
+export function* mapTask<T, U>(task: Task<T>, change: (result: T) => U): Task<U> {
+  return change(yield* task);
+}
+
 /** Runs a task that has nothing to wait for. */
 export function runSync<T>(task: Task<T>): T {
   let step = task.next();

@@ -217,23 +217,24 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
     chunk,
     kept: selection?.kept,
     omitted: selection?.omitted,
-    ...access(chunk ? { chunk, kept: selection.kept } : reading, selector, convert),
+    scan: scannerOf(chunk ? { chunk, kept: selection.kept } : reading, selector, convert),
   };
 }
 
 /** Rows in memory are held as their chunk alone, so that a model does not keep the data it was given alive. */
-function access(
+function scannerOf(
   rows: Selection | Reading,
   selector: RowSelector,
   convert: (chunk: Chunk) => Chunk,
-): Pick<Prepared, "scan"> {
-  return {
-    *scan(visit) {
-      if ("chunk" in rows) return visit(rows.chunk, (row) => rows.kept?.[row] ?? row);
-      yield* rows.scan((values) => {
-        const { chunk, kept } = selector.select(values);
-        if (chunk.length > 0) visit(convert(chunk), (row) => values.firstRow + (kept?.[row] ?? row));
-      });
-    },
-  };
+): Prepared["scan"] {
+  if ("chunk" in rows) return (visit) => scanSelection(rows, visit);
+  return (visit) =>
+    rows.scan((values) => {
+      const { chunk, kept } = selector.select(values);
+      if (chunk.length > 0) visit(convert(chunk), (row) => values.firstRow + (kept?.[row] ?? row));
+    });
+}
+
+function* scanSelection({ chunk, kept }: Selection, visit: Parameters<Prepared["scan"]>[0]): Task<void> {
+  visit(chunk, (row) => kept?.[row] ?? row);
 }

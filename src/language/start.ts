@@ -23,8 +23,12 @@ export function startSession(
     throw new TildefitError("bad-family", 'The "families" option must be an array of what defineFamily() returns.');
   }
   const own = new Map(families.map((family) => [toFamily(family).name, familyBuiltin(family)]));
+  const { write, files, plots, fitting } = parts;
   return new Environment({
-    ...parts,
+    write,
+    files,
+    plots,
+    fitting,
     context,
     visible: true,
     builtin: (name) => own.get(name) ?? (context.functions.has(name) ? undefined : builtins().get(name)),

@@ -54,13 +54,15 @@ export function combine(
 }
 
 export function sparse(vector: Float64Array): Combination {
-  const at = [...vector.keys()].filter((i) => vector[i] !== 0);
+  const at: number[] = [];
+  for (let i = 0; i < vector.length; i++) if (vector[i] !== 0) at.push(i);
   return { at, weights: at.map((i) => vector[i]) };
 }
 
 /** The combinations as the rows of a matrix, and the other way round. */
 export function transpose(combinations: readonly Combination[], length: number): Combination[] {
-  const rows = Array.from({ length }, () => ({ at: [] as number[], weights: [] as number[] }));
+  const rows: { at: number[]; weights: number[] }[] = [];
+  for (let row = 0; row < length; row++) rows.push({ at: [], weights: [] });
   combinations.forEach(({ at, weights }, k) =>
     at.forEach((row, i) => {
       rows[row].at.push(k);

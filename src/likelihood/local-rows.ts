@@ -3,7 +3,7 @@ import type { Chunk, ModelFrame } from "../design/model-frame";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Task } from "../task";
 import { totalRows } from "./fused";
-import type { Rows } from "./pass";
+import type { Pass, Rows } from "./pass";
 import { planPass } from "./plan";
 import { createSampler } from "./sample";
 import { accumulator } from "./segments";
@@ -18,40 +18,45 @@ export interface ChunkedRows {
 
 /** Runs passes on this machine. */
 export function localRows(data: ChunkedRows, context: Context): Rows {
-  const { frame, count } = data;
   let passes = 0;
   return {
-    frame,
-    count,
+    frame: data.frame,
+    count: data.count,
     scan: (visit) => data.scan(visit),
-    *total(pass) {
-      const { plan, collect } = planPass(pass, frame);
-      const number = ++passes;
-      if (data.chunk && count <= BLOCK_ROWS) {
-        context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
-        return collect(totalRows(plan, data.chunk, 0, count));
-      }
-      const sum = accumulator(plan, count, context.threads);
-      let rows = 0;
-      // A stream reports its own progress.
-      const onRows = (more: number): void =>
-        context.tick(data.chunk && { stage: "fitting", pass: number, rows: (rows += more), fraction: rows / count });
-      yield* data.scan((chunk) => sum.add(chunk, onRows));
-      return collect(sum.totals);
-    },
-    *sample(size) {
-      if (data.chunk && count <= size) return data.chunk;
-      const sampler = createSampler(count, size);
-      yield* data.scan(sampler.add);
-      return sampler.result();
-    },
+    total: (pass) => totalOf(data, pass, ++passes, context),
+    sample: (size) => sampleOf(data, size),
   };
+}
+
+function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Context): Task<Float64Array[]> {
+  const { frame, count, chunk } = data;
+  const { plan, collect } = planPass(pass, frame);
+  if (chunk && count <= BLOCK_ROWS) {
+    context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
+    return collect(totalRows(plan, chunk, 0, count));
+  }
+  const sum = accumulator(plan, count, context.threads);
+  let rows = 0;
+  // A stream reports its own progress.
+  const onRows = (more: number): void =>
+    context.tick(chunk && { stage: "fitting", pass: number, rows: (rows += more), fraction: rows / count });
+  yield* data.scan((next) => sum.add(next, onRows));
+  return collect(sum.totals);
+}
+
+function* sampleOf(data: ChunkedRows, size: number): Task<Chunk> {
+  if (data.chunk && data.count <= size) return data.chunk;
+  const sampler = createSampler(data.count, size);
+  yield* data.scan(sampler.add);
+  return sampler.result();
+}
+
+function* scanOne(chunk: Chunk, visit: Parameters<ChunkedRows["scan"]>[0]): Task<void> {
+  visit(chunk, (index) => index);
 }
 
 /** The rows of one chunk, such as a sample. Its passes are no news to whoever watches the progress. */
 export function rowsOfChunk(frame: ModelFrame, chunk: Chunk, context: Context): Rows {
-  function* scan(visit: Parameters<ChunkedRows["scan"]>[0]): Task<void> {
-    visit(chunk, (index) => index);
-  }
-  return localRows({ frame, count: chunk.length, chunk, scan }, { ...context, tick: () => context.tick() });
+  const data: ChunkedRows = { frame, count: chunk.length, chunk, scan: (visit) => scanOne(chunk, visit) };
+  return localRows(data, { ...context, tick: () => context.tick() });
 }

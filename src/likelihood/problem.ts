@@ -3,7 +3,7 @@ import { predictorOf } from "../families/family";
 import type { Loss } from "../families/loss";
 import type { Evaluation, Order, Problem } from "../optim/problem";
 import type { Expr } from "../parser/expr";
-import type { Task } from "../task";
+import { mapTask, type Task } from "../task";
 import type { Basis } from "./basis";
 import { passOf, type Predictor, type Rows, type RowVariables, type Total } from "./pass";
 
@@ -57,9 +57,7 @@ export function problemOf(rows: Rows, loss: Loss, columns: readonly Columns[], v
     return hessian;
   }
 
-  function* evaluate(at: Float64Array, order: Order): Task<Evaluation> {
-    const predictors = predictorsAt(columns, at).concat(variables.predictors ?? []);
-    const totals = yield* rows.total(passOf(byOrder[order], variables, predictors));
+  function evaluationOf(totals: Float64Array[], order: Order): Evaluation {
     if (order === 0) return { value: totals[0][0] };
     if (columns.length === 1 && totals.length === 3)
       return { value: totals[0][0], gradient: totals[1], hessian: totals[2] };
@@ -70,6 +68,11 @@ export function problemOf(rows: Rows, loss: Loss, columns: readonly Columns[], v
       gradient,
       hessian: order === 2 ? assemble(totals.slice(withSlopes.length)) : undefined,
     };
+  }
+
+  function evaluate(at: Float64Array, order: Order): Task<Evaluation> {
+    const predictors = predictorsAt(columns, at).concat(variables.predictors ?? []);
+    return mapTask(rows.total(passOf(byOrder[order], variables, predictors)), (totals) => evaluationOf(totals, order));
   }
   return { order: 2, evaluate };
 }

@@ -2,7 +2,7 @@ import { TildefitError } from "../errors";
 import { cholesky, choleskyInAnyOrder, regressionOf, type Cholesky } from "../numeric/cholesky";
 import { sumOf } from "../numeric/sums";
 import type { Expr } from "../parser/expr";
-import type { Task } from "../task";
+import { mapTask, type Task } from "../task";
 import { underived, type Basis } from "./basis";
 import { combine, sparse, widthOf, type Combination } from "./layout";
 import { passOf, type Rows, type RowVariables } from "./pass";
@@ -62,15 +62,16 @@ export function* leastSquares(
   variables: RowVariables = {},
 ): Task<Rank | undefined> {
   const { weight, weighted, value = weight } = problem;
-  function* evaluate(basis: Basis): Task<Normal> {
+  function evaluate(basis: Basis): Task<Normal> {
     const totals = [
       { of: weight, left: basis, right: basis },
       { of: weighted, left: basis },
       { of: weight },
       { of: value },
     ];
-    const [gram, products, total, extra] = yield* rows.total(passOf(totals, variables));
-    return { gram, products, weight: total[0], value: extra[0] };
+    return mapTask(rows.total(passOf(totals, variables)), (sums) => {
+      return { gram: sums[0], products: sums[1], weight: sums[2][0], value: sums[3][0] };
+    });
   }
   const first = yield* evaluate(full);
   if (!Number.isFinite(first.weight + first.value + sumOf(first.products))) return undefined;

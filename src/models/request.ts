@@ -128,11 +128,21 @@ export function fitRequest<F extends Fit>(
 ): Task<Fitted<F>> {
   const { kind, call, formula, dataset } = request;
   const warnings: Warning[] = [];
+  const labels = { kind, call, formula: formulaText(formula), warnings };
   const context = keepingWarnings(outer, warnings);
-  return withTraining({ dataset, spec }, context, function* (training) {
-    const fit = yield* work(training, { kind, call, formula: formulaText(formula), warnings }, context);
-    const { prepared, rows } = training;
-    if (dataset.kind === "frame") return { fit, origin: { dataset, spec, terms: prepared.terms, prepared } };
-    return { fit, origin: { dataset, spec, terms: prepared.terms }, goodness: yield* goodnessOf(fit, rows, context) };
-  });
+  const origin = { dataset, spec };
+  return withTraining(origin, context, (training) =>
+    fittedOf(work(training, labels, context), origin, training, context),
+  );
+}
+
+function* fittedOf<F extends Fit>(
+  work: Task<F>,
+  { dataset, spec }: Pick<Origin, "dataset" | "spec">,
+  { prepared, rows }: Training,
+  context: Context,
+): Task<Fitted<F>> {
+  const fit = yield* work;
+  if (dataset.kind === "frame") return { fit, origin: { dataset, spec, terms: prepared.terms, prepared } };
+  return { fit, origin: { dataset, spec, terms: prepared.terms }, goodness: yield* goodnessOf(fit, rows, context) };
 }

@@ -1,7 +1,7 @@
 import type { Context } from "../context";
 import { TildefitError } from "../errors";
 import { checkLimit } from "../limits";
-import type { Task } from "../task";
+import { mapTask, type Task } from "../task";
 import { withDifferences } from "./differences";
 import type { Evaluation, Order } from "./problem";
 import { clamp, isUsable, type Point, type Setting, type Solver, type Steps, type StopReason } from "./solver";
@@ -61,19 +61,19 @@ export function* drive<E extends Evaluation>(
   const { trace, maxEvaluations = Infinity } = options;
   const { maxIterations = Math.min(method.maxIterations(start.length), context.limits.iterations) } = options;
   let setting = createSetting(start.length, options);
-  let [iterations, evaluations] = [0, 0];
+  let iterations = 0;
+  let evaluations = 0;
 
-  function* evaluateDirectly(at: Float64Array, order: Order): Task<P> {
+  function evaluateDirectly(at: Float64Array, order: Order): Task<P> {
     evaluations++;
     context.tick();
-    const found = yield* problem.evaluate(at, Math.min(order, problem.order) as Order);
     // Object.assign, because V8 is slow to add a property after a spread.
-    return Object.assign({}, found, { at, value: Number.isFinite(found.value) ? found.value : Infinity });
+    return mapTask(problem.evaluate(at, Math.min(order, problem.order) as Order), (found) =>
+      Object.assign({}, found, { at, value: Number.isFinite(found.value) ? found.value : Infinity }),
+    );
   }
-  function* complete(point: P, order: Order): Task<P> {
-    if (order <= problem.order) return point;
-    return { ...point, ...(yield* answer(withDifferences(point, order, setting), evaluateDirectly)) };
-  }
+  const complete = (point: P, order: Order): Task<P> =>
+    mapTask(answer(withDifferences(point, order, setting), evaluateDirectly), (more) => ({ ...point, ...more }));
 
   let current = yield* evaluateDirectly(clamp(start, setting), method.order);
   const stop = (reason: StopReason): Solution<P> => {
@@ -84,7 +84,7 @@ export function* drive<E extends Evaluation>(
   };
   if (current.value === Infinity) return stop("bad-start");
   setting = { ...setting, floor: 1e-3 * Math.min(1, Math.abs(current.value) || 1) };
-  current = yield* complete(current, method.order);
+  if (method.order > problem.order) current = yield* complete(current, method.order);
   if (!isUsable(current, setting)) return stop("bad-start");
   report();
 
@@ -102,7 +102,7 @@ export function* drive<E extends Evaluation>(
     } else {
       if (evaluations >= maxEvaluations) return stop("evaluation-limit");
       const point = yield* evaluateDirectly(request.at, request.order);
-      const wanted = point.value <= request.ceiling && point.value < Infinity;
+      const wanted = request.order > problem.order && point.value <= request.ceiling && point.value < Infinity;
       step = steps.next(wanted ? yield* complete(point, request.order) : point);
     }
   }

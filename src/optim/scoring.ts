@@ -31,36 +31,38 @@ export interface ScoringOptions {
 const MAX_HALVINGS = 60;
 
 /** Newton's method on the expected curvature, which is IRLS, with R's rule for stopping and with step halving. */
-export function scoring({ tolerance, before, trusting, minIterations = 0 }: ScoringOptions): Method<ScoredPoint> {
-  function* solver(start: ScoredPoint): Steps<StopReason, ScoredPoint> {
-    if (before !== undefined && Math.abs(start.value - before) <= tolerance(start.value)) return "converged";
-    for (let point = start, iteration = 1; ; iteration++) {
-      const factor = choleskyInAnyOrder(point.hessian as Float64Array, point.at.length);
-      if (factor.weak.length > 0) return "flat";
-      const descent = solveCholesky(factor, point.gradient as Float64Array);
-      const promise = dot(descent, point.gradient as Float64Array) / 2;
-      const negligible = Math.max(tolerance(point.value), roundingOf(point));
-      const solve = { from: point.at, factor, descent, metEdge: false };
-      if (trusting && promise <= negligible) {
-        yield* accept<ScoredPoint>({ at: along(solve, 1), value: Math.max(0, point.value - promise), solve });
-        return "converged";
-      }
+export function scoring(options: ScoringOptions): Method<ScoredPoint> {
+  return { solver: (start) => solver(start, options), order: 2, maxIterations: () => 200 };
+}
 
-      // Noise in the value can exceed the tolerance, so a step that promises far less is not judged by the value.
-      const isIdle = promise <= negligible / 100;
-      let next = yield* evaluate<ScoredPoint>(along(solve, 1), 2);
-      let halvings = 0;
-      while (!isFinitePoint(next) || (!isIdle && next.value - point.value > negligible)) {
-        solve.metEdge ||= !isFinitePoint(next);
-        if (++halvings > MAX_HALVINGS) return "stalled";
-        next = yield* evaluate<ScoredPoint>(along(solve, 2 ** -halvings), 2);
-      }
-      const isSettled = isIdle || Math.abs(next.value - point.value) <= tolerance(next.value);
-      yield* accept<ScoredPoint>((point = Object.assign(next, { solve })));
-      if (isSettled && iteration >= minIterations) return halvings > 10 && !isIdle ? "stalled" : "converged";
+function* solver(start: ScoredPoint, options: ScoringOptions): Steps<StopReason, ScoredPoint> {
+  const { tolerance, before, trusting, minIterations = 0 } = options;
+  if (before !== undefined && Math.abs(start.value - before) <= tolerance(start.value)) return "converged";
+  for (let point = start, iteration = 1; ; iteration++) {
+    const factor = choleskyInAnyOrder(point.hessian as Float64Array, point.at.length);
+    if (factor.weak.length > 0) return "flat";
+    const descent = solveCholesky(factor, point.gradient as Float64Array);
+    const promise = dot(descent, point.gradient as Float64Array) / 2;
+    const negligible = Math.max(tolerance(point.value), roundingOf(point));
+    const solve = { from: point.at, factor, descent, metEdge: false };
+    if (trusting && promise <= negligible) {
+      yield* accept<ScoredPoint>({ at: along(solve, 1), value: Math.max(0, point.value - promise), solve });
+      return "converged";
     }
+
+    // Noise in the value can exceed the tolerance, so a step that promises far less is not judged by the value.
+    const isIdle = promise <= negligible / 100;
+    let next = yield* evaluate<ScoredPoint>(along(solve, 1), 2);
+    let halvings = 0;
+    while (!isFinitePoint(next) || (!isIdle && next.value - point.value > negligible)) {
+      solve.metEdge ||= !isFinitePoint(next);
+      if (++halvings > MAX_HALVINGS) return "stalled";
+      next = yield* evaluate<ScoredPoint>(along(solve, 2 ** -halvings), 2);
+    }
+    const isSettled = isIdle || Math.abs(next.value - point.value) <= tolerance(next.value);
+    yield* accept<ScoredPoint>((point = Object.assign(next, { solve })));
+    if (isSettled && iteration >= minIterations) return halvings > 10 && !isIdle ? "stalled" : "converged";
   }
-  return { solver, order: 2, maxIterations: () => 200 };
 }
 
 function along({ from, descent }: Solve, length: number): Float64Array {

@@ -15,7 +15,7 @@ function glm(args: Arguments): Task<Model> {
   if (isMixture(family)) return fitMixtureCall(args, family);
   if (args.has("seed")) args.refuse("seed", "left out unless the family is a mixture");
   const start = args.has("start") ? [...args.numbers("start")] : undefined;
-  const options = { ...solverOptions(args), start, firth: args.optional("firth", "flag") };
+  const options = Object.assign(solverOptions(args), { start, firth: args.optional("firth", "flag") });
   return fitGlm(modelRequest(args), family, options, args.context);
 }
 
