@@ -38,6 +38,7 @@ class Drafter {
   readonly factors: FactorSlot[] = [];
   readonly inputs: { name: string; slot: number }[] = [];
   readonly nonNegative: NumberSlot[] = [];
+  rowOrder?: Int32Array;
 
   constructor(private readonly freezer: Freezer) {}
 
@@ -103,6 +104,7 @@ class Drafter {
           throw refuse(`has row ${position} twice. Use weights, or repeat the rows in the data`);
         wanted[row] = +!drops;
       }
+      if (!drops) this.rowOrder = Int32Array.from(positions, (position) => position - 1);
       return this.subset({ kind: "constant", value: logicals(wanted), origin: written }, written);
     }
     const rows = this.freezer.toRows(frozen);
@@ -246,8 +248,8 @@ export function* draftFrame(spec: FrameSpec, sides: readonly Terms[], freezer: F
     drafter.inputs.push({ name, slot: drafter.numbers.push(slot) - 1 });
   }
   const subset = condition && drafter.subset(frozen(condition), condition);
-  const { numbers, factors, inputs, nonNegative } = drafter;
+  const { numbers, factors, inputs, nonNegative, rowOrder } = drafter;
   const { columns, functions } = freezer;
-  const frame = { columns, functions, variables, numbers, factors, inputs, subset, required, nonNegative };
+  const frame = { columns, functions, variables, numbers, factors, inputs, subset, rowOrder, required, nonNegative };
   return { frame, offsets, factorResponse };
 }

@@ -2,6 +2,7 @@ import type { Factor } from "../data/column";
 import { TildefitError } from "../errors";
 import { asTexts, numbers, sizeOf, texts } from "../expr/functions/coerce";
 import { evenBreaks } from "../expr/functions/cut";
+import { withMissingLevel } from "../expr/functions/factors";
 import { askLevels, askMoments, type Learning } from "../expr/learning";
 import { call, number, type CallExpr, type Expr } from "../parser/expr";
 import type { Freezer } from "./freeze";
@@ -70,7 +71,10 @@ export function refuseDoubt({ like }: PerRow): void {
 const makeFactor: Rule = function* (site) {
   const { args } = site;
   const levels = args.optional("levels");
-  if (!levels && !args.optional("labels") && !args.optional("exclude")) return yield* rearrange(site);
+  if (!levels && !args.optional("labels") && !args.optional("exclude")) {
+    const plain = (yield* rearrange(site)) as SettledRows;
+    return args.named.has("exclude") ? pinned(call("addNA", plain.expr), withMissingLevel(plain.like)) : plain;
+  }
   const rows = site.rows(args.expr("x"));
   const listed = levels && asTexts(levels).filter((level) => level !== null);
   const ordered = rows.like.kind === "factor" && rows.like.ordered;

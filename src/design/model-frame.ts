@@ -21,6 +21,8 @@ export interface ModelFrame {
   readonly inputs: readonly { readonly name: string; readonly slot: number }[];
   /** The rows to fit; it plays no part in prediction. */
   readonly subset?: Expr;
+  /** Where the subset lists row numbers: their positions, in the order that results for each row keep. */
+  readonly rowOrder?: Int32Array;
   /** A row where one of these is missing is not fitted, as with `x` in `y ~ . - x`. */
   readonly required: readonly Expr[];
   /** Weights and counts, which may not be negative in a row that is fitted. */

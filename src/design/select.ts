@@ -70,14 +70,29 @@ class Fates {
     return -1;
   }
 
-  rowsWith(fate: number): Int32Array | undefined {
+  rowsWith(fate: number, order?: Int32Array): Int32Array | undefined {
     const fates = this.of;
+    if (order) return order.filter((row) => (fates?.[row] ?? KEPT) === fate);
     if (!fates) return undefined;
     const rows = new Int32Array(fates.length);
     let count = 0;
     for (let row = 0; row < fates.length; row++) if (fates[row] === fate) rows[count++] = row;
     return count < rows.length / 2 ? rows.slice(0, count) : rows.subarray(0, count);
   }
+}
+
+/** The rows that `na.exclude` gives results for: those fitted and those missing, in the order of the subset. */
+export function listedRows(
+  { rowOrder }: ModelFrame,
+  kept: Int32Array,
+  omitted = new Int32Array() as Int32Array,
+): Int32Array {
+  const rows = new Int32Array(kept.length + omitted.length);
+  rows.set(kept);
+  rows.set(omitted, kept.length);
+  if (!rowOrder) return rows.sort();
+  const listed = new Set(rows);
+  return rowOrder.filter((row) => listed.has(row));
 }
 
 /** Whether `expr` computes with its columns, and has no way of its own to be missing. */
@@ -142,7 +157,7 @@ export class RowSelector {
     if (weight) fates.dropZeros(numbers[weight.slot]);
     for (const { slot, values } of suspects) if (!slot.mayBeInfinite) refuse(slot, values, -Number.MAX_VALUE);
 
-    const [kept, omitted] = [fates.rowsWith(KEPT), fates.rowsWith(MISSING)];
+    const [kept, omitted] = [fates.rowsWith(KEPT, frame.rowOrder), fates.rowsWith(MISSING)];
     if (this.failOnMissing && omitted?.length) {
       const where = `Row ${rows.firstRow + omitted[0] + 1} has a missing value`;
       const culprit = missingIn(frame, rows, (flags) => flags[omitted[0]] > 0);

@@ -19,6 +19,7 @@ import { sequenceFunctions } from "./functions/sequences";
 import { specialFunctions } from "./functions/special";
 import { bs, ns } from "./functions/splines";
 import { summaryFunctions } from "./functions/summaries";
+import { matchingFunctions } from "./functions/matching";
 import { textFunctions } from "./functions/text";
 import { asVectorFunction, type Transform } from "./functions/transform";
 import { asUserFunction } from "./functions/user";
@@ -85,6 +86,7 @@ export const vectorFunctions: ReadonlyMap<string, VectorFunction> = new Map([
     ...orderingFunctions,
     ...summaryFunctions,
     ...textFunctions,
+    ...matchingFunctions,
     ...matrixFunctions,
     ...specialFunctions,
   }),

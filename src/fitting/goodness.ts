@@ -43,7 +43,7 @@ export function* logLikelihoodAt(
   { weight }: ResponseSummary,
 ): Task<Pick<Goodness, "logLik" | "df">> {
   const logLikelihood = logLikelihoodOf(family);
-  if (!logLikelihood) return { logLik: NaN, df: estimate.rank };
+  if (!logLikelihood) return { logLik: NaN, df: estimate.rank + Number(family.estimatesDispersion) };
   const isScaled = namesIn(logLikelihood).has("dispersion");
   const df = estimate.rank + Number(isScaled) + (family.estimatedConstants ?? 0);
   const dispersion = isScaled ? (estimate.deviance as number) / (readsWeight(family) ? rows.count : weight) : 1;

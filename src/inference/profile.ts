@@ -6,7 +6,7 @@ import { informativeRows } from "../fitting/at-fit";
 import { coefficientsOf, jacobianOf } from "../fitting/coefficients";
 import type { Fit } from "../fitting/fit";
 import { basisOf } from "../likelihood/basis";
-import { combine, sandwich, type Combination } from "../likelihood/layout";
+import { combine, sandwich, weightedSum, type Combination } from "../likelihood/layout";
 import { problemOf } from "../likelihood/problem";
 import { withOffset } from "../likelihood/rewritten";
 import type { Problem } from "../optim/problem";
@@ -35,9 +35,6 @@ export function lossProblem({ fit, rows }: Study): Problem {
   return problemOf(informativeRows(fit, rows), loss, fit.parts);
 }
 
-const dot = ({ at, weights }: Combination, vector: ArrayLike<number>, first = 0): number =>
-  at.reduce((sum, k, i) => sum + weights[i] * vector[first + k], 0);
-
 /** `problem` in the directions `free`, from `origin`. */
 function restricted(problem: Problem, origin: Float64Array, free: readonly Combination[]): Problem {
   return {
@@ -47,7 +44,7 @@ function restricted(problem: Problem, origin: Float64Array, free: readonly Combi
       const { value, gradient, hessian } = yield* problem.evaluate(at, order);
       return {
         value,
-        gradient: gradient && Float64Array.from(free, (direction) => dot(direction, gradient)),
+        gradient: gradient && Float64Array.from(free, (direction) => weightedSum(direction, gradient)),
         hessian: hessian && sandwich(free, hessian, origin.length, free),
       };
     },
@@ -85,8 +82,8 @@ export function profilerOf(
   const { at: estimate, covariance, dispersion, bounds } = fit;
   const slope = jacobianOf(fit)[index];
   if (!slope) return undefined;
-  const along = estimate.map((_, k) => dot(slope, covariance, k * estimate.length) || 0);
-  const variance = dot(slope, along);
+  const along = estimate.map((_, k) => weightedSum(slope, covariance, k * estimate.length) || 0);
+  const variance = weightedSum(slope, along);
   if (!(variance * dispersion > 0)) return undefined;
   const pointAt = (position: number): Float64Array =>
     estimate.map((x, k) => x + position * along[k] * Math.sqrt(dispersion / variance));

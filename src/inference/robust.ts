@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { negative, times, ZERO } from "../expr/algebra";
+import { negative, ONE, times, ZERO } from "../expr/algebra";
 import { template } from "../expr/substitute";
 import { observedLoss } from "../families/loss";
 import { informativeRows } from "../fitting/at-fit";
@@ -14,7 +14,7 @@ import { influenceVariables, leverageOf } from "./influence";
 import { scoringOf } from "./score-test";
 import { checkGlm, isGlmFit } from "./study";
 
-export const robustTypes = ["HC3", "HC0", "HC1", "HC2", "HC4", "HC4m"] as const;
+export const robustTypes = ["HC3", "HC0", "HC1", "HC2", "HC4", "HC4m", "const"] as const;
 export type RobustType = (typeof robustTypes)[number];
 
 /** The power of 1 - leverage that divides a squared score (MacKinnon and White, 1985; Cribari-Neto, 2004, 2011). */
@@ -63,6 +63,15 @@ export function* robustCovariance(fit: Fit, all: Rows, type: RobustType, context
   if (type === "HC0" || type === "HC1") {
     const { matrix } = yield* outerProducts(rows, parts, (j, k) => times(scores[j], scores[k]), { at, variables });
     return sandwiched(fit, type === "HC0" ? matrix : matrix.map((entry) => (entry * nobs) / dfResidual));
+  }
+  if (type === "const") {
+    checkGlm(fit, 'Type "const"');
+    const value = times(scores[0], scores[0]);
+    const { matrix, total } = yield* outerProducts(rows, parts, () => ONE, { at, variables, value });
+    return sandwiched(
+      fit,
+      matrix.map((entry) => (entry * total) / dfResidual),
+    );
   }
   const glm = checkGlm(fit, `Type "${type}" uses leverages, and so`);
   const hat = leverageOf(glm.family);

@@ -1,6 +1,8 @@
 import type { NumberColumn } from "../data/column";
 import type { DataFrame } from "../data/frame";
 import { formulaExpr } from "../design/formula";
+import type { ModelFrame } from "../design/model-frame";
+import { listedRows } from "../design/select";
 import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
 import { inputOf } from "../models/inputs";
@@ -22,6 +24,7 @@ import {
   numberValue,
   textValue,
   type List,
+  type ModelValue,
   type Value,
 } from "./value";
 
@@ -31,14 +34,10 @@ export function shownRowNames(frame: DataFrame, count = frame.rowCount): string[
 }
 
 /** The names of the rows that a model fitted, and of those that `na.exclude` puts back if `count` includes them. */
-export function fittedRowNames({ origin }: Model, count: number): string[] | undefined {
-  const { kept, omitted = [] } = origin?.prepared ?? {};
+export function fittedRowNames({ fit, origin }: Model, count: number): string[] | undefined {
+  const { kept, omitted } = origin?.prepared ?? {};
   if (count > MOST_ENTRIES || origin?.dataset.kind !== "frame") return undefined;
-  const rows = !kept
-    ? positionsTo(count)
-    : count === kept.length
-      ? kept
-      : Int32Array.from([...kept, ...omitted]).sort();
+  const rows = !kept ? positionsTo(count) : count === kept.length ? kept : listedRows(fit.frame, kept, omitted);
   return Array.from(rows, rowNamer(origin.dataset));
 }
 
@@ -60,8 +59,14 @@ export function modelClass({ fit: { kind } }: Model): string[] {
   return kind === "glm.nb" ? ["negbin", "glm", "lm"] : kind === "glm" ? ["glm", "lm"] : [kind];
 }
 
+function codings({ variables }: ModelFrame): List | null {
+  const factors = variables.filter((variable) => variable.kind === "factor");
+  const items = factors.map(({ coding }) => (typeof coding === "string" ? textValue(coding) : coding));
+  return items.length > 0 ? { kind: "list", names: factors.map(({ label }) => label), items } : null;
+}
+
 /** What `$` reads from a model, under R's names. */
-export function modelFields(model: Model, environment: Environment): List {
+export function modelFields({ model, anova }: ModelValue, environment: Environment): List {
   const { fit, origin } = model;
   const { context } = environment.session;
   const isLinear = fit.kind === "lm";
@@ -99,6 +104,8 @@ export function modelFields(model: Model, environment: Environment): List {
       names: factors.map(({ label }) => label),
       items: factors.map(({ levels }) => textValue(levels)),
     },
+    contrasts: () => codings(fit.frame),
+    anova,
     ...countFields(model),
   });
 }

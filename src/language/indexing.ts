@@ -33,7 +33,7 @@ export function columnAxis(value: DataFrame | MatrixColumn): Axis {
 
 /** A model or a family as the list of its fields, and any other value as it is. */
 export function withFields(value: Bare, environment: Environment): Bare {
-  if (value?.kind === "model") return modelFields(value.model, environment);
+  if (value?.kind === "model") return modelFields(value, environment);
   return value?.kind === "family" ? familyFields(value.family) : value;
 }
 

@@ -14,8 +14,11 @@ function estimatedCoefficients({ fit }: Model): LabelledMatrix {
   return { rows: rows?.filter(isEstimated), columns, values: values.filter(isEstimated) };
 }
 
-/** The same model with its dispersion taken as known. */
-function withDispersion({ fit, origin, goodness }: Model, dispersion: number): Model {
+/** The same model with its dispersion taken as known, if the call gives one. */
+export function withDispersion(model: Model, args: Arguments): Model {
+  if (!args.has("dispersion")) return model;
+  const [{ fit, origin, goodness }, dispersion] = [model, args.number("dispersion")];
+  if (!(fit.kind.startsWith("glm") && dispersion > 0)) args.refuse("dispersion", "a positive number, for a GLM");
   return new Model({
     fit: { ...fit, dispersion, family: { ...fit.family, estimatesDispersion: false } },
     origin,
@@ -35,10 +38,7 @@ function linearFields({ fit, goodness }: Model): Record<string, Value | undefine
 
 /** R's `summary` of a model: its text, and the fields that `$` reads. A host gets the table and the figures. */
 export function modelSummary(given: Model, args: Arguments): Value {
-  if (args.has("dispersion") && !(given.fit.kind.startsWith("glm") && args.number("dispersion") > 0)) {
-    args.refuse("dispersion", "a positive number, for a GLM");
-  }
-  const model = args.has("dispersion") ? withDispersion(given, args.number("dispersion")) : given;
+  const model = withDispersion(given, args);
   const { fit } = model;
   const isLinear = fit.kind === "lm";
   const covariance = (scale: number) => (): Value => {

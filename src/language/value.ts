@@ -49,6 +49,8 @@ export interface FamilyValue {
 export interface ModelValue {
   readonly kind: "model";
   readonly model: Model;
+  /** The path by which `step` reached it. */
+  readonly anova?: Value;
 }
 
 /** A value that prints in its own way, as an object with a class does in R. To any computation it is just `value`. */

@@ -10,7 +10,7 @@ import { bare, numberValue, sizeOf, textValue, type Bare, type Value } from "./v
 /** The functions whose result, on a table or a data frame, is again one. */
 const keepsShape = new Set("+ - * / ^ %% %/% round signif abs sqrt exp log log2 log10 log1p floor ceiling".split(" "));
 
-const makesText = new Set("as.character paste paste0 nchar toupper tolower trimws substr".split(" "));
+const makesText = new Set("as.character paste paste0 nchar toupper tolower trimws substr sub gsub".split(" "));
 
 /** Runs a call to one of the functions that formulas can use too, on any value that can be taken as a vector. */
 export function callOnVectors(args: Arguments): Value {

@@ -53,6 +53,10 @@ export function combine(
   return sum;
 }
 
+/** The combination of the entries of `vector` from `first` on. */
+export const weightedSum = ({ at, weights }: Combination, vector: ArrayLike<number>, first = 0): number =>
+  at.reduce((sum, k, i) => sum + weights[i] * vector[first + k], 0);
+
 export function sparse(vector: Float64Array): Combination {
   const at: number[] = [];
   for (let i = 0; i < vector.length; i++) if (vector[i] !== 0) at.push(i);

@@ -69,13 +69,13 @@ function codesOf(column: Column): Int32Array {
 }
 
 /** The scan of a model in memory. Each column has a code for every row that was fitted, or for every row of the data. */
-function scanOfColumns(model: Model, columns: readonly Int32Array[]): ClusterScan {
+function scanOfColumns(model: Model, columns: readonly Int32Array[], areOfData = false): ClusterScan {
   const { chunk, kept, omitted } = model.training("A cluster given as values");
   const dataset = model.origin?.dataset;
   const rowCount =
     dataset?.kind === "frame" && dataset.names.length > 0 ? dataset.rowCount : chunk.length + (omitted?.length ?? 0);
   const clusters = columns.map((codes) => {
-    if (codes.length === chunk.length) return codes;
+    if (codes.length === chunk.length && !(areOfData && kept)) return codes;
     if (kept && codes.length === rowCount) return kept.map((row) => codes[row]);
     throw new TildefitError(
       "bad-argument",
@@ -116,7 +116,7 @@ function scanOfExprs(
       yield* rows.scan((chunk, sourceRow) =>
         slots.forEach((slot, way) => chunk.numbers[slot].forEach((code, row) => (columns[way][sourceRow(row)] = code))),
       );
-      yield* scanOfColumns(model, columns)(visit);
+      yield* scanOfColumns(model, columns, true)(visit);
     });
 }
 
@@ -142,7 +142,7 @@ function waysOf(
     const exprs = [...expandTerms(right, {}, context).variables.values()];
     const columns = exprs.map((expr) => rawColumn(origin, expr, context));
     if (columns.every((column) => column !== undefined)) {
-      return { count: columns.length, scan: scanOfColumns(model, columns.map(codesOf)) };
+      return { count: columns.length, scan: scanOfColumns(model, columns.map(codesOf), true) };
     }
     const inputs = exprs.map((expr, way) => ({
       name: `.cluster${way}`,

@@ -2,11 +2,12 @@ import { quiet, type Context, type ContextOptions } from "../context";
 import { updateFormula } from "../design/formula";
 import type { Terms } from "../design/terms";
 import { TildefitError } from "../errors";
+import { roundTo } from "../expr/functions/rounding";
 import { addable, additions, criterionOf, deletions, droppable, isSameTerm } from "../inference/single-terms";
 import { call, name } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { printAnova } from "../report/coefficients";
-import { formatNumber, round } from "../report/numbers";
+import { formatNumber } from "../report/numbers";
 import type { LabelledMatrix } from "../results";
 import { checkChoice } from "../suggest";
 import { runAsync, runSync, type Task } from "../task";
@@ -92,7 +93,13 @@ function* bestMove(model: Model, { lower, upper, k }: Range, context: Context): 
   return ranked[0] === moves[0] ? undefined : ranked[0].label;
 }
 
-export function* stepTask(start: Model, options: StepOptions, context: Context): Task<Model> {
+/** `visit` is told of the first model, and of each move with the model that it gives. */
+export function* stepTask(
+  start: Model,
+  options: StepOptions,
+  context: Context,
+  visit?: (move: string, model: Model, criterion: number) => void,
+): Task<Model> {
   checkTerms(start, "step()");
   const { scope, lower, steps = 1000 } = options;
   const standard = scope === undefined && lower === undefined ? "backward" : "both";
@@ -111,7 +118,7 @@ export function* stepTask(start: Model, options: StepOptions, context: Context):
   const told = { ...quiet(context), trace: options.trace ? context.trace : (): void => undefined };
   const announce = (title: string, model: Model): number => {
     const criterion = criterionOf(model, range.k);
-    told.trace(`${title}:  AIC=${formatNumber(round(criterion, 2))}\n${formulaLines(model)}\n`);
+    told.trace(`${title}:  AIC=${formatNumber(roundTo(criterion, 2))}\n${formulaLines(model)}\n`);
     return criterion;
   };
   if (!Number.isFinite(criterionOf(start, range.k))) {
@@ -122,6 +129,7 @@ export function* stepTask(start: Model, options: StepOptions, context: Context):
   }
 
   let [model, criterion] = [start, announce("Start", start)];
+  visit?.("", start, criterion);
   for (let taken = 0; taken < steps; taken++) {
     const move = yield* bestMove(model, range, told);
     if (move === undefined) break;
@@ -136,6 +144,7 @@ export function* stepTask(start: Model, options: StepOptions, context: Context):
     checkRows(model, next.nobs);
     const before = criterion;
     [model, criterion] = [next, announce("\nStep", next)];
+    visit?.(move, model, criterion);
     // Where a dispersion is estimated the table's AICs are approximate. As in R, a step that proves no better is the last.
     if (criterion >= before + 1e-7) break;
   }

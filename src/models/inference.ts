@@ -11,6 +11,7 @@ export {
   type ProfileOptions,
 } from "./inference-coefficients";
 export { AIC, BIC, lrtest, waldtest, type CriterionOptions, type WaldTestOptions } from "./inference-comparison";
+export { linearHypothesis, type HypothesisOptions } from "./inference-hypothesis";
 export { cooksDistance, dfbeta, dfbetas, dffits, hatvalues, rstandard, rstudent, vif } from "./inference-influence";
 export { vcovCL, vcovCLAsync, vcovHC, vcovHCAsync, type ClusterOptions, type RobustOptions } from "./inference-robust";
 export { step, stepAsync, type StepOptions } from "./inference-step";

@@ -2,6 +2,7 @@ import { createContext, keepingWarnings } from "../context";
 import { toFrame, type Data } from "../data/convert";
 import type { Chunk } from "../design/model-frame";
 import type { Prepared } from "../design/prepare";
+import { listedRows } from "../design/select";
 import { TildefitError, type Warning } from "../errors";
 import { meanOf } from "../families/loss";
 import { evaluateAt } from "../fitting/at-fit";
@@ -232,10 +233,10 @@ export class Model<F extends Fit = Fit> {
     const { chunk, kept, omitted } = this.training(purpose);
     const values = compute(chunk);
     if (this.origin?.spec.naAction !== "exclude" || !kept || !omitted) return values;
-    const padded = new Float64Array(kept.length + omitted.length).fill(NaN);
-    for (let row = 0, gaps = 0; row < kept.length; row++) {
-      while (gaps < omitted.length && omitted[gaps] < kept[row]) gaps++;
-      padded[row + gaps] = values[row];
+    const listed = listedRows(this.fit.frame, kept, omitted);
+    const padded = new Float64Array(listed.length);
+    for (let place = 0, row = 0; place < listed.length; place++) {
+      padded[place] = listed[place] === kept[row] ? values[row++] : NaN;
     }
     return padded;
   }

@@ -1,5 +1,6 @@
 import type { Column, MatrixColumn } from "../data/column";
-import { DIGITS, fixed, formatNumbers } from "./numbers";
+import { fixed } from "../numeric/decimals";
+import { DIGITS, formatNumbers } from "./numbers";
 import { escaped, quoted } from "./text";
 
 /** A column with one value per row. */

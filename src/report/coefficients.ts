@@ -1,8 +1,9 @@
 import { printable } from "../errors";
+import { roundTo } from "../expr/functions/rounding";
 import type { LabelledMatrix } from "../results";
 import { printGrid } from "./layout";
 import { columnsOf } from "./matrices";
-import { formatNumbers, formatPValues, round, zapSmall } from "./numbers";
+import { formatNumbers, formatPValues, zapSmall } from "./numbers";
 import { alignLeft, padded } from "./text";
 
 /** How a column of a table of tests is rounded. Estimates and their errors share their decimals. */
@@ -55,7 +56,7 @@ function printTests(table: LabelledMatrix, roles: readonly Role[], missing: stri
         return estimates.splice(0, values.length);
       case "statistic":
         return formatNumbers(
-          values.map((x) => round(x, testDigits)),
+          values.map((x) => roundTo(x, testDigits)),
           digits,
         );
       case "p-value":
@@ -80,7 +81,7 @@ function formatEstimates(values: readonly number[], digits: number): string[] {
   const smallest = values.reduce((least, x) => (x && Math.abs(x) < least ? Math.abs(x) : least), Infinity);
   const decimals = Math.max(1, digits - 1 - Math.floor(Math.log10(smallest)));
   return formatNumbers(
-    values.map((x) => round(x, decimals)),
+    values.map((x) => roundTo(x, decimals)),
     digits,
   );
 }

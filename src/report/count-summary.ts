@@ -1,3 +1,4 @@
+import { roundTo } from "../expr/functions/rounding";
 import type { NegativeBinomialFit, Theta, TwoPartFit } from "../fitting/counts";
 import type { Goodness } from "../fitting/goodness";
 import { coefficientTable } from "../fitting/tests";
@@ -6,8 +7,12 @@ import type { LabelledMatrix } from "../results";
 import { LEGEND, printCoefficients } from "./coefficients";
 import { printLabelled } from "./layout";
 import { callOf, methodName, missingLines, SUMMARY_DIGITS, summarizeFit, warningLines } from "./model-summary";
-import { fixed, formatGeneral, formatNumber, formatNumbers, round } from "./numbers";
+import { fixed, formatGeneral } from "../numeric/decimals";
+import { formatNumber, formatNumbers } from "./numbers";
 import { printNamed } from "./vectors";
+
+/** The pscl package wraps its calls later than R does. */
+const CALL_CUTOFF = 68;
 
 /** MASS's `summary` of `glm.nb`. */
 export function summarizeNegativeBinomial(fit: NegativeBinomialFit, goodness: Goodness): string {
@@ -20,7 +25,7 @@ export function summarizeNegativeBinomial(fit: NegativeBinomialFit, goodness: Go
     `              Theta:  ${shown(estimate, decimals)} `,
     `          Std. Err.:  ${shown(stdError, decimals)} `,
     "",
-    ` 2 x log-likelihood:  ${shown(round(2 * goodness.logLik, 3), Math.max(3, decimals))} `,
+    ` 2 x log-likelihood:  ${shown(roundTo(2 * goodness.logLik, 3), Math.max(3, decimals))} `,
     ...(warningLines(fit).length > 0 ? ["", ...warningLines(fit)] : []),
   ].join("\n");
 }
@@ -50,7 +55,7 @@ function headings({ twoPart: { kind, dist, zeroDist, link } }: TwoPartFit): [str
     : [`Count model coefficients (truncated ${dist} with log link):`, `Zero hurdle model coefficients (${zero}):`];
 }
 
-const thetaText = ({ estimate }: Theta): string => formatNumber(round(estimate, SUMMARY_DIGITS));
+const thetaText = ({ estimate }: Theta): string => formatNumber(roundTo(estimate, SUMMARY_DIGITS));
 
 /** pscl's `print` of `zeroinfl` and `hurdle`. */
 export function printTwoPart(fit: TwoPartFit): string {
@@ -68,7 +73,7 @@ export function printTwoPart(fit: TwoPartFit): string {
       "",
     ];
   });
-  return ["", "Call:", callOf(fit), "", ...blocks].join("\n");
+  return ["", "Call:", callOf(fit, CALL_CUTOFF), "", ...blocks].join("\n");
 }
 
 /** pscl's `summary` of them. A model whose rows are not in memory has no `quartiles` of its Pearson residuals. */
@@ -87,7 +92,7 @@ export function summarizeTwoPart(fit: TwoPartFit, { logLik, df }: Goodness, quar
     : thetas.length > 0 && `Theta: ${thetas.join(", ")}`;
   const names = ["Min", "1Q", "Median", "3Q", "Max"];
   return [
-    ...["", "Call:", callOf(fit), ""],
+    ...["", "Call:", callOf(fit, CALL_CUTOFF), ""],
     ...(quartiles ? ["Pearson residuals:", printNamed({ names, values: quartiles }, SUMMARY_DIGITS), ""] : []),
     ...(isInflated ? [count, "", zero] : [count, zero]),
     ...(isStarred ? [`${LEGEND} `] : []),

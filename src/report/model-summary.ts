@@ -1,4 +1,5 @@
 import { printable } from "../errors";
+import { roundToSignificant } from "../expr/functions/rounding";
 import { isGlmFamily } from "../families/family";
 import type { Fit } from "../fitting/fit";
 import type { Goodness } from "../fitting/goodness";
@@ -9,7 +10,8 @@ import { callText } from "./call";
 import { printCoefficients } from "./coefficients";
 import { fiveNumbers } from "./describe";
 import { printLabelled } from "./layout";
-import { formatGeneral, formatNumber, formatNumbers, formatPValues, signif, zapSmall } from "./numbers";
+import { formatGeneral } from "../numeric/decimals";
+import { formatNumber, formatNumbers, formatPValues, zapSmall } from "./numbers";
 import { counted, escaped, LINE_WIDTH, padded, wrapped } from "./text";
 import { printNamed } from "./vectors";
 
@@ -17,8 +19,8 @@ import { printNamed } from "./vectors";
 export const SUMMARY_DIGITS = 4;
 
 /** The call that made a fit, wrapped as R wraps it. */
-export function callOf({ call }: Fit): string {
-  return callText(parseExpression(call, { ...defaultLimits, scriptLength: Infinity, nesting: Infinity }));
+export function callOf({ call }: Fit, cutoff?: number): string {
+  return callText(parseExpression(call, { ...defaultLimits, scriptLength: Infinity, nesting: Infinity }), cutoff);
 }
 
 /** The line that counts the rows left out as missing, if any were. */
@@ -48,7 +50,7 @@ export function printQuartiles(quartiles: readonly number[]): string {
   return printNamed({ names, values: zapSmall(quartiles, SUMMARY_DIGITS + 1) }, SUMMARY_DIGITS);
 }
 
-const rounded = (x: number): string => formatNumber(signif(x, SUMMARY_DIGITS));
+const rounded = (x: number): string => formatNumber(roundToSignificant(x, SUMMARY_DIGITS));
 const aicOf = ({ logLik, df }: Goodness): number => 2 * df - 2 * logLik;
 
 function estimateLines({ coefficients: { names, values } }: Fit): string[] {

@@ -1,3 +1,5 @@
+import { roundTo } from "../expr/functions/rounding";
+import { exponential, fixed, measure, nonFinite } from "../numeric/decimals";
 import { padded } from "./text";
 
 /** R's default number of significant digits. */
@@ -10,56 +12,11 @@ export interface NumberFormat {
   readonly scientific?: boolean;
 }
 
-/** JavaScript rounds an exact tie away from zero, where R rounds it to even. */
-function roundedToEven(write: (decimals: number) => string, decimals: number): string {
-  const tie = /^(.*[02468])\.?5(e.*)?$/.exec(write(decimals + 1));
-  if (!tie) return write(decimals);
-  const [, kept, exponent = ""] = tie;
-  const isExact = /^\.?50*(e|$)/.test(write(100).slice(kept.length));
-  return isExact ? kept + exponent : write(decimals);
-}
-
-/** C's `%.nf`. */
-export function fixed(x: number, decimals: number): string {
-  if (!Number.isFinite(x)) return nonFinite(x);
-  if (Math.abs(x) >= 1e21) return `${BigInt(x)}${(0).toFixed(decimals).slice(1)}`;
-  return roundedToEven((count) => x.toFixed(count), Math.min(decimals, 99));
-}
-
-/** C's `%.ne`. */
-export function exponential(x: number, decimals: number): string {
-  return roundedToEven((count) => x.toExponential(count), decimals).replace(/(?<=e[+-])\d$/, "0$&");
-}
-
-function nonFinite(x: number): string {
-  if (Number.isNaN(x)) return "NA";
-  return x > 0 ? "Inf" : "-Inf";
-}
-
-/** The power of ten of `x` once rounded to `digits`, and how many of those digits are needed to show it. */
-function measure(x: number, digits: number): { exponent: number; needed: number } {
-  const [mantissa, exponent] = exponential(Math.abs(x), digits - 1).split("e");
-  return { exponent: Number(exponent), needed: Math.max(1, mantissa.replace(".", "").replace(/0+$/, "").length) };
-}
-
-/** Rounds to significant digits. */
-export function signif(x: number, digits: number): number {
-  return Number.isFinite(x) ? Number(exponential(x, digits - 1)) : x;
-}
-
-/** Rounds to decimal places. */
-export function round(x: number, decimals: number): number {
-  if (!Number.isFinite(x) || x === 0) return x;
-  const digits = decimals + Math.floor(Math.log10(Math.abs(x))) + 1;
-  if (digits > 15) return x;
-  return digits > 0 ? signif(x, digits) : Number(fixed(x, decimals));
-}
-
 /** Rounds so that what is tiny beside the largest value shows as zero. */
 export function zapSmall(values: readonly number[], digits: number): number[] {
   const largest = values.reduce((most, x) => (Number.isFinite(x) ? Math.max(most, Math.abs(x)) : most), 0);
   const decimals = largest > 0 ? Math.max(0, Math.round(digits - Math.log10(largest))) : digits;
-  return values.map((x) => round(x, decimals));
+  return values.map((x) => roundTo(x, decimals));
 }
 
 /** Numbers in one notation and to one width, with the decimals that show each of them to `digits`. */
@@ -89,14 +46,6 @@ export function formatNumbers(values: ArrayLike<number>, digits = DIGITS, format
 
 /** One number, to `digits` significant digits. */
 export const formatNumber = (x: number, digits = DIGITS): string => formatNumbers([x], digits)[0];
-
-/** C's `%.ng`. */
-export function formatGeneral(x: number, digits: number): string {
-  if (!Number.isFinite(x)) return nonFinite(x);
-  const { exponent, needed } = measure(x, digits);
-  const isScientific = exponent < -4 || exponent >= digits;
-  return isScientific ? exponential(x, needed - 1) : fixed(x, Math.max(0, needed - exponent - 1));
-}
 
 /** R's `format.pval`: large and small values are formatted apart, and those under `eps` show as a bound. */
 export function formatPValues(values: ArrayLike<number>, digits = 5, eps = Number.EPSILON): string[] {

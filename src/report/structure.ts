@@ -1,7 +1,8 @@
 import { lengthOf, type Column, type Factor, type MatrixColumn, type NumberColumn } from "../data/column";
 import type { DataFrame } from "../data/frame";
+import { roundToSignificant } from "../expr/functions/rounding";
 import { formatCells } from "./cells";
-import { formatNumbers, signif } from "./numbers";
+import { formatNumbers } from "./numbers";
 import { alignLeft, counted, escaped, LINE_WIDTH, padded, quoted, widthOf } from "./text";
 
 const DIGITS = 3;
@@ -61,7 +62,7 @@ function firstNumbers(column: NumberColumn): string[] {
   if (column.type === "integer") return formatCells(column, {}, MOST_SHOWN);
   const first = column.values.subarray(0, MOST_SHOWN);
   const isShort = (x: number): boolean =>
-    x === 0 || Number.isNaN(x) || (x > 1e-10 && x < 1e10 && Math.abs(x - signif(x, DIGITS)) <= 9e-16 * x);
+    x === 0 || Number.isNaN(x) || (x > 1e-10 && x < 1e10 && Math.abs(x - roundToSignificant(x, DIGITS)) <= 9e-16 * x);
   const shown = first.every((x) => isShort(Math.abs(x))) ? first : first.subarray(0, MOST_SHOWN / 2);
   return formatNumbers(shown, DIGITS).map((text) => text.trim().replace(/(?<!^0)e\+00$|(?<=\.\d*[1-9])0+$|\.0+$/, ""));
 }

@@ -150,7 +150,7 @@ test("a sum of 20,000 terms does not overflow the stack", () => {
 });
 
 test.each([
-  ["t.test(d$x)", /no function "t.test"/],
+  ["wilcox.test(d$x)", /no function "wilcox.test"/],
   ["sumary(d)", /Did you mean "summary"/],
   ["library(lme4)", /no package "lme4"/],
   ["dplyr::filter(d)", /no package "dplyr"/],

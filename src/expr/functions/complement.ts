@@ -1,3 +1,5 @@
+import { sumOfProducts } from "../../numeric/sums";
+
 /**
  * An orthonormal basis of what is orthogonal to `vectors`, or nothing if they are dependent. These are the last columns
  * of the full Q of a Householder QR decomposition, whose signs decide those of R's natural splines and filled contrasts.
@@ -8,8 +10,8 @@ export function orthogonalComplement(vectors: readonly Float64Array[]): Float64A
   for (const vector of vectors) {
     const step = normals.length;
     const normal = normals.reduce(reflect, vector.slice()).fill(0, 0, step);
-    const norm = Math.sqrt(dot(normal, normal));
-    if (!(norm > 1e-7 * Math.sqrt(dot(vector, vector)))) return undefined;
+    const norm = Math.sqrt(squaredLength(normal));
+    if (!(norm > 1e-7 * Math.sqrt(squaredLength(vector)))) return undefined;
     normal[step] += normal[step] < 0 ? -norm : norm;
     normals.push(normal);
   }
@@ -20,9 +22,9 @@ export function orthogonalComplement(vectors: readonly Float64Array[]): Float64A
   });
 }
 
-const dot = (a: Float64Array, b: Float64Array): number => a.reduce((sum, value, i) => sum + value * b[i], 0);
+const squaredLength = (vector: Float64Array): number => sumOfProducts(vector, 0, vector, 0, vector.length);
 
 function reflect(vector: Float64Array, normal: Float64Array): Float64Array {
-  const step = (2 * dot(vector, normal)) / dot(normal, normal);
+  const step = (2 * sumOfProducts(vector, 0, normal, 0, vector.length)) / squaredLength(normal);
   return vector.map((value, i) => value - step * normal[i]);
 }

@@ -1,8 +1,8 @@
 import type { Column, Factor } from "../../data/column";
 import { factor } from "../../data/factor";
+import { formatGeneral } from "../../numeric/decimals";
 import { momentsOf, type Moments } from "../learning";
 import { asNumbers, integers, sizeOf, tabulate } from "./coerce";
-import { roundToSignificant } from "./rounding";
 import type { Arguments, FunctionTable } from "./vector-function";
 
 /** The breaks of `cut(x, count)`: equal steps over the range, with the ends moved out by a thousandth of it. */
@@ -18,21 +18,8 @@ export function evenBreaks(args: Arguments, { min, max }: Moments): Float64Array
   return breaks;
 }
 
-/** C's `%g`. */
-function generalFormat(value: number, digits: number): string {
-  if (!Number.isFinite(value)) return value > 0 ? "Inf" : "-Inf";
-  // JavaScript rounds an exact tie up, and C to even.
-  const isTie =
-    /5(e.*)$/.test(value.toExponential(digits)) &&
-    /^-?\d\.\d*50*e/.test(value.toExponential(digits + 25)) &&
-    Number(value.toExponential(digits)) === value;
-  const [mantissa, power] = (isTie ? roundToSignificant(value, digits) : value).toExponential(digits - 1).split("e");
-  if (+power >= -4 && +power < digits) return String(Number(`${mantissa}e${power}`));
-  return `${Number(mantissa)}e${power[0]}${power.slice(1).padStart(2, "0")}`;
-}
-
 function intervalLabels(breaks: Float64Array, digits: number, right: boolean, closed: boolean): string[] {
-  const ends = Array.from(breaks, (value) => generalFormat(value, digits));
+  const ends = Array.from(breaks, (value) => formatGeneral(value, digits));
   // R pads Inf to the width of -Inf when it has both.
   if (ends[0] === "-Inf" && ends.at(-1) === "Inf") ends[ends.length - 1] = " Inf";
   if (new Set(ends).size < ends.length) {

@@ -22,15 +22,18 @@ function factorFunction(alwaysOrdered: boolean): VectorFunction {
     rowWise: ["x"],
     apply(args) {
       const [x, exclude] = [args.vector("x"), args.optional("exclude")];
+      const ordered = alwaysOrdered || args.flag("ordered", x.kind === "factor" && x.ordered);
       if (args.named.has("exclude") && !exclude) {
-        throw args.error("does not make NA a level. Use addNA() for that.");
+        if (args.optional("levels") || args.optional("labels"))
+          throw args.error("takes exclude = NULL only without levels and labels. Use addNA() to make NA a level.");
+        const plain = factor(x, { ordered });
+        return plain.codes.includes(-1) ? withMissingLevel(plain) : plain;
       }
       let levels = args.optional("levels");
       if (exclude) {
         const excluded = new Set(asTexts(exclude));
         levels = texts((levels ? asTexts(levels) : factor(x).levels).filter((level) => !excluded.has(level)));
       }
-      const ordered = alwaysOrdered || args.flag("ordered", x.kind === "factor" && x.ordered);
       return factor(x, { levels, labels: args.optional("labels"), ordered });
     },
   };
@@ -94,8 +97,7 @@ function levelsOf(args: Arguments): readonly string[] | undefined {
 }
 
 /** The new level is the text "NA", so that it prints, saves and is matched like any other. */
-function addMissingLevel(args: Arguments): Factor {
-  const { codes, levels, ordered } = asFactor(args.column("x"));
+export function withMissingLevel({ codes, levels, ordered }: Factor): Factor {
   const extended = levels.includes("NA") ? levels : [...levels, "NA"];
   const missing = extended.indexOf("NA");
   return { kind: "factor", codes: codes.map((code) => (code < 0 ? missing : code)), levels: extended, ordered };
@@ -107,7 +109,7 @@ export const factorFunctions: FunctionTable = {
   "as.factor": { parameters: ["x"], rowWise: ["x"], apply: (args) => asFactor(args.column("x")) },
   "as.ordered": { parameters: ["x"], rowWise: ["x"], apply: (args) => factor(args.vector("x"), { ordered: true }) },
   droplevels: { parameters: ["x"], rowWise: ["x"], apply: (args) => factor(args.vector("x")) },
-  addNA: { parameters: ["x"], rowWise: ["x"], apply: addMissingLevel },
+  addNA: { parameters: ["x"], rowWise: ["x"], apply: (args) => withMissingLevel(asFactor(args.column("x"))) },
   relevel: { parameters: ["x", "ref"], rowWise: ["x"], apply: relevel },
   interaction: { parameters: ["...", "drop", "sep", "lex.order"], rowWise: ["..."], apply: interaction },
   C: { parameters: ["object", "contr", "how.many", "base"], rowWise: ["object"], apply: withContrasts },

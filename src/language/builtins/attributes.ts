@@ -11,7 +11,7 @@ import { asMatrix, asVector, lazyColumns, numberedNames } from "../convert";
 import { modelClass } from "../fields";
 import { withFields } from "../indexing";
 import { invoke } from "../interpreter";
-import { bare, describeValue, integerValue, isVector, itemsOf, sizeOf, textValue } from "../value";
+import { bare, describeValue, integerValue, isVector, itemsOf, logicalValue, sizeOf, textValue } from "../value";
 import type { Bare, Value } from "../value";
 
 type Names = readonly string[] | undefined;
@@ -205,5 +205,8 @@ export const attributes: Builtins = {
     };
   }),
   class: builtin("x", (args) => textValue(classOf(args.value("x")))),
+  inherits: builtin("x, what", (args) =>
+    logicalValue(classOf(args.value("x")).some((name) => args.texts("what").includes(name))),
+  ),
   attr: builtin("x, which", attribute),
 };

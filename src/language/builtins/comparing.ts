@@ -1,23 +1,28 @@
+import { DataFrame } from "../../data/frame";
 import { toFormula, updateFormula, type Formula } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import { criterionOf } from "../../inference/single-terms";
-import { testNames, type TestName } from "../../inference/table";
+import { rises, testNames, type TestName } from "../../inference/table";
+import { sparse } from "../../likelihood/layout";
 import { anovaTask, partialAnovaTask } from "../../models/inference-anova";
 import { checkPenalty, criterionTable, likelihoodRatioTable, waldTable } from "../../models/inference-comparison";
+import { hypothesisTable, readRestriction, type Restriction } from "../../models/inference-hypothesis";
 import { stepTask } from "../../models/inference-step";
-import { formulaOf, refitted, type TestTable } from "../../models/inference-support";
+import { formulaLines, formulaOf, refitted, type TestTable } from "../../models/inference-support";
 import { add1Task, drop1Task, type SingleTermOptions, type TermScope } from "../../models/inference-terms";
 import type { Model } from "../../models/model";
 import { deparse } from "../../parser/deparse";
 import { call, name } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import { printAnova } from "../../report/coefficients";
+import { printFrame } from "../../report/matrices";
 import { didYouMean } from "../../suggest";
 import { runSync } from "../../task";
 import type { Arguments } from "../arguments";
-import { builtin, modelBuiltin, type Builtin, type Builtins } from "../builtin";
-import { matrixFrame } from "../convert";
-import { describeValue, matrixValue, numberValue, printed, type Bare, type Value } from "../value";
+import { builtin, waitingBuiltin, type Builtin, type Builtins } from "../builtin";
+import { labelledMatrix, matrixFrame } from "../convert";
+import { withDispersion } from "../summaries";
+import { describeValue, matrixValue, numberValue, printed, textValue, type Bare, type Value } from "../value";
 import { covarianceArgument } from "./inferring";
 
 function tableValue(table: TestTable): Value {
@@ -83,7 +88,38 @@ function singleTerms(task: typeof drop1Task): Builtin {
   });
 }
 
-const step = modelBuiltin("object, scope, direction, trace, steps, k", (args) => {
+/** A row of the account that `step` keeps. */
+interface Stage {
+  readonly move: string;
+  readonly dfResidual: number;
+  readonly deviance: number;
+  readonly criterion: number;
+}
+
+function pathFrame(stages: readonly Stage[], isSigned: boolean): DataFrame {
+  const [dfs, deviances] = [stages.map(({ dfResidual }) => dfResidual), stages.map(({ deviance }) => deviance)];
+  const figures = [
+    isSigned ? rises(dfs) : rises(dfs).map(Math.abs),
+    rises(deviances).map(Math.abs),
+    dfs,
+    deviances,
+    stages.map(({ criterion }) => criterion),
+  ];
+  return new DataFrame(
+    ["Step", "Df", "Deviance", "Resid. Df", "Resid. Dev", "AIC"],
+    [textValue(stages.map(({ move }) => move)), ...figures.map((values) => numberValue(values))],
+    stages.length,
+  );
+}
+
+/** `stepAIC` prints its path under a heading, with blanks for `NA`. */
+function headedPath(path: DataFrame, first: Model, last: Model): Value {
+  const [initial, final] = [first, last].map(formulaLines);
+  const heading = `Stepwise Model Path \nAnalysis of Deviance Table\n\nInitial Model:\n${initial}\n\nFinal Model:\n${final}`;
+  return printed(path, (digits) => `${heading}\n\n\n${printFrame(path, { digits }).replace(/(?<=^1 .*)NA/gm, "  ")}`);
+}
+
+const step = waitingBuiltin("object, scope, direction, trace, steps, k", function* (args) {
   const range =
     args.has("scope") && args.value("scope")?.kind === "list" ? args.fields("scope", "lower, upper") : undefined;
   const options = {
@@ -94,8 +130,29 @@ const step = modelBuiltin("object, scope, direction, trace, steps, k", (args) =>
     steps: args.optional("steps", "count"),
     k: args.optional("k", "number"),
   };
-  return stepTask(args.model("object"), options, args.context);
+  const [start, stages] = [args.model("object"), [] as Stage[]];
+  const model = yield* stepTask(start, options, args.context, (move, { fit, deviance }, criterion) =>
+    stages.push({ move, dfResidual: fit.dfResidual, deviance, criterion }),
+  );
+  const isStep = args.call.name === "step";
+  const path = pathFrame(stages, isStep);
+  return { kind: "model", model, anova: isStep ? path : headedPath(path, start, model) };
 });
+
+/** Equations as text, or a row of weights for each, with their values in `rhs`. */
+function restrictionsOf(args: Arguments, model: Model): Restriction[] {
+  const given = args.value("hypothesis.matrix");
+  if (given?.kind === "text") {
+    if (args.has("rhs")) args.refuse("rhs", "left out when the hypotheses are text");
+    return args.texts("hypothesis.matrix").map((equation) => readRestriction(equation, model));
+  }
+  const rows = given?.kind === "matrix" ? labelledMatrix(given).values : [args.numbers("hypothesis.matrix")];
+  const values = args.optional("rhs", "numbers") ?? rows.map(() => 0);
+  if (values.length !== rows.length) args.refuse("rhs", "a number for each hypothesis");
+  if (rows.some(({ length }) => length !== model.fit.coefficients.names.length))
+    args.refuse("hypothesis.matrix", "text, or a weight for each coefficient");
+  return rows.map((weights, row) => ({ ...sparse(Float64Array.from(weights)), value: values[row] }));
+}
 
 function criterion(args: Arguments, penalty: (model: Model) => number): Value {
   const names = [args.required("object"), ...args.rest.map(({ expr }) => expr)].map((expr) => deparse(expr));
@@ -105,9 +162,10 @@ function criterion(args: Arguments, penalty: (model: Model) => number): Value {
 
 /** Comparing models, and testing and choosing their terms. */
 export const comparing: Builtins = {
-  anova: builtin("object, ..., test", (args) =>
-    tableValue(runSync(anovaTask(modelsOf(args), { test: testOf(args) }, args.context))),
-  ),
+  anova: builtin("object, ..., dispersion, test", (args) => {
+    const models = modelsOf(args).map((model) => withDispersion(model, args));
+    return tableValue(runSync(anovaTask(models, { test: testOf(args) }, args.context)));
+  }),
   Anova: builtin("mod, type, test.statistic, vcov.", (args) => {
     const model = args.model("mod");
     const type =
@@ -133,6 +191,11 @@ export const comparing: Builtins = {
   AIC: builtin("object, ..., k", (args) => criterion(args, () => checkPenalty(args.optional("k", "number")))),
   BIC: builtin("object, ...", (args) => criterion(args, ({ nobs }) => Math.log(nobs))),
   lrtest: builtin("object, ...", (args) => tableValue(likelihoodRatioTable(modelsOf(args, true), args.context))),
+  linearHypothesis: builtin("model, hypothesis.matrix, rhs, test, vcov.", (args) => {
+    const model = args.model("model");
+    const options = { vcov: covarianceArgument(args, "vcov.")?.(model), test: args.choice("test", ["F", "Chisq"]) };
+    return tableValue(hypothesisTable(model, restrictionsOf(args, model), options, args.context));
+  }),
   waldtest: builtin("object, ..., vcov, test", (args) => {
     const options = { vcov: covarianceArgument(args, "vcov"), test: args.choice("test", ["F", "Chisq"]) };
     return tableValue(waldTable(modelsOf(args, true), options, args.context));

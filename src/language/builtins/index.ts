@@ -24,6 +24,8 @@ import { random } from "./random";
 import { rows } from "./rows";
 import { syntax } from "./syntax";
 import { tables } from "./tables";
+import { varianceTests } from "./testing";
+import { dataTests } from "./testing-data";
 import { text } from "./text";
 import { updating } from "./updating";
 import { vectors } from "./vectors";
@@ -60,6 +62,8 @@ export function builtins(): ReadonlyMap<string, Builtin> {
       written,
       comparing,
       inferring,
+      varianceTests,
+      dataTests,
       plotting,
       plotAdditions,
       distributionPlots,

@@ -1,10 +1,12 @@
 import type { Context, ContextOptions } from "../../context";
+import type { MatrixColumn } from "../../data/column";
 import { toColumn } from "../../data/convert";
 import { DataFrame } from "../../data/frame";
 import type { Prediction } from "../../fitting/predict";
 import { residualTypes } from "../../fitting/residuals";
 import type { Model } from "../../models/model";
 import type { PredictOptions } from "../../models/predicting";
+import { predictTerms } from "../../models/term-predictions";
 import { TwoPartModel } from "../../models/two-part";
 import { formatNumber } from "../../report/numbers";
 import type { Arguments } from "../arguments";
@@ -13,6 +15,7 @@ import { inputOf } from "../../models/inputs";
 import { partCoefficients } from "../count-fields";
 import { fittedRowNames, priorWeights, rowValues, shownRowNames, workingWeights } from "../fields";
 import { member } from "../indexing";
+import { printValue } from "../printing";
 import { integerValue, listValue, matrixValue, namedValue, numberValue, printed, type Value } from "../value";
 import { asFrame } from "./frames";
 
@@ -35,6 +38,35 @@ export const newRows = (args: Arguments): DataFrame | undefined =>
       : args.frame("newdata")
     : undefined;
 
+function termsMatrix(model: Model, labels: readonly string[], columns: Float64Array[], data?: DataFrame): MatrixColumn {
+  const rowCount = columns[0]?.length ?? 0;
+  const rowNames = data ? shownRowNames(data) : fittedRowNames(model, rowCount);
+  return { kind: "matrix", rowCount, columns, rowNames, columnNames: labels };
+}
+
+function withConstant(matrix: MatrixColumn, constant: number): Value {
+  const print = (digits?: number): string =>
+    `${printValue(matrix, { digits })}\nattr(,"constant")\n${printValue(numberValue(constant), { digits })}`;
+  return printed(matrix, print, { attributes: new Map([["constant", numberValue(constant)]]) });
+}
+
+function predictedTerms(args: Arguments, model: Model, data: DataFrame | undefined, seFit = false): Value {
+  if (args.choice("interval", ["none", "confidence", "prediction"]) !== undefined)
+    args.refuse("interval", 'left out when type is "terms"');
+  const { labels, columns, errors, constant } = predictTerms(model, data, seFit, args.context);
+  const fit = withConstant(termsMatrix(model, labels, columns, data), constant);
+  return errors ? withErrors(model, fit, termsMatrix(model, labels, errors, data)) : fit;
+}
+
+function withErrors({ fit }: Model, estimate: Value, errors: Value): Value {
+  return listValue({
+    fit: estimate,
+    "se.fit": errors,
+    df: fit.kind === "lm" ? integerValue(fit.dfResidual) : undefined,
+    "residual.scale": numberValue(Math.sqrt(fit.dispersion)),
+  });
+}
+
 function predict(args: Arguments): Value {
   const [model, data] = [args.model("object"), newRows(args)];
   const seFit = args.optional("se.fit", "flag");
@@ -44,6 +76,7 @@ function predict(args: Arguments): Value {
     return matrixValue({ ...table, rows: data ? shownRowNames(data) : fittedRowNames(model, table.values.length) });
   }
   if (args.has("at")) args.refuse("at", 'left out, unless type is "prob"');
+  if (type && "terms".startsWith(type)) return predictedTerms(args, model, data, seFit);
   const result = model.predict(data, {
     ...optionsOf(args.context),
     type: (["link", "response"].find((choice) => type && choice.startsWith(type)) ?? type) as PredictOptions["type"],
@@ -68,13 +101,7 @@ function predict(args: Arguments): Value {
           columnNames: ["fit", "lwr", "upr"],
         }
       : numberValue(fit, rowNames);
-  if (!seFit || !errors) return estimate;
-  return listValue({
-    fit: estimate,
-    "se.fit": numberValue(errors, rowNames),
-    df: model.fit.kind === "lm" ? integerValue(model.fit.dfResidual) : undefined,
-    "residual.scale": numberValue(Math.sqrt(model.fit.dispersion)),
-  });
+  return seFit && errors ? withErrors(model, estimate, numberValue(errors, rowNames)) : estimate;
 }
 
 function logLik(model: Model): Value {
@@ -126,9 +153,15 @@ const coef = builtin("object, model", (args) => {
     : namedValue(args.model("object").coefficients);
 });
 const fitted = method((model) => rowValues(model, model.fitted()));
-const residuals = builtin("object, type", (args) =>
-  rowValues(args.model("object"), args.model("object").residuals({ type: args.choice("type", residualTypes) })),
-);
+const residuals = builtin("object, type", (args) => {
+  const model = args.model("object");
+  const type = args.choice("type", [...residualTypes, "partial"]);
+  if (type !== "partial") return rowValues(model, model.residuals({ type }));
+  const { labels, columns, constant } = predictTerms(model, undefined, false, args.context);
+  const working = model.residuals("working");
+  const partial = columns.map((values) => values.map((value, row) => value + working[row]));
+  return withConstant(termsMatrix(model, labels, partial), constant);
+});
 
 /** What a fitted model tells. */
 export const methods: Builtins = {

@@ -1,3 +1,4 @@
+import { findName } from "../../data/frame";
 import { TildefitError } from "../../errors";
 import { asNumbers } from "../../expr/functions/coerce";
 import { checkLimit } from "../../limits";
@@ -26,7 +27,22 @@ function assign(target: Expr, value: Value, environment: Environment): void {
   const given = nameExpr("value");
   const argNames = [...target.args.map((_, i) => target.argNames?.[i]), "value"];
   const call = { ...target, name: `${target.name}<-`, args: [...target.args, given], argNames };
-  assign(target.args[0], callFunction(call, environment, new Map([[given, value]])), environment);
+  const known = new Map<Expr, Value>([[given, value]]);
+  const blank = target.name === "[" && blankColumn(target.args[0], environment);
+  if (blank) known.set(target.args[0], blank);
+  assign(target.args[0], callFunction(call, environment, known), environment);
+}
+
+/** `d$new[rows] <- value` starts from a column of `NA`. */
+function blankColumn(expr: Expr, environment: Environment): Value | undefined {
+  if (expr.kind !== "call" || expr.name !== "$" || expr.args[1]?.kind !== "name") return undefined;
+  const [frame, { name }] = [bare(evaluate(expr.args[0], environment)), expr.args[1]];
+  if (
+    frame?.kind !== "frame" ||
+    findName(frame.names, name, frame.origin.fromFile ? environment.session.context : undefined) >= 0
+  )
+    return undefined;
+  return { kind: "logical", values: new Float64Array(frame.rowCount).fill(NaN) };
 }
 
 /** Lists share their items, so a few lines of `x <- list(x, x)` would make one that could never be printed. */

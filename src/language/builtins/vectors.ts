@@ -6,7 +6,8 @@ import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { applyVectorFunction, asVector, numberedNames, positionsTo, unnamed } from "../convert";
 import { invoke } from "../interpreter";
-import { textValue, type Value, type Vector } from "../value";
+import { replaceSubscript } from "../replacing";
+import { integerValue, logicalValue, textValue, type Value, type Vector } from "../value";
 
 /** `n` levels, each `k` times in turn. */
 function generateLevels(args: Arguments): Factor {
@@ -67,6 +68,16 @@ function outer(args: Arguments): Value {
   return { kind: "matrix", rowCount, columns: parts, rowNames: rows.names, columnNames: columns.names };
 }
 
+function grep(args: Arguments): Value {
+  const flags = ["ignore.case", "perl", "fixed"].map((name) => logicalValue(args.optional(name, "flag") ?? false));
+  const x = args.vector("x");
+  const found = asNumbers(applyVectorFunction("grepl", [args.vector("pattern"), x, ...flags], args.context));
+  const [texts, wanted] = [asTexts(x), args.optional("invert", "flag") ? 0 : 1];
+  const rows = positionsTo(found.length).filter((row) => found[row] === wanted);
+  if (args.optional("value", "flag")) return takeRows({ ...textValue(texts), names: x.names }, rows);
+  return integerValue(rows.map((row) => row + 1));
+}
+
 /** Sets, generated factors and other whole vectors. */
 export const vectors: Builtins = {
   gl: builtin("n, k, length, labels, ordered", generateLevels),
@@ -88,5 +99,9 @@ export const vectors: Builtins = {
     ];
     return applyVectorFunction("c", parts, args.context);
   }),
+  replace: builtin("x, list, values", (args) =>
+    replaceSubscript(args.value("x"), [args.value("list")], args.value("values"), args.context),
+  ),
+  grep: builtin("pattern, x, ignore.case, perl, value, fixed, invert", grep),
   outer: builtin("X, Y, FUN", outer),
 };

@@ -1,0 +1,94 @@
+import { denseColumns } from "../../design/design";
+import { TildefitError } from "../../errors";
+import { checkGlm } from "../../inference/study";
+import { unaliased } from "../../inference/wald";
+import { inputOf } from "../../models/inputs";
+import type { Model } from "../../models/model";
+import { cholesky, solveCholesky } from "../../numeric/cholesky";
+import { chiSquaredCdf, normalCdf } from "../../numeric/distributions";
+import { sumOf, sumOfProducts } from "../../numeric/sums";
+import { deparse } from "../../parser/deparse";
+import { printSingleTest, type SingleTest } from "../../report/single-test";
+import type { Arguments } from "../arguments";
+import { builtin, type Builtins } from "../builtin";
+import { listValue, namedValue, numberValue, printed, textValue, type Value } from "../value";
+
+/** A test as a script holds it, with R's fields and any `more`. */
+export function testValue(test: SingleTest, more?: Record<string, Value>): Value {
+  const { statistic, df, pValue, interval, estimate, method } = test;
+  const fields = listValue({
+    statistic: numberValue(statistic[1], [statistic[0]]),
+    parameter: df === undefined ? undefined : numberValue(df, ["df"]),
+    "p.value": numberValue(pValue),
+    "conf.int": interval && numberValue(interval.ends),
+    estimate: estimate && namedValue(estimate),
+    method: textValue(method),
+    ...more,
+  });
+  return printed(fields, () => printSingleTest(test));
+}
+
+export const meanOf = (values: Float64Array): number => sumOf(values) / values.length;
+
+export function centred(values: Float64Array): Float64Array {
+  const mean = meanOf(values);
+  return values.map((value) => value - mean);
+}
+
+export const crossed = (a: Float64Array, b = a): number => sumOfProducts(a, 0, b, 0, a.length);
+
+export const varianceOf = (values: Float64Array): number => crossed(centred(values)) / (values.length - 1);
+
+export const present = (values: Float64Array): Float64Array => values.filter((value) => !Number.isNaN(value));
+
+function unweighted(args: Arguments, parameter: string, wanted: string, isWanted: (model: Model) => boolean): Model {
+  const model = args.model(parameter);
+  if (isWanted(model) && !inputOf(model, "weight")) return model;
+  throw new TildefitError("unsupported", `${args.call.name}() needs ${wanted}, without weights.`);
+}
+
+/** Regresses the squared residuals on the model's own columns (Breusch and Pagan, 1979; Koenker, 1981). */
+function breuschPagan(args: Arguments): Value {
+  const hasSlopes = ({ fit }: Model): boolean => fit.kind === "lm" && fit.parts[0].design.intercept && fit.rank > 1;
+  const model = unweighted(args, "formula", "a fit of lm() with an intercept and a term", hasSlopes);
+  const fit = checkGlm(model.fit, "bptest()");
+  const squares = present(model.residuals()).map((residual) => residual ** 2);
+  const all = denseColumns(fit.parts[0].design, fit.frame, model.training("bptest()").chunk, args.context);
+  const columns = unaliased(fit).slice(1).map((j) => centred(all[j])); // prettier-ignore
+  const gram = Float64Array.from(columns.flatMap((a) => (args.context.tick(), columns.map((b) => crossed(a, b)))));
+  const response = centred(squares);
+  const products = Float64Array.from(columns, (column) => crossed(column, response));
+  const explained = crossed(solveCholesky(cholesky(gram, columns.length), products), products);
+  const isStudentized = args.optional("studentize", "flag") ?? true;
+  const statistic = explained / (isStudentized ? crossed(response) / fit.nobs : 2 * meanOf(squares) ** 2);
+  return testValue({
+    method: `${isStudentized ? "studentized " : ""}Breusch-Pagan test`,
+    dataName: deparse(args.required("formula")),
+    statistic: ["BP", statistic],
+    df: columns.length,
+    pValue: chiSquaredCdf(statistic, columns.length, true),
+  });
+}
+
+/** Tests whether the variance of counts is a multiple above 1 of their mean (Cameron and Trivedi, 1990). */
+function overdispersion(args: Arguments): Value {
+  const isPoisson = ({ fit }: Model): boolean => fit.kind === "glm" && fit.family.name === "poisson";
+  const model = unweighted(args, "object", "a Poisson GLM", isPoisson);
+  const counts = inputOf(model, "y")!;
+  const excess = present(model.fitted()).map((mean, row) => ((counts[row] - mean) ** 2 - counts[row]) / mean);
+  const z = meanOf(excess) / Math.sqrt(varianceOf(excess) / excess.length);
+  return testValue({
+    method: "Overdispersion test",
+    dataName: deparse(args.required("object")),
+    statistic: ["z", z],
+    pValue: normalCdf(-z),
+    alternative: "true dispersion is greater than 1",
+    estimate: { names: ["dispersion"], values: [1 + meanOf(excess)] },
+  });
+}
+
+/** Tests of a model's variance. */
+export const varianceTests: Builtins = {
+  bptest: builtin("formula, studentize", breuschPagan),
+  dispersiontest: builtin("object", overdispersion),
+};

@@ -1,0 +1,61 @@
+import type { Context } from "../context";
+import type { DataFrame } from "../data/frame";
+import { columnValues } from "../design/design";
+import { evaluateNewRows } from "../design/new-rows";
+import { TildefitError } from "../errors";
+import { checkGlm } from "../inference/study";
+import { fullCovariance, unaliased } from "../inference/wald";
+import { sumOf } from "../numeric/sums";
+import type { Model } from "./model";
+
+/** The linear predictor, without any offset, as `constant` plus a column for each term. */
+export interface TermPredictions {
+  readonly labels: readonly string[];
+  readonly columns: Float64Array[];
+  readonly errors?: Float64Array[];
+  readonly constant: number;
+}
+
+/** R's `predict(type = "terms")`. With an intercept, each term is centred on its mean over the rows fitted. */
+export function predictTerms(
+  model: Model,
+  data: DataFrame | undefined,
+  seFit: boolean,
+  context: Context,
+): TermPredictions {
+  const purpose = 'type = "terms"';
+  const fit = checkGlm(model.fit, purpose);
+  const { design, separation } = fit.parts[0];
+  if (separation) throw new TildefitError("unsupported", `${purpose} needs finite coefficients.`);
+  const fitted = model.training(purpose).chunk;
+  const chunk = data ? evaluateNewRows(fit.frame, [design], data, context, []) : fitted;
+  const [estimated, { values: coefficients }, covariance] = [unaliased(fit), fit.coefficients, fullCovariance(fit)];
+  context.allocate(chunk.length * (estimated.length + 2 * design.termLabels.length));
+  const means = design.columns.map((column) =>
+    design.intercept ? sumOf(columnValues(column, fit.frame, fitted)) / fitted.length : 0,
+  );
+  const padded = (values: Float64Array): Float64Array => (data ? values : model.perRow(purpose, () => values));
+  const terms = design.termLabels.map((_, index) => {
+    const own = estimated.filter((j) => design.columns[j].term === index + 1);
+    const centred = own.map((j) => columnValues(design.columns[j], fit.frame, chunk).map((x) => x - means[j]));
+    const combined = (weightOf: (j: number) => number): Float64Array => {
+      context.tick();
+      const total = new Float64Array(chunk.length);
+      own.map(weightOf).forEach((weight, i) => centred[i].forEach((x, row) => (total[row] += weight * x)));
+      return total;
+    };
+    const variances = new Float64Array(chunk.length);
+    for (const [i, j] of seFit ? own.entries() : []) {
+      combined((k) => covariance[j * coefficients.length + k]).forEach(
+        (x, row) => (variances[row] += x * centred[i][row]),
+      );
+    }
+    return { values: padded(combined((j) => coefficients[j])), errors: padded(variances.map(Math.sqrt)) };
+  });
+  return {
+    labels: design.termLabels,
+    columns: terms.map(({ values }) => values),
+    errors: seFit ? terms.map(({ errors }) => errors) : undefined,
+    constant: estimated.reduce((sum, j) => sum + means[j] * coefficients[j], 0),
+  };
+}
