@@ -83,7 +83,12 @@ class Drafter {
       ? checkContrasts({ levels }, chosen, typeof chosen === "string" ? undefined : chosen.columns.length)
       : contrasts;
     const slot = this.factors.push({ label, expr: withoutLevels(rows.expr), levels }) - 1;
-    return { kind: "factor", label, slot, coding: coding ?? defaultCoding(ordered) };
+    return {
+      kind: "factor",
+      label,
+      slot,
+      coding: coding ?? defaultCoding(ordered, this.freezer.surroundings.scope?.codings),
+    };
   }
 
   /** `subset` as a logical expression. R also takes the numbers of rows to keep, or to drop if negative. */

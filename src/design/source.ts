@@ -59,6 +59,8 @@ export interface Scope {
    * name. In a call, `columns` hide the script's variables.
    */
   lookup(expr: Expr, columns?: ReadonlyMap<string, Column>): Column | undefined;
+  /** The default codings of unordered and of ordered factors, if the script has chosen them. */
+  readonly codings?: readonly string[];
 }
 
 /** The rows of a data frame, whose columns are found by their exact names. */

@@ -27,6 +27,7 @@ import {
   type ModelValue,
   type Value,
 } from "./value";
+import { isAov } from "./variance-tables";
 
 /** R's names for the results of a frame's rows. Past what could be printed, making them would cost more than a fit. */
 export function shownRowNames(frame: DataFrame, count = frame.rowCount): string[] | undefined {
@@ -55,7 +56,9 @@ export function workingWeights(model: Model): Float64Array {
 }
 
 /** R's `class` of a model. */
-export function modelClass({ fit: { kind } }: Model): string[] {
+export function modelClass(model: Model): string[] {
+  const { kind } = model.fit;
+  if (isAov(model)) return ["aov", "lm"];
   return kind === "glm.nb" ? ["negbin", "glm", "lm"] : kind === "glm" ? ["glm", "lm"] : [kind];
 }
 

@@ -109,7 +109,6 @@ export function invoke(
 
 /** For R's functions that analysts will look for, the nearest thing here. */
 const alternatives = new Map([
-  ["aov", "For its table, use anova(lm(…))."],
   ["optim", "To maximise a likelihood, use mle()."],
   ["mle2", "To maximise a likelihood, use mle()."],
   ["nls", "Write the curve as the mean of dnorm() in mle()."],

@@ -7,6 +7,7 @@ import { MOST_ENTRIES, omitted } from "../report/text";
 import { printColumn } from "../report/vectors";
 import type { Environment } from "./session";
 import { itemAt, type List, type Value } from "./value";
+import { isAov, printAov } from "./variance-tables";
 
 /** The options of R's `print`. */
 export interface PrintOptions {
@@ -44,7 +45,7 @@ export function printValue(value: Value, options: PrintOptions = {}, path = ""):
     case "family":
       return printable(`\nFamily: ${value.family.name} \nLink function: ${value.family.parameters[0].link.name} \n`);
     case "model":
-      return String(value.model);
+      return isAov(value.model) ? printAov(value.model) : String(value.model);
     default:
       return printColumn(value, options);
   }

@@ -102,7 +102,7 @@ function onSameRows({ dataset, spec, prepared }: Origin): Pick<FrameSpec, "subse
   for (const row of prepared.kept) values[row] = 1;
   const lookup: Scope["lookup"] = (expr, columns) =>
     expr.kind === "name" && expr.name === FITTED.name ? { kind: "logical", values } : spec.scope?.lookup(expr, columns);
-  return { subset: FITTED, scope: { lookup } };
+  return { subset: FITTED, scope: { ...spec.scope, lookup } };
 }
 
 /** The same model with another formula, on the rows that the formula allows or on the `sameRows`. */

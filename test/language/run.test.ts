@@ -164,6 +164,6 @@ test.each([
   ["glm(y ~ x, d)", /family is needed.*data frame/],
   ["glm(y ~ x, poisson(lgo), d)", /no link "lgo"/],
   ["glm(y ~ x, poisson, d, control = list(maxiter = 3))", /maxiter/],
-  ['options(contrasts = c("contr.sum", "contr.poly"))', /cannot be changed/],
+  ['options(contrasts = "contr.sum")', /two names/],
   ["1\n  mean(d$x) <- 2", /mean\(\).*line 2/],
 ])("%s is refused with its cause", (script, pattern) => expect(() => run(script, { d: line })).toThrow(pattern));

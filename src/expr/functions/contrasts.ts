@@ -63,7 +63,10 @@ const codings = {
 export const codingNames = Object.keys(codings) as (keyof typeof codings)[];
 
 /** The coding that a factor has unless it is given another. */
-export const defaultCoding = (ordered: boolean): string => (ordered ? "contr.poly" : "contr.treatment");
+export const defaultCoding = (
+  ordered: boolean,
+  chosen: readonly string[] = ["contr.treatment", "contr.poly"],
+): string => chosen[Number(ordered)];
 
 /** The columns that a named coding or a matrix gives to these levels. */
 export function contrastsOf(levels: readonly string[], coding: string | MatrixColumn): Contrast[] {

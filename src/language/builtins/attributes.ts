@@ -2,7 +2,7 @@ import { type Factor, type MatrixColumn } from "../../data/column";
 import { factor } from "../../data/factor";
 import { DataFrame } from "../../data/frame";
 import { TildefitError } from "../../errors";
-import { checkContrasts, contrastMatrix } from "../../expr/functions/contrasts";
+import { checkContrasts, contrastMatrix, defaultCoding } from "../../expr/functions/contrasts";
 import { asTexts } from "../../expr/functions/coerce";
 import { isCall } from "../../parser/expr";
 import type { Arguments } from "../arguments";
@@ -11,6 +11,7 @@ import { asMatrix, asVector, lazyColumns, numberedNames } from "../convert";
 import { modelClass } from "../fields";
 import { withFields } from "../indexing";
 import { invoke } from "../interpreter";
+import { chosenCodings } from "../model-call";
 import { bare, describeValue, integerValue, isVector, itemsOf, logicalValue, sizeOf, textValue } from "../value";
 import type { Bare, Value } from "../value";
 
@@ -196,7 +197,13 @@ export const attributes: Builtins = {
   }),
   "dimnames<-": builtin("x, value", withDimensionNames),
   "levels<-": builtin("x, value", withLevels),
-  contrasts: builtin("x", (args) => contrastMatrix(factorOf(args))),
+  contrasts: builtin("x", (args) => {
+    const x = factorOf(args);
+    return contrastMatrix({
+      ...x,
+      contrasts: x.contrasts ?? defaultCoding(x.ordered, chosenCodings(args.environment)),
+    });
+  }),
   "contrasts<-": builtin("x, value", (args) => {
     const original = factorOf(args);
     return {

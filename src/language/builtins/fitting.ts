@@ -24,6 +24,9 @@ export const fitting: Builtins = {
   lm: modelBuiltin("formula, data, subset, weights, na.action, model, x, y, contrasts, offset", (args) =>
     fitGlm(modelRequest(args), gaussian(), {}, args.context),
   ),
+  aov: modelBuiltin("formula, data, contrasts, subset, weights, na.action, offset", (args) =>
+    fitGlm({ ...modelRequest(args), kind: "lm" }, gaussian(), {}, args.context),
+  ),
   glm: modelBuiltin(
     "formula, family, data, weights, subset, na.action, start, offset, control, model, method, x, y, contrasts, epsilon, maxit, trace, firth, seed",
     glm,

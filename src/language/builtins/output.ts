@@ -11,6 +11,7 @@ import { asColumn, asVector, ITEM_COST, labelledMatrix, matrixFrame } from "../c
 import { modelSummary } from "../summaries";
 import { chosenDigits, printValue } from "../printing";
 import { bare, describeValue, itemsOf, namedValue, printed, sizeOf, type Bare, type Value } from "../value";
+import { aovSummary, isAov } from "../variance-tables";
 import { digitsOf } from "./text";
 
 function wordsOf(value: Bare, digits?: number): string[] {
@@ -45,6 +46,7 @@ function structure(value: Bare, indent = " "): string {
 
 function summary(args: Arguments): Value {
   const value = args.value("object");
+  if (value?.kind === "model" && isAov(value.model)) return aovSummary(value.model, args.rematch("object").context);
   if (value?.kind === "model") return modelSummary(value.model, args.rematch("object, dispersion"));
   const digits = digitsOf(args.rematch("object, digits"));
   if (value?.kind === "frame" || value?.kind === "matrix") {
@@ -103,4 +105,5 @@ export const output: Builtins = {
   ),
   str: command("object", (args) => args.session.write(`${structure(args.value("object"))}\n`)),
   summary: builtin("object, ...", summary),
+  "summary.lm": builtin("object", (args) => modelSummary(args.model("object"), args)),
 };

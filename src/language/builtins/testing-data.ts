@@ -2,6 +2,7 @@ import { factor } from "../../data/factor";
 import { TildefitError } from "../../errors";
 import { shapedLike } from "../../expr/functions/coerce";
 import { chiSquaredCdf, normalQuantile, tCdf, tQuantile, twoSidedP } from "../../numeric/distributions";
+import { shapiroWilk } from "../../numeric/shapiro";
 import { sumOf } from "../../numeric/sums";
 import { deparse } from "../../parser/deparse";
 import { formatNumber } from "../../report/numbers";
@@ -180,9 +181,19 @@ function chiSquaredTest(args: Arguments): Value {
   );
 }
 
-/** Tests of means, correlations and counts. */
+function normalityTest(args: Arguments): Value {
+  const values = present(args.numbers("x"));
+  if (values.length < 3 || values.length > 5000 || !(varianceOf(values) > 0))
+    throw refusal(args, "3 to 5000 finite values that vary");
+  const { w, pValue } = shapiroWilk(values);
+  const dataName = deparse(args.required("x"));
+  return testValue({ method: "Shapiro-Wilk normality test", dataName, statistic: ["W", w], pValue });
+}
+
+/** Tests of means, correlations, counts and normality. */
 export const dataTests: Builtins = {
   "t.test": builtin("x, y, alternative, mu, paired, var.equal, conf.level, data", studentTest),
   "cor.test": builtin("x, y, alternative, method, conf.level", correlationTest),
+  "shapiro.test": builtin("x", normalityTest),
   "chisq.test": builtin("x, y, correct, p", chiSquaredTest),
 };

@@ -1,5 +1,8 @@
 import { denseColumns } from "../../design/design";
 import { TildefitError } from "../../errors";
+import { logLikelihoodOf } from "../../families/loss";
+import { evaluateAt } from "../../fitting/at-fit";
+import { checkComparable } from "../../inference/comparison";
 import { checkGlm } from "../../inference/study";
 import { unaliased } from "../../inference/wald";
 import { inputOf } from "../../models/inputs";
@@ -8,9 +11,11 @@ import { cholesky, solveCholesky } from "../../numeric/cholesky";
 import { chiSquaredCdf, normalCdf } from "../../numeric/distributions";
 import { sumOf, sumOfProducts } from "../../numeric/sums";
 import { deparse } from "../../parser/deparse";
+import { printGrid } from "../../report/layout";
+import { formatNumbers, formatPValues } from "../../report/numbers";
 import { printSingleTest, type SingleTest } from "../../report/single-test";
 import type { Arguments } from "../arguments";
-import { builtin, type Builtins } from "../builtin";
+import { builtin, command, type Builtins } from "../builtin";
 import { listValue, namedValue, numberValue, printed, textValue, type Value } from "../value";
 
 /** A test as a script holds it, with R's fields and any `more`. */
@@ -87,8 +92,41 @@ function overdispersion(args: Arguments): Value {
   });
 }
 
-/** Tests of a model's variance. */
+/** Compares the log-likelihoods of two models row by row (Vuong, 1989). */
+function vuong(args: Arguments): void {
+  const hasDensity = ({ fit }: Model): boolean =>
+    !fit.family.estimatesDispersion &&
+    !["mle", "mixture"].includes(fit.kind) &&
+    logLikelihoodOf(fit.family) !== undefined;
+  const models = ["m1", "m2"].map((parameter) => unweighted(args, parameter, "models of counts", hasDensity));
+  checkComparable(models);
+  const [ownCounts, otherCounts] = models.map((model) => inputOf(model, "y")!);
+  if (ownCounts.some((count, row) => count !== otherCounts[row]))
+    args.refuse("m2", "fitted to the rows of m1, in their order");
+  const [first, second] = models.map(
+    (model) => evaluateAt(model.fit, [logLikelihoodOf(model.fit.family)!], model.training("vuong()").chunk)[0],
+  );
+  const gains = first.map((own, row) => own - second[row]);
+  // As in the pscl package, the corrections do not count a theta.
+  const extra = unaliased(models[0].fit).length - unaliased(models[1].fit).length;
+  const statistics = [0, extra, (extra * Math.log(gains.length)) / 2].map(
+    (penalty) => (sumOf(gains) - penalty) / Math.sqrt(gains.length * varianceOf(gains)),
+  );
+  const table = printGrid({
+    rows: ["Raw", "AIC-corrected", "BIC-corrected"],
+    columns: ["Vuong z-statistic", "H_A", "p-value"],
+    cells: [
+      formatNumbers(statistics),
+      statistics.map((z) => (z > 0 ? "model1 > model2" : "model2 > model1")),
+      formatPValues(statistics.map((z) => normalCdf(-Math.abs(z)))),
+    ],
+  });
+  args.session.write(`Vuong's test of non-nested models\n\n${table}\n`);
+}
+
+/** Tests of a model's variance, and of models that are not nested. */
 export const varianceTests: Builtins = {
   bptest: builtin("formula, studentize", breuschPagan),
+  vuong: command("m1, m2", vuong),
   dispersiontest: builtin("object", overdispersion),
 };

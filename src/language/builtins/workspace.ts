@@ -1,11 +1,14 @@
 import { TildefitError } from "../../errors";
 import { asNumbers, asTexts } from "../../expr/functions/coerce";
+import { codingNames } from "../../expr/functions/contrasts";
 import { deparse } from "../../parser/deparse";
 import type { Expr } from "../../parser/expr";
+import { checkChoice } from "../../suggest";
 import type { Arguments } from "../arguments";
 import { builtin, command, type Builtins } from "../builtin";
 import { asVector } from "../convert";
 import { evaluate } from "../interpreter";
+import { CODINGS_VARIABLE } from "../model-call";
 import { checkPackage } from "../packages";
 import { DIGITS_VARIABLE } from "../printing";
 import { Environment } from "../session";
@@ -35,10 +38,10 @@ function suppressWarnings(args: Arguments): Value {
 function setOptions(args: Arguments): void {
   const digits = digitsOf(args);
   if (digits) args.environment.global.variables.set(DIGITS_VARIABLE, numberValue(digits));
-  if (args.has("contrasts") && args.texts("contrasts").join() !== "contr.treatment,contr.poly") {
-    const message = 'The default contrasts cannot be changed. Give the model contrasts = list(g = "contr.sum").';
-    throw new TildefitError("unsupported", message);
-  }
+  if (!args.has("contrasts")) return;
+  const codings = args.texts("contrasts").map((coding) => checkChoice("A contrast", coding, codingNames));
+  if (codings.length !== 2) args.refuse("contrasts", "two names, for unordered and for ordered factors");
+  args.environment.global.variables.set(CODINGS_VARIABLE, textValue(codings));
 }
 
 const passThrough = builtin("expr", (args) => args.printable("expr"), "inherited");

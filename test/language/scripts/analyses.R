@@ -54,3 +54,21 @@ chisq.test(d$am, d$vs)
 chisq.test(table(d$cyl, d$am))
 chisq.test(table(d$cyl, d$am))$expected
 chisq.test(c(20, 30, 50), p = c(0.3, 0.3, 0.4))
+shapiro.test(d$mpg)
+c(shapiro.test(c(1, 2, 7))$p.value, shapiro.test(d$hp[1:5])$p.value, shapiro.test(d$hp[1:10])$p.value)
+
+d <- read.csv("warpbreaks.csv", stringsAsFactors = TRUE)
+a <- aov(breaks ~ wool * tension, d)
+summary(a)
+summary(update(a, . ~ tension))
+summary(a)[[1]][["Pr(>F)"]]
+summary.lm(a)$r.squared
+class(a)
+options(contrasts = c("contr.sum", "contr.poly"))
+contrasts(d$tension)
+m <- lm(breaks ~ wool * tension, d)
+colnames(model.matrix(~tension, d))
+options(contrasts = c("contr.treatment", "contr.poly"))
+round(coef(m), 5)
+Anova(m, type = 3)
+coef(lm(breaks ~ tension, d))
