@@ -189,7 +189,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
   if (reading.complete && reading.sample.length === 0) throw new TildefitError("no-rows", "The data has no rows.");
 
   const freezer = new Freezer({ reading, resolved, names: source.names, scope: spec.scope }, context);
-  const drafting = draftFrame(spec.declarations ? { ...spec, declarations } : spec, terms, freezer);
+  const drafting = draftFrame(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
   let step = drafting.next([]);
   while (!step.done) step = drafting.next(yield* reading.ask(step.value));
   const draft = step.value;

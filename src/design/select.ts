@@ -3,6 +3,7 @@ import { numberText } from "../data/number-text";
 import { TildefitError } from "../errors";
 import { missingFlags } from "../expr/functions/coerce";
 import { fold, namesIn } from "../expr/substitute";
+import { copyOf } from "../numeric/pool";
 import { sumOf } from "../numeric/sums";
 import { deparse } from "../parser/deparse";
 import { name, type Expr } from "../parser/expr";
@@ -23,7 +24,7 @@ const [KEPT, MISSING, UNWANTED] = [0, 1, 2];
 /** The values, copied if they are the caller's, who may change them later. */
 function ownNumbers({ expr }: NumberSlot, values: Float64Array, rows: RowValues): Float64Array {
   const column = isPrimitiveCall(expr) ? undefined : rows.column(expr);
-  return column?.kind === "number" && column.borrowed ? values.slice() : values;
+  return column?.kind === "number" && column.borrowed ? copyOf(values) : values;
 }
 
 function ownCodes({ expr }: FactorSlot, codes: Int32Array, rows: RowValues): Int32Array {

@@ -23,12 +23,11 @@ export class Machine {
     const { addresses } = this;
     let kinds = "";
     for (let i = 0; i < inputs.length; i++) kinds += (addresses[i] = inputs[i]) & 1 ? "s" : "b";
-    const { scalars, blockCount, setup, steps } = (this.schedule = scheduleOf(program, kinds));
+    const { scalars, blockCount, steps } = (this.schedule = scheduleOf(program, kinds));
     const firstScalar = space.store(scalars) + 1;
     for (let i = 0; i < scalars.length; i += 4) addresses.push(firstScalar + 8 * i);
     const firstBlock = space.allocate(blockCount * blockRows);
     for (let i = 0; i < blockCount; i++) addresses.push(firstBlock + 8 * i * blockRows);
-    this.execute(setup, 4);
     if (blockRows < REMEMBERED / 4) return;
     this.tables = steps.map(({ primitive }) => (primitive.costly && primitive.arity === 1 ? emptyTable(space) : 0));
   }
@@ -38,12 +37,17 @@ export class Machine {
     return this.addresses[this.schedule.outputs[index]];
   }
 
-  run(rows: number): void {
-    this.execute(this.schedule.steps, rows);
+  /** Computes what is the same in every row. Call it after the scalar inputs change, and before `run`. */
+  setUp(): void {
+    this.execute(this.schedule.setup, 4);
   }
 
-  private execute(instructions: readonly Instruction[], count: number): void {
-    const { addresses, space, tables } = this;
+  run(rows: number): void {
+    this.execute(this.schedule.steps, rows, this.tables);
+  }
+
+  private execute(instructions: readonly Instruction[], count: number, tables?: readonly Address[]): void {
+    const { addresses, space } = this;
     const rows = padded(count);
     for (let i = 0; i < instructions.length; i++) {
       const { primitive, out, x, y, z, operands } = instructions[i];
@@ -145,6 +149,7 @@ export function computeColumns(
       return address;
     });
     const machine = new Machine(program, space, blockRows, addresses);
+    machine.setUp();
     const results = exprs.map(() => new Float64Array(length));
     for (let first = 0; first < length; first += blockRows) {
       const rows = Math.min(blockRows, length - first);

@@ -59,9 +59,9 @@ export function* fitFamily(
   return fit;
 }
 
-/** An estimate, with what a report needs beside it. */
+/** Adds to an estimate what a report needs beside it. */
 export function* record({ rows, prepared }: Training, family: Family, found: Estimate, labels: Labels): Task<Fit> {
-  return Object.assign({}, found, labels, {
+  return Object.assign(found, labels, {
     family,
     frame: rows.frame,
     coefficients: coefficientsOf({ parts: found.parts, at: found.at, family }),

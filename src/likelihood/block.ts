@@ -116,7 +116,7 @@ export class Block {
     }
   }
 
-  /** out += Z' diag(w) Z₂. Of a block with itself it sums one of each pair of entries, which `mirror` then copies. */
+  /** out += Z' diag(w) Z₂. Of a block with itself it sums one of each pair of entries, for `mirror` to copy. */
   addGram(out: Address, other: Block, w: Address): void {
     const { kernels } = this.space;
     const { rows } = this;
@@ -163,20 +163,14 @@ export class Block {
     }
   }
 
-  /** Completes the matrix that `addGram` summed for this block with itself. */
-  mirror(matrix: Float64Array, start: number): void {
-    const { width } = this;
-    for (let i = 0; i < width; i++) {
-      for (let j = 0; j < i; j++) {
-        const lower = start + i * width + j;
-        const upper = start + j * width + i;
-        if (j < this.layout.coded) matrix[lower] = matrix[upper];
-        else matrix[upper] = matrix[lower];
-      }
-    }
+  /** Writes a symmetric matrix for `addForm`, which reads one triangle, and so needs the off-diagonal entries doubled. */
+  storeForm(address: Address, matrix: Float64Array): void {
+    const { numbers } = this.space;
+    for (let i = 0; i < matrix.length; i++) numbers[address / 8 + i] = 2 * matrix[i];
+    for (let i = 0; i < matrix.length; i += this.width + 1) numbers[address / 8 + i] = matrix[i];
   }
 
-  /** out += z'Mz for each row z, where `matrix` is the lower triangle of M with its off-diagonal entries doubled. */
+  /** out += z'Mz for each row z. */
   addForm(out: Address, matrix: Address): void {
     const { space, scratch, rows, width } = this;
     const { kernels } = space;

@@ -1,3 +1,5 @@
+import { zeros } from "../numeric/pool";
+
 /** A product of number slots, split by the cells of some factor slots. */
 export interface Product {
   readonly numbers: readonly number[];
@@ -45,7 +47,7 @@ export function combine(
   amounts: ArrayLike<number>,
   length: number,
 ): Float64Array {
-  const sum = new Float64Array(length);
+  const sum = zeros(length);
   for (let k = 0; k < amounts.length; k++) {
     const { at, weights } = combinations[k];
     for (let i = 0; i < at.length; i++) sum[at[i]] += amounts[k] * weights[i];
@@ -84,7 +86,7 @@ export function sandwich(
   right: readonly Combination[],
   first = 0,
 ): Float64Array {
-  const result = new Float64Array(left.length * right.length);
+  const result = zeros(left.length * right.length);
   let mixed: Float64Array | undefined;
   for (let k = 0, out = 0; k < left.length; k++) {
     const { at: rows, weights: amounts } = left[k];

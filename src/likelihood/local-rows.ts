@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import type { Chunk, ModelFrame } from "../design/model-frame";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Task } from "../task";
-import { totalRows } from "./fused";
+import { mirror, totalRows } from "./fused";
 import type { Pass, Rows } from "./pass";
 import { planPass } from "./plan";
 import { createSampler } from "./sample";
@@ -33,7 +33,7 @@ function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Contex
   const { plan, collect } = planPass(pass, frame);
   if (chunk && count <= BLOCK_ROWS) {
     context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
-    return collect(totalRows(plan, chunk, 0, count));
+    return collect(mirror(plan, totalRows(plan, chunk, 0, count)));
   }
   const sum = accumulator(plan, count, context.threads);
   let rows = 0;
@@ -41,7 +41,7 @@ function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Contex
   const onRows = (more: number): void =>
     context.tick(chunk && { stage: "fitting", pass: number, rows: (rows += more), fraction: rows / count });
   yield* data.scan((next) => sum.add(next, onRows));
-  return collect(sum.totals);
+  return collect(mirror(plan, sum.totals));
 }
 
 function* sampleOf(data: ChunkedRows, size: number): Task<Chunk> {

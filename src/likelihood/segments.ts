@@ -1,11 +1,12 @@
 import type { Chunk } from "../design/model-frame";
+import { addInto } from "../numeric/sums";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import { totalRows } from "./fused";
 import type { Plan } from "./plan";
 import { hireTeam } from "./threads";
 
-/** Work is counted in numbers read. A segment takes about a millisecond, and a team pays from about 20 of them. */
-const SEGMENT_WORK = 2 ** 18;
+/** Work is counted in numbers read. A segment takes about a millisecond, and a team pays from about eight of them. */
+const SEGMENT_WORK = 2 ** 19;
 const TEAM_WORK = 2 ** 22;
 
 /** The slots of a chunk that a plan reads. */
@@ -39,7 +40,7 @@ export interface Accumulator {
 export function accumulator(plan: Plan, count: number, threads: number | undefined): Accumulator {
   const used = usedSlots(plan);
   const rowWork = used.numbers.length + 4 * used.codes.length + plan.program.nodes.length / 4;
-  const segmentRows = BLOCK_ROWS * Math.ceil(Math.max(SEGMENT_WORK, 16 * plan.size) / rowWork / BLOCK_ROWS);
+  const segmentRows = BLOCK_ROWS * Math.ceil(Math.max(SEGMENT_WORK, 24 * plan.size) / rowWork / BLOCK_ROWS);
   const totals = new Float64Array(plan.size);
   return {
     totals,
@@ -56,7 +57,7 @@ export function accumulator(plan: Plan, count: number, threads: number | undefin
           while (next < segments - 1 && team?.give(next, chunk, next * segmentRows, end(next), segments - next)) next++;
           if (next < segments) done.set(next, sum(next++));
           for (let part; (part = done.get(added)); done.delete(added++)) {
-            for (let i = 0; i < part.length; i++) totals[i] += part[i];
+            addInto(totals, part);
             onRows(end(added) - added * segmentRows);
           }
         }

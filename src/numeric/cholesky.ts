@@ -1,3 +1,4 @@
+import { zeros } from "./pool";
 import { sumOfProducts } from "./sums";
 
 /** The factor L of a symmetric matrix A = L L', over the columns that were kept. */
@@ -46,7 +47,7 @@ function factorInOrder(
   order: number[] | undefined,
   lead: number,
 ): Cholesky {
-  const lower = new Float64Array(size * size);
+  const lower = zeros(size * size);
   const pivots = new Array<number>(size);
   const weak: number[] = [];
   for (let i = 0, row = 0; i < size; i++, row += size) {
@@ -77,7 +78,7 @@ function backSubstitute({ size, lower, lead }: Cholesky, x: Float64Array): Float
 /** A⁻¹ b, with 0 for weak columns. */
 export function solveCholesky(factor: Cholesky, b: ArrayLike<number>): Float64Array {
   const { size, lower, order, lead } = factor;
-  const x = new Float64Array(size);
+  const x = zeros(size);
   for (let i = 0; i < size; i++) {
     const diagonal = lower[i * size + i];
     if (diagonal > 0)
@@ -97,7 +98,7 @@ export function regressionOf(factor: Cholesky, column: number): Float64Array {
 /** A⁻¹, with 0 for weak columns. */
 export function invertCholesky({ size, lower, order, lead }: Cholesky): Float64Array {
   // Row j of `upper` is column j of L⁻¹, so every sum runs along rows. Within the lead it has only its diagonal.
-  const upper = new Float64Array(size * size);
+  const upper = zeros(size * size);
   const along = (other: Float64Array, i: number, j: number, from: number, to: number): number => {
     const start = Math.max(from, lead);
     const first = from < lead ? other[i * size + from] * upper[j * size + from] : 0;
@@ -109,7 +110,7 @@ export function invertCholesky({ size, lower, order, lead }: Cholesky): Float64A
       if (diagonal > 0) upper[j * size + i] = (i === j ? 1 : -along(lower, i, j, j, i)) / diagonal;
     }
   }
-  const inverse = new Float64Array(size * size);
+  const inverse = zeros(size * size);
   for (let i = 0; i < size; i++) {
     const row = order ? order[i] : i;
     for (let j = 0; j <= i; j++) {

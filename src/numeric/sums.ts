@@ -1,4 +1,4 @@
-// Each keeps four sums, so that the processor can overlap the additions.
+// The sums keep four partial sums, so that the processor can overlap the additions.
 
 /** Σ values. It is finite only if every value is, and is the quickest test of that. */
 export function sumOf(values: Float64Array): number {
@@ -24,4 +24,9 @@ export function sumOfProducts(x: Float64Array, i: number, y: Float64Array, j: nu
   }
   for (; k < count; k++) a += x[i + k] * y[j + k];
   return a + b + c + d;
+}
+
+/** total += part */
+export function addInto(total: Float64Array, part: Float64Array): void {
+  for (let i = 0; i < part.length; i++) total[i] += part[i];
 }

@@ -42,7 +42,10 @@ export class Workspace {
   readonly kernels: Kernels;
   numbers: Float64Array;
   integers: Int32Array;
+  /** Whoever laid the memory out last, while nobody else has allocated since. */
+  tenant?: object;
   private free = FIRST_FREE;
+  private tenantEnd = FIRST_FREE;
 
   constructor() {
     module ??= new WebAssembly.Module(Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0)));
@@ -54,6 +57,7 @@ export class Workspace {
   /** Room for `count` numbers, not cleared. */
   allocate(count: number): Address {
     const address = this.free;
+    if (address < this.tenantEnd) this.tenant = undefined;
     this.free += 8 * padded(count);
     const shortfall = this.free - 8 * this.numbers.length;
     if (shortfall > 0) {
@@ -73,10 +77,20 @@ export class Workspace {
 
   /** An operand of row kernels that has `value` in every row. */
   scalar(value: number): Address {
-    const address = this.allocate(4);
+    const address = this.allocate(4) + 1;
+    this.setScalar(address, value);
+    return address;
+  }
+
+  setScalar(address: Address, value: number): void {
     const { numbers } = this;
-    for (let i = address / 8, end = i + 4; i < end; i++) numbers[i] = value;
-    return address + 1;
+    for (let i = address >>> 3, end = i + 4; i < end; i++) numbers[i] = value;
+  }
+
+  /** Marks what has been allocated as `tenant`'s, or gives the last tenant its memory back as it left it. */
+  settle(tenant: object): void {
+    if (tenant === this.tenant) this.free = this.tenantEnd;
+    else [this.tenant, this.tenantEnd] = [tenant, this.free];
   }
 
   fill(address: Address, count: number, value: number): void {

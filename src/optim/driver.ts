@@ -77,7 +77,7 @@ export function* drive<E extends Evaluation>(
 
   let current = yield* evaluateDirectly(clamp(start, setting), method.order);
   const stop = (reason: StopReason): Solution<P> => {
-    return Object.assign({}, current, { converged: reason === "converged", reason, iterations, evaluations });
+    return Object.assign(current, { converged: reason === "converged", reason, iterations, evaluations });
   };
   const report = (): void => {
     if (trace) context.trace((trace === true ? traceLine : trace)(iterations, current.value));

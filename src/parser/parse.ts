@@ -8,8 +8,23 @@ import { tokenize, vocabulary } from "./tokens";
 let lexer: Lexer | undefined;
 let grammar: Grammar | undefined;
 
-/** The statements of a script. The first call builds the grammar, which takes a few milliseconds. */
-export function parseScript(text: string, limits: Limits = defaultLimits): Expr[] {
+/** Programs fit the same few short texts over and over, and the same tree brings back what was compiled from it. */
+const recent = new Map<string, readonly Expr[]>();
+const [MOST_RECENT, LONGEST_RECENT] = [64, 1000];
+
+/** The statements of a script. */
+export function parseScript(text: string, limits: Limits = defaultLimits): readonly Expr[] {
+  if (limits !== defaultLimits || !(text?.length <= LONGEST_RECENT)) return parseAfresh(text, limits);
+  let statements = recent.get(text);
+  if (!statements) {
+    if (recent.size === MOST_RECENT) recent.clear();
+    recent.set(text, (statements = parseAfresh(text, limits)));
+  }
+  return statements;
+}
+
+/** The first call builds the grammar, which takes a few milliseconds. */
+function parseAfresh(text: string, limits: Limits): Expr[] {
   if (typeof text !== "string") throw new TildefitError("bad-argument", "A script or formula must be a string.");
   checkLimit(limits, "scriptLength", text.length, "characters in the script");
   lexer ??= new Lexer(vocabulary, { positionTracking: "onlyOffset", skipValidations: true, recoveryEnabled: false });
@@ -20,7 +35,7 @@ export function parseScript(text: string, limits: Limits = defaultLimits): Expr[
 /** The statements of a script, each with its text and the comments before and beside it. */
 export function parseStatements(text: string, limits: Limits = defaultLimits): { expr: Expr; code: string }[] {
   let start = 0;
-  return parseScript(text, limits).map((expr, index, all) => {
+  return parseAfresh(text, limits).map((expr, index, all) => {
     const end = index === all.length - 1 ? text.length : (grammar as Grammar).ends[index].startOffset;
     const code = text.slice(start, end).trim();
     start = end + 1;

@@ -1,19 +1,20 @@
 // Functions of up to three blocks, row by row. An operand with an odd address is one number, repeated.
 import { exponential, exponentialMinusOne, splat } from "./lanes";
 
+/** In order of their number of operands. */
 enum Operation {
   Copy,
+  Negate,
+  Absolute,
+  SquareRoot,
+  Exp,
+  Expm1,
   Add,
   Subtract,
   Multiply,
   Divide,
-  Negate,
-  Absolute,
-  SquareRoot,
   Least,
   Greatest,
-  Exp,
-  Expm1,
   Weigh,
   Less,
   AtMost,
@@ -65,6 +66,12 @@ function apply(operation: Operation, x: v128, y: v128, z: v128): v128 {
   return x;
 }
 
+/** A load may trap, so the engine keeps even one whose value is not used. */
+function operand(operation: Operation, position: i32, address: usize): v128 {
+  const arity = operation == Operation.Choose ? 3 : operation >= Operation.Add ? 2 : 1;
+  return position <= arity ? v128.load(address) : splat(0);
+}
+
 /** Inlined with a constant operation, so each kernel is one plain loop. `rows` is a positive multiple of 4. */
 function each(operation: Operation, out: usize, x: usize, y: usize, z: usize, rows: usize): void {
   const stepX: usize = x & 1 ? 0 : 32;
@@ -75,8 +82,8 @@ function each(operation: Operation, out: usize, x: usize, y: usize, z: usize, ro
   z &= ~1;
   const end = out + rows * 8;
   do {
-    const first = apply(operation, v128.load(x), v128.load(y), v128.load(z));
-    const second = apply(operation, v128.load(x, 16), v128.load(y, 16), v128.load(z, 16));
+    const first = apply(operation, v128.load(x), operand(operation, 2, y), operand(operation, 3, z));
+    const second = apply(operation, v128.load(x, 16), operand(operation, 2, y + 16), operand(operation, 3, z + 16));
     v128.store(out, first);
     v128.store(out, second, 16);
     x += stepX;

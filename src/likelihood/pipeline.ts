@@ -1,0 +1,106 @@
+import type { Chunk } from "../design/model-frame";
+import { Machine } from "../expr/machine";
+import type { Program } from "../expr/program";
+import { BLOCK_ROWS, padded, type Address, type Workspace } from "../numeric/workspace";
+import { Block } from "./block";
+import type { Input, Plan } from "./plan";
+
+/** Numbers that fit in the processor's second-level cache, with room to spare. */
+const CACHED_NUMBERS = 32_768;
+
+type Work = Pick<Plan, "program" | "layouts" | "inputs">;
+
+/** How one input of the program is filled. */
+interface Feed {
+  readonly kind: Input["kind"];
+  /** The slot that it starts from, and the block that adds to it; -1 for none. */
+  readonly slot: number;
+  readonly layout: number;
+  readonly out: Address;
+  /** Where its coefficients or its matrix go. */
+  readonly constants: Address;
+}
+
+const slotOf = (input: Input): number =>
+  input.kind === "slot" ? input.slot : input.kind === "predictor" ? (input.offset ?? -1) : -1;
+const layoutOf = (input: Input): number => (input.kind === "predictor" || input.kind === "form" ? input.layout : -1);
+
+/** Takes a block of rows from the columns to the program's outputs, while the block is in cache. */
+export class Pipeline {
+  readonly blocks: Block[];
+  readonly machine: Machine;
+  private readonly program: Program;
+  private readonly feeds: Feed[];
+
+  /** One iteration's pass is laid out like the last one's, so only its numbers are written again. */
+  static of(space: Workspace, work: Work, length: number): Pipeline {
+    let columns = 1;
+    for (let i = 0; i < work.layouts.length; i++) columns += work.layouts[i].dense.length;
+    const blockRows = Math.min(padded(length), BLOCK_ROWS, Math.max(256, padded(CACHED_NUMBERS / columns)));
+    const last = space.tenant;
+    const isSame = last instanceof Pipeline && last.blockRows === blockRows && last.serves(work);
+    const pipeline = isSame ? last : new Pipeline(space, work, blockRows);
+    space.settle(pipeline);
+    pipeline.bind(work);
+    return pipeline;
+  }
+
+  private constructor(
+    private readonly space: Workspace,
+    { program, layouts, inputs }: Work,
+    readonly blockRows: number,
+  ) {
+    this.program = program;
+    this.blocks = layouts.map((layout) => new Block(space, layout, blockRows));
+    this.feeds = program.inputs.map((name): Feed => {
+      const input = inputs.get(name) as Input;
+      const size =
+        input.kind === "predictor" ? input.coefficients.length : input.kind === "form" ? input.matrix.length : 0;
+      const out = input.kind === "scalar" ? space.scalar(0) : space.allocate(blockRows);
+      return { kind: input.kind, slot: slotOf(input), layout: layoutOf(input), out, constants: space.allocate(size) };
+    });
+    this.machine = new Machine(
+      program,
+      space,
+      blockRows,
+      this.feeds.map((feed) => feed.out),
+    );
+  }
+
+  private serves({ program, layouts, inputs }: Work): boolean {
+    if (program !== this.program || layouts.length !== this.blocks.length) return false;
+    for (let i = 0; i < layouts.length; i++) if (layouts[i] !== this.blocks[i].layout) return false;
+    for (let i = 0; i < this.feeds.length; i++) {
+      const { kind, slot, layout } = this.feeds[i];
+      const input = inputs.get(program.inputs[i]) as Input;
+      if (input.kind !== kind || slotOf(input) !== slot || layoutOf(input) !== layout) return false;
+    }
+    return true;
+  }
+
+  private bind({ program, inputs }: Work): void {
+    const { space, feeds } = this;
+    for (let i = 0; i < feeds.length; i++) {
+      const { out, constants } = feeds[i];
+      const input = inputs.get(program.inputs[i]) as Input;
+      if (input.kind === "scalar") space.setScalar(out, input.value);
+      else if (input.kind === "predictor") space.numbers.set(input.coefficients, constants / 8);
+      else if (input.kind === "form") this.blocks[input.layout].storeForm(constants, input.matrix);
+    }
+    this.machine.setUp();
+  }
+
+  run(chunk: Chunk, first: number, rows: number): void {
+    const { space, blocks, feeds } = this;
+    for (let i = 0; i < blocks.length; i++) blocks[i].load(chunk, first, rows);
+    for (let i = 0; i < feeds.length; i++) {
+      const { kind, slot, layout, out, constants } = feeds[i];
+      if (kind === "scalar") continue;
+      if (slot < 0) space.fill(out, padded(rows), 0);
+      else space.load(out, chunk.numbers[slot], first, rows);
+      if (kind === "predictor") blocks[layout].addPredictor(out, constants);
+      else if (kind === "form") blocks[layout].addForm(out, constants);
+    }
+    this.machine.run(rows);
+  }
+}
