@@ -16,6 +16,7 @@ import { scoring, type ScoredPoint, type ScoringOptions } from "../optim/scoring
 import { dot } from "../optim/solver";
 import type { Task } from "../task";
 import { tracing } from "./control";
+import { largestMove } from "./largest-move";
 import { firstStep, linearStep, safeStart, type Guess, type Start } from "./starts";
 
 /** Up to this many rows, IRLS takes R's path, and so gives R's digits. */
@@ -37,6 +38,8 @@ export interface GlmProblem {
   readonly maxIterations?: number;
   readonly trace?: boolean;
   readonly guess?: Guess;
+  /** It only gives a start for another fit. */
+  readonly isRough?: boolean;
 }
 
 /** Where IRLS stopped. */
@@ -69,7 +72,7 @@ export function* irls(problem: GlmProblem, context: Context): Task<Scored> {
   const roughness = (0.5 * problem.design.columns.length) / rows.count;
   const tolerance = (value: number): number => Math.max(roughness * value, problem.tolerance(value));
   const rough = yield* fromFirstStep(
-    { ...problem, rows, tolerance, maxIterations: 8, trace: false },
+    { ...problem, rows, tolerance, maxIterations: 8, trace: false, isRough: true },
     true,
     quiet(context),
   );
@@ -173,7 +176,18 @@ export function* iterate(
 ): Task<Scored> {
   const { family, maxIterations = 200 } = problem;
   const trusting = options.trusting && marginsOf(family).length === 0;
-  const method = scoring({ minIterations: options.minIterations, trusting, tolerance: problem.tolerance, before });
+  // The standard errors are off by about as much as the last step moves eta, where eta is on a scale of logarithms.
+  const isChecked = problem.rows.count > SMALL_ROWS && family.parameters[0].link.log && !problem.isRough;
+  const isLong = isChecked
+    ? (step: Float64Array): boolean => largestMove(rank.basis, step, problem.sample) > 2e-3
+    : undefined;
+  const method = scoring({
+    minIterations: options.minIterations,
+    trusting,
+    isLong,
+    tolerance: problem.tolerance,
+    before,
+  });
   const done = before === undefined ? 0 : 1;
   const { history, trace, listening } = tracing(problem, context, "deviance", 2, done);
   const solution = yield* drive<Omit<ScoredPoint, "at">>(

@@ -2,6 +2,8 @@ import type { Chunk } from "../design/model-frame";
 import { padded, STRIDE, type Address, type Workspace } from "../numeric/workspace";
 import { combine, widthOf, type Layout, type Product } from "./layout";
 
+const CACHED_NUMBERS = 49_152;
+
 interface LoadedStrip {
   readonly codes: Address;
   /** Each row's value in its cell, or nothing if that is 1. */
@@ -123,17 +125,23 @@ export class Block {
     const pitch = 8 * other.width;
     const at = (row: number, column: number): Address => out + row * pitch + 8 * column;
     const [top, left] = [this.layout.coded, other.layout.coded];
-    kernels.addGram(
-      at(top, left),
-      pitch,
-      this.dense,
-      this.denseCount,
-      other.dense,
-      other.denseCount,
-      w,
-      this.scratch,
-      rows,
-    );
+    // Each column is read many times, so a wide block goes in slices that stay in the second-level cache.
+    const slice = Math.max(128, padded(CACHED_NUMBERS / (other.denseCount + 1)));
+    for (let row = 0; row < rows; row += slice) {
+      const skip = 8 * row;
+      const count = Math.min(slice, rows - row);
+      kernels.addGram(
+        at(top, left),
+        pitch,
+        this.dense + skip,
+        this.denseCount,
+        other.dense + skip,
+        other.denseCount,
+        w + skip,
+        this.scratch,
+        count,
+      );
+    }
     this.strips.forEach((strip, s) => {
       const weights = this.weighted(w, strip, 0);
       kernels.addColumnsByCode(

@@ -5,9 +5,6 @@ import { BLOCK_ROWS, padded, type Address, type Workspace } from "../numeric/wor
 import { Block } from "./block";
 import type { Input, Plan } from "./plan";
 
-/** Numbers that fit in the processor's second-level cache, with room to spare. */
-const CACHED_NUMBERS = 32_768;
-
 type Work = Pick<Plan, "program" | "layouts" | "inputs">;
 
 /** How one input of the program is filled. */
@@ -34,9 +31,7 @@ export class Pipeline {
 
   /** One iteration's pass is laid out like the last one's, so only its numbers are written again. */
   static of(space: Workspace, work: Work, length: number): Pipeline {
-    let columns = 1;
-    for (let i = 0; i < work.layouts.length; i++) columns += work.layouts[i].dense.length;
-    const blockRows = Math.min(padded(length), BLOCK_ROWS, Math.max(256, padded(CACHED_NUMBERS / columns)));
+    const blockRows = Math.min(padded(length), BLOCK_ROWS);
     const last = space.tenant;
     const isSame = last instanceof Pipeline && last.blockRows === blockRows && last.serves(work);
     const pipeline = isSame ? last : new Pipeline(space, work, blockRows);

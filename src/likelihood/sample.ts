@@ -1,50 +1,64 @@
 import type { Chunk } from "../design/model-frame";
 import { createRandom } from "../numeric/random";
 
-/** Neighbouring rows share a line of the cache, so they are drawn together. */
-const RUN = 8;
+/** Neighbouring rows come from memory together, so they are drawn in runs, as long as that leaves enough runs. */
+const LONGEST_RUN = 64;
+const FEWEST_RUNS = 300;
+
+/** The rows from `start` up to `end`. */
+interface Run {
+  readonly start: number;
+  readonly end: number;
+}
 
 /**
  * Gathers about `size` of `count` rows as their chunks go by: a short run from a random place in each of many equal
  * stretches, so that neither sorted nor periodic rows bias it. It does not depend on how the rows are cut in chunks.
  */
 export function createSampler(count: number, size: number): { add(chunk: Chunk): void; result(): Chunk } {
-  const rows = sampledRows(count, size);
+  const runs = sampledRuns(count, size);
+  const length = runs.reduce((sum, { start, end }) => sum + end - start, 0);
   let numbers: Float64Array[] = [];
   let codes: Int32Array[] = [];
   let [taken, passed] = [0, 0];
   return {
     add(chunk) {
       if (passed === 0) {
-        numbers = chunk.numbers.map(() => new Float64Array(rows.length));
-        codes = chunk.codes.map(() => new Int32Array(rows.length));
+        numbers = chunk.numbers.map(() => new Float64Array(length));
+        codes = chunk.codes.map(() => new Int32Array(length));
       }
-      let end = taken;
-      while (end < rows.length && rows[end] < passed + chunk.length) end++;
-      const wanted = Int32Array.from(rows.subarray(taken, end).map((row) => row - passed));
+      const wanted = runs
+        .filter(({ start, end }) => end > passed && start < passed + chunk.length)
+        .map(({ start, end }) => ({ start: Math.max(start - passed, 0), end: Math.min(end - passed, chunk.length) }));
       numbers.forEach((column, slot) => gather(chunk.numbers[slot], wanted, column, taken));
       codes.forEach((column, slot) => gather(chunk.codes[slot], wanted, column, taken));
-      [taken, passed] = [end, passed + chunk.length];
+      for (const { start, end } of wanted) taken += end - start;
+      passed += chunk.length;
     },
-    result: () => ({ length: rows.length, numbers, codes }),
+    result: () => ({ length, numbers, codes }),
   };
 }
 
-function sampledRows(count: number, size: number): Float64Array {
-  if (count <= size + RUN) return new Float64Array(count).map((_, row) => row);
+function sampledRuns(count: number, size: number): Run[] {
+  if (count <= size + LONGEST_RUN) return [{ start: 0, end: count }];
   const random = createRandom(1);
-  const runs = Math.ceil(size / RUN);
-  const rows = new Float64Array(runs * RUN);
-  for (let run = 0; run < runs; run++) {
-    const [from, to] = [Math.floor((run * count) / runs), Math.floor(((run + 1) * count) / runs)];
-    const shift = random.below(to - from);
-    // The run wraps round its stretch, so that every row has the same chance.
-    const wrapped = Math.max(0, shift + RUN - (to - from));
-    for (let i = 0; i < RUN; i++) rows[run * RUN + i] = from + (i < wrapped ? i : shift + i - wrapped);
+  const length = Math.min(LONGEST_RUN, Math.ceil(size / FEWEST_RUNS));
+  const stretches = Math.ceil(size / length);
+  const runs: Run[] = [];
+  for (let stretch = 0; stretch < stretches; stretch++) {
+    const [from, to] = [Math.floor((stretch * count) / stretches), Math.floor(((stretch + 1) * count) / stretches)];
+    const start = from + random.below(to - from);
+    // A run wraps round its stretch, so that every row has the same chance.
+    if (start + length > to) runs.push({ start: from, end: from + start + length - to });
+    runs.push({ start, end: Math.min(start + length, to) });
   }
-  return rows;
+  return runs;
 }
 
-function gather<T extends Float64Array | Int32Array>(source: T, rows: Int32Array, target: T, first: number): void {
-  for (let i = 0; i < rows.length; i++) target[first + i] = source[rows[i]];
+function gather<T extends Float64Array | Int32Array>(source: T, runs: readonly Run[], target: T, first: number): void {
+  let next = first;
+  for (const { start, end } of runs) {
+    target.set(source.subarray(start, end), next);
+    next += end - start;
+  }
 }

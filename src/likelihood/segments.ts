@@ -5,8 +5,8 @@ import { totalRows } from "./fused";
 import type { Plan } from "./plan";
 import { hireTeam } from "./threads";
 
-/** Work is counted in numbers read. A segment takes about a millisecond, and a team pays from about eight of them. */
-const SEGMENT_WORK = 2 ** 19;
+/** Work is counted in numbers read. A segment takes about a millisecond, and a team pays from about 16 of them. */
+const SEGMENT_WORK = 2 ** 18;
 const TEAM_WORK = 2 ** 22;
 
 /** The slots of a chunk that a plan reads. */

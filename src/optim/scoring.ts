@@ -25,10 +25,14 @@ export interface ScoringOptions {
   readonly before?: number;
   /** End on a step that promises less than the tolerance, without a further pass to see it kept. */
   readonly trusting?: boolean;
+  /** Whether a step is too long to end on, little though it gains, as for a rare level among very many rows. */
+  isLong?(descent: Float64Array): boolean;
   readonly minIterations?: number;
 }
 
 const MAX_HALVINGS = 60;
+/** Near a maximum this many steps make any step short. On the way to infinity they never shrink. */
+const MAX_EXTRA_STEPS = 4;
 
 /** Newton's method on the expected curvature, which is IRLS, with R's rule for stopping and with step halving. */
 export function scoring(options: ScoringOptions): Method<ScoredPoint> {
@@ -36,16 +40,17 @@ export function scoring(options: ScoringOptions): Method<ScoredPoint> {
 }
 
 function* solver(start: ScoredPoint, options: ScoringOptions): Steps<StopReason, ScoredPoint> {
-  const { tolerance, before, trusting, minIterations = 0 } = options;
+  const { tolerance, before, trusting, isLong, minIterations = 0 } = options;
   if (before !== undefined && Math.abs(start.value - before) <= tolerance(start.value)) return "converged";
-  for (let point = start, iteration = 1; ; iteration++) {
+  for (let point = start, iteration = 1, extra = 0; ; iteration++) {
     const factor = choleskyInAnyOrder(point.hessian as Float64Array, point.at.length);
     if (factor.weak.length > 0) return "flat";
     const descent = solveCholesky(factor, point.gradient as Float64Array);
     const promise = dot(descent, point.gradient as Float64Array) / 2;
     const negligible = Math.max(tolerance(point.value), roundingOf(point));
     const solve = { from: point.at, factor, descent, metEdge: false };
-    if (trusting && promise <= negligible) {
+    const goesOn = promise <= 2 * negligible && isLong?.(descent) && extra++ < MAX_EXTRA_STEPS;
+    if (trusting && promise <= negligible && !goesOn) {
       yield* accept<ScoredPoint>({ at: along(solve, 1), value: Math.max(0, point.value - promise), solve });
       return "converged";
     }
@@ -61,7 +66,7 @@ function* solver(start: ScoredPoint, options: ScoringOptions): Steps<StopReason,
     }
     const isSettled = isIdle || Math.abs(next.value - point.value) <= tolerance(next.value);
     yield* accept<ScoredPoint>((point = Object.assign(next, { solve })));
-    if (isSettled && iteration >= minIterations) return halvings > 10 && !isIdle ? "stalled" : "converged";
+    if (isSettled && !goesOn && iteration >= minIterations) return halvings > 10 && !isIdle ? "stalled" : "converged";
   }
 }
 

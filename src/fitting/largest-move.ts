@@ -1,0 +1,31 @@
+import type { Chunk } from "../design/model-frame";
+import { underived, type Basis } from "../likelihood/basis";
+
+/** The most that any one column's part of a step moves a sampled row's eta: a test that costs no pass. */
+export function largestMove(basis: Basis, step: Float64Array, sample: Chunk): number {
+  const { strips, dense, coded } = basis.layout;
+  const moves = new Float64Array(coded + dense.length);
+  const { at, weights } = underived(basis, step);
+  for (let i = 0; i < at.length; i++) moves[at[i]] = Math.abs(weights[i]);
+  let largest = 0;
+  for (const { numbers, first, cells } of strips) {
+    const reach = reachOf(numbers, 0, sample);
+    for (let cell = first; cell < first + cells; cell++) largest = Math.max(largest, moves[cell] * reach);
+  }
+  dense.forEach(
+    ({ numbers, centre }, j) => (largest = Math.max(largest, moves[coded + j] * reachOf(numbers, centre, sample))),
+  );
+  return largest;
+}
+
+/** How far a product of slots gets from its centre in some of the rows; 1 if it never leaves it, as a rare dummy may not. */
+function reachOf(numbers: readonly number[], centre: number, sample: Chunk): number {
+  const stride = Math.ceil(sample.length / 500);
+  let reach = 0;
+  for (let row = 0; row < sample.length && numbers.length > 0; row += stride) {
+    let value = 1;
+    for (let i = 0; i < numbers.length; i++) value *= sample.numbers[numbers[i]][row];
+    reach = Math.max(reach, Math.abs(value - centre));
+  }
+  return reach || 1;
+}
