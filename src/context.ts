@@ -59,11 +59,33 @@ export interface Context {
   readonly signal?: AbortSignal;
 }
 
+/** A limit that is not a number would compare as false, and so guard nothing. */
+function checkContextOptions({ limits, timeoutMs, threads, onWarning, onProgress, onTrace }: ContextOptions): void {
+  checkAmount("timeoutMs", timeoutMs);
+  checkAmount("threads", threads);
+  checkCallback("onWarning", onWarning);
+  checkCallback("onProgress", onProgress);
+  checkCallback("onTrace", onTrace);
+  if (!limits) return;
+  checkOptions("limits", limits, Object.keys(defaultLimits));
+  for (const [name, limit] of Object.entries(limits)) checkAmount(`limits.${name}`, limit ?? NaN);
+}
+
+function checkAmount(option: string, value: unknown): void {
+  if (value === undefined || (typeof value === "number" && value >= 0)) return;
+  throw new TildefitError("bad-argument", `${option} must be a number from 0.`);
+}
+
+function checkCallback(option: string, value: unknown): void {
+  if (value === undefined || typeof value === "function") return;
+  throw new TildefitError("bad-argument", `${option} must be a function.`);
+}
+
 /** Starts the clock of one call. */
 export function createContext(options: ContextOptions = {}): Context {
   const { signal, timeoutMs, threads, onProgress, onTrace = console.log } = options;
   const { onWarning = ({ message }: Warning): void => console.warn(`Warning: ${message}`) } = options;
-  if (options.limits) checkOptions("limits", options.limits, Object.keys(defaultLimits));
+  checkContextOptions(options);
   const limits = options.limits ? { ...defaultLimits, ...options.limits } : defaultLimits;
   const deadline = timeoutMs === undefined ? Infinity : performance.now() + timeoutMs;
   let bytes = 0;

@@ -1,7 +1,7 @@
 import { TildefitError } from "../errors";
 import { arrowFrame, isArrowTable, type ArrowTable } from "./arrow";
 import { columnOfCells, describe } from "./cells";
-import { lengthOf, type Column } from "./column";
+import { lengthOf, type Column, type Factor } from "./column";
 import { DataFrame } from "./frame";
 
 /** One column as a caller holds it. `null`, `undefined` and `NaN` are missing. */
@@ -28,11 +28,22 @@ export function isColumnData(value: unknown): value is ColumnData {
 /** A caller's values as a column. A `Float64Array` is borrowed, and anything else is copied. */
 export function toColumn(values: unknown, name: string): Column {
   if (!isColumnData(values)) throw notAColumn(values, name);
-  if (isColumn(values)) return values;
+  if (isColumn(values)) return values.kind === "factor" ? withCodesChecked(values, name) : values;
   if (values instanceof Float64Array) return { kind: "number", values, borrowed: true };
   if (!ArrayBuffer.isView(values) || typeof values[0] === "bigint") return columnOfCells(values, name);
   const numbers = new Float64Array(values as ArrayLike<number>);
   return { kind: "number", values: numbers, ...(values instanceof Float32Array ? {} : { type: "integer" }) };
+}
+
+/** The kernels use codes as addresses, so a factor made by hand must not have one outside its levels. */
+function withCodesChecked(column: Factor, name: string): Factor {
+  const { codes, levels } = column;
+  for (let row = 0; row < codes.length; row++) {
+    if (codes[row] >= -1 && codes[row] < levels.length) continue;
+    const message = `The factor "${name}" has ${levels.length} levels, but the code ${codes[row]} in row ${row + 1}.`;
+    throw new TildefitError("bad-data", message);
+  }
+  return column;
 }
 
 /** Any form of {@link Data} as a frame, whose columns are converted when they are first used. */

@@ -108,6 +108,9 @@ export function evaluateNewRows(
   context: Context,
   inputs: readonly string[] = [],
 ): Chunk {
+  // An empty array of rows has no columns to look for.
+  if (data.rowCount === 0)
+    return { length: 0, numbers: frame.numbers.map(() => NO_NUMBERS), codes: frame.factors.map(() => NO_CODES) };
   const needs = needsOf(frame, designs, inputs);
   const columns = new Map<string, Column>();
   for (const needed of needs.columns) {

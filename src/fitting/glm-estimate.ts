@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import type { Design } from "../design/model-frame";
 import { predictorOf, type GlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
-import { basisOf, type Basis } from "../likelihood/basis";
+import { basisOf, checkSquarable, type Basis } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import { sums, type Rows } from "../likelihood/pass";
 import { problemOf } from "../likelihood/problem";
@@ -29,6 +29,7 @@ export function* estimateGlm(
   control: Control,
   context: Context,
 ): Task<Estimate> {
+  if (glmTerms(family).isLinear) checkSquarable("The response", Math.abs(mean));
   const { epsilon = 1e-8, maxIterations, trace, method = "irls" } = control;
   // Least squares starts from nothing, and needs a few rows only to see which columns to shift.
   const size =

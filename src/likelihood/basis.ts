@@ -1,4 +1,5 @@
 import type { Chunk, Design, ModelColumn, ModelFrame } from "../design/model-frame";
+import { TildefitError } from "../errors";
 import { combine, sparse, widthOf, type Combination, type DenseColumn, type Layout, type Strip } from "./layout";
 
 /**
@@ -57,8 +58,10 @@ export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, samp
   design.columns.forEach((column, j) => {
     const { numbers, factors, cells, weights } = column;
     const strip = factors.length > 0 && strips.get(keyOf(column));
-    const shifts = sample && design.intercept && factors.length === 0 && numbers.length > 0;
-    const centre = shifts ? farCentre(numbers, sample) : 0;
+    const range = sample && numbers.length > 0 ? rangeOf(column, sample) : undefined;
+    // Values that lie close together far from zero, as dates do, would lose their differences when squared.
+    const isFar = range && design.intercept && factors.length === 0 && Math.abs(range.middle) > 2 * range.width;
+    const centre = isFar ? range.middle : 0;
     inModel.push(centre === 0 ? unit(j) : { at: [0, j], weights: [-centre, 1] });
     if (strip) return void columns.push({ at: cells.map((cell) => strip.first + cell), weights });
     const table = factors.length > 0 ? [...combine([{ at: cells, weights }], [1], cellsOf(column))] : undefined;
@@ -69,8 +72,8 @@ export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, samp
   return { layout, columns, inModel, kept: columns.map((_, j) => j) };
 }
 
-/** A typical value of a product of slots if its values lie close together far from zero, as dates do; otherwise 0. */
-function farCentre(numbers: readonly number[], sample: Chunk): number {
+/** A typical value of a column's product of slots, and how far apart its values lie, in some of the rows. */
+function rangeOf({ name, numbers }: ModelColumn, sample: Chunk): { middle: number; width: number } {
   let [low, high, middle] = [Infinity, -Infinity, 0];
   const step = Math.ceil(sample.length / 64);
   for (let row = 0; row < sample.length; row += step) {
@@ -80,7 +83,17 @@ function farCentre(numbers: readonly number[], sample: Chunk): number {
     if (value < low) low = value;
     if (value > high) high = value;
   }
-  return Math.abs(middle) > 2 * (high - low) ? middle : 0;
+  checkSquarable(name, Math.max(-low, high));
+  return { middle, width: high - low };
+}
+
+/** Refuses values whose squares would overflow, or would vanish and pass for zeros. */
+export function checkSquarable(name: string, size: number): void {
+  if (!(size > 1e150 || (size > 0 && size < 1e-150))) return;
+  throw new TildefitError(
+    "bad-data",
+    `${name} has values near ${size.toPrecision(1)}, too ${size > 1 ? "large" : "small"} to square. Rescale it.`,
+  );
 }
 
 export const constantBasis: Basis = basisOf(constantDesign, { factors: [] });
