@@ -17,7 +17,7 @@ const ownPoisson = defineFamily({
 });
 
 export const jobs = {
-  "typed glm, text column": model(1e6, `glm(${MAIN}, poisson, d)`, {
+  "columns, one of text": model(1e6, `glm(${MAIN}, poisson, d)`, {
     ours: (d) => fit(`glm(${MAIN}, poisson)`, d).tidy(),
   }),
   "rows as objects": model(1e6, `glm(${MAIN}, poisson, d)`, {
