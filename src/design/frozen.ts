@@ -1,5 +1,5 @@
 import { takeFromColumn, type Column } from "../data/column";
-import { asTexts, flatten, isDate, logicals, numbers, type PlainColumn } from "../expr/functions/coerce";
+import { asTexts, flatten, isDate, numbers, type PlainColumn } from "../expr/functions/coerce";
 import type { Basis } from "../expr/functions/transform";
 import type { Vector } from "../expr/functions/vector-function";
 import { call, number, string, type Expr } from "../parser/expr";
@@ -31,10 +31,8 @@ export interface PerRowMatrix extends Basis {
 }
 
 const NO_NUMBERS = numbers([]);
-const NO_LOGICALS = logicals([]);
 
 export const numberRows = (expr: Expr): PerRow => ({ kind: "rows", expr, like: NO_NUMBERS });
-export const logicalRows = (expr: Expr): PerRow => ({ kind: "rows", expr, like: NO_LOGICALS });
 
 /** A matrix of one column is named and used as a vector is. */
 export function matrixRows({ columns, names }: Basis): PerRow | PerRowMatrix {
