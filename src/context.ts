@@ -1,3 +1,4 @@
+import type { Deferral } from "./deferral";
 import { printable, TildefitError, type Warning, type WarningCode } from "./errors";
 import { checkLimit, defaultLimits, type Limits } from "./limits";
 import { checkOptions } from "./suggest";
@@ -57,6 +58,8 @@ export interface Context {
   /** Charges a vector of `length` numbers to the call's limits, before it is made. */
   allocate(length: number): void;
   readonly signal?: AbortSignal;
+  /** With one, a fit may start on columns that are not yet checked or copied. */
+  readonly deferral?: Deferral;
 }
 
 /** A limit that is not a number would compare as false, and so guard nothing. */

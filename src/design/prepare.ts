@@ -4,6 +4,7 @@ import { DataFrame, findName } from "../data/frame";
 import { TildefitError } from "../errors";
 import { builtinConstant } from "../expr/evaluate";
 import { countCodes } from "../expr/learning";
+import { copyOf } from "../numeric/pool";
 import { name, type Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { designOf } from "./design";
@@ -195,7 +196,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
   const draft = step.value;
 
   const selector = new RowSelector(draft.frame, spec.naAction === "fail", context);
-  const selection = reading.complete ? selector.select(reading.sample) : undefined;
+  const selection = reading.complete ? selector.select(reading.sample, context.deferral) : undefined;
   const census = selection
     ? censusOf(selection, draft.frame)
     : yield* reading.census?.(draft.frame, spec.naAction === "fail") ?? countRows(reading, draft.frame, selector);
@@ -206,7 +207,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
     spec.keepUnusedLevels ?? false,
     context,
   );
-  const chunk = selection && convert(selection.chunk);
+  const chunk = selection && owned(convert(selection.chunk), selection, context);
   return {
     frame,
     designs: terms.map((side, index) => designOf(side, frame, context, draft.offsets[index])),
@@ -219,6 +220,14 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
     omitted: selection?.omitted,
     scan: scannerOf(chunk ? { chunk, kept: selection.kept } : reading, selector, convert),
   };
+}
+
+/** The chunk with copies in place of the caller's columns, now or by the end of the fit. */
+function owned({ length, numbers, codes }: Chunk, { borrowed = [] }: Selection, { deferral }: Context): Chunk {
+  const columns = numbers.slice();
+  if (deferral) deferral.copyLater(columns, borrowed);
+  else for (const slot of borrowed) columns[slot] = copyOf(columns[slot]);
+  return { length, numbers: columns, codes };
 }
 
 /** Rows in memory are held as their chunk alone, so that a model does not keep the data it was given alive. */

@@ -1,9 +1,9 @@
 import type { Context } from "../context";
 import { numberText } from "../data/number-text";
+import type { Deferral } from "../deferral";
 import { TildefitError } from "../errors";
 import { missingFlags } from "../expr/functions/coerce";
 import { fold, namesIn } from "../expr/substitute";
-import { copyOf } from "../numeric/pool";
 import { sumOf } from "../numeric/sums";
 import { deparse } from "../parser/deparse";
 import { name, type Expr } from "../parser/expr";
@@ -17,19 +17,20 @@ export interface Selection {
   readonly kept?: Int32Array;
   /** The positions of the subset's rows that were dropped as missing. */
   readonly omitted?: Int32Array;
+  /** The slots of the chunk's numbers that are still the caller's, who may change them later. */
+  readonly borrowed?: readonly number[];
 }
 
 const [KEPT, MISSING, UNWANTED] = [0, 1, 2];
 
-/** The values, copied if they are the caller's, who may change them later. */
-function ownNumbers({ expr }: NumberSlot, values: Float64Array, rows: RowValues): Float64Array {
+function isBorrowed({ expr }: NumberSlot, rows: RowValues): boolean {
   const column = isPrimitiveCall(expr) ? undefined : rows.column(expr);
-  return column?.kind === "number" && column.borrowed ? copyOf(values) : values;
+  return column?.kind === "number" && column.borrowed === true;
 }
 
 function ownCodes({ expr }: FactorSlot, codes: Int32Array, rows: RowValues): Int32Array {
   const column = rows.column(withoutLevels(expr));
-  return column.kind === "factor" && column.codes === codes ? codes.slice() : codes;
+  return column.kind === "factor" && column.codes === codes ? new Int32Array(codes) : codes;
 }
 
 function takeNumbers(values: Float64Array, rows: Int32Array): Float64Array {
@@ -118,7 +119,7 @@ export class RowSelector {
     this.#exprs = [...frame.numbers, ...frame.nonNegative].map(({ expr }) => expr);
   }
 
-  select(rows: RowValues): Selection {
+  select(rows: RowValues, deferral?: Deferral): Selection {
     const { frame } = this;
     const fates = new Fates(rows.length);
     if (frame.subset) {
@@ -129,13 +130,10 @@ export class RowSelector {
     const computed = rows.numbers(this.#exprs);
     const numbers = computed.slice(0, frame.numbers.length);
     const codes = frame.factors.map(({ expr, levels, label }) => rows.codes(expr, levels, label));
+    const isPresumed = !fates.of && deferral?.presumeFinite(numbers);
     const suspects: { slot: NumberSlot; values: Float64Array }[] = [];
-    const copies: Float64Array[] = [];
     frame.numbers.forEach((slot, index) => {
-      const values = numbers[index];
-      if (!Number.isFinite(sumOf(values))) suspects.push({ slot, values });
-      // While every row may yet be kept, a column is copied straight after its check, from the cache.
-      if (suspects.length === 0 && !fates.of) copies[index] = ownNumbers(slot, values, rows);
+      if (!isPresumed && !Number.isFinite(sumOf(numbers[index]))) suspects.push({ slot, values: numbers[index] });
     });
     for (const { slot, values } of suspects) this.#warnOfUndefined(slot, values, rows, fates);
     for (const { values } of suspects) fates.dropMissing(values);
@@ -165,10 +163,12 @@ export class RowSelector {
       throw new TildefitError("bad-data", `${where}${culprit ? ` in ${culprit}` : ""}, and na.action is na.fail.`);
     }
     if (!kept) {
-      const owned = frame.numbers.map((slot, index) => copies[index] ?? ownNumbers(slot, numbers[index], rows));
+      const borrowed = [...numbers.keys()].filter((index) => isBorrowed(frame.numbers[index], rows));
       const ownedCodes = frame.factors.map((slot, index) => ownCodes(slot, codes[index], rows));
-      return { chunk: { length: rows.length, numbers: owned, codes: ownedCodes } };
+      return { chunk: { length: rows.length, numbers, codes: ownedCodes }, borrowed };
     }
+    // No pass will see the dropped rows, and a missing value there still counts.
+    deferral?.confirm();
     const chunk = {
       length: kept.length,
       numbers: numbers.map((values) => takeNumbers(values, kept)),

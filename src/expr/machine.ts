@@ -1,5 +1,5 @@
 import { TildefitError } from "../errors";
-import { BLOCK_ROWS, padded, Workspace, type Address } from "../numeric/workspace";
+import { BLOCK_ROWS, ONE, padded, Workspace, type Address } from "../numeric/workspace";
 import { call, name, type Expr } from "../parser/expr";
 import type { Native } from "./native";
 import type { Primitive } from "./primitives";
@@ -13,16 +13,19 @@ export class Machine {
   /** The tables of costly primitives, by step. */
   private tables?: Address[];
 
-  /** `inputs` has a block for each variable that varies by row, and a `Workspace.scalar` for each that does not. */
+  /**
+   * `inputs` has a block for each variable that varies by row, and a `Workspace.scalar` for each that does not. One
+   * that is `ONE` stays 1.
+   */
   constructor(
     program: Program,
     private readonly space: Workspace,
-    blockRows: number,
+    private readonly blockRows: number,
     inputs: readonly Address[],
   ) {
     const { addresses } = this;
     let kinds = "";
-    for (let i = 0; i < inputs.length; i++) kinds += (addresses[i] = inputs[i]) & 1 ? "s" : "b";
+    for (let i = 0; i < inputs.length; i++) kinds += (addresses[i] = inputs[i]) === ONE ? "1" : inputs[i] & 1 ? "s" : "b";
     const { scalars, blockCount, steps } = (this.schedule = scheduleOf(program, kinds));
     const firstScalar = space.store(scalars) + 1;
     for (let i = 0; i < scalars.length; i += 4) addresses.push(firstScalar + 8 * i);
@@ -37,9 +40,14 @@ export class Machine {
     return this.addresses[this.schedule.outputs[index]];
   }
 
+  isOne(index: number): boolean {
+    return this.schedule.ones[index];
+  }
+
   /** Computes what is the same in every row. Call it after the scalar inputs change, and before `run`. */
   setUp(): void {
     this.execute(this.schedule.setup, 4);
+    this.execute(this.schedule.spread, this.blockRows);
   }
 
   run(rows: number): void {

@@ -1,5 +1,6 @@
+import { isNumber } from "./algebra";
 import type { Primitive } from "./primitives";
-import type { Program } from "./program";
+import type { Node, Program } from "./program";
 
 /** A primitive from some registers into another. Unused operands repeat the first. */
 export interface Instruction {
@@ -24,12 +25,16 @@ export interface Schedule {
   readonly setup: readonly Instruction[];
   readonly steps: readonly Instruction[];
   readonly outputs: readonly number[];
+  /** Copies each output that is the same in every row into its block. */
+  readonly spread: readonly Instruction[];
+  /** For each output, whether it is 1 in every row. */
+  readonly ones: readonly boolean[];
 }
 
 const COPY: Primitive = { arity: 1, kernel: "copy" };
 const schedules = new WeakMap<Program, Map<string, Schedule>>();
 
-/** `kinds` has a letter for each of the program's inputs: "s" for a scalar and "b" for a block. */
+/** `kinds` has a letter for each of the program's inputs: "b" for a block, "s" for a scalar, and "1" for that one. */
 export function scheduleOf(program: Program, kinds: string): Schedule {
   let known = schedules.get(program);
   if (!known) schedules.set(program, (known = new Map()));
@@ -38,7 +43,27 @@ export function scheduleOf(program: Program, kinds: string): Schedule {
   return schedule;
 }
 
-function build({ nodes, outputs, inputs }: Program, kinds: string): Schedule {
+/** The program without its multiplications by 1, which is what a weight usually is. */
+function withoutOnes({ nodes, outputs, inputs }: Program, kinds: string): Program & { ones: boolean[] } {
+  const kept: Node[] = [];
+  const isOne: boolean[] = [];
+  const places: number[] = [];
+  for (const node of nodes) {
+    const { expr, primitive } = node;
+    const operands = node.operands.map((operand) => places[operand]);
+    const isProduct = primitive?.kernel === "multiply" || primitive?.kernel === "weigh";
+    if (isProduct && operands.some((operand) => isOne[operand])) places.push(operands[isOne[operands[0]] ? 1 : 0]);
+    else {
+      isOne.push(expr.kind === "name" ? kinds[inputs.indexOf(expr.name)] === "1" : isNumber(expr, 1));
+      places.push(kept.push({ expr, primitive, operands }) - 1);
+    }
+  }
+  const moved = outputs.map((output) => places[output]);
+  return { nodes: kept, outputs: moved, inputs, ones: moved.map((output) => isOne[output]) };
+}
+
+function build(program: Program, kinds: string): Schedule {
+  const { nodes, outputs, inputs, ones } = withoutOnes(program, kinds);
   const isScalar: boolean[] = [];
   const lastUse: number[] = [];
   const registers: number[] = [];
@@ -47,7 +72,7 @@ function build({ nodes, outputs, inputs }: Program, kinds: string): Schedule {
   nodes.forEach(({ expr, operands }, i) => {
     for (const operand of operands) lastUse[operand] = i;
     if (expr.kind === "name") registers[i] = inputCount++;
-    isScalar[i] = expr.kind === "name" ? kinds[registers[i]] === "s" : operands.every((operand) => isScalar[operand]);
+    isScalar[i] = expr.kind === "name" ? kinds[registers[i]] !== "b" : operands.every((operand) => isScalar[operand]);
     if (expr.kind === "name" || !isScalar[i]) return;
     registers[i] = inputs.length + constants.push(expr.kind === "number" ? expr.value : 0) - 1;
   });
@@ -69,13 +94,14 @@ function build({ nodes, outputs, inputs }: Program, kinds: string): Schedule {
     const [x, y = x, z = x] = all;
     (isScalar[i] ? setup : steps).push({ primitive, out: registers[i], x, y, z, operands: all });
   });
+  const spread: Instruction[] = [];
   const inBlock = (output: number): number => {
     const x = registers[output];
     if (!isScalar[output]) return x;
-    steps.push({ primitive: COPY, out: firstBlock + blockCount, x, y: x, z: x, operands: [x] });
+    spread.push({ primitive: COPY, out: firstBlock + blockCount, x, y: x, z: x, operands: [x] });
     return firstBlock + blockCount++;
   };
   const results = outputs.map(inBlock);
   const scalars = new Float64Array(4 * constants.length).map((_, i) => constants[i >> 2]);
-  return { scalars, blockCount, setup, steps, outputs: results };
+  return { scalars, blockCount, setup, steps, outputs: results, spread, ones };
 }

@@ -3,6 +3,20 @@ import { padded, STRIDE, type Address, type Workspace } from "../numeric/workspa
 import { combine, widthOf, type Layout, type Product } from "./layout";
 
 const CACHED_NUMBERS = 49_152;
+/** As `packRows` has it. */
+const PACKED_COLUMNS = 8;
+/** Sums in single precision run over no more rows than this. */
+const SINGLE_ROWS = 512;
+
+export interface GramOptions {
+  /** Every weight is 1. */
+  readonly isUnweighted: boolean;
+  /** Room from `roomForSingles`, in which the dense columns are multiplied in single precision. */
+  readonly singles?: Address;
+}
+
+export const roomForSingles = (space: Workspace, width: number): Address =>
+  space.allocate(padded(width) * (1 + SINGLE_ROWS / 2));
 
 interface LoadedStrip {
   readonly codes: Address;
@@ -33,7 +47,7 @@ export class Block {
     this.denseCount = this.width - layout.coded;
     this.dense = space.allocate((this.denseCount * STRIDE) / 8);
     // The kernels read past the last dense column, so the scratch space comes straight after it.
-    this.scratch = space.allocate((3 * STRIDE) / 8);
+    this.scratch = space.allocate(((layout.strips.length > 0 ? PACKED_COLUMNS : 3) * STRIDE) / 8);
     this.ones = space.allocate(blockRows);
     space.fill(this.ones, blockRows, 1);
     this.strips = layout.strips.map(({ numbers, first }) => {
@@ -71,10 +85,12 @@ export class Block {
         this.loadProduct(column, source, chunk, first, rows);
         if (constant) space.kernels.subtract(column, column, constant, constant, count);
       }
+      space.clearPadding(column, rows);
     }
     for (const coefficients of this.derived) {
       space.fill(column, count, 0);
       this.addPredictor(column, coefficients, layout.dense.length);
+      space.clearPadding(column, rows);
       column += STRIDE;
     }
   }
@@ -119,55 +135,64 @@ export class Block {
   }
 
   /** out += Z' diag(w) Z₂. Of a block with itself it sums one of each pair of entries, for `mirror` to copy. */
-  addGram(out: Address, other: Block, w: Address): void {
+  addGram(out: Address, other: Block, w: Address, how: GramOptions): void {
     const { kernels } = this.space;
     const { rows } = this;
     const pitch = 8 * other.width;
-    const at = (row: number, column: number): Address => out + row * pitch + 8 * column;
-    const [top, left] = [this.layout.coded, other.layout.coded];
+    const left = 8 * other.layout.coded;
+    const lower = out + this.layout.coded * pitch;
+    if (how.singles && other === this) this.addSingleGram(lower + left, w, how.singles);
+    else this.addDenseGram(lower + left, other, how.isUnweighted ? 0 : w);
+    for (let j = 0; j < other.denseCount && this.strips.length > 0; j += PACKED_COLUMNS) {
+      const count = Math.min(PACKED_COLUMNS, other.denseCount - j);
+      kernels.packRows(this.scratch, other.dense + j * STRIDE, count, w, rows);
+      for (const { codes, values = this.ones, first } of this.strips) {
+        kernels.addRowsByCode(out + first * pitch + left + 8 * j, pitch, codes, values, this.scratch, count, rows);
+      }
+    }
+    for (let s = 0; s < this.strips.length; s++) {
+      const strip = this.strips[s];
+      const weights = this.weighted(w, strip, 0);
+      for (let t = other === this ? s : 0; t < other.strips.length; t++) {
+        const second = other.strips[t];
+        const corner = out + strip.first * pitch + 8 * second.first;
+        kernels.addByCodes(corner, pitch, strip.codes, second.codes, this.weighted(weights, second, 1), rows);
+      }
+    }
+    if (other === this) return;
+    for (const strip of other.strips) {
+      const weights = this.weighted(w, strip, 0);
+      kernels.addColumnsByCode(lower + 8 * strip.first, pitch, strip.codes, weights, this.dense, this.denseCount, rows);
+    }
+  }
+
+  private addDenseGram(out: Address, other: Block, w: Address): void {
+    const { space, dense, denseCount, scratch, rows } = this;
+    const pitch = 8 * other.width;
     // Each column is read many times, so a wide block goes in slices that stay in the second-level cache.
     const slice = Math.max(128, padded(CACHED_NUMBERS / (other.denseCount + 1)));
     for (let row = 0; row < rows; row += slice) {
       const skip = 8 * row;
       const count = Math.min(slice, rows - row);
-      kernels.addGram(
-        at(top, left),
-        pitch,
-        this.dense + skip,
-        this.denseCount,
-        other.dense + skip,
-        other.denseCount,
-        w + skip,
-        this.scratch,
-        count,
-      );
+      const weights = w && w + skip;
+      space.kernels.addGram(out, pitch, dense + skip, denseCount, other.dense + skip, other.denseCount, weights, scratch, count);
     }
-    this.strips.forEach((strip, s) => {
-      const weights = this.weighted(w, strip, 0);
-      kernels.addColumnsByCode(
-        at(strip.first, left),
-        pitch,
-        8,
-        strip.codes,
-        weights,
-        other.dense,
-        other.denseCount,
-        rows,
-      );
-      for (const second of other === this ? this.strips.slice(s) : other.strips) {
-        kernels.addByCodes(
-          at(strip.first, second.first),
-          pitch,
-          strip.codes,
-          second.codes,
-          this.weighted(weights, second, 1),
-          rows,
-        );
-      }
-    });
-    for (const strip of other === this ? [] : other.strips) {
-      const weights = this.weighted(w, strip, 0);
-      kernels.addColumnsByCode(at(top, strip.first), 8, pitch, strip.codes, weights, this.dense, this.denseCount, rows);
+  }
+
+  /** Only the columns' departures from their weighted means are rounded to singles, so no digits cancel later. */
+  private addSingleGram(out: Address, w: Address, room: Address): void {
+    const { space, denseCount, scratch: roots } = this;
+    const { kernels, numbers } = space;
+    const [means, panels] = [room, room + 8 * padded(denseCount)];
+    for (let row = 0; row < this.rows; row += SINGLE_ROWS) {
+      const [x, weights, count] = [this.dense + 8 * row, w + 8 * row, Math.min(SINGLE_ROWS, this.rows - row)];
+      const weight = kernels.sum(weights, count);
+      space.fill(means, denseCount, 0);
+      kernels.addProducts(means, x, denseCount, weights, count);
+      for (let j = 0; j < denseCount && weight > 0; j++) numbers[means / 8 + j] /= weight;
+      kernels.squareRoot(roots, weights, weights, weights, count);
+      kernels.packSingles(panels, x, denseCount, means, roots, count);
+      kernels.addSingleGram(out, 8 * this.width, panels, denseCount, means, weight, count);
     }
   }
 

@@ -3,6 +3,7 @@ import { compile } from "../expr/program";
 import { copyOf } from "../numeric/pool";
 import { padded, Workspace } from "../numeric/workspace";
 import type { Expr } from "../parser/expr";
+import { roomForSingles } from "./block";
 import { widthOf, type Layout } from "./layout";
 import type { RowVariables } from "./pass";
 import { Pipeline } from "./pipeline";
@@ -10,26 +11,29 @@ import { bindInputs, type Plan } from "./plan";
 
 /** The plan's totals over rows `from` up to `to` of a chunk, before `mirror`. Nothing is allocated per row. */
 export function totalRows(plan: Plan, chunk: Chunk, from: number, to: number): Float64Array {
-  return Workspace.lend((space) => {
-    const pipeline = Pipeline.of(space, plan, to - from);
-    const { blocks, machine, blockRows } = pipeline;
-    const totals = space.allocate(plan.size);
-    space.fill(totals, plan.size, 0);
-    for (let start = from; start < to; start += blockRows) {
-      const rows = Math.min(blockRows, to - start);
-      pipeline.run(chunk, start, rows);
-      for (let i = 0; i < plan.reductions.length; i++) {
-        const { left, right, first } = plan.reductions[i];
-        const values = machine.output(i);
-        const out = totals + 8 * first;
-        space.clearPadding(values, rows);
-        if (left === undefined) space.numbers[out / 8] += space.kernels.sum(values, padded(rows));
-        else if (right === undefined) blocks[left].addProducts(out, values);
-        else blocks[left].addGram(out, blocks[right], values);
-      }
+  return Workspace.lend((space) => totalIn(space, plan, chunk, from, to));
+}
+
+function totalIn(space: Workspace, plan: Plan, chunk: Chunk, from: number, to: number): Float64Array {
+  const pipeline = Pipeline.of(space, plan, to - from);
+  const { blocks, machine, blockRows } = pipeline;
+  const singles = plan.inSingles ? roomForSingles(space, Math.max(...plan.layouts.map(widthOf))) : undefined;
+  const totals = space.allocate(plan.size);
+  space.fill(totals, plan.size, 0);
+  for (let start = from; start < to; start += blockRows) {
+    const rows = Math.min(blockRows, to - start);
+    pipeline.run(chunk, start, rows);
+    for (let i = 0; i < plan.reductions.length; i++) {
+      const { left, right, first } = plan.reductions[i];
+      const values = machine.output(i);
+      const out = totals + 8 * first;
+      space.clearPadding(values, rows);
+      if (left === undefined) space.numbers[out / 8] += space.kernels.sum(values, padded(rows));
+      else if (right === undefined) blocks[left].addProducts(out, values);
+      else blocks[left].addGram(out, blocks[right], values, { isUnweighted: machine.isOne(i), singles });
     }
-    return copyOf(space.view(totals, plan.size));
-  });
+  }
+  return copyOf(space.view(totals, plan.size));
 }
 
 /** Completes the symmetric matrices among totals from `totalRows`. */

@@ -1,12 +1,14 @@
 import type { Context } from "../context";
+import type { Deferral } from "../deferral";
 import type { Chunk, ModelFrame } from "../design/model-frame";
+import { sumOf } from "../numeric/sums";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Task } from "../task";
 import { mirror, totalRows } from "./fused";
 import type { Pass, Rows } from "./pass";
-import { planPass } from "./plan";
+import { planPass, type Plan } from "./plan";
 import { createSampler } from "./sample";
-import { accumulator } from "./segments";
+import { addChunk } from "./segments";
 
 /** Rows that this process can read: all in one `chunk`, or a chunk at a time. */
 export interface ChunkedRows {
@@ -35,13 +37,24 @@ function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Contex
     context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
     return collect(mirror(plan, totalRows(plan, chunk, 0, count)));
   }
-  const sum = accumulator(plan, count, context.threads);
+  const totals = new Float64Array(plan.size);
   let rows = 0;
   // A stream reports its own progress.
   const onRows = (more: number): void =>
     context.tick(chunk && { stage: "fitting", pass: number, rows: (rows += more), fraction: rows / count });
-  yield* data.scan((next) => sum.add(next, onRows));
-  return collect(mirror(plan, sum.totals));
+  yield* data.scan((next) => addChunk(totals, plan, next, count, context, onRows));
+  if (chunk && context.deferral) testPresumption(context.deferral, plan, chunk, totals);
+  return collect(mirror(plan, totals));
+}
+
+/** A value that is not finite spoils every product with its column, even by a weight of zero. */
+function testPresumption(deferral: Deferral, plan: Plan, chunk: Chunk, totals: Float64Array): void {
+  if (!Number.isFinite(sumOf(totals))) return deferral.confirm();
+  for (const { left } of plan.reductions) {
+    if (left === undefined) continue;
+    const { strips, dense } = plan.layouts[left];
+    for (const { numbers } of [...strips, ...dense]) for (const slot of numbers) deferral.proveFinite(chunk.numbers[slot]);
+  }
 }
 
 function* sampleOf(data: ChunkedRows, size: number): Task<Chunk> {

@@ -1,7 +1,7 @@
 import type { Chunk } from "../design/model-frame";
 import { Machine } from "../expr/machine";
 import type { Program } from "../expr/program";
-import { BLOCK_ROWS, padded, type Address, type Workspace } from "../numeric/workspace";
+import { BLOCK_ROWS, ONE, padded, type Address, type Workspace } from "../numeric/workspace";
 import { Block } from "./block";
 import type { Input, Plan } from "./plan";
 
@@ -20,6 +20,7 @@ interface Feed {
 
 const slotOf = (input: Input): number =>
   input.kind === "slot" ? input.slot : input.kind === "predictor" ? (input.offset ?? -1) : -1;
+const isOne = (input: Input): boolean => input.kind === "scalar" && input.value === 1;
 const layoutOf = (input: Input): number => (input.kind === "predictor" || input.kind === "form" ? input.layout : -1);
 
 /** Takes a block of rows from the columns to the program's outputs, while the block is in cache. */
@@ -51,7 +52,7 @@ export class Pipeline {
       const input = inputs.get(name) as Input;
       const size =
         input.kind === "predictor" ? input.coefficients.length : input.kind === "form" ? input.matrix.length : 0;
-      const out = input.kind === "scalar" ? space.scalar(0) : space.allocate(blockRows);
+      const out = isOne(input) ? ONE : input.kind === "scalar" ? space.scalar(0) : space.allocate(blockRows);
       return { kind: input.kind, slot: slotOf(input), layout: layoutOf(input), out, constants: space.allocate(size) };
     });
     this.machine = new Machine(
@@ -66,9 +67,10 @@ export class Pipeline {
     if (program !== this.program || layouts.length !== this.blocks.length) return false;
     for (let i = 0; i < layouts.length; i++) if (layouts[i] !== this.blocks[i].layout) return false;
     for (let i = 0; i < this.feeds.length; i++) {
-      const { kind, slot, layout } = this.feeds[i];
+      const { kind, slot, layout, out } = this.feeds[i];
       const input = inputs.get(program.inputs[i]) as Input;
       if (input.kind !== kind || slotOf(input) !== slot || layoutOf(input) !== layout) return false;
+      if (isOne(input) !== (out === ONE)) return false;
     }
     return true;
   }

@@ -33,6 +33,7 @@ export interface Plan {
   readonly reductions: readonly Reduction[];
   /** How many numbers the totals are. A matrix is whole, row by row. */
   readonly size: number;
+  readonly inSingles?: boolean;
 }
 
 function indexIn(layouts: Layout[], layout: Layout): number {
@@ -104,5 +105,5 @@ export function planPass(pass: Pass, frame: ModelFrame): { plan: Plan; collect(t
       const { first } = reductions[i];
       return sandwich(left?.columns ?? ONE_COLUMN, totals, width(right), right?.columns ?? ONE_COLUMN, first);
     });
-  return { plan: { program, layouts, inputs, reductions, size }, collect };
+  return { plan: { program, layouts, inputs, reductions, size, inSingles: pass.inSingles }, collect };
 }

@@ -1,23 +1,46 @@
 import { revived } from "../expr/program";
+import { promptCollection } from "../numeric/shared";
 import { totalRows } from "./fused";
-import { DONE, FAILED, Tray, type Message } from "./tray";
+import { DONE, FAILED, Tray, type Briefing, type Message, type Segment } from "./tray";
 
-let job: (Extract<Message, { kind: "plan" }> & { readonly trays: readonly Tray[] }) | undefined;
+/** A model's columns are freed only once each worker has collected its views of them, which it does after this pause. */
+const PAUSE_MS = 20;
+
+let job: (Briefing & { readonly trays: readonly Tray[] }) | undefined;
+let pause: ReturnType<typeof setTimeout> | undefined;
+let hasViews = false;
 
 /** All that a worker does. Call it with each message that the worker gets. */
 export function servePasses(data: unknown): void {
   const message = data as Message;
   if (message.kind === "start") Atomics.store(message.started, 0, 1);
-  if (message.kind === "plan") {
-    const plan = { ...message.plan, program: revived(message.plan.program) };
-    job = { ...message, plan, trays: message.buffers.map((buffer) => new Tray(buffer)) };
-  }
-  if (message.kind !== "segment" || !job) return;
-  const { plan, used } = job;
-  const tray = job.trays[message.tray];
+  if (message.kind === "plan") begin(message.briefing, message.buffers);
+  if (message.kind === "segment") sumSegment(message);
+  if (message.kind === "end") [job, pause] = [undefined, setTimeout(dropViews, PAUSE_MS)];
+}
+
+function begin({ plan, shared, carried, areNew }: Briefing, buffers: readonly SharedArrayBuffer[]): void {
+  clearTimeout(pause);
+  if (areNew) dropViews();
+  hasViews ||= shared.length > 0;
+  const trays = buffers.map((buffer) => new Tray(buffer));
+  job = { plan: { ...plan, program: revived(plan.program) }, shared, carried, areNew, trays };
+}
+
+function dropViews(): void {
+  if (hasViews) promptCollection();
+  hasViews = false;
+}
+
+function sumSegment({ tray: index, from, to }: Segment): void {
+  if (!job) return;
+  const { plan, shared, carried } = job;
+  const tray = job.trays[index];
   let state = FAILED;
   try {
-    tray.totals(plan.size).set(totalRows(plan, tray.chunk(plan.size, used, message.rows), 0, message.rows));
+    const inPlace = shared.map((column) => column.subarray(from, to));
+    const chunk = tray.chunk(plan.size, carried, to - from, inPlace);
+    tray.totals(plan.size).set(totalRows(plan, chunk, 0, chunk.length));
     state = DONE;
   } finally {
     Atomics.store(tray.state, 0, state);

@@ -1,17 +1,29 @@
 import type { Chunk } from "../design/model-frame";
+import type { UsedSlots } from "./job";
 import type { Plan } from "./plan";
-import type { UsedSlots } from "./segments";
 
-/** What a worker is told: to say that it runs, the plan of the next segments, and that a tray is full. */
+/** What a worker needs for the segments of one job. */
+export interface Briefing {
+  readonly plan: Plan;
+  /** Whole columns by their slots, and the slots that come on trays instead. */
+  readonly shared: readonly Float64Array[];
+  readonly carried: UsedSlots;
+  /** No job has had these whole columns before. */
+  readonly areNew: boolean;
+}
+
+export interface Segment {
+  readonly tray: number;
+  readonly from: number;
+  readonly to: number;
+}
+
+/** What a worker is told: to say that it runs, the plan of the next segments, each of those, and that no more come. */
 export type Message =
   | { readonly kind: "start"; readonly started: Int32Array }
-  | {
-      readonly kind: "plan";
-      readonly plan: Plan;
-      readonly used: UsedSlots;
-      readonly buffers: readonly SharedArrayBuffer[];
-    }
-  | { readonly kind: "segment"; readonly tray: number; readonly rows: number };
+  | { readonly kind: "plan"; readonly briefing: Briefing; readonly buffers: readonly SharedArrayBuffer[] }
+  | ({ readonly kind: "segment" } & Segment)
+  | { readonly kind: "end" };
 
 export const [WAITING, DONE, FAILED] = [0, 1, 2];
 
@@ -20,6 +32,8 @@ const HEADER = 64;
 /** Shared memory that carries one segment's rows to a worker, and its totals back. */
 export class Tray {
   readonly state: Int32Array;
+  /** The segment that is out with a worker, if one is. */
+  segment?: number = undefined;
 
   constructor(readonly buffer: SharedArrayBuffer) {
     this.state = new Int32Array(buffer, 0, 1);
@@ -34,9 +48,8 @@ export class Tray {
     return new Float64Array(this.buffer, HEADER, size);
   }
 
-  /** The rows in the tray. It has only the slots that are used. */
-  chunk(size: number, used: UsedSlots, length: number): Chunk {
-    const numbers: Float64Array[] = [];
+  /** The rows in the tray. Its slots are added to `numbers`. */
+  chunk(size: number, used: UsedSlots, length: number, numbers: Float64Array[] = []): Chunk {
     const codes: Int32Array[] = [];
     const first = HEADER + 8 * size;
     used.numbers.forEach((slot, i) => (numbers[slot] = new Float64Array(this.buffer, first + 8 * length * i, length)));

@@ -14,6 +14,7 @@ export interface Cholesky {
   readonly order?: readonly number[];
   /** This many columns at the start are orthogonal to each other. */
   readonly lead: number;
+  inverse?: Float64Array;
 }
 
 /**
@@ -62,7 +63,7 @@ function factorInOrder(
     if (pivot > tolerance * Math.abs(own)) lower[row + i] = Math.sqrt(pivot);
     else weak.push(column);
   }
-  return { size, lower, pivots, weak, order, lead };
+  return { size, lower, pivots, weak, order, lead, inverse: undefined };
 }
 
 /** Overwrites x with L'⁻¹ x. */
@@ -95,8 +96,12 @@ export function regressionOf(factor: Cholesky, column: number): Float64Array {
   return backSubstitute(factor, factor.lower.slice(row, row + column));
 }
 
-/** A⁻¹, with 0 for weak columns. */
-export function invertCholesky({ size, lower, order, lead }: Cholesky): Float64Array {
+/** A⁻¹, with 0 for weak columns. It is worked out once, and must not be changed. */
+export function invertCholesky(factor: Cholesky): Float64Array {
+  return (factor.inverse ??= invert(factor));
+}
+
+function invert({ size, lower, order, lead }: Cholesky): Float64Array {
   // Row j of `upper` is column j of L⁻¹, so every sum runs along rows. Within the lead it has only its diagonal.
   const upper = zeros(size * size);
   const along = (other: Float64Array, i: number, j: number, from: number, to: number): number => {

@@ -18,7 +18,8 @@ export function zeros(length: number): Float64Array {
 
 /** A copy, for tildefit's own use. */
 export function copyOf(values: Float64Array): Float64Array {
-  if (values.length > SLAB_LENGTH / 8) return values.slice();
+  // Unlike `slice`, this does not clear the memory first.
+  if (values.length > SLAB_LENGTH / 8) return new Float64Array(values);
   const copy = zeros(values.length);
   copy.set(values);
   return copy;

@@ -12,7 +12,8 @@ export type RowKernelName =
   | ("less" | "atMost" | "equal" | "both" | "choose");
 
 type BlockKernelName =
-  ("addCombination" | "addProducts" | "addGram") | ("addLookup" | "addPairLookup" | "addByCodes" | "addColumnsByCode");
+  | ("addCombination" | "addProducts" | "addGram" | "packSingles" | "addSingleGram")
+  | ("addLookup" | "addPairLookup" | "addByCodes" | "addColumnsByCode" | "packRows" | "addRowsByCode");
 
 /** The exports of `assembly/`, where each is described. */
 export type Kernels = Record<RowKernelName, RowKernel> &
@@ -22,7 +23,11 @@ export type Kernels = Record<RowKernelName, RowKernel> &
   };
 
 const PAGE = 65_536;
-const FIRST_FREE = 1024;
+/** The tables of `exp` and `log`, as `assembly/lanes.ts` reads them. */
+const [POWERS, LOGARITHMS] = [1024, 3072];
+/** A `scalar` that is always 1. */
+export const ONE: Address = 7168 + 1;
+const FIRST_FREE = 8192;
 /** WebAssembly memory never shrinks, so a workspace that grew past this is left to the garbage collector. */
 const KEPT_BYTES = 16 * 2 ** 20;
 
@@ -52,6 +57,9 @@ export class Workspace {
     this.kernels = new WebAssembly.Instance(module).exports as unknown as Kernels;
     this.numbers = new Float64Array(this.kernels.memory.buffer);
     this.integers = new Int32Array(this.kernels.memory.buffer);
+    this.setScalar(ONE, 1);
+    for (let j = 0; j < 256; j++) this.numbers[POWERS / 8 + j] = 2 ** (j / 256);
+    for (let j = 0; j < 512; j++) this.numbers[LOGARITHMS / 8 + j] = Math.log(j / 256);
   }
 
   /** Room for `count` numbers, not cleared. */

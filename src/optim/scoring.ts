@@ -11,6 +11,7 @@ export interface ScoredPoint extends Point {
 export interface Solve {
   /** Where the curvature was taken, and its factor. */
   readonly from: Float64Array;
+  readonly curvature?: Float64Array;
   readonly factor: Cholesky;
   /** The full step is minus this. */
   readonly descent: Float64Array;
@@ -48,7 +49,7 @@ function* solver(start: ScoredPoint, options: ScoringOptions): Steps<StopReason,
     const descent = solveCholesky(factor, point.gradient as Float64Array);
     const promise = dot(descent, point.gradient as Float64Array) / 2;
     const negligible = Math.max(tolerance(point.value), roundingOf(point));
-    const solve = { from: point.at, factor, descent, metEdge: false };
+    const solve = { from: point.at, curvature: point.hessian, factor, descent, metEdge: false };
     const goesOn = promise <= 2 * negligible && isLong?.(descent) && extra++ < MAX_EXTRA_STEPS;
     if (trusting && promise <= negligible && !goesOn) {
       yield* accept<ScoredPoint>({ at: along(solve, 1), value: Math.max(0, point.value - promise), solve });

@@ -66,9 +66,46 @@ export function addProducts(out: usize, x: usize, width: usize, v: usize, rows: 
   }
 }
 
+/** out += A'B for one or two columns of A and two or four of B. 2 × 4 is the most that stays in registers. */
+function addTile(tall: bool, wide: bool, out: usize, pitch: usize, a: usize, b: usize, room: usize, rows: usize): void {
+  let s00 = splat(0), s01 = s00, s02 = s00, s03 = s00, s10 = s00, s11 = s00, s12 = s00, s13 = s00; // prettier-ignore
+  const end = a + rows * 8;
+  do {
+    const x0 = v128.load(b);
+    const x1 = v128.load(b, STRIDE);
+    const x2 = wide ? v128.load(b, 2 * STRIDE) : x0;
+    const x3 = wide ? v128.load(b, 3 * STRIDE) : x0;
+    const upper = v128.load(a);
+    s00 = mulAdd(upper, x0, s00);
+    s01 = mulAdd(upper, x1, s01);
+    if (wide) s02 = mulAdd(upper, x2, s02);
+    if (wide) s03 = mulAdd(upper, x3, s03);
+    if (tall) {
+      const lower = v128.load(a, STRIDE);
+      s10 = mulAdd(lower, x0, s10);
+      s11 = mulAdd(lower, x1, s11);
+      if (wide) s12 = mulAdd(lower, x2, s12);
+      if (wide) s13 = mulAdd(lower, x3, s13);
+    }
+    b += 16;
+  } while ((a += 16) < end);
+  addFour(out, room, s00, s01, s02, s03);
+  if (tall) addFour(out + pitch, room, s10, s11, s12, s13);
+}
+
+/** Two columns times w, into `scratch`. */
+function weighPair(scratch: usize, x: usize, w: usize, rows: usize): usize {
+  for (let to = scratch, end = scratch + rows * 8; to < end; to += 16, x += 16, w += 16) {
+    const weight = v128.load(w);
+    v128.store(to, f64x2.mul(v128.load(x), weight));
+    v128.store(to, f64x2.mul(v128.load(x, STRIDE), weight), STRIDE);
+  }
+  return scratch;
+}
+
 /**
- * out += A' diag(w) B, in tiles of 2 × 4, the most that stay in registers. Rows of `out` are `pitch` bytes apart. If A
- * is B, only the lower triangle is complete. `scratch` holds two columns.
+ * out += A' diag(w) B, or A'B if w is 0. Rows of `out` are `pitch` bytes apart. If A is B, only the lower triangle is
+ * complete. `scratch` holds two columns.
  */
 export function addGram(
   out: usize,
@@ -81,38 +118,16 @@ export function addGram(
   scratch: usize,
   rows: usize,
 ): void {
-  const end = scratch + rows * 16;
   for (let j: usize = 0; j < widthA; j += 2) {
-    for (let to = scratch, at = a + j * STRIDE, from = w; to < end; to += 32, at += 16, from += 16) {
-      const weight = v128.load(from);
-      v128.store(to, f64x2.mul(v128.load(at), weight));
-      v128.store(to, f64x2.mul(v128.load(at, STRIDE), weight), 16);
-    }
+    const pair = w ? weighPair(scratch, a + j * STRIDE, w, rows) : a + j * STRIDE;
     const columns = a == b ? min(j + 2, widthB) : widthB;
     for (let k: usize = 0; k < columns; k += 4) {
-      let s00 = splat(0), s01 = s00, s02 = s00, s03 = s00, s10 = s00, s11 = s00, s12 = s00, s13 = s00; // prettier-ignore
-      let from = scratch;
-      let at = b + k * STRIDE;
-      do {
-        const x0 = v128.load(at);
-        const x1 = v128.load(at, STRIDE);
-        const x2 = v128.load(at, 2 * STRIDE);
-        const x3 = v128.load(at, 3 * STRIDE);
-        const upper = v128.load(from);
-        s00 = mulAdd(upper, x0, s00);
-        s01 = mulAdd(upper, x1, s01);
-        s02 = mulAdd(upper, x2, s02);
-        s03 = mulAdd(upper, x3, s03);
-        const lower = v128.load(from, 16);
-        s10 = mulAdd(lower, x0, s10);
-        s11 = mulAdd(lower, x1, s11);
-        s12 = mulAdd(lower, x2, s12);
-        s13 = mulAdd(lower, x3, s13);
-        at += 16;
-      } while ((from += 32) < end);
       const corner = out + j * pitch + k * 8;
-      addFour(corner, widthB - k, s00, s01, s02, s03);
-      if (j + 1 < widthA) addFour(corner + pitch, widthB - k, s10, s11, s12, s13);
+      const others = b + k * STRIDE;
+      const room = columns - k;
+      if (j + 1 == widthA) addTile(false, true, corner, pitch, pair, others, room, rows);
+      else if (room <= 2) addTile(true, false, corner, pitch, pair, others, room, rows);
+      else addTile(true, true, corner, pitch, pair, others, room, rows);
     }
   }
 }

@@ -1,4 +1,5 @@
 export * from "./elementwise";
 export * from "./dense";
+export * from "./single";
 export * from "./coded";
 export * from "./logarithms";

@@ -38,24 +38,35 @@ function expm1Near0(r: v128): v128 {
   return mulAdd(mulAdd(mulAdd(high, r4, middle), r4, low), r2, r);
 }
 
-/** 2^k, from an integer k in the low bits. */
-function powerOfTwo(rounded: v128): v128 {
-  return i64x2.add(i64x2.shl(rounded, 52), splat(1));
+/** Where the workspace puts 2^(j / 256) for j below 256, and log(j / 256) for j below 512. */
+const POWERS: usize = 1024;
+const LOGARITHMS: usize = POWERS + 8 * 256;
+
+/** The entries of a table at the integers in the low bits of `rounded`. */
+function lookUp(table: usize, rounded: v128, mask: i32): v128 {
+  const first = table + 8 * <usize>(i32x4.extract_lane(rounded, 0) & mask);
+  const second = table + 8 * <usize>(i32x4.extract_lane(rounded, 2) & mask);
+  return v128.load64_lane(second, v128.load64_zero(first), 1);
 }
 
-/** x - k log(2) */
-function remainder(x: v128, k: v128): v128 {
-  return mulAdd(k, splat(-LOG2_LOW), mulAdd(k, splat(-LOG2_HIGH), x));
+/** With x = k log(2) / 256 + r, exp(x) is 2^(k / 256) exp(r), after Tang (1989). The result must be a normal number. */
+function expOfModerate(x: v128): v128 {
+  const rounded = mulAdd(x, splat(256 * Math.LOG2E), splat(ROUNDER));
+  const k = f64x2.sub(rounded, splat(ROUNDER));
+  const r = mulAdd(k, splat(-LOG2_LOW / 256), mulAdd(k, splat(-LOG2_HIGH / 256), x));
+  const r2 = f64x2.mul(r, r);
+  const rest = mulAdd(mulAdd(r2, splat(1.0 / 24), line(1.0 / 2, 1.0 / 6, r)), r2, r);
+  const power = i64x2.add(lookUp(POWERS, rounded, 255), i64x2.shl(i64x2.shr_u(rounded, 8), 52));
+  return mulAdd(power, rest, power);
 }
 
 export function exponential(x: v128): v128 {
-  x = f64x2.pmax(f64x2.pmin(x, splat(710)), splat(-746));
-  const rounded = mulAdd(x, splat(Math.LOG2E), splat(ROUNDER));
-  const k = f64x2.sub(rounded, splat(ROUNDER));
-  const mantissa = f64x2.add(expm1Near0(remainder(x, k)), splat(1));
-  // 2^k itself may overflow or be subnormal, so it is applied in halves.
-  const half = i64x2.shr_u(rounded, 1);
-  return f64x2.mul(f64x2.mul(mantissa, powerOfTwo(half)), powerOfTwo(i64x2.sub(rounded, half)));
+  const moderate = f64x2.lt(f64x2.abs(x), splat(700));
+  if (i64x2.all_true(moderate)) return expOfModerate(x);
+  // The square of exp(x / 2) overflows and underflows as it should.
+  const half = f64x2.mul(f64x2.pmax(f64x2.pmin(x, splat(800)), splat(-800)), splat(0.5));
+  const root = expOfModerate(v128.bitselect(x, half, moderate));
+  return f64x2.mul(root, v128.bitselect(splat(1), root, moderate));
 }
 
 export function exponentialMinusOne(x: v128): v128 {
@@ -63,28 +74,27 @@ export function exponentialMinusOne(x: v128): v128 {
   return v128.bitselect(expm1Near0(x), f64x2.sub(exponential(x), splat(1)), small);
 }
 
-/** log(x / 2^bias) for normal x > 0. With x = 2^k (1 + f) and s = f / (2 + f), log(1 + f) is 2 atanh(s). */
-export function logOfNormal(x: v128, bias: v128): v128 {
-  const exponent = i64x2.shr_u(i64x2.add(i64x2.sub(x, splat(Math.SQRT1_2)), splat(1)), 52);
-  const k = f64x2.sub(f64x2.sub(i64x2.add(exponent, splat(ROUNDER)), splat(ROUNDER + 1023)), bias);
-  const f = f64x2.sub(i64x2.add(i64x2.sub(x, i64x2.shl(exponent, 52)), splat(1)), splat(1));
-  const s = f64x2.div(f, f64x2.add(f, splat(2)));
-  const z = f64x2.mul(s, s);
-  const z2 = f64x2.mul(z, z);
-  const z4 = f64x2.mul(z2, z2);
-  const low = mulAdd(line(2.0 / 7, 2.0 / 9, z), z2, line(2.0 / 3, 2.0 / 5, z));
-  const middle = mulAdd(line(2.0 / 15, 2.0 / 17, z), z2, line(2.0 / 11, 2.0 / 13, z));
-  const series = f64x2.mul(z, mulAdd(mulAdd(line(2.0 / 19, 2.0 / 21, z), z4, middle), z4, low));
-  // 2s = f - s f, which keeps the leading term exact.
-  const correction = mulAdd(s, f64x2.sub(series, f), f64x2.mul(k, splat(LOG2_LOW)));
-  return mulAdd(k, splat(LOG2_HIGH), f64x2.add(f, correction));
+/**
+ * log(x / 2^bias) for normal x > 0, after Tang (1990). With x = 2^k z, and c the multiple of 1 / 256 nearest to z,
+ * log(z) is log(c) + 2 atanh((z - c) / (z + c)).
+ */
+export function logOfNormal(x: v128, bias: f64): v128 {
+  const exponent = i64x2.shr_u(i64x2.add(x, i64x2.splat(reinterpret<i64>(1.0) - reinterpret<i64>(Math.SQRT1_2))), 52);
+  const k = f64x2.sub(i64x2.add(exponent, splat(ROUNDER)), splat(ROUNDER + 1023 + bias));
+  const z = i64x2.add(i64x2.sub(x, i64x2.shl(exponent, 52)), splat(1));
+  const rounded = f64x2.add(z, splat(ROUNDER / 256));
+  const c = f64x2.sub(rounded, splat(ROUNDER / 256));
+  const s = f64x2.div(f64x2.sub(z, c), f64x2.add(z, c));
+  const s2 = f64x2.mul(s, s);
+  const rest = mulAdd(f64x2.mul(s, s2), line(2.0 / 3, 2.0 / 5, s2), f64x2.add(s, s));
+  return f64x2.add(mulAdd(k, splat(Math.LN2), lookUp(LOGARITHMS, rounded, 511)), rest);
 }
 
 export function logarithm(x: v128): v128 {
   const tiny = f64x2.lt(x, splat(f64.MIN_NORMAL_VALUE));
   const finite = f64x2.lt(x, splat(Infinity));
-  const scaled = v128.bitselect(f64x2.mul(x, splat(18014398509481984.0)), x, tiny);
-  const positive = v128.bitselect(logOfNormal(scaled, v128.and(tiny, splat(54))), x, finite);
+  const ofTiny = logOfNormal(f64x2.mul(x, splat(18014398509481984.0)), 54);
+  const positive = v128.bitselect(v128.bitselect(ofTiny, logOfNormal(x, 0), tiny), x, finite);
   const atEdge = v128.bitselect(splat(-Infinity), splat(NaN), f64x2.eq(x, splat(0)));
   return v128.bitselect(positive, atEdge, f64x2.gt(x, splat(0)));
 }

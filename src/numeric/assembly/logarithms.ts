@@ -33,7 +33,7 @@ function loop(
     const first = v128.load(x);
     const argument = argumentOf(form, first, v128.load(y));
     let value = splat(0);
-    if (kind == Arguments.Normal) value = logOfNormal(argument, splat(0));
+    if (kind == Arguments.Normal) value = logOfNormal(argument, 0);
     if (kind == Arguments.Any) value = logarithm(argument);
     if (form == Form.Log1p) value = f64x2.add(value, lostInSum(first, argument));
     v128.store(out, form == Form.Xlogy ? f64x2.mul(first, value) : value);

@@ -1,0 +1,34 @@
+import type { Chunk } from "../design/model-frame";
+import { totalRows } from "./fused";
+import type { Plan } from "./plan";
+
+/** The slots of a chunk that a plan reads. */
+export interface UsedSlots {
+  readonly numbers: readonly number[];
+  readonly codes: readonly number[];
+}
+
+export function usedSlots({ layouts, inputs }: Plan): UsedSlots {
+  const products = layouts.flatMap(({ strips, dense }) => [...strips, ...dense]);
+  const named = [...inputs.values()].flatMap((input) =>
+    input.kind === "slot" ? input.slot : input.kind === "predictor" ? (input.offset ?? []) : [],
+  );
+  return {
+    numbers: [...new Set([...named, ...products.flatMap((product) => product.numbers)])],
+    codes: [...new Set(products.flatMap((product) => product.factors))],
+  };
+}
+
+/** One plan over one chunk, of which it reads the `used` slots. */
+export interface Job {
+  readonly plan: Plan;
+  readonly chunk: Chunk;
+  readonly used: UsedSlots;
+  readonly segmentRows: number;
+}
+
+export const endOf = ({ chunk, segmentRows }: Job, segment: number): number =>
+  Math.min((segment + 1) * segmentRows, chunk.length);
+
+export const sumSegment = (job: Job, segment: number): Float64Array =>
+  totalRows(job.plan, job.chunk, segment * job.segmentRows, endOf(job, segment));
