@@ -1,20 +1,20 @@
-import { quiet, type Context } from "../context";
-import { lengthOf, type MatrixColumn } from "../data/column";
-import { DataFrame, findName } from "../data/frame";
+import type { Context } from "../context";
+import { lengthOf, type Column, type MatrixColumn } from "../data/column";
+import { DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
-import { builtinConstant } from "../expr/evaluate";
 import { countCodes } from "../expr/learning";
 import { copyOf } from "../numeric/pool";
-import { name, type Expr } from "../parser/expr";
+import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { designOf } from "./design";
-import { draftFrame } from "./draft";
+import { draftFrame, type Draft } from "./draft";
 import { Freezer } from "./freeze";
 import { trimLevels } from "./levels";
 import type { Chunk, Design, ModelFrame } from "./model-frame";
+import { outlineOf, type Outline } from "./outline";
 import { missingIn, RowSelector, type Selection } from "./select";
 import { sourceOf, type Census, type Reading, type Scope, type Source } from "./source";
-import { expandTerms, type Terms } from "./terms";
+import type { Terms } from "./terms";
 
 /** An expression under a name. */
 export interface NamedExpr {
@@ -59,75 +59,6 @@ export interface Prepared extends Census {
   readonly omitted?: Int32Array;
   /** Visits the rows to fit. `sourceRow` gives the position in the data of a chunk's row. */
   scan(visit: (chunk: Chunk, sourceRow: (row: number) => number) => void): Task<void>;
-}
-
-/** Adds the variables that `root` reads to `names`. The `x` of `d$x` is none. */
-function addNames(root: Expr | undefined, names: Set<string>): void {
-  const pending = root ? [root] : [];
-  for (let expr = pending.pop(); expr; expr = pending.pop()) {
-    if (expr.kind === "name") names.add(expr.name);
-    else if (expr.kind === "call")
-      for (const arg of expr.name === "$" ? expr.args.slice(0, 1) : expr.args) pending.push(arg);
-  }
-}
-
-/** The declarations that the model depends on, and the names that it leaves to the data or the script. */
-function dependencies(spec: FrameSpec, sides: readonly Terms[]): { declarations: NamedExpr[]; names: Set<string> } {
-  const names = new Set<string>();
-  for (const expr of [spec.response, spec.weights, spec.offset, spec.subset]) addNames(expr, names);
-  for (const { expr } of spec.inputs ?? []) addNames(expr, names);
-  for (const { variables, offsets } of sides) {
-    for (const expr of variables.values()) addNames(expr, names);
-    for (const expr of offsets) addNames(expr, names);
-  }
-  const declarations: NamedExpr[] = [];
-  for (const declaration of spec.declarations?.toReversed() ?? []) {
-    if (!names.delete(declaration.name)) continue;
-    declarations.push(declaration);
-    addNames(declaration.expr, names);
-  }
-  return { declarations: declarations.reverse(), names };
-}
-
-/** The column that each name means. A script's variable comes before a column in another letter case. */
-function resolveNames(
-  names: Iterable<string>,
-  source: Source,
-  scope: Scope | undefined,
-  context: Context,
-): Map<string, string> {
-  const resolved = new Map<string, string>();
-  for (const text of names) {
-    let index = findName(source.names, text);
-    if (index < 0 && source.fromFile && text && !scope?.lookup(name(text)) && !builtinConstant(text)) {
-      index = findName(source.names, text, context);
-    }
-    if (index >= 0) resolved.set(text, source.names[index]);
-  }
-  return resolved;
-}
-
-/** What `.` stands for. The response is known here by the names of its columns, in whatever case it was written. */
-function dotColumns(
-  { response, declarations = [], scope }: FrameSpec,
-  source: Source,
-  context: Context,
-): readonly string[] {
-  let columns = source.names;
-  if (declarations.length > 0)
-    columns = [...new Set([...columns, ...declarations.map((declaration) => declaration.name)])];
-  if (!source.fromFile) return columns;
-  const names = new Set<string>();
-  addNames(response, names);
-  const taken = new Set(
-    resolveNames(
-      [...names].filter((text) => !columns.includes(text)),
-      source,
-      scope,
-      quiet(context),
-    ).values(),
-  );
-  return columns.filter((column) => !taken.has(column));
 }
 
 /** With no data, a script's vectors are the columns, and the first of them decides the number of rows. */
@@ -176,24 +107,34 @@ function noRows(frame: ModelFrame, { sample }: Reading, missing: number): Tildef
   return new TildefitError("no-rows", `There are no rows to fit: ${cause}.`);
 }
 
+/** A single row is left out, since there a constant passes for a column. */
+function areNumbers(columns: readonly string[], { sample }: Reading): boolean {
+  const isNumbers = (column: Column): boolean => column.kind === "number" && column.type !== "date";
+  return sample.length > 1 && columns.every((column) => isNumbers(sample.rawColumn(column)));
+}
+
+function* learnDraft(spec: FrameSpec, outline: Outline, source: Source, reading: Reading, context: Context): Task<Draft> {
+  const { terms, declarations, resolved } = outline;
+  const freezer = new Freezer({ reading, resolved, names: source.names, scope: spec.scope }, context);
+  const drafting = draftFrame(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
+  let step = drafting.next([]);
+  while (!step.done) step = drafting.next(yield* reading.ask(step.value));
+  return step.value;
+}
+
 /**
  * Takes one look at a model's rows. As in R, transforms and aggregates learn from all of them, and then the rows that
  * are outside the subset or have a missing value are dropped, and so are those of weight zero.
  */
 export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<Prepared> {
-  const options = { response: spec.response, columns: dotColumns(spec, data, context) };
-  const terms = spec.sides.map((side) => expandTerms(side, options, context));
+  const outline = outlineOf(spec, data, context);
+  const { terms } = outline;
   const source = data.names.length === 0 && spec.scope ? rowsOfScript(spec, terms) : data;
-  const { declarations, names } = dependencies(spec, terms);
-  const resolved = resolveNames(names, source, spec.scope, context);
-  const reading = yield* source.open([...new Set(resolved.values())], context);
+  const reading = yield* source.open(outline.columns, context);
   if (reading.complete && reading.sample.length === 0) throw new TildefitError("no-rows", "The data has no rows.");
-
-  const freezer = new Freezer({ reading, resolved, names: source.names, scope: spec.scope }, context);
-  const drafting = draftFrame(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
-  let step = drafting.next([]);
-  while (!step.done) step = drafting.next(yield* reading.ask(step.value));
-  const draft = step.value;
+  const learnsNothing = outline.isArithmetic && areNumbers(outline.columns, reading);
+  const known = learnsNothing ? outline.ofNumbers : undefined;
+  const draft = known?.draft ?? (yield* learnDraft(spec, outline, source, reading, context));
 
   const selector = new RowSelector(draft.frame, spec.naAction === "fail", context);
   const selection = reading.complete ? selector.select(reading.sample, context.deferral) : undefined;
@@ -208,9 +149,13 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
     context,
   );
   const chunk = selection && owned(convert(selection.chunk), selection, context);
+  const designs = known?.designs ?? terms.map((side, index) => designOf(side, frame, context, draft.offsets[index]));
+  // A comparison makes a factor, and row numbers in a subset make a column.
+  if (learnsNothing && !known && frame.factors.length === 0 && !frame.columns.some((column) => column.outside))
+    outline.ofNumbers = { draft, designs };
   return {
     frame,
-    designs: terms.map((side, index) => designOf(side, frame, context, draft.offsets[index])),
+    designs,
     terms,
     count: census.count,
     missing: census.missing,

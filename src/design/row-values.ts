@@ -79,7 +79,7 @@ export class RowValues {
 
   constructor(
     readonly length: number,
-    private readonly rawColumn: (name: string) => Column,
+    readonly rawColumn: (name: string) => Column,
     private readonly context: Context,
     /** The position of the first of these rows in their source, for messages. */
     readonly firstRow = 0,

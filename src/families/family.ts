@@ -1,3 +1,4 @@
+import { memoized } from "../memo";
 import { name, type Expr, type NameExpr } from "../parser/expr";
 import type { Link } from "./links";
 import type { Support } from "./supports";
@@ -56,10 +57,4 @@ export function predictorOf(index: number): NameExpr {
 }
 
 /** Remembers what `derive` makes of each family, so that its expressions are built and compiled once. */
-export function perFamily<F extends Family, T>(derive: (family: F) => T): (family: F) => T {
-  const known = new WeakMap<F, T>();
-  return (family) => {
-    if (!known.has(family)) known.set(family, derive(family));
-    return known.get(family) as T;
-  };
-}
+export const perFamily: <F extends Family, T>(derive: (family: F) => T) => (family: F) => T = memoized;

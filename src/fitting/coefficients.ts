@@ -5,7 +5,7 @@ import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
 import type { Link } from "../families/links";
 import { toModel } from "../likelihood/basis";
-import { combine, sandwich, sparse, transpose, widthOf, type Combination } from "../likelihood/layout";
+import { combine, sandwich, sparse, widthOf, type Combination } from "../likelihood/layout";
 import { startsOf } from "../likelihood/problem";
 import type { Rank } from "../likelihood/rank";
 import type { NamedNumbers } from "../results";
@@ -69,15 +69,22 @@ export function coefficientsOf({ parts, at, family }: Coordinates): NamedNumbers
 /** For each coefficient, its derivative in the working ones; nothing if it has no finite estimate. */
 export function jacobianOf({ parts, at, family }: Coordinates): (Combination | undefined)[] {
   const starts = startsOf(parts);
-  return parts.flatMap(({ basis, names, natural, separation }, k) => {
+  const rows: ({ at: number[]; weights: number[] } | undefined)[] = [];
+  parts.forEach(({ basis: { kept, inModel }, names, natural, separation }, k) => {
     const slope = natural ? naturalAt(family.parameters[k].link, at[starts[k]]).slope : 1;
-    const estimated = new Set(basis.kept);
-    for (const j of separation?.columns ?? []) estimated.delete(j);
-    return transpose(basis.inModel, names.length).map((row, j) => {
-      if (!estimated.has(j)) return undefined;
-      return { at: row.at.map((i) => starts[k] + i), weights: row.weights.map((weight) => slope * weight) };
+    const first = rows.length;
+    names.forEach(() => rows.push(undefined));
+    kept.forEach((j) => (rows[first + j] = { at: [], weights: [] }));
+    separation?.columns.forEach((j) => (rows[first + j] = undefined));
+    inModel.forEach((column, working) => {
+      for (let i = 0; i < column.at.length; i++) {
+        const row = rows[first + column.at[i]];
+        row?.at.push(starts[k] + working);
+        row?.weights.push(slope * column.weights[i]);
+      }
     });
   });
+  return rows;
 }
 
 const NO_ESTIMATE: Combination = { at: [0], weights: [NaN] };

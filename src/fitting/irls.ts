@@ -204,7 +204,7 @@ export function* iterate(
   });
   const done = before === undefined ? 0 : 1;
   const { history, trace, listening } = tracing(problem, context, "deviance", 2, done);
-  const solution = yield* drive<Omit<ScoredPoint, "at">>(
+  const solution = yield* drive(
     method,
     target,
     at,

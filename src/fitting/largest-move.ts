@@ -4,17 +4,16 @@ import { underived, type Basis } from "../likelihood/basis";
 /** The most that any one column's part of a step moves a sampled row's eta: a test that costs no pass. */
 export function largestMove(basis: Basis, step: Float64Array, sample: Chunk): number {
   const { strips, dense, coded } = basis.layout;
-  const moves = new Float64Array(coded + dense.length);
-  const { at, weights } = underived(basis, step);
-  for (let i = 0; i < at.length; i++) moves[at[i]] = Math.abs(weights[i]);
+  const moves = underived(basis, step);
   let largest = 0;
-  for (const { numbers, first, cells } of strips) {
+  for (let s = 0; s < strips.length; s++) {
+    const { numbers, first, cells } = strips[s];
     const reach = reachOf(numbers, 0, sample);
-    for (let cell = first; cell < first + cells; cell++) largest = Math.max(largest, moves[cell] * reach);
+    for (let cell = first; cell < first + cells; cell++) largest = Math.max(largest, Math.abs(moves[cell]) * reach);
   }
-  dense.forEach(
-    ({ numbers, centre }, j) => (largest = Math.max(largest, moves[coded + j] * reachOf(numbers, centre, sample))),
-  );
+  for (let j = 0; j < dense.length; j++) {
+    largest = Math.max(largest, Math.abs(moves[coded + j]) * reachOf(dense[j].numbers, dense[j].centre, sample));
+  }
   return largest;
 }
 

@@ -77,12 +77,12 @@ export interface Settled {
  * proves separation, or goes on until they stop, as they do when a row is merely extreme.
  */
 export function* settle(problem: GlmProblem, start: Scored, context: Context): Task<Settled> {
-  const quietly = { ...problem, trace: false };
   let scored = start;
   for (let attempt = 0; scored.solve; attempt++) {
     const { rank, at, converged } = scored;
+    if (converged && largestMove(rank.basis, scored.solve.descent, problem.sample) < DRIFTING) break;
     const step = scored.solve.descent.map((x) => -x);
-    if (converged && largestMove(rank.basis, step, problem.sample) < DRIFTING) break;
+    const quietly = { ...problem, trace: false };
     const predictors = [
       { name: predictorOf(0).name, basis: rank.basis, offset: problem.columns.offset, coefficients: at },
       { name: DRIFT.name, basis: rank.basis, coefficients: step },

@@ -5,6 +5,7 @@ import { TildefitError } from "../errors";
 import { matchArguments, type ExtraArgument, type MatchedArguments } from "../expr/arguments";
 import { asNumbers, asTexts } from "../expr/functions/coerce";
 import type { Model } from "../models/model";
+import { deparse } from "../parser/deparse";
 import { isCall, name as nameExpr, type CallExpr, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { checkChoice } from "../suggest";
@@ -13,6 +14,24 @@ import { evaluate } from "./interpreter";
 import type { Environment, Session } from "./session";
 import { bare, describeValue, itemsOf, sizeOf, type Bare, type FunctionValue, type Value, type Vector } from "./value";
 
+/** A call's arguments, as matched to these parameters. */
+interface Matching extends MatchedArguments {
+  readonly parameters: readonly string[];
+  /** `matchedCall` as text. */
+  text: string | undefined;
+}
+
+const lastMatchings = new WeakMap<CallExpr, Matching>();
+
+function matchingOf(call: CallExpr, parameters: readonly string[]): Matching {
+  const last = lastMatchings.get(call);
+  if (last?.parameters === parameters) return last;
+  const { named, rest } = matchArguments(call, parameters);
+  const matching = { named, rest, parameters, text: undefined };
+  lastMatchings.set(call, matching);
+  return matching;
+}
+
 /**
  * The arguments of one call to a builtin. Each is evaluated once, when it is first read. The readers refuse an
  * argument that is missing or of the wrong kind, so guard an optional one with `has` or `optional`.
@@ -20,7 +39,7 @@ import { bare, describeValue, itemsOf, sizeOf, type Bare, type FunctionValue, ty
 export class Arguments {
   readonly session: Session;
   readonly context: Context;
-  private readonly matched: MatchedArguments;
+  private readonly matched: Matching;
 
   constructor(
     readonly call: CallExpr,
@@ -30,7 +49,7 @@ export class Arguments {
   ) {
     this.session = environment.session;
     this.context = this.session.context;
-    this.matched = matchArguments(call, parameters);
+    this.matched = matchingOf(call, parameters);
   }
 
   /** The same call, matched to the parameters of one method of a generic function. */
@@ -57,6 +76,10 @@ export class Arguments {
   matchedCall(): CallExpr {
     const argNames = this.parameters.filter((parameter) => this.matched.named.has(parameter));
     return { ...this.call, args: argNames.map((parameter) => this.required(parameter)), argNames };
+  }
+
+  matchedText(): string {
+    return (this.matched.text ??= deparse(this.matchedCall()));
   }
 
   /** What `...` took, unevaluated. */

@@ -1,3 +1,4 @@
+import type { FamilyLike } from "../families/define";
 import type { Model } from "../models/model";
 import { runSync, type Task } from "../task";
 import type { Arguments } from "./arguments";
@@ -11,6 +12,8 @@ export interface Builtin {
   readonly visibility: "visible" | "invisible" | "inherited";
   /** For a function that fits a model: the same work in the form that can wait for rows. */
   readonly task?: (args: Arguments) => Task<Value>;
+  /** For a family's name: what it means when it is not called. */
+  readonly family?: FamilyLike;
 }
 
 /** The builtins of one topic, by name. */

@@ -41,6 +41,8 @@ function lookUp({ name, at }: NameExpr, environment: Environment): Value {
   throw new TildefitError("unknown-name", `There is no variable "${name}".${hint}`, { at });
 }
 
+const ANY_ARGUMENTS = ["..."];
+
 /** Runs a call. `known` has the values of those of its arguments that are evaluated already. */
 export function callFunction(
   call: CallExpr,
@@ -55,7 +57,7 @@ export function callFunction(
     const { name, builtin = session.builtin(name) } = callee;
     if (!builtin && !isVectorFunction(name, session.context)) throw unknownFunction(name, environment);
     const named = name === call.name ? call : { ...call, name };
-    const args = new Arguments(named, builtin?.parameters ?? ["..."], environment, known);
+    const args = new Arguments(named, builtin?.parameters ?? ANY_ARGUMENTS, environment, known);
     const value = builtin ? builtin.run(args) : callOnVectors(args);
     if (builtin?.visibility !== "inherited") session.visible = builtin?.visibility !== "invisible";
     return value;

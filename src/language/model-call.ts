@@ -7,7 +7,6 @@ import { TildefitError } from "../errors";
 import type { Dataset } from "../fitting/training";
 import type { SolverOptions } from "../models/glm";
 import type { ModelRequest } from "../models/request";
-import { deparse } from "../parser/deparse";
 import type { Expr } from "../parser/expr";
 import { checkChoice } from "../suggest";
 import type { Arguments } from "./arguments";
@@ -94,7 +93,7 @@ export function modelRequest(args: Arguments): ModelRequest {
   const { dataset, declarations } = rowsOf(args);
   return {
     kind: args.call.name,
-    call: deparse(args.matchedCall()),
+    call: args.matchedText(),
     formula: toFormula(args.formula("formula")),
     dataset,
     declarations,

@@ -1,6 +1,6 @@
 import type { Chunk, Design, ModelColumn, ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
-import { combine, sparse, widthOf, type Combination, type DenseColumn, type Layout, type Strip } from "./layout";
+import { combine, widthOf, type Combination, type DenseColumn, type Layout, type Strip } from "./layout";
 
 /**
  * The working columns of a design. They span what its model matrix spans, but are shifted and, where need be,
@@ -33,8 +33,30 @@ export function isConstant(layout: Layout): boolean {
 /** A term with no more columns than this is cheaper as dense columns than as codes. */
 const FEW_COLUMNS = 2;
 
+const unshiftedBases = new WeakMap<Design, Basis>();
+
 /** Lays a design out for passes. Given some of the rows, it shifts the columns that lie far from zero. */
 export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, sample?: Chunk): Basis {
+  let basis = unshiftedBases.get(design);
+  if (!basis) unshiftedBases.set(design, (basis = laidOut(design, frame)));
+  if (!sample) return basis;
+  const centres = design.columns.map((column) => centreOf(column, design.intercept, sample));
+  return centres.some(Boolean) ? shifted(basis, centres) : basis;
+}
+
+function shifted({ layout, columns, inModel, kept }: Basis, centres: readonly number[]): Basis {
+  const { strips, derived, coded } = layout;
+  const dense = [...layout.dense];
+  const moved = centres.map((centre, j) => {
+    if (centre === 0) return inModel[j];
+    const { numbers, factors, sizes, table } = dense[columns[j].at[0] - coded];
+    dense[columns[j].at[0] - coded] = { numbers, factors, sizes, table, centre };
+    return { at: [0, j], weights: [-centre, 1] };
+  });
+  return { layout: { strips, dense, derived, coded }, columns, inModel: moved, kept };
+}
+
+function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
   const keyOf = ({ numbers, factors }: ModelColumn): string => `${numbers.join()};${factors.join()}`;
   const sizesOf = ({ factors }: ModelColumn): number[] => factors.map((slot) => frame.factors[slot].levels.length);
   const cellsOf = (column: ModelColumn): number => sizesOf(column).reduce((product, size) => product * size, 1);
@@ -58,33 +80,33 @@ export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, samp
   design.columns.forEach((column, j) => {
     const { numbers, factors, cells, weights } = column;
     const strip = factors.length > 0 && strips.get(keyOf(column));
-    const range = sample && numbers.length > 0 ? rangeOf(column, sample) : undefined;
-    // Values that lie close together far from zero, as dates do, would lose their differences when squared.
-    const isFar = range && design.intercept && factors.length === 0 && Math.abs(range.middle) > 2 * range.width;
-    const centre = isFar ? range.middle : 0;
-    inModel.push(centre === 0 ? unit(j) : { at: [0, j], weights: [-centre, 1] });
+    inModel.push(unit(j));
     if (strip) return void columns.push({ at: cells.map((cell) => strip.first + cell), weights });
     const table = factors.length > 0 ? [...combine([{ at: cells, weights }], [1], cellsOf(column))] : undefined;
     columns.push(unit(coded + dense.length));
-    dense.push({ numbers, factors, sizes: sizesOf(column), table, centre });
+    dense.push({ numbers, factors, sizes: sizesOf(column), table, centre: 0 });
   });
   const layout = { strips: [...strips.values()], dense, derived: [], coded };
   return { layout, columns, inModel, kept: columns.map((_, j) => j) };
 }
 
-/** A typical value of a column's product of slots, and how far apart its values lie, in some of the rows. */
-function rangeOf({ name, numbers }: ModelColumn, sample: Chunk): { middle: number; width: number } {
-  let [low, high, middle] = [Infinity, -Infinity, 0];
+/**
+ * What to take from a column: a typical value if its values lie close together far from zero, as dates do, since they
+ * would lose their differences when squared. That needs an intercept to make up for it.
+ */
+function centreOf({ name, numbers, factors }: ModelColumn, hasIntercept: boolean, sample: Chunk): number {
+  if (numbers.length === 0) return 0;
+  let low = Infinity, high = -Infinity, middle = 0; // prettier-ignore
   const step = Math.ceil(sample.length / 64);
   for (let row = 0; row < sample.length; row += step) {
     let value = 1;
-    for (const slot of numbers) value *= sample.numbers[slot][row];
+    for (let i = 0; i < numbers.length; i++) value *= sample.numbers[numbers[i]][row];
     if (2 * row <= sample.length) middle = value;
     if (value < low) low = value;
     if (value > high) high = value;
   }
   checkSquarable(name, Math.max(-low, high));
-  return { middle, width: high - low };
+  return hasIntercept && factors.length === 0 && Math.abs(middle) > 2 * (high - low) ? middle : 0;
 }
 
 /** Refuses values whose squares would overflow, or would vanish and pass for zeros. */
@@ -114,10 +136,10 @@ export function toWorking({ inModel, kept }: Basis, coefficients: ArrayLike<numb
   return working;
 }
 
-/** Σ amounts[k] * (working column k), in terms of the layout's strips and dense columns alone. */
-export function underived({ layout, columns }: Basis, amounts: ArrayLike<number>): Combination {
+/** Σ amounts[k] * (working column k), as an amount of each of the layout's columns but the derived ones. */
+export function underived({ layout, columns }: Basis, amounts: ArrayLike<number>): Float64Array {
   const all = combine(columns, amounts, widthOf(layout));
+  if (layout.derived.length === 0) return all;
   const plain = layout.coded + layout.dense.length;
-  const expanded = combine(layout.derived, all.subarray(plain), plain);
-  return sparse(expanded.map((amount, j) => amount + all[j]));
+  return combine(layout.derived, all.subarray(plain), plain).map((amount, j) => amount + all[j]);
 }

@@ -38,7 +38,8 @@ function totalIn(space: Workspace, plan: Plan, chunk: Chunk, from: number, to: n
 
 /** Completes the symmetric matrices among totals from `totalRows`. */
 export function mirror({ reductions, layouts }: Plan, totals: Float64Array): Float64Array {
-  for (const { left, right, first } of reductions) {
+  for (let r = 0; r < reductions.length; r++) {
+    const { left, right, first } = reductions[r];
     if (left === undefined || left !== right) continue;
     const { coded } = layouts[left];
     const width = widthOf(layouts[left]);

@@ -10,7 +10,7 @@ export interface UsedSlots {
 
 export function usedSlots({ layouts, inputs }: Plan): UsedSlots {
   const products = layouts.flatMap(({ strips, dense }) => [...strips, ...dense]);
-  const named = [...inputs.values()].flatMap((input) =>
+  const named = inputs.flatMap((input) =>
     input.kind === "slot" ? input.slot : input.kind === "predictor" ? (input.offset ?? []) : [],
   );
   return {

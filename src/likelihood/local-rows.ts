@@ -6,7 +6,7 @@ import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Task } from "../task";
 import { mirror, totalRows } from "./fused";
 import type { Pass, Rows } from "./pass";
-import { planPass, type Plan } from "./plan";
+import { planPass, resultsOf, type Plan } from "./plan";
 import { createSampler } from "./sample";
 import { addChunk } from "./segments";
 
@@ -32,19 +32,23 @@ export function localRows(data: ChunkedRows, context: Context): Rows {
 
 function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Context): Task<Float64Array[]> {
   const { frame, count, chunk } = data;
-  const { plan, collect } = planPass(pass, frame);
-  if (chunk && count <= BLOCK_ROWS) {
-    context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
-    return collect(mirror(plan, totalRows(plan, chunk, 0, count)));
-  }
+  const plan = planPass(pass, frame);
+  const isOneBlock = chunk && count <= BLOCK_ROWS;
+  if (isOneBlock) context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
+  const totals = isOneBlock ? totalRows(plan, chunk, 0, count) : yield* totalOfChunks(data, plan, number, context);
+  return resultsOf(pass, plan, mirror(plan, totals));
+}
+
+function* totalOfChunks(data: ChunkedRows, plan: Plan, pass: number, context: Context): Task<Float64Array> {
+  const { count, chunk } = data;
   const totals = new Float64Array(plan.size);
   let rows = 0;
   // A stream reports its own progress.
   const onRows = (more: number): void =>
-    context.tick(chunk && { stage: "fitting", pass: number, rows: (rows += more), fraction: rows / count });
+    context.tick(chunk && { stage: "fitting", pass, rows: (rows += more), fraction: rows / count });
   yield* data.scan((next) => addChunk(totals, plan, next, count, context, onRows));
   if (chunk && context.deferral) testPresumption(context.deferral, plan, chunk, totals);
-  return collect(mirror(plan, totals));
+  return totals;
 }
 
 /** A value that is not finite spoils every product with its column, even by a weight of zero. */

@@ -30,15 +30,20 @@ export class Pipeline {
   private readonly program: Program;
   private readonly feeds: Feed[];
 
-  /** One iteration's pass is laid out like the last one's, so only its numbers are written again. */
+  /** A pass is mostly laid out like an earlier one, and then only its numbers are written again. */
   static of(space: Workspace, work: Work, length: number): Pipeline {
     const blockRows = Math.min(padded(length), BLOCK_ROWS);
-    const last = space.tenant;
-    const isSame = last instanceof Pipeline && last.blockRows === blockRows && last.serves(work);
-    const pipeline = isSame ? last : new Pipeline(space, work, blockRows);
-    space.settle(pipeline);
+    const pipeline = Pipeline.kept(space, work, blockRows) ?? space.keep(() => new Pipeline(space, work, blockRows));
     pipeline.bind(work);
     return pipeline;
+  }
+
+  private static kept({ tenants }: Workspace, work: Work, blockRows: number): Pipeline | undefined {
+    for (let i = tenants.length - 1; i >= 0; i--) {
+      const tenant = tenants[i] as Pipeline;
+      if (tenant.program === work.program && tenant.blockRows === blockRows && tenant.serves(work)) return tenant;
+    }
+    return undefined;
   }
 
   private constructor(
@@ -48,8 +53,7 @@ export class Pipeline {
   ) {
     this.program = program;
     this.blocks = layouts.map((layout) => new Block(space, layout, blockRows));
-    this.feeds = program.inputs.map((name): Feed => {
-      const input = inputs.get(name) as Input;
+    this.feeds = inputs.map((input): Feed => {
       const size =
         input.kind === "predictor" ? input.coefficients.length : input.kind === "form" ? input.matrix.length : 0;
       const out = isOne(input) ? ONE : input.kind === "scalar" ? space.scalar(0) : space.allocate(blockRows);
@@ -63,23 +67,23 @@ export class Pipeline {
     );
   }
 
-  private serves({ program, layouts, inputs }: Work): boolean {
-    if (program !== this.program || layouts.length !== this.blocks.length) return false;
+  private serves({ layouts, inputs }: Work): boolean {
+    if (layouts.length !== this.blocks.length) return false;
     for (let i = 0; i < layouts.length; i++) if (layouts[i] !== this.blocks[i].layout) return false;
     for (let i = 0; i < this.feeds.length; i++) {
       const { kind, slot, layout, out } = this.feeds[i];
-      const input = inputs.get(program.inputs[i]) as Input;
+      const input = inputs[i];
       if (input.kind !== kind || slotOf(input) !== slot || layoutOf(input) !== layout) return false;
       if (isOne(input) !== (out === ONE)) return false;
     }
     return true;
   }
 
-  private bind({ program, inputs }: Work): void {
+  private bind({ inputs }: Work): void {
     const { space, feeds } = this;
     for (let i = 0; i < feeds.length; i++) {
       const { out, constants } = feeds[i];
-      const input = inputs.get(program.inputs[i]) as Input;
+      const input = inputs[i];
       if (input.kind === "scalar") space.setScalar(out, input.value);
       else if (input.kind === "predictor") space.numbers.set(input.coefficients, constants / 8);
       else if (input.kind === "form") this.blocks[input.layout].storeForm(constants, input.matrix);

@@ -1,9 +1,10 @@
 import type { ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { compile, type Program } from "../expr/program";
+import type { Expr } from "../parser/expr";
 import { isConstant, type Basis } from "./basis";
 import { combine, sandwich, transpose, widthOf, type Combination, type Layout } from "./layout";
-import type { Pass, RowVariables } from "./pass";
+import type { Pass, RowVariables, Total } from "./pass";
 
 /** Where an input of a program comes from. Coefficients and matrices are in terms of a layout's columns. */
 export type Input =
@@ -29,11 +30,12 @@ export interface Reduction {
 export interface Plan {
   readonly program: Program;
   readonly layouts: readonly Layout[];
-  readonly inputs: ReadonlyMap<string, Input>;
+  /** In the order of the program's. */
+  readonly inputs: readonly Input[];
   readonly reductions: readonly Reduction[];
   /** How many numbers the totals are. A matrix is whole, row by row. */
   readonly size: number;
-  readonly inSingles?: boolean;
+  readonly inSingles: boolean;
 }
 
 function indexIn(layouts: Layout[], layout: Layout): number {
@@ -41,69 +43,73 @@ function indexIn(layouts: Layout[], layout: Layout): number {
   return index < 0 ? layouts.push(layout) - 1 : index;
 }
 
+function named<T extends { readonly name: string }>(list: readonly T[] | undefined, name: string): T | undefined {
+  for (let i = 0; list && i < list.length; i++) if (list[i].name === name) return list[i];
+  return undefined;
+}
+
+function inputOf(name: string, variables: RowVariables, frame: ModelFrame, layouts: Layout[]): Input {
+  const value = variables.scalars?.get(name);
+  if (value !== undefined) return { kind: "scalar", value };
+  const predictor = named(variables.predictors, name);
+  if (predictor) {
+    const { basis, offset } = predictor;
+    if (predictor.coefficients.length === 0)
+      return offset === undefined ? { kind: "scalar", value: 0 } : { kind: "slot", slot: offset };
+    const coefficients = combine(basis.columns, predictor.coefficients, widthOf(basis.layout));
+    if (offset === undefined && isConstant(basis.layout)) return { kind: "scalar", value: coefficients[0] };
+    return { kind: "predictor", layout: indexIn(layouts, basis.layout), coefficients, offset };
+  }
+  const form = named(variables.forms, name);
+  if (form) {
+    const { columns, layout } = form.basis;
+    const rows = transpose(columns, widthOf(layout));
+    return { kind: "form", layout: indexIn(layouts, layout), matrix: sandwich(rows, form.matrix, columns.length, rows) };
+  }
+  const slot = variables.slots?.get(name) ?? named(frame.inputs, name)?.slot;
+  if (slot !== undefined) return { kind: "slot", slot };
+  if (name === "trials") return inputOf("weight", variables, frame, layouts);
+  if (name === "weight" || name === "dispersion") return { kind: "scalar", value: 1 };
+  throw new TildefitError("unknown-name", `The rows have no variable "${name}".`);
+}
+
 /** Finds each variable of a program, and adds the layouts that they need to `layouts`. */
-export function bindInputs(
-  program: Program,
-  variables: RowVariables,
-  frame: ModelFrame,
-  layouts: Layout[],
-): Map<string, Input> {
-  const bind = (name: string): Input => {
-    const value = variables.scalars?.get(name);
-    if (value !== undefined) return { kind: "scalar", value };
-    const predictor = variables.predictors?.find((candidate) => candidate.name === name);
-    if (predictor) {
-      const { basis, offset } = predictor;
-      if (predictor.coefficients.length === 0)
-        return offset === undefined ? { kind: "scalar", value: 0 } : { kind: "slot", slot: offset };
-      const coefficients = combine(basis.columns, predictor.coefficients, widthOf(basis.layout));
-      if (offset === undefined && isConstant(basis.layout)) return { kind: "scalar", value: coefficients[0] };
-      return { kind: "predictor", layout: indexIn(layouts, basis.layout), coefficients, offset };
-    }
-    const form = variables.forms?.find((candidate) => candidate.name === name);
-    if (form) {
-      const { columns, layout } = form.basis;
-      const rows = transpose(columns, widthOf(layout));
-      return {
-        kind: "form",
-        layout: indexIn(layouts, layout),
-        matrix: sandwich(rows, form.matrix, columns.length, rows),
-      };
-    }
-    const slot = variables.slots?.get(name) ?? frame.inputs.find((input) => input.name === name)?.slot;
-    if (slot !== undefined) return { kind: "slot", slot };
-    if (name === "trials") return bind("weight");
-    if (name === "weight" || name === "dispersion") return { kind: "scalar", value: 1 };
-    throw new TildefitError("unknown-name", `The rows have no variable "${name}".`);
-  };
-  const inputs = new Map<string, Input>();
-  for (const name of program.inputs) inputs.set(name, bind(name));
+export function bindInputs(program: Program, variables: RowVariables, frame: ModelFrame, layouts: Layout[]): Input[] {
+  const inputs: Input[] = [];
+  for (let i = 0; i < program.inputs.length; i++) inputs.push(inputOf(program.inputs[i], variables, frame, layouts));
   return inputs;
 }
 
 const ONE_COLUMN: Combination[] = [{ at: [0], weights: [1] }];
 
-/** A pass's plan, and the function that turns the plan's totals into the pass's. */
-export function planPass(pass: Pass, frame: ModelFrame): { plan: Plan; collect(totals: Float64Array): Float64Array[] } {
-  const program = compile(pass.totals.map((total) => total.of));
+const exprOf = (total: Total): Expr => total.of;
+const spanOf = (basis?: Basis): number => (basis ? widthOf(basis.layout) : 1);
+const varying = (layouts: Layout[], basis?: Basis): number | undefined =>
+  basis && !isConstant(basis.layout) ? indexIn(layouts, basis.layout) : undefined;
+
+export function planPass(pass: Pass, frame: ModelFrame): Plan {
+  const program = compile(pass.totals.map(exprOf));
   const layouts: Layout[] = [];
   const inputs = bindInputs(program, pass, frame, layouts);
-  const varying = (basis?: Basis): number | undefined =>
-    basis && !isConstant(basis.layout) ? indexIn(layouts, basis.layout) : undefined;
-  const width = (basis?: Basis): number => (basis ? widthOf(basis.layout) : 1);
-
+  const reductions: Reduction[] = [];
   let size = 0;
-  const reductions = pass.totals.map((total): Reduction => {
-    const left = varying(total.left);
-    const right = varying(total.right);
-    const first = size;
-    size += width(total.left) * width(total.right);
-    return left === undefined ? { left: right, right: undefined, first } : { left, right, first };
-  });
-  const collect = (totals: Float64Array): Float64Array[] =>
-    pass.totals.map(({ left, right }, i) => {
-      const { first } = reductions[i];
-      return sandwich(left?.columns ?? ONE_COLUMN, totals, width(right), right?.columns ?? ONE_COLUMN, first);
-    });
-  return { plan: { program, layouts, inputs, reductions, size, inSingles: pass.inSingles }, collect };
+  for (let i = 0; i < pass.totals.length; i++) {
+    const total = pass.totals[i];
+    const left = varying(layouts, total.left);
+    const right = varying(layouts, total.right);
+    reductions.push({ left: left ?? right, right: left === undefined ? undefined : right, first: size });
+    size += spanOf(total.left) * spanOf(total.right);
+  }
+  return { program, layouts, inputs, reductions, size, inSingles: pass.inSingles === true };
+}
+
+/** Turns the totals of a pass's plan into the pass's own. */
+export function resultsOf(pass: Pass, { reductions }: Plan, totals: Float64Array): Float64Array[] {
+  const results: Float64Array[] = [];
+  for (let i = 0; i < reductions.length; i++) {
+    const { left, right } = pass.totals[i];
+    const { first } = reductions[i];
+    results.push(sandwich(left?.columns ?? ONE_COLUMN, totals, spanOf(right), right?.columns ?? ONE_COLUMN, first));
+  }
+  return results;
 }

@@ -106,7 +106,7 @@ function* resolveRank(full: Basis, first: Normal, evaluate: (basis: Basis) => Ta
         const tolerance =
           (1e-6 * Math.sqrt(centred[column]) + 1e-9 * Math.sqrt(squares[column])) / Math.sqrt(first.weight);
         const amounts = new Float64Array(k + 1).fill(1 / (tolerance || 1e-12), k);
-        return { column, inModel: basis.inModel[k], inLayout: underived(basis, amounts) };
+        return { column, inModel: basis.inModel[k], inLayout: sparse(underived(basis, amounts)) };
       });
       aliases.push(...found);
       [basis, normal] = without(basis, normal, found, width);
@@ -154,7 +154,7 @@ function withResiduals(basis: Basis, factor: Cholesky, troubled: readonly number
     const amounts = [...regressionOf(factor, k).map((coefficient) => -coefficient), 1];
     const [own] = columns[k].at;
     const index = own >= firstDerived ? own : firstDerived + derived.length;
-    derived[index - firstDerived] = underived(basis, amounts);
+    derived[index - firstDerived] = sparse(underived(basis, amounts));
     inModel[k] = sparse(combine(basis.inModel, amounts, width));
     columns[k] = { at: [index], weights: [1] };
   }

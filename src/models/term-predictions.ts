@@ -53,7 +53,7 @@ export function predictTerms(
     return { values: padded(combined((j) => coefficients[j])), errors: padded(variances.map(Math.sqrt)) };
   });
   return {
-    labels: design.termLabels,
+    labels: [...design.termLabels],
     columns: terms.map(({ values }) => values),
     errors: seFit ? terms.map(({ errors }) => errors) : undefined,
     constant: estimated.reduce((sum, j) => sum + means[j] * coefficients[j], 0),

@@ -30,6 +30,7 @@ export const ONE: Address = 7168 + 1;
 const FIRST_FREE = 8192;
 /** WebAssembly memory never shrinks, so a workspace that grew past this is left to the garbage collector. */
 const KEPT_BYTES = 16 * 2 ** 20;
+const [MOST_TENANTS, TENANTS_BYTES] = [16, 2 ** 21];
 
 /** Rows to a block: enough to hide the cost of a call, and few enough to stay in cache. */
 export const BLOCK_ROWS = 1024;
@@ -47,10 +48,10 @@ export class Workspace {
   readonly kernels: Kernels;
   numbers: Float64Array;
   integers: Int32Array;
-  /** Whoever laid the memory out last, while nobody else has allocated since. */
-  tenant?: object;
+  /** What `keep` has laid out. Their memory stays theirs from one loan to the next. */
+  tenants: object[] = [];
   private free = FIRST_FREE;
-  private tenantEnd = FIRST_FREE;
+  private tenantsEnd = FIRST_FREE;
 
   constructor() {
     module ??= new WebAssembly.Module(Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0)));
@@ -65,7 +66,6 @@ export class Workspace {
   /** Room for `count` numbers, not cleared. */
   allocate(count: number): Address {
     const address = this.free;
-    if (address < this.tenantEnd) this.tenant = undefined;
     this.free += 8 * padded(count);
     const shortfall = this.free - 8 * this.numbers.length;
     if (shortfall > 0) {
@@ -95,10 +95,16 @@ export class Workspace {
     for (let i = address >>> 3, end = i + 4; i < end; i++) numbers[i] = value;
   }
 
-  /** Marks what has been allocated as `tenant`'s, or gives the last tenant its memory back as it left it. */
-  settle(tenant: object): void {
-    if (tenant === this.tenant) this.free = this.tenantEnd;
-    else [this.tenant, this.tenantEnd] = [tenant, this.free];
+  /** Makes a tenant, which allocates as it likes. Call it first in a loan, since the earlier tenants may have to go. */
+  keep<T extends object>(make: () => T): T {
+    if (this.tenants.length === MOST_TENANTS || this.tenantsEnd > TENANTS_BYTES) {
+      this.tenants = [];
+      this.free = this.tenantsEnd = FIRST_FREE;
+    }
+    const tenant = make();
+    this.tenants.push(tenant);
+    this.tenantsEnd = this.free;
+    return tenant;
   }
 
   fill(address: Address, count: number, value: number): void {
@@ -127,7 +133,7 @@ export class Workspace {
     try {
       return work(space);
     } finally {
-      space.free = FIRST_FREE;
+      space.free = space.tenantsEnd;
       if (space.numbers.byteLength <= KEPT_BYTES) idle = space;
     }
   }

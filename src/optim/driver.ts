@@ -3,7 +3,7 @@ import { TildefitError } from "../errors";
 import { checkLimit } from "../limits";
 import { mapTask, type Task } from "../task";
 import { withDifferences } from "./differences";
-import type { Evaluation, Order } from "./problem";
+import type { Evaluation, Order, Problem } from "./problem";
 import { clamp, isUsable, type Point, type Setting, type Solver, type Steps, type StopReason } from "./solver";
 
 /** What every solver can be told. */
@@ -35,12 +35,6 @@ export interface Method<P extends Point = Point> {
   maxIterations(size: number): number;
 }
 
-/** A `Problem` whose evaluations may carry more, as EM's carry the next parameters. */
-interface Evaluator<E extends Evaluation> {
-  readonly order: Order;
-  evaluate(at: Float64Array, order: Order): Task<E>;
-}
-
 /** Whether the search has run to the end of what floating point can hold. */
 function hasRunAway({ at, value }: Point): boolean {
   for (let i = 0; i < at.length; i++)
@@ -48,15 +42,19 @@ function hasRunAway({ at, value }: Point): boolean {
   return value < -1e150;
 }
 
+function* pointAt(at: Float64Array, evaluation: Task<Evaluation>): Task<Point> {
+  const { value, gradient, hessian, next } = yield* evaluation;
+  return { at, value: Number.isFinite(value) ? value : Infinity, gradient, hessian, next };
+}
+
 /** Runs a solver on a problem: counts, limits, traces, and supplies the derivatives that the problem lacks. */
-export function* drive<E extends Evaluation>(
-  method: Method<E & Point>,
-  problem: Evaluator<E>,
+export function* drive<P extends Point = Point>(
+  method: Method<P>,
+  problem: Problem,
   start: Float64Array,
   options: DriverOptions,
   context: Context,
-): Task<Solution<E & Point>> {
-  type P = E & Point;
+): Task<Solution<P>> {
   checkDriverOptions(options, context);
   const { trace, maxEvaluations = Infinity } = options;
   const { maxIterations = Math.min(method.maxIterations(start.length), context.limits.iterations) } = options;
@@ -67,10 +65,7 @@ export function* drive<E extends Evaluation>(
   function evaluateDirectly(at: Float64Array, order: Order): Task<P> {
     evaluations++;
     context.tick();
-    // Object.assign, because V8 is slow to add a property after a spread.
-    return mapTask(problem.evaluate(at, Math.min(order, problem.order) as Order), (found) =>
-      Object.assign({}, found, { at, value: Number.isFinite(found.value) ? found.value : Infinity }),
-    );
+    return pointAt(at, problem.evaluate(at, Math.min(order, problem.order) as Order)) as Task<P>;
   }
   const complete = (point: P, order: Order): Task<P> =>
     mapTask(answer(withDifferences(point, order, setting), evaluateDirectly), (more) => ({ ...point, ...more }));

@@ -9,6 +9,8 @@ export interface Evaluation {
   readonly gradient?: Float64Array;
   /** Symmetric, row by row. */
   readonly hessian?: Float64Array;
+  /** For EM: where one of its steps leads from here. */
+  readonly next?: Float64Array;
 }
 
 /** A function to minimise, as solvers see it. One evaluation is one pass over the rows. */

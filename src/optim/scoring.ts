@@ -66,7 +66,8 @@ function* solver(start: ScoredPoint, options: ScoringOptions): Steps<StopReason,
       next = yield* evaluate<ScoredPoint>(along(solve, 2 ** -halvings), 2);
     }
     const isSettled = isIdle || Math.abs(next.value - point.value) <= tolerance(next.value);
-    yield* accept<ScoredPoint>((point = Object.assign(next, { solve })));
+    point = { at: next.at, value: next.value, gradient: next.gradient, hessian: next.hessian, solve };
+    yield* accept(point);
     if (isSettled && !goesOn && iteration >= minIterations) return halvings > 10 && !isIdle ? "stalled" : "converged";
   }
 }

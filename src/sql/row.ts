@@ -117,7 +117,7 @@ export class SqlRow {
   }
 
   /** The outputs of a program. */
-  run(program: Program, inputs: ReadonlyMap<string, Input>, layouts: readonly Layout[]): Sql[] {
+  run(program: Program, inputs: readonly Input[], layouts: readonly Layout[]): Sql[] {
     const values: Value[] = [];
     for (const { expr, primitive, operands } of program.nodes) {
       if (primitive?.native)
@@ -134,7 +134,7 @@ export class SqlRow {
             operands.map((operand) => values[operand]),
           ),
         );
-      else if (expr.kind === "name") values.push(this.#input(inputs.get(expr.name)!, layouts));
+      else if (expr.kind === "name") values.push(this.#input(inputs[program.inputs.indexOf(expr.name)], layouts));
       else values.push(numberConstant(expr.kind === "number" ? expr.value : NaN));
     }
     return program.outputs.map((output) => numberOf(this.#dialect, values[output]));

@@ -1,7 +1,7 @@
 import type { Chunk, ModelFrame } from "../design/model-frame";
 import { widthOf } from "../likelihood/layout";
 import type { Pass, Rows } from "../likelihood/pass";
-import { planPass, type Plan } from "../likelihood/plan";
+import { planPass, resultsOf, type Plan } from "../likelihood/plan";
 import type { Task } from "../task";
 import type { Chosen } from "./census";
 import { anyOf, double, ONE, product, sql, type Sql } from "./fragment";
@@ -59,7 +59,7 @@ export function tableRows(
   const results = new Map<string, unknown[][]>();
 
   function* total(pass: Pass): Task<Float64Array[]> {
-    const { plan, collect } = planPass(pass, frame);
+    const plan = planPass(pass, frame);
     const row = new SqlRow(frame, translator);
     const totals = new Float64Array(plan.size);
     const sums = sumsOf(plan, row, totals);
@@ -77,7 +77,7 @@ export function tableRows(
     if (broken.rows > 0) throw incomplete();
     if (!known) session.passed("fitting", count);
     if (plan.layouts.length === 0) results.set(query.statement, result);
-    return collect(totals);
+    return resultsOf(pass, plan, totals);
   }
 
   function* draw(size: number): Task<Chunk> {

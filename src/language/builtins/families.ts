@@ -22,7 +22,7 @@ export function linkOf(args: Arguments, name = "link"): Link | undefined {
 
 /** A family under its name in scripts. Its other arguments fix its other parameters. */
 export function familyBuiltin(family: FamilyLike): Builtin {
-  return builtin("link, ...", (args) => {
+  const called = builtin("link, ...", (args) => {
     if (args.call.args.length === 0) return { kind: "family", family: toFamily(family) };
     if (typeof family !== "function")
       throw new TildefitError("bad-family", `The family ${family.name} takes no arguments.`);
@@ -35,6 +35,7 @@ export function familyBuiltin(family: FamilyLike): Builtin {
       family: (family as FamilyFunction)({ ...Object.fromEntries(constants), link: linkOf(args) }),
     };
   });
+  return { ...called, family };
 }
 
 /** The family that a value means: `poisson`, `poisson()` or `"poisson"`. */
@@ -42,7 +43,9 @@ export function familyOf(value: Value, { session, environment }: Arguments): Fam
   let given = bare(value);
   if (given?.kind === "text" || given?.kind === "function") {
     const name = given.kind === "text" ? String(given.values[0]) : given.name;
-    if (!session.builtin(name)) {
+    const named = session.builtin(name);
+    if (named?.family) return toFamily(named.family);
+    if (!named) {
       throw new TildefitError("bad-family", `There is no family "${name}".${didYouMean(name, session.builtinNames())}`);
     }
     given = bare(invoke({ kind: "function", name }, [], environment));
