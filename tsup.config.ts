@@ -1,9 +1,10 @@
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { defineConfig, type Options } from "tsup";
+import { librariesByCondition, oneMainChunk } from "./scripts/build-plugins.js";
 import { licenceNotices } from "./scripts/licence-notices.js";
 
 /** What package.json exports. A `-node` entry is the twin that the "node" condition selects. */
-const libraries = {
+const entries = {
   index: "src/index.ts",
   "index-node": "src/node/main.ts",
   node: "src/node/index.ts",
@@ -13,6 +14,7 @@ const libraries = {
   "parquet-node": "src/node/parquet.ts",
   sql: "src/sql/index.ts",
 };
+const libraries = ["beta", "chardet", "chevrotain", "csv", "matrix", "special"];
 const programs = { cli: "src/cli/main.ts", worker: "src/node/worker.ts" };
 
 // tsup leaves dependencies and peers as imports, and bundles the devDependencies that the source uses.
@@ -24,25 +26,55 @@ const shared: Options = {
   removeNodeProtocol: false,
   // One copy of each class, so that `instanceof TildefitError` holds across entries.
   splitting: true,
-  // Most of the time of `import` goes to reading text. Names stay, so that stack traces can be read.
-  minifyWhitespace: true,
+  // Most of the time of `import` goes to reading text, and one character past ASCII doubles its size in memory. The
+  // names of functions and classes stay, so that stack traces can be read.
+  minify: "terser",
+  terserOptions: {
+    module: false,
+    toplevel: false,
+    compress: false,
+    keep_fnames: true,
+    keep_classnames: true,
+    format: { ascii_only: true, max_line_len: 200 },
+  },
+  esbuildPlugins: [librariesByCondition],
   esbuildOptions(options) {
-    options.lineLimit = 200;
     options.legalComments = "none"; // They are in the file of notices.
     // The package exports one bundle, from which nothing unused can be left out.
     options.alias = { "ml-matrix": "./node_modules/ml-matrix/src/index.js" };
   },
 };
 
-/** With `--out-dir`, only the ES modules are built, which takes a second. */
+/** A file for each library, which `on-demand.cjs` loads. */
+const onDemand: Options = {
+  ...shared,
+  entry: Object.fromEntries(libraries.map((name) => [`libraries/${name}`, `src/libraries/${name}.ts`])),
+  format: "cjs",
+  splitting: false,
+  minify: true,
+  onSuccess: async () => cpSync("src/libraries/on-demand.cjs", "dist/libraries/on-demand.cjs"),
+};
+
+/** With `--out-dir dist`, CommonJS entries and declarations are left out, which is much quicker. */
 export default defineConfig(({ outDir }) => {
-  const modules: Options = { ...shared, entry: { ...libraries, ...programs }, format: "esm" };
-  if (outDir) return modules;
   rmSync("dist", { recursive: true, force: true });
+  const forEntries = [librariesByCondition, oneMainChunk(entries.index, Object.values(entries))];
+  const notices = licenceNotices("dist/THIRD-PARTY-NOTICES.txt");
+  const modules: Options[] = [
+    {
+      ...shared,
+      entry: { ...entries, "libraries/index": "src/libraries/index.ts" },
+      format: "esm",
+      esbuildPlugins: [...forEntries, notices],
+    },
+    { ...shared, entry: programs, format: "esm", minify: false, minifyWhitespace: true },
+    onDemand,
+  ];
+  if (outDir) return modules;
   return [
-    { ...modules, esbuildPlugins: [licenceNotices("dist/THIRD-PARTY-NOTICES.txt")] },
+    ...modules,
     // `treeshake` has Rollup turn the chunks into CommonJS. tsup's other converter breaks `a ?? (yield* b)`.
-    { ...shared, entry: libraries, format: "cjs", shims: true, treeshake: true },
-    { entry: libraries, format: ["esm", "cjs"], dts: { only: true } },
+    { ...shared, entry: entries, format: "cjs", shims: true, treeshake: true, esbuildPlugins: forEntries },
+    { entry: entries, format: ["esm", "cjs"], dts: { only: true } },
   ];
 });

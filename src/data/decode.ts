@@ -1,5 +1,5 @@
-import { detect } from "chardet";
 import { TildefitError } from "../errors";
+import { loadChardet } from "../libraries";
 
 const SAMPLE_BYTES = 1 << 14;
 
@@ -24,7 +24,7 @@ export class FileDecoder {
     const text = new TextDecoder().decode(bytes.subarray(0, start));
     this.#held = bytes.subarray(start);
     if (ascii === bytes.length || (!last && this.#held.length < SAMPLE_BYTES)) return text;
-    this.#decoder = decoderFor(detect(sampleOf(this.#held)) ?? "utf-8");
+    this.#decoder = decoderFor(loadChardet().detect(sampleOf(this.#held)) ?? "utf-8");
     return text + this.decode(this.#held, last);
   }
 }

@@ -110,7 +110,15 @@ function outlineAfresh(spec: FrameSpec, source: Source, context: Context): Outli
   const resolved = resolveNames(reads.names, source, spec.scope, context);
   const isAllColumns = resolved.size === reads.names.size;
   const isArithmetic = reads.isArithmetic && isAllColumns && context.functions.size === 0;
-  return { terms, declarations, resolved, columns: [...new Set(resolved.values())], isAllColumns, isArithmetic, ofNumbers: undefined };
+  return {
+    terms,
+    declarations,
+    resolved,
+    columns: [...new Set(resolved.values())],
+    isAllColumns,
+    isArithmetic,
+    ofNumbers: undefined,
+  };
 }
 
 /** All that an outline and its draft depend on, as a list to compare. */
@@ -129,7 +137,8 @@ export function outlineOf(spec: FrameSpec, source: Source, context: Context): Ou
   const key = spec.sides.at(0);
   const givens = givensOf(spec, source, context);
   const last = key && lastOutlines.get(key);
-  if (last?.givens.length === givens.length && last.givens.every((given, i) => given === givens[i])) return last.outline;
+  if (last?.givens.length === givens.length && last.givens.every((given, i) => given === givens[i]))
+    return last.outline;
   let isQuiet = true;
   const outline = outlineAfresh(spec, source, {
     ...context,

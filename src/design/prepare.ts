@@ -113,7 +113,13 @@ function areNumbers(columns: readonly string[], { sample }: Reading): boolean {
   return sample.length > 1 && columns.every((column) => isNumbers(sample.rawColumn(column)));
 }
 
-function* learnDraft(spec: FrameSpec, outline: Outline, source: Source, reading: Reading, context: Context): Task<Draft> {
+function* learnDraft(
+  spec: FrameSpec,
+  outline: Outline,
+  source: Source,
+  reading: Reading,
+  context: Context,
+): Task<Draft> {
   const { terms, declarations, resolved } = outline;
   const freezer = new Freezer({ reading, resolved, names: source.names, scope: spec.scope }, context);
   const drafting = draftFrame(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);

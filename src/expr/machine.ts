@@ -25,7 +25,8 @@ export class Machine {
   ) {
     const { addresses } = this;
     let kinds = "";
-    for (let i = 0; i < inputs.length; i++) kinds += (addresses[i] = inputs[i]) === ONE ? "1" : inputs[i] & 1 ? "s" : "b";
+    for (let i = 0; i < inputs.length; i++)
+      kinds += (addresses[i] = inputs[i]) === ONE ? "1" : inputs[i] & 1 ? "s" : "b";
     const { scalars, blockCount, steps } = (this.schedule = scheduleOf(program, kinds));
     const firstScalar = space.store(scalars) + 1;
     for (let i = 0; i < scalars.length; i += 4) addresses.push(firstScalar + 8 * i);

@@ -1,4 +1,4 @@
-import { Matrix, solve } from "ml-matrix";
+import { loadMatrix } from "../libraries";
 
 /** The divided difference of `y` over the points `first` to `last`. */
 function divided(x: readonly number[], y: readonly number[], first: number, last: number): number {
@@ -21,6 +21,7 @@ export function interpolate(
   const gap = (i: number): number => x[i + 1] - x[i];
 
   // The unknowns are a sixth of the second derivative at each knot.
+  const { Matrix, solve } = loadMatrix();
   const system = Matrix.zeros(x.length, x.length);
   const right = x.map((_, i) => {
     if (i > 0 && i < last) {

@@ -175,7 +175,17 @@ export class Block {
       const skip = 8 * row;
       const count = Math.min(slice, rows - row);
       const weights = w && w + skip;
-      space.kernels.addGram(out, pitch, dense + skip, denseCount, other.dense + skip, other.denseCount, weights, scratch, count);
+      space.kernels.addGram(
+        out,
+        pitch,
+        dense + skip,
+        denseCount,
+        other.dense + skip,
+        other.denseCount,
+        weights,
+        scratch,
+        count,
+      );
     }
   }
 

@@ -57,7 +57,8 @@ function testPresumption(deferral: Deferral, plan: Plan, chunk: Chunk, totals: F
   for (const { left } of plan.reductions) {
     if (left === undefined) continue;
     const { strips, dense } = plan.layouts[left];
-    for (const { numbers } of [...strips, ...dense]) for (const slot of numbers) deferral.proveFinite(chunk.numbers[slot]);
+    for (const { numbers } of [...strips, ...dense])
+      for (const slot of numbers) deferral.proveFinite(chunk.numbers[slot]);
   }
 }
 

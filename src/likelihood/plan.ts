@@ -64,7 +64,11 @@ function inputOf(name: string, variables: RowVariables, frame: ModelFrame, layou
   if (form) {
     const { columns, layout } = form.basis;
     const rows = transpose(columns, widthOf(layout));
-    return { kind: "form", layout: indexIn(layouts, layout), matrix: sandwich(rows, form.matrix, columns.length, rows) };
+    return {
+      kind: "form",
+      layout: indexIn(layouts, layout),
+      matrix: sandwich(rows, form.matrix, columns.length, rows),
+    };
   }
   const slot = variables.slots?.get(name) ?? named(frame.inputs, name)?.slot;
   if (slot !== undefined) return { kind: "slot", slot };

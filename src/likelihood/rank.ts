@@ -135,7 +135,10 @@ function* resolveRank(full: Basis, first: Normal, evaluate: (basis: Basis) => Ta
 }
 
 /** Each column's weighted sum of squares about zero, and about its mean if the first column is constant. */
-export function columnSquares({ inModel, layout }: Basis, gram: Float64Array): { squares: number[]; centred: number[] } {
+export function columnSquares(
+  { inModel, layout }: Basis,
+  gram: Float64Array,
+): { squares: number[]; centred: number[] } {
   const size = inModel.length;
   const hasIntercept = layout.dense[0]?.numbers.length === 0 && layout.dense[0].factors.length === 0;
   const squares = inModel.map(({ at, weights }, j) => {

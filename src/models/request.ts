@@ -136,7 +136,9 @@ export function fitRequest<F extends Fit>(
   const origin = { dataset, spec };
   const attempt = (told: Context): Task<Fitted<F>> =>
     withTraining(origin, told, (training) => fittedOf(work(training, labels, told), origin, training, told));
-  return dataset.kind === "frame" && dataset.rowCount > SMALL_ROWS ? deferring(context, hasWorkers(context.threads), attempt) : attempt(context);
+  return dataset.kind === "frame" && dataset.rowCount > SMALL_ROWS
+    ? deferring(context, hasWorkers(context.threads), attempt)
+    : attempt(context);
 }
 
 function* fittedOf<F extends Fit>(

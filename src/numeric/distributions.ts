@@ -1,4 +1,4 @@
-import betaincinv from "@stdlib/math-base-special-betaincinv";
+import { loadBeta } from "../libraries";
 import {
   betaCdf,
   gammaCdf,
@@ -74,6 +74,7 @@ export function fQuantile(p: number, df1: number, df2: number, upper = false): n
   if (!(p >= 0 && p <= 1 && df1 > 0 && df2 > 0)) return NaN;
   if (df2 === Infinity) return chiSquaredQuantile(p, df1, upper) / df1;
   if (df1 === Infinity) return df2 / chiSquaredQuantile(p, df2, !upper);
+  const { betaincinv } = loadBeta();
   const x = betaincinv(p, df1 / 2, df2 / 2, upper);
   const complement = x > 0.5 ? betaincinv(p, df2 / 2, df1 / 2, !upper) : 1 - x;
   return (df2 * x) / (df1 * complement);

@@ -1,16 +1,12 @@
-import betainc from "@stdlib/math-base-special-betainc";
-import erfc from "@stdlib/math-base-special-erfc";
-import erfcinv from "@stdlib/math-base-special-erfcinv";
-import gammaln from "@stdlib/math-base-special-gammaln";
-
-export { default as digamma } from "@stdlib/math-base-special-digamma";
-export { default as trigamma } from "@stdlib/math-base-special-trigamma";
+import { loadBeta, loadSpecial } from "../libraries";
 
 /** log √(2π). */
 export const LOG_ROOT_TWO_PI = 0.9189385332046728;
 
 /** log |Γ(x)|. */
-export const logGamma: (x: number) => number = gammaln;
+export const logGamma = (x: number): number => loadSpecial().gammaln(x);
+export const digamma = (x: number): number => loadSpecial().digamma(x);
+export const trigamma = (x: number): number => loadSpecial().trigamma(x);
 
 /** log B(a, b). Stirling's series cancels the large terms on paper, where three log-gammas would lose their digits. */
 export function logBeta(a: number, b: number): number {
@@ -39,7 +35,7 @@ function logComplement(x: number): number {
 
 /** Φ(z). The upper tail is `normalCdf(-z)`. */
 export function normalCdf(z: number): number {
-  return erfc(-z * Math.SQRT1_2) / 2;
+  return loadSpecial().erfc(-z * Math.SQRT1_2) / 2;
 }
 
 /** log Φ(z), finite for every finite z. */
@@ -54,7 +50,7 @@ export function logNormalCdf(z: number): number {
 
 /** Φ⁻¹(p). */
 export function normalQuantile(p: number): number {
-  return 0 - Math.SQRT2 * erfcinv(2 * p);
+  return 0 - Math.SQRT2 * loadSpecial().erfcinv(2 * p);
 }
 
 /** The regularised incomplete gamma function P(shape, x), or with `upper` its complement. */
@@ -116,7 +112,7 @@ export function betaCdf(x: number, a: number, b: number, upper = false): number 
   if (Number.isNaN(x) || !(a >= 0 && b >= 0)) return NaN;
   if (x <= 0 || (a === Infinity && x < 1)) return upper ? 1 : 0;
   if (x >= 1 || b === Infinity) return upper ? 0 : 1;
-  return betainc(x, a, b, true, upper);
+  return loadBeta().betainc(x, a, b, true, upper);
 }
 
 /** The log of `betaCdf`, which does not underflow. */

@@ -1,4 +1,4 @@
-import { EigenvalueDecomposition, Matrix } from "ml-matrix";
+import { loadMatrix } from "../libraries";
 import { cholesky, solveCholesky } from "../numeric/cholesky";
 import { dot, freeParameters, isBlocked, magnitude, type Point, type Setting } from "./solver";
 
@@ -50,6 +50,7 @@ function freeStep(point: Point, curvature: Float64Array, free: readonly number[]
   if (factor.pivots.every((pivot) => pivot > LEAST_EIGENVALUE)) return toStep(solveCholesky(factor, descent));
 
   // With each eigenvalue replaced by its size, the step goes downhill and away from saddles (Greenstadt 1967).
+  const { EigenvalueDecomposition, Matrix } = loadMatrix();
   const matrix = Matrix.from1DArray(count, count, scaled);
   const { realEigenvalues: values, eigenvectorMatrix: vectors } = new EigenvalueDecomposition(matrix, {
     assumeSymmetric: true,

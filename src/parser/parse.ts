@@ -1,11 +1,8 @@
-import { Lexer } from "chevrotain";
 import { TildefitError } from "../errors";
 import { checkLimit, defaultLimits, type Limits } from "../limits";
 import type { Expr } from "./expr";
-import { Grammar } from "./grammar";
-import { tokenize, vocabulary } from "./tokens";
+import { createGrammar, type Grammar } from "./grammar";
 
-let lexer: Lexer | undefined;
 let grammar: Grammar | undefined;
 
 /** Programs fit the same few short texts over and over, and the same tree brings back what was compiled from it. */
@@ -27,9 +24,7 @@ export function parseScript(text: string, limits: Limits = defaultLimits): reado
 function parseAfresh(text: string, limits: Limits): Expr[] {
   if (typeof text !== "string") throw new TildefitError("bad-argument", "A script or formula must be a string.");
   checkLimit(limits, "scriptLength", text.length, "characters in the script");
-  lexer ??= new Lexer(vocabulary, { positionTracking: "onlyOffset", skipValidations: true, recoveryEnabled: false });
-  grammar ??= new Grammar();
-  return grammar.read(text, tokenize(lexer, text), limits);
+  return (grammar ??= createGrammar()).read(text, limits);
 }
 
 /** The statements of a script, each with its text and the comments before and beside it. */

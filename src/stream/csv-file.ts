@@ -1,4 +1,5 @@
 import type { CsvOptions } from "../data/csv/options";
+import { readCsvFiles } from "./csv";
 import { streamOf, type ReadableSource } from "./passes";
 import { blobStore, type Store } from "./spill";
 
@@ -18,8 +19,7 @@ export interface CsvStream extends ReadableSource {
 
 /** The rows of the files, one after another. */
 export function csvStream(files: readonly CsvFile[]): CsvStream {
-  // Loaded on demand, since the tables that tell encodings apart are large.
-  return { ...streamOf(async (context) => (await import("./csv")).readCsvFiles(files, context)), files };
+  return { ...streamOf(async (context) => readCsvFiles(files, context)), files };
 }
 
 export function isGzip(name: string): boolean {

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { TildefitError } from "../../src/errors";
 import { deparse } from "../../src/parser/deparse";
 import { call, name, number, string, type Expr } from "../../src/parser/expr";
-import { Grammar } from "../../src/parser/grammar";
+import { createGrammar } from "../../src/parser/grammar";
 import { parseExpression, parseScript } from "../../src/parser/parse";
 
 /** The tree in prefix form, without places, and without round brackets, which only group. */
@@ -15,7 +15,7 @@ function shape(expr: Expr): string {
 }
 
 test("the grammar passes Chevrotain's validations", () => {
-  expect(() => new Grammar({ validate: true })).not.toThrow();
+  expect(() => createGrammar({ validate: true })).not.toThrow();
 });
 
 test.each([

@@ -1,5 +1,6 @@
-import { CsvError, parse, type Info, type Options } from "#csv-parse";
+import type { Info, Options } from "#csv-parse";
 import { TildefitError } from "../../errors";
+import { loadCsv } from "../../libraries";
 
 export interface Dialect {
   /** `""` is any run of spaces and tabs. */
@@ -41,14 +42,16 @@ function parseRecords(text: string, input: string, firstLine: number, dialect: D
     skip_empty_lines: true,
   };
   const endLines = (to?: number): number[] =>
-    (parse(input, { ...options, info: true, to }) as unknown as { info: Info }[]).map(({ info }) => info.lines);
+    (loadCsv().parse(input, { ...options, info: true, to }) as unknown as { info: Info }[]).map(
+      ({ info }) => info.lines,
+    );
 
   try {
     let lines: number[] | undefined;
     const lineOf = (record: number): number => firstLine - 1 + (lines ??= endLines())[record];
-    return { records: parse(input, options), lineOf, rest: "", parsed: true };
+    return { records: loadCsv().parse(input, options), lineOf, rest: "", parsed: true };
   } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
+    if (!(error instanceof loadCsv().CsvError)) throw error;
     const whole = error.records ? (endLines(error.records as number).at(-1) ?? 0) : 0;
     if (error.code !== "CSV_QUOTE_NOT_CLOSED") throw badQuote(firstLine + whole);
     const end = offsetAfterLines(text, whole);

@@ -1,9 +1,10 @@
-import { CholeskyDecomposition, EigenvalueDecomposition, LuDecomposition, Matrix } from "ml-matrix";
+import type { Matrix } from "ml-matrix";
 import type { Context } from "../../context";
 import type { MatrixColumn } from "../../data/column";
 import { TildefitError } from "../../errors";
 import { callVectorFunction } from "../../expr/evaluate";
 import { splitColumns } from "../../expr/functions/coerce";
+import { loadMatrix } from "../../libraries";
 import { checkLimit } from "../../limits";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
@@ -57,6 +58,7 @@ function square(args: Arguments, name: string): Matrix {
   if (matrix.rowCount !== matrix.columns.length || matrix.rowCount === 0) args.refuse(name, "a square matrix");
   checkLimit(args.context.limits, "vectorLength", matrix.rowCount ** 3 / 20, "steps in a decomposition");
   if (!args.numbers(name).every(Number.isFinite)) args.refuse(name, "a matrix of finite numbers");
+  const { Matrix } = loadMatrix();
   return new Matrix(matrix.columns).transpose();
 }
 
@@ -68,6 +70,7 @@ const columnsOf = (matrix: Matrix): MatrixColumn => ({
 
 function solve(args: Arguments): Value {
   const [matrix, { rowNames, columnNames }] = [square(args, "a"), args.matrix("a")];
+  const { LuDecomposition, Matrix } = loadMatrix();
   const decomposition = new LuDecomposition(matrix);
   const inverse = decomposition.isSingular() ? undefined : decomposition.solve(Matrix.eye(matrix.rows));
   const norm = (of: Matrix): number => Math.max(...Matrix.abs(of).sum("column"));
@@ -146,15 +149,20 @@ export const matrices: Builtins = {
   ),
   solve: builtin("a, b", solve),
   diag: builtin("x, nrow", diagonal),
-  det: builtin("x", (args) => numberValue(new LuDecomposition(square(args, "x")).determinant)),
+  det: builtin("x", (args) => {
+    const { LuDecomposition } = loadMatrix();
+    return numberValue(new LuDecomposition(square(args, "x")).determinant);
+  }),
   chol: builtin("x", (args) => {
     const matrix = square(args, "x");
+    const { CholeskyDecomposition } = loadMatrix();
     const decomposition = new CholeskyDecomposition(matrix.add(matrix.transpose()).div(2));
     if (!decomposition.isPositiveDefinite()) args.refuse("x", "positive definite");
     return { ...args.matrix("x"), columns: columnsOf(decomposition.lowerTriangularMatrix.transpose()).columns };
   }),
   eigen: builtin("x", (args) => {
     const matrix = square(args, "x");
+    const { EigenvalueDecomposition, Matrix } = loadMatrix();
     if (Matrix.sub(matrix, matrix.transpose()).norm() > 1e-10 * matrix.norm()) args.refuse("x", "a symmetric matrix");
     const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(matrix, { assumeSymmetric: true });
     return listValue({

@@ -1,0 +1,1 @@
+export { createToken, EmbeddedActionsParser, EOF, Lexer } from "chevrotain";
