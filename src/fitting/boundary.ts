@@ -6,7 +6,7 @@ import { problemOf } from "../likelihood/problem";
 import { solve } from "../optim/solve";
 import { call, name } from "../parser/expr";
 import type { Task } from "../task";
-import { irls, isCutShort, scoredAt, type GlmProblem, type Scored } from "./irls";
+import { irls, isCutShort, observedProblem, scoredAt, type GlmProblem, type Scored } from "./irls";
 
 /** IRLS, carried on along the edge of the family's range if it runs into that, and by Newton's method if it is slow. */
 export function* irlsWithinRange(problem: GlmProblem, context: Context): Task<Scored> {
@@ -18,8 +18,7 @@ export function* irlsWithinRange(problem: GlmProblem, context: Context): Task<Sc
 
 /** Where the expected curvature is far from the observed, IRLS crawls or circles. Nothing if Newton fails too. */
 export function* byNewton(problem: GlmProblem, scored: Scored, context: Context): Task<Scored | undefined> {
-  const columns = [{ ...problem.columns, basis: scored.rank.basis }];
-  const target = problemOf(problem.rows, glmTerms(problem.family).observed, columns);
+  const target = observedProblem(problem, scored.rank.basis);
   const { at, converged, reason, iterations } = yield* solve(target, scored.at, { maxIterations: 50 }, context);
   if (!converged) return undefined;
   return { ...(yield* scoredAt(problem, scored, at)), converged, reason, iterations: scored.iterations + iterations };

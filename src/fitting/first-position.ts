@@ -8,11 +8,20 @@ import { constantDesign, type Basis } from "../likelihood/basis";
 import { sums, type Rows } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
 import { reweighted } from "../likelihood/rewritten";
-import type { Task } from "../task";
+import { mapTask, type Task } from "../task";
 import { partOf, warnOfRank } from "./coefficients";
 import { guessOf, type Control } from "./control";
 import type { Estimate, Part } from "./fit";
-import { linkOf, projectGuess, projectStart, safeStart, type Guess, type Start } from "./starts";
+import {
+  isValid,
+  linkOf,
+  projectGuess,
+  projectStart,
+  safeStart,
+  type Guess,
+  type ProblemIn,
+  type Start,
+} from "./starts";
 
 /** Parts of full rank, and coefficients for them. */
 export type Position = Pick<Estimate, "parts" | "at">;
@@ -166,12 +175,13 @@ function* walkConstants(
 export function* firstPosition(rows: Rows, setup: Setup, guesses: Guesses, context: Context): Task<Position> {
   const { family, designs, mean } = setup;
   const others = yield* laterStarts(rows, setup, guesses);
-  function* isValid(basis: Basis, at: Float64Array): Task<boolean> {
-    return (yield* valueAt(rows, setup, [{ rank: { basis }, at }, ...others])) < Infinity;
-  }
+  const ofFirst: ProblemIn = (basis) => ({
+    order: 0,
+    evaluate: (at) => mapTask(valueAt(rows, setup, [{ rank: { basis }, at }, ...others]), (value) => ({ value })),
+  });
   const own = yield* projected(rows, setup, 0, guesses[0]);
-  const isUsable = own && (yield* isValid(own.rank.basis, own.at));
-  const starts = [isUsable ? own : yield* safeStart(rows, columnsOf(setup)[0], family, mean, isValid), ...others];
+  const isUsable = own && (yield* isValid(ofFirst, own));
+  const starts = [isUsable ? own : yield* safeStart(rows, columnsOf(setup)[0], family, mean, ofFirst), ...others];
   const parts = starts.map(({ rank }, k): Part => {
     const { name } = family.parameters[k];
     if (!designs[k]) return { ...partOf(constantDesign, rank), names: [name], natural: true };

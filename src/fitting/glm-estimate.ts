@@ -5,8 +5,8 @@ import { glmTerms } from "../families/scoring";
 import { basisOf, checkSquarable, type Basis } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import { sums, type Rows } from "../likelihood/pass";
-import { problemOf } from "../likelihood/problem";
 import { choleskyInAnyOrder, invertCholesky, solveCholesky } from "../numeric/cholesky";
+import type { Problem } from "../optim/problem";
 import { solve } from "../optim/solve";
 import { subtract } from "../optim/solver";
 import { runSync, type Task } from "../task";
@@ -15,7 +15,7 @@ import { listOf, partOf, warnOfRank } from "./coefficients";
 import { checkConvergence, guessOf, tracing, type Control } from "./control";
 import { firth } from "./firth";
 import type { Estimate } from "./fit";
-import { isCutShort, sampleSize, scoredAt, SMALL_ROWS, type GlmProblem, type Scored } from "./irls";
+import { isCutShort, observedProblem, sampleSize, scoredAt, SMALL_ROWS, type GlmProblem, type Scored } from "./irls";
 import type { ResponseSummary } from "./response";
 import { settle, type Settled } from "./separation";
 import { linkOf, safeStart } from "./starts";
@@ -41,7 +41,7 @@ export function* estimateGlm(
   let floor: number | undefined;
   const tolerance = (value: number): number => {
     if (Math.abs(value) >= 0.05) return epsilon * (Math.abs(value) + 0.05);
-    floor ??= devianceAboutMean(rowsOfChunk(rows.frame, sample, context), family, mean);
+    floor ??= runSync(devianceAboutMean(rowsOfChunk(rows.frame, sample, context), family, mean));
     return epsilon * (Math.abs(value) + (floor >= 0 && floor < 0.1 ? floor : 0.1) / 2);
   };
 
@@ -82,9 +82,10 @@ export function* estimateGlm(
   return estimate;
 }
 
-function devianceAboutMean(rows: Rows, family: GlmFamily, mean: number): number {
+/** The deviance of the model with the same mean in every row. */
+export function* devianceAboutMean(rows: Rows, family: GlmFamily, mean: number): Task<number> {
   const scalars = new Map([[predictorOf(0).name, linkOf(family.parameters[0].link, mean)]]);
-  return runSync(sums(rows, [glmTerms(family).deviance], { scalars }))[0];
+  return (yield* sums(rows, [glmTerms(family).deviance], { scalars }))[0];
 }
 
 function* maximise(problem: GlmProblem, control: Control, context: Context): Task<Settled> {
@@ -103,12 +104,8 @@ function* maximise(problem: GlmProblem, control: Control, context: Context): Tas
 /** Newton on the observed curvature, BFGS or Nelder-Mead. */
 function* bySolver(problem: GlmProblem, control: Control, context: Context): Task<Scored> {
   const { rows, family, columns, mean, guess } = problem;
-  const target = (basis: Basis): ReturnType<typeof problemOf> =>
-    problemOf(rows, glmTerms(family).observed, [{ ...columns, basis }]);
-  function* isValid(basis: Basis, at: Float64Array): Task<boolean> {
-    return Number.isFinite((yield* target(basis).evaluate(at, 0)).value);
-  }
-  const { rank, at } = yield* safeStart(rows, columns, family, mean, isValid, guess);
+  const target = (basis: Basis): Problem => observedProblem(problem, basis);
+  const { rank, at } = yield* safeStart(rows, columns, family, mean, target, guess);
   const { history, trace, listening } = tracing(control, context, "deviance", 2);
   const options = { method: control.method as "newton", maxIterations: control.maxIterations, trace };
   const solution = yield* solve(target(rank.basis), at, options, listening);

@@ -10,9 +10,8 @@ import { name, type Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { informativeRows, variablesAt } from "./at-fit";
 import type { Estimate, Fit } from "./fit";
-import { estimateGlm } from "./glm-estimate";
+import { devianceAboutMean, estimateGlm } from "./glm-estimate";
 import { checkResponse, type ResponseSummary } from "./response";
-import { linkOf } from "./starts";
 
 /** How well a model fits. The estimates do not need it, so for rows in memory it is computed when first asked for. */
 export interface Goodness {
@@ -66,11 +65,10 @@ function* nullDevianceOf(
     return (yield* estimateGlm(rows, { ...constantDesign, offset }, family, response, {}, quiet(context)))
       .deviance as number;
   }
-  const eta = predictorOf(0).name;
-  const variables = intercept
-    ? { scalars: new Map([[eta, linkOf(family.parameters[0].link, response.mean)]]) }
-    : { predictors: [{ ...part, name: eta, coefficients: [] }] };
-  const [deviance] = yield* sums(rows, [glmTerms(family).deviance], variables);
+  const predictors = [{ ...part, name: predictorOf(0).name, coefficients: [] }];
+  const deviance = intercept
+    ? yield* devianceAboutMean(rows, family, response.mean)
+    : (yield* sums(rows, [glmTerms(family).deviance], { predictors }))[0];
   return Number.isNaN(deviance) ? Infinity : deviance;
 }
 

@@ -55,6 +55,11 @@ export function expectedProblem({ rows, family, columns }: GlmProblem, basis: Ba
   return problemOf(rows, glmTerms(family).expected, [{ basis, offset: columns.offset }]);
 }
 
+/** The same with its observed curvature. */
+export function observedProblem({ rows, family, columns }: GlmProblem, basis: Basis): Problem {
+  return problemOf(rows, glmTerms(family).observed, [{ basis, offset: columns.offset }]);
+}
+
 /** How many rows to fit first. The sample's curvature is off by about sqrt(columns / rows). */
 export function sampleSize(count: number, columns: number): number {
   return count <= SMALL_ROWS ? count : Math.max(4000, 50 * columns, Math.min(Math.ceil(count / 24), 200_000));
@@ -105,7 +110,8 @@ function* inOnePass(problem: GlmProblem, context: Context): Task<Scored | undefi
   const { gram, products, value: before } = rank.normal;
   const value = before - dot(at, products) / 2;
   const terms = at.reduce((sum, x, j) => sum + x * x * gram[j * (at.length + 1)], before);
-  if (!(terms < 1e5 * value)) return yield* iterate(problem, { rank, at, before: NaN }, { trusting: true }, context);
+  if (!(terms < 1e5 * value))
+    return yield* iterate(problem, { ...start, hasMovedOn: true }, { trusting: true }, context);
   const solve = { from: at, factor: rank.factor, descent: new Float64Array(at.length), metEdge: false };
   return {
     at,
@@ -136,10 +142,8 @@ function* fromFirstStep(problem: GlmProblem, trusting: boolean, context: Context
 /** From a start within range every step lowers the deviance, which the first step of R's path need not. */
 export function* fromSafeStart(problem: GlmProblem, context: Context): Task<Scored> {
   const { rows, columns, family, mean, guess } = problem;
-  function* isValid(basis: Basis, at: Float64Array): Task<boolean> {
-    return Number.isFinite((yield* expectedProblem(problem, basis).evaluate(at, 0)).value);
-  }
-  return yield* iterate(problem, yield* safeStart(rows, columns, family, mean, isValid, guess), {}, context);
+  const start = yield* safeStart(rows, columns, family, mean, (basis) => expectedProblem(problem, basis), guess);
+  return yield* iterate(problem, start, {}, context);
 }
 
 /** Whether it stopped at a limit that the user set. */
@@ -164,7 +168,7 @@ function* approached(
   if (basis.layout.dense.length < WIDE) return start;
   const method = approach((gradient) => solveCholesky(factor, gradient).map((x) => x * share), problem.tolerance);
   const { at } = yield* drive(method, expectedProblem(problem, basis), start.at, {}, context);
-  return { ...start, at, before: start.before === undefined ? undefined : NaN };
+  return { ...start, at, hasMovedOn: true };
 }
 
 /** IRLS on many rows, from near the maximum. Its curvature is taken in single precision where that is as good. */
@@ -183,7 +187,7 @@ function* finishLarge(problem: GlmProblem, start: Start, context: Context): Task
 /** Runs IRLS from a start. A first step that led to the start counts as an iteration, as in R. */
 export function* iterate(
   problem: GlmProblem,
-  { rank, at, before }: Start,
+  { rank, at, before, hasMovedOn }: Start,
   options: Pick<ScoringOptions, "trusting" | "minIterations">,
   context: Context,
   target = expectedProblem(problem, rank.basis),
@@ -200,7 +204,7 @@ export function* iterate(
     trusting,
     isLong,
     tolerance: problem.tolerance,
-    before,
+    before: hasMovedOn ? undefined : before,
   });
   const done = before === undefined ? 0 : 1;
   const { history, trace, listening } = tracing(problem, context, "deviance", 2, done);

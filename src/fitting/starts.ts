@@ -10,6 +10,7 @@ import { sums, type Predictor, type Rows, type RowVariables } from "../likelihoo
 import type { Columns } from "../likelihood/problem";
 import { leastSquares, type LeastSquares, type Rank } from "../likelihood/rank";
 import { solveCholesky } from "../numeric/cholesky";
+import type { Problem } from "../optim/problem";
 import { name, type Expr } from "../parser/expr";
 import type { Task } from "../task";
 
@@ -22,6 +23,8 @@ export interface Start {
   readonly at: Float64Array;
   /** Half the deviance before it, if it is the result of a first step of IRLS. */
   readonly before?: number;
+  /** It is further on than that step, which counts as an iteration but is no test of convergence. */
+  readonly hasMovedOn?: boolean;
 }
 
 const GUESS = name(".guess");
@@ -116,17 +119,25 @@ export function projectGuess(rows: Rows, columns: Columns, guess: Guess): Task<S
   return project(rows, columns, GUESS, { predictors: [{ ...guess, name: GUESS.name }] });
 }
 
+/** The function to minimise, in the coordinates of any basis. */
+export type ProblemIn = (basis: Basis) => Problem;
+
+/** Whether the function has a value at a start. */
+export function* isValid(problemIn: ProblemIn, { rank, at }: Start): Task<boolean> {
+  return Number.isFinite((yield* problemIn(rank.basis).evaluate(at, 0)).value);
+}
+
 /** The first start that `isValid`: the guess, or else nearly the same mean in every row. */
 export function* safeStart(
   rows: Rows,
   columns: Columns,
   family: Family,
   mean: number,
-  isValid: (basis: Basis, at: Float64Array) => Task<boolean>,
+  problemIn: ProblemIn,
   guess?: Guess,
 ): Task<Start> {
   const guessed = guess && (yield* projectGuess(rows, columns, guess));
-  if (guessed && (yield* isValid(guessed.rank.basis, guessed.at))) return guessed;
+  if (guessed && (yield* isValid(problemIn, guessed))) return guessed;
   const [first] = family.parameters;
   const [total, weight] = yield* sums(rows, [template("weight * start", { start: startOf(first) }), WEIGHT], {
     scalars: new Map([[MEAN, mean]]),
@@ -135,7 +146,7 @@ export function* safeStart(
   // An offset can push some rows out of range, until the mean is moved away from that edge.
   for (const mu of [...[1, 0.1, 10, 1e-3, 1e3, 1e-6, 1e6, -1].map((factor) => factor * typical), 0.5]) {
     const start = yield* project(rows, columns, GUESS, { scalars: new Map([[GUESS.name, linkOf(first.link, mu)]]) });
-    if (start && (yield* isValid(start.rank.basis, start.at))) return start;
+    if (start && (yield* isValid(problemIn, start))) return start;
   }
   const message = `No coefficients were found that keep every row in the range of the ${family.name} family with the ${first.link.name} link.`;
   throw new TildefitError("no-convergence", `${message} Give start values, or use another link.`);

@@ -29,9 +29,10 @@ export function createSampler(count: number, size: number): { add(chunk: Chunk):
       }
       let end = taken;
       while (end < length && rows[end] < passed + chunk.length) end++;
-      const wanted = rows.subarray(taken, end);
-      numbers.forEach((column, slot) => gather(chunk.numbers[slot], wanted, passed, column.subarray(taken)));
-      codes.forEach((column, slot) => gather(chunk.codes[slot], wanted, passed, column.subarray(taken)));
+      const wanted = new Int32Array(end - taken);
+      for (let i = 0; i < wanted.length; i++) wanted[i] = rows[taken + i] - passed;
+      numbers.forEach((column, slot) => gather(chunk.numbers[slot], wanted, column.subarray(taken)));
+      codes.forEach((column, slot) => gather(chunk.codes[slot], wanted, column.subarray(taken)));
       taken = end;
       passed += chunk.length;
     },
@@ -62,7 +63,7 @@ function rowsOf(runs: readonly Run[]): Float64Array {
   return rows;
 }
 
-/** A plain loop, so that the processor fetches from several runs at once. */
-function gather<T extends Float64Array | Int32Array>(source: T, rows: Float64Array, passed: number, target: T): void {
-  for (let i = 0; i < rows.length; i++) target[i] = source[(rows[i] - passed) | 0];
+/** Every eighth row goes first: those reads all miss the cache, and the processor overlaps them when they come together. */
+function gather<T extends Float64Array | Int32Array>(source: T, rows: Int32Array, target: T): void {
+  for (let first = 0; first < 8; first++) for (let i = first; i < rows.length; i += 8) target[i] = source[rows[i]];
 }

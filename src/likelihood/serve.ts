@@ -4,7 +4,7 @@ import { totalRows } from "./fused";
 import { DONE, FAILED, Tray, type Briefing, type Message, type Segment } from "./tray";
 
 /** A model's columns are freed only once each worker has collected its views of them, which it does after this pause. */
-const PAUSE_MS = 20;
+const PAUSE_MS = 3;
 
 let job: (Briefing & { readonly trays: readonly Tray[] }) | undefined;
 let pause: ReturnType<typeof setTimeout> | undefined;

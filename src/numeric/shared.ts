@@ -3,14 +3,19 @@
 /** V8 starts a full collection when its buffers have grown by 64 MB. */
 const PRESSURE = 65 * 2 ** 20;
 
-/** A buffer that V8 counts, but that takes no memory: a resizable one is mapped afresh, and this one is never written. */
-const standIn = (bytes: number): ArrayBuffer => new ArrayBuffer(bytes, { maxByteLength: bytes });
+/**
+ * Buffers that V8 counts, but that take no memory: a resizable one is mapped afresh, and these are never written. If
+ * they are large, the first half starts a collection and the second ends it.
+ */
+function standInsFor(bytes: number): ArrayBuffer[] {
+  return [bytes / 2, bytes / 2].map((half) => new ArrayBuffer(half, { maxByteLength: half }));
+}
 
 const standIns = new WeakMap<object, readonly ArrayBuffer[]>();
 
-/** Has this thread collect its garbage soon. */
+/** Has this thread collect its garbage. */
 export function promptCollection(): void {
-  standIns.set({}, [standIn(PRESSURE)]);
+  standIns.set({}, standInsFor(2 * PRESSURE));
 }
 
 /**
@@ -18,11 +23,10 @@ export function promptCollection(): void {
  * each. Workers can read them where they are.
  */
 export function reserveColumns(count: number, length: number): () => Float64Array {
-  // The first half starts a collection and the second ends it, so that the columns can have the memory that it frees.
-  const halves = [standIn(4 * count * length), standIn(4 * count * length)];
+  const counted = standInsFor(8 * count * length);
   return () => {
     const buffer = new SharedArrayBuffer(8 * length);
-    standIns.set(buffer, halves);
+    standIns.set(buffer, counted);
     return new Float64Array(buffer);
   };
 }

@@ -1,5 +1,6 @@
+import { inverse, Matrix } from "ml-matrix";
 import { describe, expect, test } from "vitest";
-import { binomial, Gamma, gaussian, glm, likelihood, lm, poisson } from "tildefit";
+import { binomial, Gamma, gaussian, glm, likelihood, lm, modelMatrix, poisson } from "tildefit";
 import { simulate, takeRows } from "./simulate";
 
 const ROWS = 60_000;
@@ -79,4 +80,32 @@ test("a factor of 600 levels has the means and errors of its groups", () => {
     expect(estimate).toBeCloseTo(Math.log(mean(term.slice(1)) / mean("g0000")), 8);
     expect(stdError).toBeCloseTo(Math.sqrt(1 / total(term.slice(1)) + 1 / total("g0000")), 6);
   }
+});
+
+describe("a wide fit, whose curvature may be taken in single precision", () => {
+  const many = simulate(5, 25_000, { numbers: 37 });
+  const formula = "count ~ . - binary - amount";
+  const changed = (name, change) => ({ ...many, [name]: many[name].map(change) });
+
+  /** The largest relative error of a variance, against the inverse of X'WX in doubles at the same weights. */
+  function errorOf(data) {
+    const model = glm(formula, { data, family: poisson, epsilon: 1e-15 });
+    const centred = Object.entries(data).map(([name, x]) => [name, /^x/.test(name) ? x.map((v) => v - x[0]) : x]);
+    const { values } = modelMatrix(formula, { data: Object.fromEntries(centred) });
+    const mu = model.fitted();
+    const weighted = new Matrix(values).mulColumnVector(Array.from(mu, Math.sqrt));
+    const norms = Matrix.pow(weighted, 2).sum("column").map(Math.sqrt);
+    weighted.divRowVector(norms);
+    const exact = inverse(weighted.transpose().mmul(weighted)).diag();
+    const errors = model.tidy().map(({ stdError }, j) => Math.abs((stdError * norms[j]) ** 2 / exact[j] - 1));
+    return Math.max(...errors.slice(1));
+  }
+
+  test.each([
+    ["plain columns", many],
+    ["a column some way from zero", changed("x3", (x) => x + 8)],
+    ["a column that is nearly another", changed("x3", (x, row) => many.x4[row] + 6e-3 * x)],
+    ["a column too small for singles", changed("x3", (x) => 1e-30 * x)],
+    ["a column too large for singles", changed("x3", (x) => 1e30 * x)],
+  ])("has exact standard errors with %s", (_, data) => expect(errorOf(data)).toBeLessThan(3e-7));
 });

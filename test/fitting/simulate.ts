@@ -22,6 +22,12 @@ export function simulate(seed, rows, { numbers = 2, levels = 4 } = {}) {
   };
 }
 
+/** The same rows with their numbers in `Float64Array`s, which a fit borrows. */
+export const typed = (data) =>
+  Object.fromEntries(
+    Object.entries(data).map(([name, values]) => [name, name === "g" ? [...values] : Float64Array.from(values)]),
+  );
+
 export const takeRows = (data, rows) =>
   Object.fromEntries(Object.entries(data).map(([name, values]) => [name, rows.map((row) => values[row])]));
 

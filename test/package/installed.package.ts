@@ -67,6 +67,13 @@ describe.each([
     expect(shell(folder, "node", file)).toMatch(AIRCRAFT);
   });
 
+  test.each(["cjs", "esm"])("a bundle for Node, as %s, has every library that it loads on demand", (format) => {
+    const outfile = join(scratch, `bundle.${format === "esm" ? "mjs" : "cjs"}`);
+    const entry = format === "esm" ? "fit.mjs" : "fit.cjs";
+    shell(folder, tool("esbuild"), entry, "--bundle", "--platform=node", `--format=${format}`, `--outfile=${outfile}`);
+    expect(shell(folder, "node", outfile)).toMatch(AIRCRAFT);
+  });
+
   test("npx runs the aircraft script", () => {
     expect(shell(folder, "npx", "--no", "tildefit", "run", "aircraft.R")).toMatch(AIRCRAFT);
   });
