@@ -3,7 +3,19 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { Buffer } from "node:buffer";
 import asc from "assemblyscript/asc";
 
-const flags = ["-O3", "--enable", "simd", "--runtime", "stub", "--noAssert", "--initialMemory", "4", "--use", "abort="];
+const flags = [
+  "-O3",
+  "--enable",
+  "simd",
+  "--runtime",
+  "stub",
+  "--noAssert",
+  "--initialMemory",
+  "4",
+  "--use",
+  "abort=",
+  "--exportTable",
+];
 
 // Marks every helper @inline. Prettier and ESLint cannot read a decorator on a function, so the source has none.
 function readInlined(path) {

@@ -1,17 +1,26 @@
 import { TildefitError } from "../errors";
-import { BLOCK_ROWS, ONE, padded, Workspace, type Address } from "../numeric/workspace";
+import { BLOCK_ROWS, ONE, padded, placeOf, Workspace, type Address } from "../numeric/workspace";
 import { call, name, type Expr } from "../parser/expr";
 import type { Native } from "./native";
 import type { Primitive } from "./primitives";
 import { compile, type Program } from "./program";
 import { scheduleOf, type Instruction, type Schedule } from "./schedule";
 
+/** Steps that kernels run without coming back to JavaScript, listed in the workspace; or else one that needs it. */
+type Stage =
+  | { readonly first: Address; end: Address; readonly instruction?: undefined }
+  | { readonly instruction: Instruction; readonly table: Address };
+
+/** As `runSteps` reads them. */
+const STEP_WORDS = 5;
+
 /** A program laid out in a workspace. */
 export class Machine {
   private readonly schedule: Schedule;
   private readonly addresses: Address[] = [];
-  /** The tables of costly primitives, by step. */
-  private tables?: Address[];
+  private readonly setup: readonly Stage[];
+  private readonly spread: readonly Stage[];
+  private readonly steps: readonly Stage[];
 
   /**
    * `inputs` has a block for each variable that varies by row, and a `Workspace.scalar` for each that does not. One
@@ -27,13 +36,13 @@ export class Machine {
     let kinds = "";
     for (let i = 0; i < inputs.length; i++)
       kinds += (addresses[i] = inputs[i]) === ONE ? "1" : inputs[i] & 1 ? "s" : "b";
-    const { scalars, blockCount, steps } = (this.schedule = scheduleOf(program, kinds));
+    const { scalars, blockCount, setup, spread, steps } = (this.schedule = scheduleOf(program, kinds));
     const firstScalar = space.store(scalars) + 1;
     for (let i = 0; i < scalars.length; i += 4) addresses.push(firstScalar + 8 * i);
-    const firstBlock = space.allocate(blockCount * blockRows);
-    for (let i = 0; i < blockCount; i++) addresses.push(firstBlock + 8 * i * blockRows);
-    if (blockRows < REMEMBERED / 4) return;
-    this.tables = steps.map(({ primitive }) => (primitive.costly && primitive.arity === 1 ? emptyTable(space) : 0));
+    for (let i = 0; i < blockCount; i++) addresses.push(space.allocate(blockRows));
+    this.setup = this.staged(setup, false);
+    this.spread = this.staged(spread, false);
+    this.steps = this.staged(steps, blockRows >= REMEMBERED / 4);
   }
 
   /** Where one of the program's outputs is after `run`. */
@@ -47,33 +56,59 @@ export class Machine {
 
   /** Computes what is the same in every row. Call it after the scalar inputs change, and before `run`. */
   setUp(): void {
-    this.execute(this.schedule.setup, 4);
-    this.execute(this.schedule.spread, this.blockRows);
+    this.execute(this.setup, 4);
+    this.execute(this.spread, this.blockRows);
   }
 
   run(rows: number): void {
-    this.execute(this.schedule.steps, rows, this.tables);
+    this.execute(this.steps, rows);
   }
 
-  private execute(instructions: readonly Instruction[], count: number, tables?: readonly Address[]): void {
+  private staged(instructions: readonly Instruction[], remembers: boolean): Stage[] {
     const { addresses, space } = this;
-    const rows = padded(count);
-    for (let i = 0; i < instructions.length; i++) {
-      const { primitive, out, x, y, z, operands } = instructions[i];
-      const target = addresses[out] & ~1;
-      if (primitive.kernel) space.kernels[primitive.kernel](target, addresses[x], addresses[y], addresses[z], rows);
-      else if (primitive.native)
-        natively(
-          primitive.native,
-          space,
-          target,
-          operands.map((operand) => addresses[operand]),
-          count,
-        );
-      else if (tables?.[i])
-        remembering(primitive.scalar as Scalar, space.numbers, tables[i], target, addresses[x], rows);
-      else rowByRow(primitive.scalar as Scalar, space.numbers, target, addresses[x], addresses[y], addresses[z], rows);
+    const stages: Stage[] = [];
+    let next = space.allocate((STEP_WORDS * instructions.length + 1) >> 1);
+    for (const instruction of instructions) {
+      const { primitive, out, x, y, z } = instruction;
+      if (!primitive.kernel) {
+        stages.push({
+          instruction,
+          table: remembers && primitive.costly && primitive.arity === 1 ? emptyTable(space) : 0,
+        });
+        continue;
+      }
+      const step = [placeOf(primitive.kernel), addresses[out] & ~1, addresses[x], addresses[y], addresses[z]];
+      space.integers.set(step, next / 4);
+      const last = stages.at(-1);
+      if (last && !last.instruction) last.end += 4 * STEP_WORDS;
+      else stages.push({ first: next, end: next + 4 * STEP_WORDS });
+      next += 4 * STEP_WORDS;
     }
+    return stages;
+  }
+
+  private execute(stages: readonly Stage[], count: number): void {
+    for (let i = 0; i < stages.length; i++) {
+      const stage = stages[i];
+      if (stage.instruction) this.inJavaScript(stage.instruction, stage.table, count);
+      else this.space.kernels.runSteps(stage.first, stage.end, padded(count));
+    }
+  }
+
+  private inJavaScript({ primitive, out, x, y, z, operands }: Instruction, table: Address, count: number): void {
+    const { addresses, space } = this;
+    const target = addresses[out] & ~1;
+    const apply = primitive.scalar as Scalar;
+    if (primitive.native)
+      natively(
+        primitive.native,
+        space,
+        target,
+        operands.map((operand) => addresses[operand]),
+        count,
+      );
+    else if (table) remembering(apply, space.numbers, table, target, addresses[x], padded(count));
+    else rowByRow(apply, space.numbers, target, addresses[x], addresses[y], addresses[z], padded(count));
   }
 }
 

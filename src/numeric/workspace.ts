@@ -6,13 +6,19 @@ export type Address = number;
 /** Applies one function to `rows` rows of its operands. */
 export type RowKernel = (out: Address, x: Address, y: Address, z: Address, rows: number) => void;
 
-export type RowKernelName =
-  | ("copy" | "add" | "subtract" | "multiply" | "divide" | "negate" | "absolute" | "squareRoot")
-  | ("least" | "greatest" | "exp" | "expm1" | "log" | "log1p" | "weigh" | "xlogy")
-  | ("less" | "atMost" | "equal" | "both" | "choose");
+const ROW_KERNELS = [
+  ...(["copy", "add", "subtract", "multiply", "divide", "negate", "absolute", "squareRoot"] as const),
+  ...(["least", "greatest", "exp", "expm1", "log", "log1p", "weigh", "xlogy"] as const),
+  ...(["less", "atMost", "equal", "both", "choose"] as const),
+];
+
+export type RowKernelName = (typeof ROW_KERNELS)[number];
+
+/** A row kernel's place in the table that `runSteps` calls through. Place 0 is the compiler's. */
+export const placeOf = (kernel: RowKernelName): number => 1 + ROW_KERNELS.indexOf(kernel);
 
 type BlockKernelName =
-  | ("addCombination" | "addProducts" | "addGram" | "packSingles" | "addSingleGram")
+  | ("runSteps" | "addCombination" | "addProducts" | "addGram" | "packSingles" | "addSingleGram")
   | ("addLookup" | "addPairLookup" | "addByCodes" | "addColumnsByCode" | "packRows" | "addRowsByCode");
 
 /** The exports of `assembly/`, where each is described. */
@@ -20,6 +26,7 @@ export type Kernels = Record<RowKernelName, RowKernel> &
   Record<BlockKernelName, (...operands: number[]) => void> & {
     sum(x: Address, rows: number): number;
     memory: WebAssembly.Memory;
+    table: WebAssembly.Table;
   };
 
 const PAGE = 65_536;
@@ -58,6 +65,7 @@ export class Workspace {
     this.kernels = new WebAssembly.Instance(module).exports as unknown as Kernels;
     this.numbers = new Float64Array(this.kernels.memory.buffer);
     this.integers = new Int32Array(this.kernels.memory.buffer);
+    for (const kernel of ROW_KERNELS) this.kernels.table.set(this.kernels.table.grow(1), this.kernels[kernel]);
     this.setScalar(ONE, 1);
     for (let j = 0; j < 256; j++) this.numbers[POWERS / 8 + j] = 2 ** (j / 256);
     for (let j = 0; j < 512; j++) this.numbers[LOGARITHMS / 8 + j] = Math.log(j / 256);

@@ -3,3 +3,4 @@ export * from "./dense";
 export * from "./single";
 export * from "./coded";
 export * from "./logarithms";
+export * from "./steps";
