@@ -109,22 +109,26 @@ export function designOf(
   return { columns, termLabels: terms.map(({ label }) => label), intercept, offset };
 }
 
-/** The values of one model column. A row with a missing number or level gets `NaN`. */
-export function columnValues(
-  { numbers, factors, cells, weights }: ModelColumn,
-  frame: ModelFrame,
-  chunk: Chunk,
-): Float64Array {
-  const values = new Float64Array(chunk.length);
-  let stride = 1;
-  for (const slot of factors) {
-    const codes = chunk.codes[slot];
-    for (let row = 0; row < values.length; row++) values[row] += codes[row] < 0 ? NaN : stride * codes[row];
-    stride *= frame.factors[slot].levels.length;
+/** Each row's cell of some factors, or -1 if a level is missing. */
+function cellsOf(factors: readonly number[], frame: ModelFrame, chunk: Chunk): Int32Array {
+  if (factors.length === 1) return chunk.codes[factors[0]];
+  const cells = new Int32Array(chunk.length);
+  for (const slot of factors.toReversed()) {
+    const [codes, size] = [chunk.codes[slot], frame.factors[slot].levels.length];
+    for (let row = 0; row < cells.length; row++)
+      cells[row] = (cells[row] | codes[row]) < 0 ? -1 : cells[row] * size + codes[row];
   }
-  const byCell = new Float64Array(stride);
-  cells.forEach((cell, position) => (byCell[cell] = weights[position]));
-  for (let row = 0; row < values.length; row++) if (values[row] >= 0) values[row] = byCell[values[row]];
+  return cells;
+}
+
+function columnValues(column: ModelColumn, rowCells: Int32Array, frame: ModelFrame, chunk: Chunk): Float64Array {
+  const { numbers, factors, cells, weights } = column;
+  const cellCount = factors.reduce((count, slot) => count * frame.factors[slot].levels.length, 1);
+  const values = new Float64Array(chunk.length);
+  // The weight of a missing cell goes in front, which spares the loop a test.
+  const byCell = new Float64Array(1 + cellCount).fill(NaN, 0, 1);
+  cells.forEach((cell, position) => (byCell[cell + 1] = weights[position]));
+  for (let row = 0; row < values.length; row++) values[row] = byCell[rowCells[row] + 1];
   for (const slot of numbers) {
     const multipliers = chunk.numbers[slot];
     for (let row = 0; row < values.length; row++) values[row] *= multipliers[row];
@@ -132,8 +136,18 @@ export function columnValues(
   return values;
 }
 
+/** The values of some model columns, one at a time. A row with a missing number or level gets `NaN`. */
+export function* valuesOf(columns: readonly ModelColumn[], frame: ModelFrame, chunk: Chunk): Generator<Float64Array> {
+  let last: { key: string; cells: Int32Array } | undefined;
+  for (const column of columns) {
+    const key = column.factors.join();
+    if (last?.key !== key) last = { key, cells: cellsOf(column.factors, frame, chunk) };
+    yield columnValues(column, last.cells, frame, chunk);
+  }
+}
+
 /** The dense model matrix, column by column. Fits never need it. */
 export function denseColumns(design: Design, frame: ModelFrame, chunk: Chunk, context: Context): Float64Array[] {
   context.allocate(chunk.length * design.columns.length);
-  return design.columns.map((column) => (context.tick(), columnValues(column, frame, chunk)));
+  return Array.from(valuesOf(design.columns, frame, chunk), (values) => (context.tick(), values));
 }

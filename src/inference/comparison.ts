@@ -10,6 +10,12 @@ import { checkGlm, type Subject } from "./study";
 import { chiSquaredTails, falls, fTails, rises, tableOf, type TestColumn, type TestName } from "./table";
 import { unaliased, waldStatistic } from "./wald";
 
+function sumOfSizes(values: Float64Array): number {
+  let sum = 0;
+  for (let row = 0; row < values.length; row++) sum += Math.abs(values[row]);
+  return sum;
+}
+
 /** Why the likelihoods of these models cannot be compared, if they cannot. */
 export function mismatchOf(subjects: readonly Subject[]): string | undefined {
   const counts = subjects.map(({ fit }) => fit.nobs);
@@ -22,7 +28,7 @@ export function mismatchOf(subjects: readonly Subject[]): string | undefined {
     return values ? [{ values, label: fit.frame.numbers[slot as number].label }] : [];
   });
   // Sums do not depend on the order of the rows, which likelihoods do not either.
-  const totals = chunks.map(({ values }) => values.reduce((sum, y) => sum + Math.abs(y), 0));
+  const totals = chunks.map(({ values }) => sumOfSizes(values));
   const odd = totals.findIndex((total) => Math.abs(total - totals[0]) > 1e-9 * totals[0]);
   if (odd < 0) return undefined;
   const [first, other] = [chunks[0].label, chunks[odd].label];

@@ -1,6 +1,6 @@
 import type { Column, Factor, LogicalColumn, NumberColumn } from "../data/column";
 import { DataFrame } from "../data/frame";
-import { quantileOf } from "../expr/functions/quantile";
+import { quantilesOf } from "../expr/functions/quantile";
 import type { NamedNumbers } from "../results";
 import { dateText, type VectorColumn } from "./cells";
 import { printGrid, printLabelled } from "./layout";
@@ -13,8 +13,7 @@ const STATISTICS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."];
 
 /** The least, the quartiles and the greatest of numbers that are not missing. */
 export function fiveNumbers(values: Float64Array): number[] {
-  const sorted = values.slice().sort();
-  return [0, 0.25, 0.5, 0.75, 1].map((share) => (sorted.length > 0 ? quantileOf(sorted, share) : NaN));
+  return quantilesOf(values.slice(), [0, 0.25, 0.5, 0.75, 1]);
 }
 
 /** The numbers of R's `summary` of a vector: quartiles and mean, or counts. */
