@@ -5,8 +5,8 @@ import { columnSquares } from "./rank";
 
 /** With fewer dense columns, rounding them to singles costs what it saves. */
 const FEWEST_COLUMNS = 32;
-/** A variance's relative error is about 1e-8 times its inflation factor. */
-const MOST_INFLATION = 50;
+/** A variance's relative error is up to about 5e-8 times its inflation factor, and mostly far less. */
+const MOST_INFLATION = 10;
 /** Sums of squares up to this size, and down to its inverse, have terms well inside a single's range. */
 const LARGEST_SQUARES = 1e18;
 
