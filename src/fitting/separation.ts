@@ -7,10 +7,11 @@ import { combine } from "../likelihood/layout";
 import { sums, type Predictor, type Rows } from "../likelihood/pass";
 import { leastSquares, type Alias } from "../likelihood/rank";
 import { reweighted } from "../likelihood/rewritten";
+import { invertCholesky } from "../numeric/cholesky";
 import { name, number, type Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { byNewton, irlsWithinRange } from "./boundary";
-import { partOf } from "./coefficients";
+import { partOf, variancesOf } from "./coefficients";
 import type { Separation } from "./fit";
 import { fromSafeStart, iterate, type GlmProblem, type Scored } from "./irls";
 import { largestMove } from "./largest-move";
@@ -159,11 +160,7 @@ function* prove(
     if (further) continue;
 
     const size = (amount: number, column: number): number => Math.abs(amount) * Math.sqrt(scored.rank.squares[column]);
-    const involved = finite.rank.aliases.filter(isNew).flatMap(({ inModel: { at, weights } }) => {
-      const largest = at.reduce((most, column, i) => Math.max(most, size(weights[i], column)), 0);
-      return at.filter((column, i) => size(weights[i], column) > 1e-10 * largest);
-    });
-    const infinite = [...new Set(involved)].sort((a, b) => a - b);
+    const infinite = involvedIn(finite.rank.aliases.filter(isNew), finite, problem);
     const largest = infinite.reduce((most, column) => Math.max(most, size(inModel[column], column)), 0);
     const limits = infinite.map((column) =>
       size(inModel[column], column) > 1e-10 * largest ? inModel[column] * Infinity : NaN,
@@ -172,4 +169,18 @@ function* prove(
     return { scored, finite, separation: { ...way, undetermined, columns: infinite, limits } };
   }
   return undefined;
+}
+
+/**
+ * The columns that some aliases really need. An alias is zero only to 1e-11 of its column, so a part of it that the
+ * other columns could take over to within that is rounding, though among nearly collinear columns it may look large.
+ */
+function involvedIn(aliases: readonly Alias[], { rank, at }: Scored, { design, family }: GlmProblem): number[] {
+  const variances = variancesOf({ parts: [partOf(design, rank)], at, family }, invertCholesky(rank.factor));
+  const involved = aliases.flatMap(({ column: own, inModel }) =>
+    inModel.at.filter(
+      (column, i) => column === own || inModel.weights[i] ** 2 > 1e-20 * rank.squares[own] * variances[column],
+    ),
+  );
+  return [...new Set(involved)].sort((a, b) => a - b);
 }

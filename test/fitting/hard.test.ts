@@ -7,6 +7,17 @@ const codes = (model) => model.warnings.map(({ code }) => code);
 const logistic = (formula, data, more) => glm(formula, { data, family: binomial, ...silent, ...more });
 
 describe("separation", () => {
+  test("by one column is not blamed on nearly collinear others, far from zero", () => {
+    for (let seed = 1; seed <= 60; seed++) {
+      const { x1, x2, x3, binary } = simulate(seed, 200, { numbers: 3 });
+      const near = (noise) => noise.map((e, row) => 1000 + x1[row] + 0.01 * e);
+      const flag = binary.map((_, row) => (row % 20 === 0 ? 4 : 3));
+      const data = { y: binary.map((y, row) => (flag[row] === 4 ? 1 : y)), a: near(x2), b: near(x3), flag };
+      const { values } = glm("y ~ a + b + flag", { data, family: binomial, onWarning: () => undefined }).coefficients;
+      expect(values.map(Number.isFinite)).toEqual([false, true, true, false]);
+    }
+  });
+
   test("by a combination of columns is found, though neither column separates alone", () => {
     const { x1, x2 } = simulate(1, 60);
     const model = logistic("y ~ x1 + x2", { x1, x2, y: x1.map((x, row) => Number(x > x2[row])) });
