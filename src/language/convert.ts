@@ -111,7 +111,9 @@ export function selectRows(frame: DataFrame, rows: Int32Array): DataFrame {
   const outerName = rowNamer(frame);
   const nameOf = (row: number): string => (row < 0 || row >= frame.rowCount ? "NA" : outerName(row));
   const seen = new Uint8Array(frame.rowCount);
-  const areDistinct = rows.every((row) => seen[row]++ === 0);
+  let checked = 0;
+  while (checked < rows.length && seen[rows[checked]]++ === 0) checked++;
+  const areDistinct = checked === rows.length;
   let names: string[] | undefined;
   const origin = {
     fromFile: frame.origin.fromFile,
@@ -150,4 +152,4 @@ export function recycle<T extends Column>(column: T, length: number, what: strin
 }
 
 export const unnamed = (column: Column): Column =>
-  column.kind === "matrix" ? column : { ...column, names: undefined };
+  column.kind === "matrix" || !column.names ? column : { ...column, names: undefined };

@@ -91,7 +91,11 @@ function subMatrix(matrix: MatrixColumn, first: Index, second: Index, drop: bool
     columns: positions.map((j) => matrix.columns[j]),
     columnNames: columnNames && positions.map((j) => columnNames[j]),
   };
-  const part = takeRows(narrow, rows);
+  // All rows can share their names. The numbers are copied, since they may be the caller's.
+  const part =
+    first === undefined
+      ? { ...narrow, columns: narrow.columns.map((values) => values.slice()) }
+      : takeRows(narrow, rows);
   if (!drop || (rows.length !== 1 && positions.length !== 1)) return part;
   const { rowNames: down, columnNames: across } = part;
   // A single cell has a name only if just one of its dimensions gives it one.

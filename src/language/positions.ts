@@ -1,5 +1,6 @@
 import { TildefitError } from "../errors";
-import { asNumbers } from "../expr/functions/coerce";
+import { asNumbers, recycle, trueRows } from "../expr/functions/coerce";
+import { hasMissing } from "../numeric/samples";
 import { didYouMean } from "../suggest";
 import { positionsTo } from "./convert";
 import { describeValue, isVector, sizeOf, type Bare } from "./value";
@@ -42,8 +43,10 @@ export function positionsOf(index: Index, axis: Axis, added?: string[]): Int32Ar
 /** As `positionsOf`, but each position must exist. */
 export function existingPositions(index: Index, axis: Axis): Int32Array {
   const positions = positionsOf(index, axis);
-  const outside = positions.find((position) => position < 0 || position >= axis.length);
-  if (outside === undefined) return positions;
+  let i = 0;
+  while (i < positions.length && positions[i] >= 0 && positions[i] < axis.length) i++;
+  if (i === positions.length) return positions;
+  const outside = positions[i];
   const message = `There is no ${axis.noun} ${outside < 0 ? "NA" : outside + 1}: there are ${axis.length}.`;
   throw new TildefitError("bad-argument", message);
 }
@@ -59,28 +62,29 @@ function truePositions(flags: Float64Array, { length, noun }: Axis): Int32Array 
   if (flags.length > length && length > 0) {
     throw new TildefitError("bad-argument", `The index has ${flags.length} values for ${length} ${noun}s.`);
   }
-  const positions = new Int32Array(flags.length === 0 ? 0 : length);
+  if (flags.length === 0) return new Int32Array(0);
+  const repeated = recycle(flags, length);
+  if (!hasMissing(repeated)) return trueRows(repeated);
+  const positions = new Int32Array(length);
   let count = 0;
-  for (let i = 0; i < positions.length; i++) {
-    const flag = flags[i % flags.length];
-    if (flag !== 0) positions[count++] = flag === 1 ? i : -1;
-  }
+  for (let i = 0; i < length; i++) if (repeated[i] !== 0) positions[count++] = repeated[i] === 1 ? i : -1;
   return positions.slice(0, count);
 }
 
 const LAST_POSITION = 2 ** 31 - 1;
 
 function numberedPositions(numbers: Float64Array, { length }: Axis): Int32Array {
-  const chosen = numbers.map(Math.trunc).filter((number) => number !== 0);
-  if (!chosen.some((number) => number < 0)) {
-    return new Int32Array(chosen.map((number) => (number > 0 ? Math.min(number, LAST_POSITION) - 1 : -1)));
+  const positions = new Int32Array(numbers.length);
+  let count = 0;
+  let kept: Float64Array | undefined;
+  for (let i = 0; i < numbers.length; i++) {
+    const number = Math.trunc(numbers[i]);
+    if (number < 0) (kept ??= new Float64Array(length).fill(1))[-number - 1] = 0;
+    else if (number !== 0) positions[count++] = number > 0 ? Math.min(number, LAST_POSITION) - 1 : -1;
   }
-  if (!chosen.every((number) => number < 0)) {
-    throw new TildefitError("bad-argument", "An index cannot mix negative numbers with positive ones or NA.");
-  }
-  const dropped = new Uint8Array(length);
-  for (const number of chosen) dropped[-number - 1] = 1;
-  return positionsTo(length).filter((position) => !dropped[position]);
+  if (!kept) return count < positions.length ? positions.slice(0, count) : positions;
+  if (count === 0) return trueRows(kept);
+  throw new TildefitError("bad-argument", "An index cannot mix negative numbers with positive ones or NA.");
 }
 
 function namedPositions(wanted: readonly (string | null)[], axis: Axis, added?: string[]): Int32Array {

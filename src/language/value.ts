@@ -71,7 +71,7 @@ export function printed(value: Bare, print: Printed["print"], more?: Pick<Printe
 
 export function numberValue(values: number | ArrayLike<number>, names?: readonly string[]): NumberColumn {
   const array =
-    values instanceof Float64Array ? values : Float64Array.from(typeof values === "number" ? [values] : values);
+    values instanceof Float64Array ? values : new Float64Array(typeof values === "number" ? [values] : values);
   return { kind: "number", values: array, names };
 }
 

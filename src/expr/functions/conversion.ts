@@ -12,6 +12,13 @@ function toNumbers(args: Arguments): NumberColumn {
   return x.kind === "number" && x.borrowed ? { kind: "number", values, borrowed: true } : numbers(values);
 }
 
+function toIntegers(args: Arguments): NumberColumn {
+  const values = toNumbers(args).values.slice();
+  for (let row = 0; row < values.length; row++)
+    values[row] = Number.isFinite(values[row]) ? Math.trunc(values[row]) : NaN;
+  return integers(values);
+}
+
 function toLogicals(x: Column): Column {
   if (!isCategorical(x)) return logicals(asNumbers(x).map((value) => Math.abs(Math.sign(value))));
   const read = (text: string | null): number =>
@@ -24,9 +31,7 @@ const conversion = (apply: VectorFunction["apply"]): VectorFunction => ({ parame
 export const conversionFunctions: FunctionTable = {
   "as.numeric": conversion(toNumbers),
   "as.double": conversion(toNumbers),
-  "as.integer": conversion((args) =>
-    integers(toNumbers(args).values.map((x) => (Number.isFinite(x) ? Math.trunc(x) : NaN))),
-  ),
+  "as.integer": conversion(toIntegers),
   "as.character": conversion((args) => texts(asTexts(args.column("x")))),
   "as.logical": conversion((args) => toLogicals(args.column("x"))),
   "as.vector": conversion((args) => {

@@ -1,7 +1,10 @@
+import { takeFromColumn } from "../../data/column";
 import { factor } from "../../data/factor";
 import { TildefitError } from "../../errors";
 import { shapedLike } from "../../expr/functions/coerce";
 import { chiSquaredCdf, normalQuantile, tCdf, tQuantile, twoSidedP } from "../../numeric/distributions";
+import { rowsOfGroups } from "../../numeric/grouping";
+import { centred, completeCases, crossed, meanOf, present, varianceOf } from "../../numeric/samples";
 import { shapiroWilk } from "../../numeric/shapiro";
 import { sumOf } from "../../numeric/sums";
 import { deparse } from "../../parser/deparse";
@@ -12,7 +15,7 @@ import { builtin, type Builtins } from "../builtin";
 import { asMatrix, asVector } from "../convert";
 import { evaluate, invoke } from "../interpreter";
 import { bare, numberValue, type Value } from "../value";
-import { centred, crossed, meanOf, present, testValue, varianceOf } from "./testing";
+import { testValue } from "./testing";
 
 const refusal = ({ call }: Arguments, wanted: string): TildefitError =>
   new TildefitError("bad-argument", `${call.name}() needs ${wanted}.`);
@@ -41,10 +44,10 @@ function sided(
 }
 
 /** The rows in which both `x` and `y` have a value. */
-function completePairs(args: Arguments): Float64Array[] {
+function completePairs(args: Arguments): readonly Float64Array[] {
   const [x, y] = [args.numbers("x"), args.numbers("y")];
   if (x.length !== y.length) throw refusal(args, "x and y of one length");
-  return [x, y].map((values) => values.filter((_, row) => !Number.isNaN(x[row]) && !Number.isNaN(y[row])));
+  return completeCases([x, y]);
 }
 
 interface Samples {
@@ -66,7 +69,7 @@ function groupedSamples(args: Arguments): Samples {
   if (args.optional("paired", "flag")) throw refusal(args, "x and y, not a formula, for a paired test");
   const labels = groups.levels.map((level) => `group ${level}`);
   return {
-    samples: labels.map((_, code) => present(response.values.filter((_, row) => groups.codes[row] === code))),
+    samples: rowsOfGroups(groups.codes, 2).map((rows) => present(takeFromColumn(response, rows).values)),
     names: labels.map((label) => `mean in ${label}`),
     subject: `difference in means between ${labels.join(" and ")}`,
     dataName: sides.map((side) => deparse(side)).join(" by "),
@@ -96,13 +99,16 @@ function samplesOf(args: Arguments): Samples {
 
 function studentTest(args: Arguments): Value {
   const { samples, names, subject, dataName } = samplesOf(args);
-  const total = (part: (sample: Float64Array) => number): number => samples.reduce((sum, x) => sum + part(x), 0);
+  const parts = samples.map((x) => ({ count: x.length, squares: crossed(centred(x)) }));
+  const total = (term: (count: number, squares: number) => number): number =>
+    parts.reduce((sum, { count, squares }) => sum + term(count, squares), 0);
   const isWelch = samples.length === 2 && !args.optional("var.equal", "flag");
-  const pooledDf = total(({ length }) => length - 1);
-  const pooled = total((x) => crossed(centred(x))) / pooledDf;
-  const variance = total((x) => (isWelch ? varianceOf(x) : pooled) / x.length);
+  const pooledDf = total((count) => count - 1);
+  const pooled = total((_, squares) => squares) / pooledDf;
+  const share = (count: number, squares: number): number => (isWelch ? squares / (count - 1) : pooled) / count;
+  const variance = total(share);
   if (!(variance > 0 && variance < Infinity)) throw refusal(args, "samples of finite values that vary");
-  const df = isWelch ? variance ** 2 / total((x) => (varianceOf(x) / x.length) ** 2 / (x.length - 1)) : pooledDf;
+  const df = isWelch ? variance ** 2 / total((count, squares) => share(count, squares) ** 2 / (count - 1)) : pooledDf;
   const means = samples.map(meanOf);
   const [estimate, error, value] = [
     means[0] - (means[1] ?? 0),

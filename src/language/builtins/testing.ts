@@ -9,7 +9,8 @@ import { inputOf } from "../../models/inputs";
 import type { Model } from "../../models/model";
 import { cholesky, solveCholesky } from "../../numeric/cholesky";
 import { chiSquaredCdf, normalCdf } from "../../numeric/distributions";
-import { sumOf, sumOfProducts } from "../../numeric/sums";
+import { centred, crossed, meanOf, present, varianceOf } from "../../numeric/samples";
+import { sumOf } from "../../numeric/sums";
 import { deparse } from "../../parser/deparse";
 import { printGrid } from "../../report/layout";
 import { formatNumbers, formatPValues } from "../../report/numbers";
@@ -32,19 +33,6 @@ export function testValue(test: SingleTest, more?: Record<string, Value>): Value
   });
   return printed(fields, () => printSingleTest(test));
 }
-
-export const meanOf = (values: Float64Array): number => sumOf(values) / values.length;
-
-export function centred(values: Float64Array): Float64Array {
-  const mean = meanOf(values);
-  return values.map((value) => value - mean);
-}
-
-export const crossed = (a: Float64Array, b = a): number => sumOfProducts(a, 0, b, 0, a.length);
-
-export const varianceOf = (values: Float64Array): number => crossed(centred(values)) / (values.length - 1);
-
-export const present = (values: Float64Array): Float64Array => values.filter((value) => !Number.isNaN(value));
 
 function unweighted(args: Arguments, parameter: string, wanted: string, isWanted: (model: Model) => boolean): Model {
   const model = args.model(parameter);
