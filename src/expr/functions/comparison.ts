@@ -1,17 +1,16 @@
 import type { Column, Factor } from "../../data/column";
 import { sortLevels } from "../../data/factor";
+import { DistinctNumbers } from "../../numeric/grouping";
 import { elementWise } from "./arithmetic";
-import { asNumbers, asTexts, integers, isCategorical, isDate, logicals, numbers, shapedLike, tabulate } from "./coerce";
+import { asNumbers, asTexts, byLevel, integers, isCategorical, isDate, logicals, numbers } from "./coerce";
+import { shapedLike, tabulate } from "./coerce";
 import { asDates } from "./dates";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
 /** Each element's text, looked up in `positions`. A factor's levels are looked up once. */
 function lookUp(column: Column, positions: ReadonlyMap<string | null, number>, absent: number): Float64Array {
   const missing = positions.get(null) ?? NaN;
-  if (column.kind === "factor") {
-    const byLevel = column.levels.map((level) => positions.get(level) ?? absent);
-    return tabulate(column.codes.length, (row) => (column.codes[row] < 0 ? missing : byLevel[column.codes[row]]));
-  }
+  if (column.kind === "factor") return byLevel(column, (code) => positions.get(column.levels[code]) ?? absent, missing);
   const values = asTexts(column);
   return tabulate(values.length, (row) => (values[row] === null ? missing : (positions.get(values[row]) ?? absent)));
 }
@@ -51,14 +50,12 @@ function comparison(operator: string): VectorFunction {
 
 /** R's `match`: the first position from 1 of each element in the table, or `NaN`. */
 function positionsIn(x: Column, table: Column): Float64Array {
-  const firstPositions = <T>(values: ArrayLike<T>): Map<T, number> => {
-    const positions = new Map<T, number>();
-    for (let index = values.length; index > 0; index--) positions.set(values[index - 1], index);
-    return positions;
-  };
-  if (isCategorical(x) || isCategorical(table)) return lookUp(x, firstPositions(asTexts(table)), NaN);
-  const positions = firstPositions(asNumbers(table));
-  return asNumbers(x).map((value) => positions.get(value) ?? NaN);
+  if (!isCategorical(x) && !isCategorical(table))
+    return new DistinctNumbers(asNumbers(table)).positionsOf(asNumbers(x));
+  const values = asTexts(table);
+  const positions = new Map<string | null, number>();
+  for (let index = values.length; index > 0; index--) positions.set(values[index - 1], index);
+  return lookUp(x, positions, NaN);
 }
 
 export const comparisonFunctions: FunctionTable = {
@@ -71,6 +68,10 @@ export const comparisonFunctions: FunctionTable = {
   "%in%": {
     parameters: ["x", "table"],
     rowWise: ["x"],
-    apply: (args) => logicals(positionsIn(args.column("x"), args.column("table")).map((position) => +(position > 0))),
+    apply(args) {
+      const found = positionsIn(args.column("x"), args.column("table"));
+      for (let row = 0; row < found.length; row++) found[row] = +(found[row] > 0);
+      return logicals(found);
+    },
   },
 };

@@ -1,7 +1,7 @@
-import { takeFromColumn, type Column } from "../../data/column";
-import { factor } from "../../data/factor";
+import { joinColumns, takeFromColumn, type Column, type Factor } from "../../data/column";
 import { asNumbers, asTexts, flatten, integers, isDate, isWhole, logicals, numbers, shapedLike } from "./coerce";
-import { sizeOf, tabulate, texts, type PlainColumn } from "./coerce";
+import { sizeOf, texts, type PlainColumn } from "./coerce";
+import { translateCodes } from "./factors";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
 /** R's `c`. */
@@ -23,10 +23,8 @@ export function combine(args: Arguments, parts: readonly { name?: string; value:
 function join(args: Arguments, columns: readonly PlainColumn[]): PlainColumn {
   const length = columns.reduce((sum, column) => sum + sizeOf(column), 0);
   args.context.allocate(length);
-  if (columns.every((column) => column.kind === "factor")) {
-    return factor(texts(columns.flatMap(asTexts)), { levels: [...new Set(columns.flatMap(({ levels }) => levels))] });
-  }
-  if (columns.some(({ kind }) => kind === "text")) return texts(columns.flatMap(asTexts));
+  if (columns.every((column) => column.kind === "factor")) return joinFactors(columns);
+  if (columns.some(({ kind }) => kind === "text")) return joinColumns(columns.map((column) => texts(asTexts(column))));
   const values = new Float64Array(length);
   columns.reduce((start, column) => (values.set(asNumbers(column), start), start + sizeOf(column)), 0);
   if (columns.every(({ kind }) => kind === "logical")) return logicals(values);
@@ -37,10 +35,26 @@ function join(args: Arguments, columns: readonly PlainColumn[]): PlainColumn {
       : numbers(values);
 }
 
+/** Factors end to end, with the levels of all in the order met. */
+export function joinFactors(parts: readonly Factor[]): Factor {
+  const positions = new Map<string, number>();
+  const codes = new Int32Array(parts.reduce((sum, part) => sum + part.codes.length, 0));
+  let start = 0;
+  for (const part of parts) {
+    for (const level of part.levels) if (!positions.has(level)) positions.set(level, positions.size);
+    const table = part.levels.map((level) => positions.get(level) ?? -1);
+    codes.set(translateCodes(part.codes, table), start);
+    start += part.codes.length;
+  }
+  return { kind: "factor", codes, levels: [...positions.keys()], ordered: false };
+}
+
 function progression(args: Arguments, from: number, by: number, length: number): Float64Array {
   if (!Number.isFinite(from) || !Number.isFinite(by)) throw args.error("needs finite numbers.");
   args.context.allocate(length);
-  return tabulate(length, (index) => from + index * by);
+  const values = new Float64Array(length);
+  for (let index = 0; index < length; index++) values[index] = from + index * by;
+  return values;
 }
 
 function unitSteps(args: Arguments, from: number, to: number): Column {
@@ -101,12 +115,18 @@ function rep(args: Arguments): Column {
   return takeFromColumn(x, rows);
 }
 
-function cumulative(step: (total: number, value: number) => number): VectorFunction {
+function cumulative(operation: "sum" | "product" | "min" | "max"): VectorFunction {
   return {
     parameters: ["x"],
     apply(args) {
       const values = args.numbers("x").slice();
-      for (let row = 1; row < values.length; row++) values[row] = step(values[row - 1], values[row]);
+      // A function for the step would cost several times the step itself.
+      for (let row = 1; row < values.length; row++) {
+        if (operation === "sum") values[row] += values[row - 1];
+        else if (operation === "product") values[row] *= values[row - 1];
+        else if (operation === "min") values[row] = Math.min(values[row - 1], values[row]);
+        else values[row] = Math.max(values[row - 1], values[row]);
+      }
       return shapedLike(numbers(values), args.vector("x"));
     },
   };
@@ -118,7 +138,8 @@ function diff(args: Arguments): Column {
   for (let order = args.count("differences", 1, 1); order > 0 && values.length > 0; order--) {
     const earlier = values;
     args.context.allocate(earlier.length);
-    values = earlier.subarray(lag).map((value, row) => value - earlier[row]);
+    values = earlier.slice(lag);
+    for (let row = 0; row < values.length; row++) values[row] -= earlier[row];
   }
   const { names } = args.vector("x");
   return { ...numbers(values), names: names?.slice(names.length - values.length) };
@@ -131,9 +152,9 @@ export const sequenceFunctions: FunctionTable = {
   seq_len: { parameters: ["length.out"], apply: (args) => countTo(args, args.count("length.out", 0)) },
   seq_along: { parameters: ["along.with"], apply: (args) => countTo(args, sizeOf(args.column("along.with"))) },
   rep: { parameters: ["x", "times", "length.out", "each"], apply: rep },
-  cumsum: cumulative((total, value) => total + value),
-  cumprod: cumulative((total, value) => total * value),
-  cummin: cumulative(Math.min),
-  cummax: cumulative(Math.max),
+  cumsum: cumulative("sum"),
+  cumprod: cumulative("product"),
+  cummin: cumulative("min"),
+  cummax: cumulative("max"),
   diff: { parameters: ["x", "lag", "differences"], apply: diff },
 };

@@ -2,15 +2,17 @@ import type { Context } from "../../context";
 import { lengthOf, type Column } from "../../data/column";
 import { DataFrame, takeRows } from "../../data/frame";
 import { TildefitError } from "../../errors";
-import { asNumbers, asTexts } from "../../expr/functions/coerce";
+import { asNumbers, asTexts, recycle } from "../../expr/functions/coerce";
+import { orderOf } from "../../expr/functions/ordering";
+import { rowsOfGroups } from "../../numeric/grouping";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
-import { applyVectorFunction, asMatrix, asVector, ITEM_COST, selectRows, unnamed } from "../convert";
+import { asMatrix, asVector, ITEM_COST, selectRows, unnamed } from "../convert";
 import { invoke } from "../interpreter";
 import { bare, isVector, itemsOf, numberValue, sizeOf, type Bare, type List, type Value, type Vector } from "../value";
 import { asList, unlist } from "./lists";
 import { transpose } from "./matrices";
-import { completeRows, rowKeys } from "./rows";
+import { completeRows, distinctRows } from "./rows";
 import { axesOf, checkRows, crossClassify, formulaVariables, groupingsOf, marginCells, tableOf } from "./tables";
 import type { Grouping } from "./tables";
 
@@ -43,11 +45,9 @@ function mapList(args: Arguments): List {
 }
 
 /** The rows in each cell. */
-function rowsByCell({ size, cells }: { size: number; cells: Int32Array }, context: Context): number[][] {
+function rowsByCell({ size, cells }: { size: number; cells: Int32Array }, context: Context): Int32Array[] {
   context.allocate(ITEM_COST * size);
-  const groups = Array.from({ length: size }, (): number[] => []);
-  cells.forEach((cell, row) => groups[cell]?.push(row));
-  return groups;
+  return rowsOfGroups(cells, size);
 }
 
 /** One result for each cell of a crossing: a vector, a matrix or a table if they are single numbers. */
@@ -86,8 +86,8 @@ function split(args: Arguments): List {
   const value = args.value("x");
   const crossing = crossClassify(groupingsOf(args.value("f"), args.context), args.context);
   checkRows(crossing.cells.length, value?.kind === "frame" ? value.rowCount : sizeOf(value));
-  const part = (rows: number[]): Value =>
-    value?.kind === "frame" ? selectRows(value, Int32Array.from(rows)) : takeRows(args.vector("x"), rows);
+  const part = (rows: Int32Array): Value =>
+    value?.kind === "frame" ? selectRows(value, rows) : takeRows(args.vector("x"), rows);
   const labels = crossing.dimensions.map(({ levels }) => levels);
   const names = labels.reduce((earlier, levels) =>
     levels.flatMap((level) => earlier.map((name) => `${name}.${level}`)),
@@ -108,13 +108,13 @@ function aggregate(generic: Arguments): DataFrame {
     throw new TildefitError("bad-argument", "aggregate() needs values and groups, as in y ~ g.");
   for (const vector of [...responses, ...keys]) checkRows(lengthOf(vector), lengthOf(responses[0]));
   const complete = asNumbers(completeRows(isFormula ? [...keys, ...responses] : keys));
-  const cells = rowKeys(keys).map((key, row) => (complete[row] ? key : -1));
-  const found = rowsByCell({ cells, size: cells.reduce((most, cell) => Math.max(most, cell + 1), 0) }, context).filter(
-    (rows) => rows.length > 0,
-  );
-  const firstRows = (groups: number[][]): number[] => groups.map(([row]) => row);
-  const order = applyVectorFunction("order", keys.map((key) => takeRows(key, firstRows(found))).reverse(), context);
-  const groups = Array.from(asNumbers(order), (position) => found[position - 1]);
+  const distinct = distinctRows(keys);
+  const cells = distinct.codes.slice();
+  for (let row = 0; row < cells.length; row++) if (complete[row] === 0) cells[row] = -1;
+  const found = rowsByCell({ cells, size: distinct.firstRows.length }, context).filter((rows) => rows.length > 0);
+  const firstRows = (groups: Int32Array[]): number[] => groups.map((rows) => rows[0]);
+  const order = orderOf(keys.map((key) => takeRows(key, firstRows(found))).reverse());
+  const groups = Array.from(order, (position) => found[position]);
   const summarise = functionOf(args);
   const results = responses.map((response): Column => {
     const result = simplify(
@@ -144,7 +144,8 @@ function average(args: Arguments): Vector {
     const result = asNumbers(
       asVector(invoke(callee, [takeRows(numberValue(values), rows)], args.environment), "ave()"),
     );
-    rows.forEach((row, i) => (values[row] = result[i % result.length]));
+    const repeated = recycle(result, rows.length);
+    for (let i = 0; i < rows.length; i++) values[rows[i]] = repeated[i];
   }
   return numberValue(values);
 }

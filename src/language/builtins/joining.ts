@@ -1,16 +1,20 @@
 import type { Context } from "../../context";
+import { lengthOf } from "../../data/column";
 import { factor } from "../../data/factor";
 import { DataFrame, takeRows, unknownColumn } from "../../data/frame";
 import { TildefitError } from "../../errors";
-import { asNumbers, asTexts } from "../../expr/functions/coerce";
+import { asTexts } from "../../expr/functions/coerce";
+import { orderOf } from "../../expr/functions/ordering";
+import { joinFactors } from "../../expr/functions/sequences";
+import { groupRows } from "../../numeric/grouping";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
-import { applyVectorFunction, asVector, makeUnique, positionsTo } from "../convert";
+import { applyVectorFunction, asVector, makeUnique } from "../convert";
 import { textValue, type Bare, type Vector } from "../value";
 import { callOnVectors } from "../vector-calls";
 import { asFrame, buildFrame, partsOf } from "./frames";
 import { asList } from "./lists";
-import { rowKeys } from "./rows";
+import { distinctRows } from "./rows";
 
 function vectorNamed(frame: DataFrame, name: string): Vector {
   if (!frame.names.includes(name)) throw unknownColumn(name, frame.names);
@@ -20,6 +24,10 @@ function vectorNamed(frame: DataFrame, name: string): Vector {
 /** Vectors end to end. If the first is a factor, so is the result, with any new levels last. */
 function stack(vectors: readonly Vector[], context: Context): Vector {
   const [first] = vectors;
+  if (first.kind === "factor" && vectors.every((vector) => vector.kind === "factor")) {
+    context.allocate(vectors.reduce((sum, vector) => sum + lengthOf(vector), 0));
+    return { ...joinFactors(vectors), ordered: first.ordered };
+  }
   const labelled = vectors.map((vector) => (vector.kind === "factor" ? textValue(asTexts(vector)) : vector));
   const joined = applyVectorFunction("c", labelled, context);
   if (first.kind !== "factor") return joined;
@@ -61,6 +69,50 @@ function bindRows(args: Arguments, values: readonly Bare[]): DataFrame {
   return new DataFrame(names, columns, rowCount, { rowNames: makeUnique(rowNames) });
 }
 
+/** The rows of a join: each one's row in x and in y, or -1, and its row among the keys of x and then y. */
+type Pairs = Record<"left" | "right" | "keyRows", Int32Array>;
+
+interface Join {
+  /** The rows of x, whose keys come before those of y. */
+  readonly countX: number;
+  readonly allX: boolean;
+  readonly allY: boolean;
+  /** Called with the number of pairs, before they are made. */
+  readonly charge: (count: number) => void;
+}
+
+/** Each row of x with each row of y that has its key, and then the rows that only y has. */
+function pairRows(keyColumns: readonly Vector[], { countX, allX, allY, charge }: Join): Pairs {
+  const { codes, firstRows } = distinctRows(keyColumns);
+  const { rows, starts } = groupRows(codes.subarray(countX), firstRows.length);
+  const isAlone = (row: number): boolean =>
+    row < countX ? allX && starts[codes[row]] === starts[codes[row] + 1] : allY && firstRows[codes[row]] >= countX;
+  let count = 0;
+  for (let row = 0; row < codes.length; row++) {
+    if (isAlone(row)) count++;
+    else if (row < countX) count += starts[codes[row] + 1] - starts[codes[row]];
+  }
+  charge(count);
+  const [left, right, keyRows] = [0, 1, 2].map(() => new Int32Array(count));
+  let pair = 0;
+  const add = (row: number, partner: number): void => {
+    left[pair] = row < countX ? row : -1;
+    right[pair] = partner;
+    keyRows[pair++] = row;
+  };
+  for (let row = 0; row < codes.length; row++) {
+    if (isAlone(row)) add(row, row < countX ? -1 : row - countX);
+    else if (row < countX) for (let i = starts[codes[row]]; i < starts[codes[row] + 1]; i++) add(row, rows[i]);
+  }
+  return { left, right, keyRows };
+}
+
+function permuted(rows: Int32Array, order: Int32Array): Int32Array {
+  const result = new Int32Array(order.length);
+  for (let i = 0; i < order.length; i++) result[i] = rows[order[i]];
+  return result;
+}
+
 /** A database join, sorted by the key. */
 function merge(args: Arguments): DataFrame {
   const { context } = args;
@@ -75,34 +127,23 @@ function merge(args: Arguments): DataFrame {
   }
   const keeps = (side: string): boolean => args.optional(side, "flag") ?? args.optional("all", "flag") ?? false;
   const keyColumns = byX.map((name, j) => stack([vectorNamed(x, name), vectorNamed(y, byY[j])], context));
-  const keys = rowKeys(keyColumns);
-  const rowsOfY = new Map<number, number[]>();
-  keys.subarray(x.rowCount).forEach((key, row) => rowsOfY.get(key)?.push(row) ?? rowsOfY.set(key, [row]));
-  const unmatched = keeps("all.x") ? [-1] : [];
-  const matches = Array.from(keys.subarray(0, x.rowCount), (key) => rowsOfY.get(key) ?? unmatched);
-  context.allocate(matches.reduce((sum, rows) => sum + rows.length, 0) * (x.names.length + y.names.length));
-  const inX = new Set(keys.subarray(0, x.rowCount));
-  const onlyY = keeps("all.y") ? [...positionsTo(y.rowCount)].filter((row) => !inX.has(keys[x.rowCount + row])) : [];
-  const left = [...matches.flatMap((rows, row) => rows.map(() => row)), ...onlyY.map(() => -1)];
-  const right = [...matches.flat(), ...onlyY];
-  const keyRows = left.map((row, i) => (row < 0 ? x.rowCount + right[i] : row));
-  const order = asNumbers(
-    applyVectorFunction(
-      "order",
-      keyColumns.map((column) => takeRows(column, keyRows)),
-      context,
-    ),
-  );
-  const sorted = (rows: number[]): Int32Array => Int32Array.from(order, (position) => rows[position - 1]);
+  const pairs = pairRows(keyColumns, {
+    countX: x.rowCount,
+    allX: keeps("all.x"),
+    allY: keeps("all.y"),
+    charge: (count) => context.allocate(count * (x.names.length + y.names.length)),
+  });
+  const order = orderOf(keyColumns.map((column) => takeRows(column, pairs.keyRows)));
+  const [left, right, keyRows] = [pairs.left, pairs.right, pairs.keyRows].map((rows) => permuted(rows, order));
   const [restX, restY] = [x.names.filter((name) => !byX.includes(name)), y.names.filter((name) => !byY.includes(name))];
   const names = [
     ...restX.map((name) => (restY.includes(name) ? `${name}.x` : name)),
     ...restY.map((name) => (restX.includes(name) ? `${name}.y` : name)),
   ];
   const columns = [
-    ...keyColumns.map((column) => takeRows(column, sorted(keyRows))),
-    ...restX.map((name) => takeRows(vectorNamed(x, name), sorted(left))),
-    ...restY.map((name) => takeRows(vectorNamed(y, name), sorted(right))),
+    ...keyColumns.map((column) => takeRows(column, keyRows)),
+    ...restX.map((name) => takeRows(vectorNamed(x, name), left)),
+    ...restY.map((name) => takeRows(vectorNamed(y, name), right)),
   ];
   return new DataFrame([...byX, ...names], columns, left.length);
 }

@@ -1,7 +1,8 @@
 import { lengthOf, type Column } from "../../data/column";
-import { distinct } from "../../data/factor";
 import { plainColumns, type DataFrame } from "../../data/frame";
-import { asNumbers, logicals, missingFlags } from "../../expr/functions/coerce";
+import { anyMissing, asNumbers, fromOne, logicals, missingFlags } from "../../expr/functions/coerce";
+import { distinctOf } from "../../expr/functions/ordering";
+import { DistinctNumbers } from "../../numeric/grouping";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { asVector, numberedNames, positionsTo } from "../convert";
@@ -39,7 +40,7 @@ function subset(args: Arguments): Value {
     condition &&
     asVector(evaluate(condition, args.environment.within(value?.kind === "frame" ? value : undefined)), "subset()");
   if (flags && flags.kind !== "logical") args.refuse("subset", "a condition, such as x > 0");
-  const rows = flags && logicals(asNumbers(flags).map((flag) => flag || 0));
+  const rows = flags && anyMissing(flags) ? logicals(asNumbers(flags).map((flag) => flag || 0)) : flags;
   if (!hasRows(value)) return subscript(value, [rows], false, args.environment);
   // In `select`, a column's name stands for its position, so that `-x` and `x:z` work.
   const positions = args.environment.within();
@@ -61,25 +62,31 @@ export function vectorsOf(value: Bare): Vector[] {
 /** Which rows have no missing value in any of the vectors. */
 export function completeRows(vectors: readonly Vector[]): Vector {
   const values = new Float64Array(vectors.length > 0 ? lengthOf(vectors[0]) : 0).fill(1);
-  for (const vector of vectors) missingFlags(vector).forEach((flag, row) => flag && (values[row] = 0));
+  for (const vector of vectors.filter(anyMissing)) {
+    const missing = missingFlags(vector);
+    for (let row = 0; row < missing.length; row++) if (missing[row] === 1) values[row] = 0;
+  }
   return { kind: "logical", values };
 }
 
-/** A code for each row, from 0 in the order met, that is the same where all the vectors are. */
-export function rowKeys(vectors: readonly Vector[]): Int32Array {
-  return vectors.reduce<Int32Array>(
-    (keys, vector) => {
-      const { codes } = vector.kind === "factor" ? vector : distinct<string | number>(vector.values);
-      const base = codes.reduce((most, code) => Math.max(most, code), 0) + 2;
-      return distinct(Float64Array.from(codes, (code, row) => keys[row] * base + code + 1)).codes;
-    },
-    new Int32Array(vectors.length > 0 ? lengthOf(vectors[0]) : 0),
-  );
+/** The distinct rows of some vectors: two rows have one code if they are the same in all. */
+export function distinctRows(vectors: readonly Vector[]): DistinctNumbers {
+  let rows = vectors.length > 0 ? distinctOf(vectors[0]) : new DistinctNumbers(new Float64Array(0));
+  for (const vector of vectors.slice(1)) {
+    if (rows.firstRows.length === rows.codes.length) break;
+    const { codes, firstRows } = distinctOf(vector);
+    const pairs = new Float64Array(codes.length);
+    for (let row = 0; row < pairs.length; row++) pairs[row] = rows.codes[row] * firstRows.length + codes[row];
+    rows = new DistinctNumbers(pairs);
+  }
+  return rows;
 }
 
-function repeats(value: Bare): boolean[] {
-  let seen = 0;
-  return Array.from(rowKeys(vectorsOf(value)), (key) => key < seen || (seen++, false));
+function duplicated(value: Bare): Vector {
+  const { codes, firstRows } = distinctRows(vectorsOf(value));
+  const flags = new Float64Array(codes.length).fill(1);
+  for (let code = 0; code < firstRows.length; code++) flags[firstRows[code]] = 0;
+  return logicals(flags);
 }
 
 /** A function of vectors that keeps a table's names, as `sort(table(x))` does. */
@@ -106,9 +113,7 @@ export const rows: Builtins = {
   "na.omit": builtin("object", (args) =>
     pick(args, args.value("object"), completeRows(vectorsOf(args.value("object")))),
   ),
-  anyNA: builtin("x", (args) =>
-    logicalValue(vectorsOf(args.value("x")).some((vector) => missingFlags(vector).includes(1))),
-  ),
+  anyNA: builtin("x", (args) => logicalValue(vectorsOf(args.value("x")).some(anyMissing))),
   "is.na": builtin("x", (args) => {
     const value = args.value("x");
     if (value?.kind !== "frame") return callOnVectors(args);
@@ -123,12 +128,10 @@ export const rows: Builtins = {
       rowNames: value.origin.rowNames,
     };
   }),
-  duplicated: builtin("x", (args) => logicalValue(repeats(args.value("x")))),
+  duplicated: builtin("x", (args) => duplicated(args.value("x"))),
   unique: builtin("x", (args) => {
     const value = args.value("x");
-    return hasRows(value)
-      ? pick(args, value, logicalValue(repeats(value).map((repeated) => !repeated)))
-      : callOnVectors(args);
+    return hasRows(value) ? pick(args, value, fromOne(distinctRows(vectorsOf(value)).firstRows)) : callOnVectors(args);
   }),
   sort: reordering,
   rev: reordering,
