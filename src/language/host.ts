@@ -8,7 +8,7 @@ import { Model } from "../models/model";
 import { deparse } from "../parser/deparse";
 import type { LabelledMatrix } from "../results";
 import { asColumn, labelledMatrix, makeUnique } from "./convert";
-import { itemsOf, type Table, type Value, type Vector } from "./value";
+import { itemsOf, numberValue, type Table, type Value, type Vector } from "./value";
 
 /** A host's variables, by name: data, numbers, text, arrays, models, families, and the results of an earlier run. */
 export type Variables = Record<string, unknown>;
@@ -107,6 +107,21 @@ export function fromHost(value: unknown, name: string, depth = 0): Value {
   return { kind: "list", names: fields.map(([key]) => key), items };
 }
 
+/** The columns of rows that hold nothing but numbers. Each row is visited once, which is far quicker than once a column. */
+function numberColumns(rows: readonly unknown[][]): Float64Array[] | undefined {
+  if (!rows[0].every((cell) => typeof cell === "number")) return undefined;
+  const columns = Array.from(rows[0], () => new Float64Array(rows.length));
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i];
+    for (let j = 0; j < columns.length; j++) {
+      const cell = row[j];
+      if (typeof cell !== "number") return undefined;
+      columns[j][i] = cell;
+    }
+  }
+  return columns;
+}
+
 function matrixOfRows(table: Partial<Record<keyof LabelledMatrix, unknown>>, name: string): Value {
   const values = table.values as unknown[][];
   const labels = (given: unknown, length: number): string[] | undefined =>
@@ -116,12 +131,14 @@ function matrixOfRows(table: Partial<Record<keyof LabelledMatrix, unknown>>, nam
     throw new TildefitError("bad-data", `The rows of "${name}" must have the same length.`);
   }
   const [rowNames, columnNames] = [labels(table.rows, values.length), labels(table.columns, width)];
-  const columns = values[0].map((_, j) =>
-    toColumn(
-      values.map((row) => row[j]),
-      name,
-    ),
-  );
+  const columns =
+    numberColumns(values)?.map((column) => numberValue(column)) ??
+    values[0].map((_, j) =>
+      toColumn(
+        values.map((row) => row[j]),
+        name,
+      ),
+    );
   const numbers = columns.flatMap((column) => (column.kind === "number" ? [column.values] : []));
   if (numbers.length === width)
     return { kind: "matrix", rowCount: values.length, columns: numbers, rowNames, columnNames };

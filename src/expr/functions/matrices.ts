@@ -1,10 +1,13 @@
 import { lengthOf, type MatrixColumn } from "../../data/column";
 import type { ExtraArgument } from "../arguments";
-import { asNumbers, recycle, sizeOf, splitColumns, tabulate } from "./coerce";
+import { asNumbers, recycle, sizeOf, splitColumns } from "./coerce";
 import type { Arguments, FunctionTable, Vector } from "./vector-function";
 
 export function transpose({ rowCount, columns, rowNames, columnNames }: MatrixColumn): MatrixColumn {
-  const rows = Array.from({ length: rowCount }, (_, row) => tabulate(columns.length, (index) => columns[index][row]));
+  const width = columns.length;
+  const values = new Float64Array(rowCount * width);
+  for (let row = 0; row < rowCount; row++) for (let j = 0; j < width; j++) values[row * width + j] = columns[j][row];
+  const rows = splitColumns(values, width, rowCount);
   return { kind: "matrix", rowCount: columns.length, columns: rows, rowNames: columnNames, columnNames: rowNames };
 }
 

@@ -1,10 +1,10 @@
 import { takeFromColumn, type Column } from "../../data/column";
 import { numberText } from "../../data/number-text";
-import { checkChoice } from "../../suggest";
+import { hasMissing, present } from "../../numeric/samples";
 import { momentsOf, type Moments } from "../learning";
-import { integers, isDate, isWhole, logicals, numbers, sizeOf, tabulate } from "./coerce";
-import { missingFlags } from "./coerce";
-import { ranksOf, orderOf } from "./ordering";
+import { association } from "./association";
+import { integers, isDate, isWhole, logicals, numbers, sizeOf } from "./coerce";
+import { orderOfPresent } from "./ordering";
 import { quantilesOf } from "./quantile";
 import { roundToSignificant } from "./rounding";
 import { combine } from "./sequences";
@@ -41,9 +41,9 @@ const pooled = (args: Arguments): Column =>
   ) ?? numbers([]);
 
 /** A fresh array of the values that are there, or nothing if missing ones make the result unknown. */
-function present(args: Arguments, values: Float64Array): Float64Array | undefined {
-  if (!values.includes(NaN)) return values.slice();
-  return args.flag("na.rm") ? values.filter((value) => !Number.isNaN(value)) : undefined;
+function usable(args: Arguments, values: Float64Array): Float64Array | undefined {
+  if (!hasMissing(values)) return values.slice();
+  return args.flag("na.rm") ? present(values) : undefined;
 }
 
 const pooledSummary: VectorFunction = {
@@ -52,9 +52,8 @@ const pooledSummary: VectorFunction = {
     const x = pooled(args);
     const hasOrder = x.kind === "text" ? !x.doubt : x.kind === "factor" && x.ordered;
     if (!hasOrder || args.call.name === "sum") return summarize(args, momentsOf(args.numbersOf(x)), x);
-    const missing = missingFlags(x);
-    const rows = orderOf([x], false).filter((row) => !missing[row]);
-    const [min, max] = rows.length < missing.length && !args.flag("na.rm") ? [-1, -1] : [rows[0], rows.at(-1)];
+    const rows = orderOfPresent(x);
+    const [min, max] = rows.length < sizeOf(x) && !args.flag("na.rm") ? [-1, -1] : [rows[0], rows.at(-1)];
     return takeFromColumn(
       x,
       (args.call.name === "range" ? [min, max] : [args.call.name === "min" ? min : max]).map((row) => row ?? -1),
@@ -64,13 +63,13 @@ const pooledSummary: VectorFunction = {
 
 function mean(args: Arguments): Column {
   const [x, trim] = [args.column("x"), args.number("trim", 0)];
-  const sorted = trim > 0 ? present(args, args.numbers("x"))?.sort() : undefined;
+  const sorted = trim > 0 ? usable(args, args.numbers("x"))?.sort() : undefined;
   const cut = sorted ? Math.min(Math.floor(sorted.length * trim), (sorted.length - 1) >> 1) : 0;
   return summarize(args, momentsOf(sorted?.subarray(cut, sorted.length - cut) ?? args.numbers("x")), x);
 }
 
 function quantiles(args: Arguments, probabilities: readonly number[]): number[] {
-  const values = present(args, args.numbers("x"));
+  const values = usable(args, args.numbers("x"));
   if (values) return quantilesOf(values, probabilities);
   if (args.call.name === "median") return [NaN];
   throw args.error("met missing values. Leave them out with na.rm = TRUE.");
@@ -93,41 +92,11 @@ function quantifier(decisive: 0 | 1): VectorFunction {
     parameters: ["...", "na.rm"],
     apply(args) {
       const values = args.numbersOf(pooled(args));
-      if (values.some((value) => Math.abs(Math.sign(value)) === decisive)) return logicals([decisive]);
-      return logicals([values.includes(NaN) && !args.flag("na.rm") ? NaN : 1 - decisive]);
+      for (let row = 0; row < values.length; row++)
+        if (decisive ? Math.abs(values[row]) > 0 : values[row] === 0) return logicals([decisive]);
+      return logicals([hasMissing(values) && !args.flag("na.rm") ? NaN : 1 - decisive]);
     },
   };
-}
-
-/** Covariances or correlations of two vectors, or of the columns of matrices. */
-function association(args: Arguments, scaled: boolean): Column {
-  const [x, y = x] = [args.column("x"), args.optional("y")];
-  const [left, right] = [x, y].map((side) => (side.kind === "matrix" ? side.columns : [args.numbersOf(side)]));
-  const rowCount = left[0]?.length;
-  if (right[0]?.length !== rowCount) throw args.error("needs vectors of one length.");
-  const use = args.text("use", args.flag("na.rm") ? "complete.obs" : "everything");
-  const uses = ["everything", "complete.obs", "pairwise.complete.obs"];
-  const missing = checkChoice("use", uses.find((choice) => choice.startsWith(use)) ?? use, uses);
-  const byRanks = checkChoice("method", args.text("method", "pearson"), ["pearson", "spearman"]) === "spearman";
-  args.context.allocate(left.length * right.length);
-  const between = (...pair: [Float64Array, Float64Array]): number => {
-    args.context.tick();
-    const screened = missing === "everything" ? [] : missing === "complete.obs" ? [...left, ...right] : pair;
-    const [a, b] = pair.map((values) => {
-      const kept = values.filter((_, row) => screened.every((other) => !Number.isNaN(other[row])));
-      const scores = byRanks && !kept.includes(NaN) ? ranksOf(numbers(kept)) : kept;
-      const { sum, count } = momentsOf(scores);
-      return scores.map((score) => score - sum / count);
-    });
-    const product = (u: Float64Array, v: Float64Array): number =>
-      u.reduce((sum, value, row) => sum + value * v[row], 0);
-    if (a.length < 2) return NaN;
-    return product(a, b) / (scaled ? Math.sqrt(product(a, a) * product(b, b)) : a.length - 1);
-  };
-  const columns = right.map((b) => tabulate(left.length, (index) => between(left[index], b)));
-  if (x.kind !== "matrix" && y.kind !== "matrix") return numbers(columns[0]);
-  const [rowNames, columnNames] = [x, y].map((side) => (side.kind === "matrix" ? side.columnNames : undefined));
-  return { kind: "matrix", rowCount: left.length, columns, rowNames, columnNames };
 }
 
 const spread = (args: Arguments): Column => summarize(args, momentsOf(args.numbers("x")), args.column("x"));
@@ -150,7 +119,7 @@ export const summaryFunctions: FunctionTable = {
   cor: { parameters: ["x", "y", "use", "method"], apply: (args) => association(args, true) },
   prod: {
     parameters: ["...", "na.rm"],
-    apply: (args) => numbers([present(args, args.numbersOf(pooled(args)))?.reduce((a, b) => a * b, 1) ?? NaN]),
+    apply: (args) => numbers([usable(args, args.numbersOf(pooled(args)))?.reduce((a, b) => a * b, 1) ?? NaN]),
   },
   median: {
     parameters: ["x", "na.rm"],
@@ -167,8 +136,12 @@ export const summaryFunctions: FunctionTable = {
       const [x, weights] = [args.numbers("x"), args.numbers("w")];
       if (x.length !== weights.length) throw args.error("needs a weight for each value.");
       const skipsMissing = args.flag("na.rm");
-      const used = weights.map((weight, row) => (skipsMissing && Number.isNaN(x[row]) ? 0 : weight));
-      const total = used.reduce((sum, weight, row) => (weight === 0 ? sum : sum + weight * x[row]), 0);
+      const used = weights.slice();
+      let total = 0;
+      for (let row = 0; row < x.length; row++) {
+        if (skipsMissing && Number.isNaN(x[row])) used[row] = 0;
+        if (used[row] !== 0) total += used[row] * x[row];
+      }
       return numbers([total / momentsOf(used).sum]);
     },
   },

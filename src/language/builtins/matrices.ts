@@ -4,8 +4,12 @@ import type { MatrixColumn } from "../../data/column";
 import { TildefitError } from "../../errors";
 import { callVectorFunction } from "../../expr/evaluate";
 import { splitColumns } from "../../expr/functions/coerce";
+import { transpose as turn } from "../../expr/functions/matrices";
 import { loadMatrix } from "../../libraries";
 import { checkLimit } from "../../limits";
+import { crossInto, multiplyInto } from "../../numeric/products";
+import { present } from "../../numeric/samples";
+import { addInto, sumOf } from "../../numeric/sums";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { asColumn, asMatrix, asVector } from "../convert";
@@ -18,27 +22,22 @@ function zeros(rowCount: number, columnCount: number, context: Context): Float64
   return splitColumns(new Float64Array(rowCount * columnCount), rowCount, columnCount);
 }
 
-export function transpose({ rowCount, columns, rowNames, columnNames }: MatrixColumn, context: Context): MatrixColumn {
-  const turned = zeros(columns.length, rowCount, context);
-  columns.forEach((column, j) => column.forEach((value, i) => (turned[i][j] = value)));
-  return { kind: "matrix", rowCount: columns.length, columns: turned, rowNames: columnNames, columnNames: rowNames };
+export function transpose(matrix: MatrixColumn, context: Context): MatrixColumn {
+  context.allocate((matrix.columns.length + 16) * matrix.rowCount);
+  return turn(matrix);
 }
 
-function multiply(left: MatrixColumn, right: MatrixColumn, context: Context): MatrixColumn {
-  const { rowCount } = left;
-  if (left.columns.length !== right.rowCount) {
-    const shapes = [left, right].map((matrix) => `${matrix.rowCount} x ${matrix.columns.length}`);
-    throw new TildefitError("bad-argument", `A ${shapes[0]} matrix cannot multiply a ${shapes[1]} one.`);
+/** The product of `left`, or with `crossed` of its transpose, and `right`. */
+function multiply(left: MatrixColumn, right: MatrixColumn, context: Context, crossed = false): MatrixColumn {
+  const [rowCount, inner] = crossed ? [left.columns.length, left.rowCount] : [left.rowCount, left.columns.length];
+  if (inner !== right.rowCount) {
+    const message = `A ${rowCount} x ${inner} matrix cannot multiply a ${right.rowCount} x ${right.columns.length} one.`;
+    throw new TildefitError("bad-argument", message);
   }
   const columns = zeros(rowCount, right.columns.length, context);
-  columns.forEach((sums, j) => {
-    context.tick();
-    left.columns.forEach((column, k) => {
-      const factor = right.columns[j][k];
-      for (let i = 0; i < rowCount; i++) sums[i] += column[i] * factor;
-    });
-  });
-  return { kind: "matrix", rowCount, columns, rowNames: left.rowNames, columnNames: right.columnNames };
+  (crossed ? crossInto : multiplyInto)(columns, left.columns, right.columns, () => context.tick());
+  const rowNames = crossed ? left.columnNames : left.rowNames;
+  return { kind: "matrix", rowCount, columns, rowNames, columnNames: right.columnNames };
 }
 
 /** A vector is a row or a column, whichever fits. */
@@ -46,10 +45,10 @@ function product(args: Arguments): MatrixColumn {
   const { context } = args;
   const operand = (name: string): MatrixColumn =>
     isVector(args.value(name)) ? { ...args.matrix(name), rowNames: undefined } : args.matrix(name);
-  let [left, right] = [operand("x"), operand("y")];
-  if (isVector(args.value("x")) && left.rowCount === right.rowCount) left = transpose(left, context);
-  else if (isVector(args.value("y")) && left.columns.length !== right.rowCount) right = transpose(right, context);
-  return multiply(left, right, context);
+  const [left, right] = [operand("x"), operand("y")];
+  if (isVector(args.value("x")) && left.rowCount === right.rowCount) return multiply(left, right, context, true);
+  const isRow = isVector(args.value("y")) && left.columns.length !== right.rowCount;
+  return multiply(left, isRow ? transpose(right, context) : right, context);
 }
 
 /** Decompositions cannot be interrupted, so they are held to a size that takes seconds. */
@@ -103,23 +102,34 @@ function diagonal(args: Arguments): Value {
   return { kind: "matrix", rowCount: size, columns, rowNames: names, columnNames: names };
 }
 
+function columnTotals({ columns }: MatrixColumn, dropsMissing: boolean, averages: boolean): Float64Array {
+  return Float64Array.from(columns, (column) => {
+    const values = dropsMissing ? present(column) : column;
+    return sumOf(values) / (averages ? values.length : 1);
+  });
+}
+
+function rowTotals({ rowCount, columns }: MatrixColumn, dropsMissing: boolean, averages: boolean): Float64Array {
+  const sums = new Float64Array(rowCount);
+  const dropped = new Int32Array(rowCount);
+  for (const column of columns) {
+    if (!dropsMissing) addInto(sums, column);
+    else {
+      for (let row = 0; row < rowCount; row++) {
+        if (Number.isNaN(column[row])) dropped[row]++;
+        else sums[row] += column[row];
+      }
+    }
+  }
+  if (averages) for (let row = 0; row < rowCount; row++) sums[row] /= columns.length - dropped[row];
+  return sums;
+}
+
 const margins = (along: "row" | "column", statistic: "sum" | "mean"): Builtin =>
   builtin("x, na.rm", (args) => {
     const matrix = args.matrix("x");
-    const dropsMissing = args.optional("na.rm", "flag") ?? false;
-    const sums = new Float64Array(along === "row" ? matrix.rowCount : matrix.columns.length);
-    const counts = sums.slice();
-    matrix.columns.forEach((column, j) =>
-      column.forEach((value, i) => {
-        if (dropsMissing && Number.isNaN(value)) return;
-        sums[along === "row" ? i : j] += value;
-        counts[along === "row" ? i : j]++;
-      }),
-    );
-    return numberValue(
-      statistic === "sum" ? sums : sums.map((sum, i) => sum / counts[i]),
-      along === "row" ? matrix.rowNames : matrix.columnNames,
-    );
+    const [totals, names] = along === "row" ? [rowTotals, matrix.rowNames] : [columnTotals, matrix.columnNames];
+    return numberValue(totals(matrix, args.optional("na.rm", "flag") ?? false, statistic === "mean"), names);
   });
 
 /** Small dense algebra, for working a fit by hand. */
@@ -141,9 +151,10 @@ export const matrices: Builtins = {
     cells.forEach((cell, index) => (counts[cell] = value.counts[index]));
     return { kind: "table", dimensions, counts };
   }),
-  crossprod: builtin("x, y", (args) =>
-    multiply(transpose(args.matrix("x"), args.context), args.matrix(args.has("y") ? "y" : "x"), args.context),
-  ),
+  crossprod: builtin("x, y", (args) => {
+    const x = args.matrix("x");
+    return multiply(x, args.has("y") ? args.matrix("y") : x, args.context, true);
+  }),
   tcrossprod: builtin("x, y", (args) =>
     multiply(args.matrix("x"), transpose(args.matrix(args.has("y") ? "y" : "x"), args.context), args.context),
   ),
