@@ -20,31 +20,40 @@ export class Twister {
     }
   }
 
-  /** In (0, 1). */
-  uniform(): number {
+  /** The next 32 bits. */
+  private word(): number {
     const { state } = this;
-    if (state[0] >= WORDS) {
-      for (let i = 0; i < WORDS; i++) {
-        const joined = (state[1 + i] & 0x80000000) | (state[1 + ((i + 1) % WORDS)] & 0x7fffffff);
-        state[1 + i] = state[1 + ((i + SHIFT) % WORDS)] ^ (joined >>> 1) ^ (joined & 1 ? 0x9908b0df : 0);
-      }
-      state[0] = 0;
-    }
+    if (state[0] >= WORDS) this.twist();
     let word = state[++state[0]];
     word ^= word >>> 11;
     word ^= (word << 7) & 0x9d2c5680;
     word ^= (word << 15) & 0xefc60000;
-    word ^= word >>> 18;
-    return (word >>> 0 || 0.5) / 2 ** 32;
+    return word ^ (word >>> 18);
   }
 
-  /** A whole number under `count`, by rejection from 16 bits at a time. */
+  private twist(): void {
+    const { state } = this;
+    for (let i = 1; i <= WORDS; i++) {
+      const joined = (state[i] & 0x80000000) | (state[i < WORDS ? i + 1 : 1] & 0x7fffffff);
+      const far = state[i + SHIFT > WORDS ? i + SHIFT - WORDS : i + SHIFT];
+      state[i] = far ^ (joined >>> 1) ^ (-(joined & 1) & 0x9908b0df);
+    }
+    state[0] = 0;
+  }
+
+  /** In (0, 1). */
+  uniform(): number {
+    return Math.max(this.word() >>> 0, 0.5) / 2 ** 32;
+  }
+
+  /** A whole number under `count`, which is from 1 to 2³¹, by rejection from 16 bits at a time. */
   below(count: number): number {
-    const bits = Math.ceil(Math.log2(count));
+    const bits = 32 - Math.clz32(count - 1);
     for (;;) {
       let value = 0;
-      for (let taken = 0; taken <= bits; taken += 16) value = 65536 * value + Math.floor(this.uniform() * 65536);
-      if (value % 2 ** bits < count) return value % 2 ** bits;
+      for (let taken = 0; taken <= bits; taken += 16) value = (value << 16) | (this.word() >>> 16);
+      value &= ~(-1 << bits);
+      if (value < count) return value;
     }
   }
 
@@ -81,7 +90,7 @@ export class Twister {
   /** By inversion, after a large mean is cut down through the time of one arrival (Knuth, volume 2, 3.4.1). */
   poisson(mean: number): number {
     if (mean === 0) return 0;
-    if (mean < 10) return this.invert(Math.exp(-mean), (count) => mean / count);
+    if (mean < 10) return this.invert(Math.exp(-mean), mean, 1, 0);
     const arrivals = Math.floor(0.875 * mean);
     const time = this.gamma(arrivals);
     return time < mean ? arrivals + this.poisson(mean - time) : this.binomial(arrivals - 1, mean / time);
@@ -92,18 +101,21 @@ export class Twister {
     if (size === 0 || probability <= 0 || probability >= 1) return probability >= 1 ? size : 0;
     if (probability > 0.5) return size - this.binomial(size, 1 - probability);
     const odds = probability / (1 - probability);
-    if (size * probability < 30)
-      return this.invert(Math.exp(size * Math.log1p(-probability)), (count) => (odds * (size + 1 - count)) / count);
+    if (size * probability < 30) return this.invert(Math.exp(size * Math.log1p(-probability)), odds, size + 1, 1);
     const rank = 1 + Math.floor(size / 2);
     const median = 1 / (1 + this.gamma(size + 1 - rank) / this.gamma(rank));
     if (median >= probability) return this.binomial(rank - 1, probability / median);
     return rank + this.binomial(size - rank, (probability - median) / (1 - median));
   }
 
-  /** A count with chance `first` of 0, and each later chance `ratio` times the one before. */
-  private invert(first: number, ratio: (count: number) => number): number {
-    let [rest, chance, count] = [this.uniform(), first, 0];
-    while (rest >= chance && chance > 0) [rest, chance] = [rest - chance, chance * ratio(++count)];
+  /** A count with chance `first` of 0, where the chance of k is scale (top - slope k) / k times that of k - 1. */
+  private invert(first: number, scale: number, top: number, slope: number): number {
+    let count = 0;
+    for (let rest = this.uniform(), chance = first; rest >= chance && chance > 0;) {
+      rest -= chance;
+      count++;
+      chance *= (scale * (top - slope * count)) / count;
+    }
     return count;
   }
 }

@@ -1,6 +1,8 @@
 import { lengthOf } from "../../data/column";
 import { takeRows } from "../../data/frame";
 import { TildefitError } from "../../errors";
+import { fromOne, recycledAt } from "../../expr/functions/coerce";
+import { sortedRows } from "../../numeric/ordering";
 import type { Arguments } from "../arguments";
 import { builtin, command, type Builtin, type Builtins } from "../builtin";
 import { positionsTo } from "../convert";
@@ -24,7 +26,7 @@ type Parameter = readonly [name: string, fallback: number | undefined, allowed?:
 
 function distribution(
   parameters: Parameter[],
-  draw: (random: Twister, ...values: number[]) => number,
+  draw: (random: Twister, first: number, second: number, third: number) => number,
   wrap = numberValue,
 ): Builtin {
   return builtin(["n", ...parameters.map(([name]) => name)].join(", "), (args) => {
@@ -39,17 +41,38 @@ function distribution(
       return values.length > 0 && values.every(isValid) ? values : args.refuse(name, wanted);
     });
     args.context.allocate(length);
-    const current = columns.map(() => 0);
-    return drawing(args, (random) =>
-      wrap(
-        new Float64Array(length).map((_, row) => {
-          if (row % 4096 === 0) args.context.tick();
-          for (let j = 0; j < columns.length; j++) current[j] = columns[j][row % columns[j].length];
-          return draw(random, ...current);
-        }),
-      ),
-    );
+    const [first, second = first, third = first] = columns;
+    return drawing(args, (random) => {
+      const values = new Float64Array(length);
+      for (let row = 0; row < length; row++) {
+        if (row % 4096 === 0) args.context.tick();
+        values[row] = draw(random, recycledAt(first, row), recycledAt(second, row), recycledAt(third, row));
+      }
+      return wrap(values);
+    });
   });
+}
+
+/** The first place at which rising sums reach `target`, or else the last. */
+function firstReaching(sums: Float64Array, target: number): number {
+  let low = 0;
+  for (let high = sums.length - 1; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (sums[middle] < target) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function plainSample(random: Twister, count: number, size: number, replace: boolean): Int32Array {
+  const rows = new Int32Array(size);
+  const pool = replace ? undefined : positionsTo(count);
+  for (let i = 0; i < size; i++) {
+    const place = random.below(count);
+    rows[i] = pool ? pool[place] : place;
+    if (pool) pool[place] = pool[--count];
+  }
+  return rows;
 }
 
 /** Draws by inversion, from the likeliest value down. */
@@ -60,15 +83,22 @@ function weightedSample(
   replace: boolean,
   args: Arguments,
 ): Int32Array {
-  const order = [...positionsTo(weights.length)].filter((i) => weights[i] > 0).sort((a, b) => weights[b] - weights[a]);
+  const order = Array.from(sortedRows([weights], true)).filter((i) => weights[i] > 0);
   if (order.length < (replace ? 1 : size) || !weights.every((weight) => weight >= 0))
     args.refuse("prob", "enough weights, none negative");
   let total = weights.reduce((sum, weight) => sum + weight, 0);
+  if (replace) {
+    let sum = 0;
+    const sums = Float64Array.from(order, (i) => (sum += weights[i]));
+    return new Int32Array(size).map((_, i) => {
+      if (i % 4096 === 0) args.context.tick();
+      return order[firstReaching(sums, random.uniform() * total)];
+    });
+  }
   return new Int32Array(size).map(() => {
     args.context.tick();
     let [rest, place] = [random.uniform() * total, 0];
     while (place < order.length - 1 && (rest -= weights[order[place]]) > 0) place++;
-    if (replace) return order[place];
     total -= weights[order[place]];
     return order.splice(place, 1)[0];
   });
@@ -77,7 +107,7 @@ function weightedSample(
 function sample(args: Arguments): Value {
   const given = args.vector("x");
   const isCount = given.kind === "number" && given.values.length === 1 && given.values[0] >= 1;
-  let count = isCount ? args.count("x") : lengthOf(given);
+  const count = isCount ? args.count("x") : lengthOf(given);
   const size = args.optional("size", "count") ?? count;
   const replace = args.optional("replace", "flag") ?? false;
   if (size > count && (!replace || count === 0)) {
@@ -86,17 +116,10 @@ function sample(args: Arguments): Value {
   args.context.allocate(size + count);
   const weights = args.optional("prob", "numbers");
   if (weights && weights.length !== count) args.refuse("prob", `${count} numbers`);
-  const rows = drawing(args, (random) => {
-    if (weights) return weightedSample(random, weights, size, replace, args);
-    const pool = positionsTo(count);
-    return new Int32Array(size).map(() => {
-      const place = random.below(count);
-      const chosen = pool[place];
-      if (!replace) pool[place] = pool[--count];
-      return chosen;
-    });
-  });
-  return isCount ? integerValue(rows.map((row) => row + 1)) : takeRows(given, rows);
+  const rows = drawing(args, (random) =>
+    weights ? weightedSample(random, weights, size, replace, args) : plainSample(random, count, size, replace),
+  );
+  return isCount ? fromOne(rows) : takeRows(given, rows);
 }
 
 /** Random numbers. */
