@@ -1,9 +1,10 @@
 import type { Column } from "../../data/column";
+import { hasMissing } from "../../numeric/samples";
 import { deparse } from "../../parser/deparse";
 import type { Expr } from "../../parser/expr";
 import { applyPrimitive } from "../machine";
 import { asNumbers, asTexts, isCategorical, isDate, isWhole, logicals, missingFlags, numbers } from "./coerce";
-import { recycle, shapedLike, sizeOf, tabulate, texts, type PlainColumn } from "./coerce";
+import { recycle, recycledAt, shapedLike, sizeOf, texts, type PlainColumn } from "./coerce";
 import { roundTo, roundToSignificant } from "./rounding";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
@@ -25,7 +26,11 @@ export function elementWise(args: Arguments, primitive: string, operands: readon
     return values.length === 1 && length > 0 ? values : recycle(values, length);
   });
   const values = length === 0 ? new Float64Array() : applyPrimitive(primitive, inputs);
-  if (haveDomain.has(primitive) && values.some((value, i) => Number.isNaN(value) && !Number.isNaN(inputs[0][i]))) {
+  if (
+    haveDomain.has(primitive) &&
+    hasMissing(values) &&
+    values.some((value, i) => Number.isNaN(value) && !Number.isNaN(inputs[0][i]))
+  ) {
     args.context.warn("coercion", `${deparse(args.call)} is not a number for some values, which become NA.`);
   }
   return shapedLike(typedResult(primitive, values, operands), ...operands);
@@ -48,13 +53,14 @@ function typedResult(primitive: string, values: Float64Array, operands: readonly
 export function mapNumbers(args: Arguments, operands: readonly Column[], compute: (...at: number[]) => number): Column {
   const length = args.commonLength(operands);
   const [first, second, third] = operands.map((operand) => args.numbersOf(operand));
-  const values = tabulate(length, (index) => {
+  const values = new Float64Array(length);
+  for (let index = 0; index < length; index++) {
     if (index % 4096 === 4095) args.context.tick();
-    const a = first[index % first.length];
-    const b = second ? second[index % second.length] : 0;
-    const c = third ? third[index % third.length] : 0;
-    return Number.isNaN(a) || Number.isNaN(b) || Number.isNaN(c) ? NaN : compute(a, b, c);
-  });
+    const a = recycledAt(first, index);
+    const b = second ? recycledAt(second, index) : 0;
+    const c = third ? recycledAt(third, index) : 0;
+    values[index] = Number.isNaN(a) || Number.isNaN(b) || Number.isNaN(c) ? NaN : compute(a, b, c);
+  }
   return shapedLike(numbers(values), ...operands);
 }
 
@@ -102,10 +108,10 @@ function ifelse(args: Arguments): Column {
       Number.isNaN(flag) ? null : ((flag ? ifTrue[i % ifTrue.length] : ifFalse[i % ifFalse.length]) ?? null);
     return shapedLike(texts(Array.from(flags, pick)), test);
   }
-  const [ifTrue, ifFalse] = [asNumbers(yes), asNumbers(no)];
-  const values = flags.map((flag, i) =>
-    Number.isNaN(flag) ? NaN : flag ? ifTrue[i % ifTrue.length] : ifFalse[i % ifFalse.length],
-  );
+  const branches = [no, yes].map((branch) => (sizeOf(branch) > 0 ? asNumbers(branch) : Float64Array.of(NaN)));
+  const values = new Float64Array(flags.length);
+  for (let i = 0; i < values.length; i++)
+    values[i] = Number.isNaN(flags[i]) ? NaN : recycledAt(branches[+(flags[i] !== 0)], i);
   return shapedLike(yes.kind === "logical" && no.kind === "logical" ? logicals(values) : numbers(values), test);
 }
 

@@ -14,7 +14,14 @@ function paste(args: Arguments, separator: string): Column {
   args.context.allocate(Math.max(length, Math.ceil(characters / 8)));
   const piece = (part: readonly (string | null)[], row: number): string =>
     part.length ? (part[row % part.length] ?? "NA") : "";
-  const joined = Array.from({ length }, (_, row) => parts.map((part) => piece(part, row)).join(separator));
+  const joined = new Array<string>(length);
+  const pieces = parts.map(() => "");
+  for (let row = 0; row < length; row++) {
+    for (let j = 0; j < parts.length; j++) pieces[j] = piece(parts[j], row);
+    // Adding is quicker, but a long chain of sums takes more memory than was charged.
+    if (parts.length > 4) joined[row] = pieces.join(separator);
+    else joined[row] = pieces.reduce((text, next) => text + separator + next);
+  }
   return texts(collapse === undefined ? joined : [joined.join(collapse)]);
 }
 
