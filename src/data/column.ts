@@ -74,7 +74,11 @@ export function cellAt(column: Exclude<Column, MatrixColumn>, row: number): Cell
 /** The given rows of a column, counted from 0. A row that it does not have is missing. */
 export function takeFromColumn<T extends Column>(column: T, rows: ArrayLike<number>): T;
 export function takeFromColumn(column: Column, rows: ArrayLike<number>): Column {
-  const take = <T>(values: readonly T[], missing: T): T[] => Array.from(rows, (row) => values[row] ?? missing);
+  const take = <T>(values: readonly T[], missing: T): T[] => {
+    const taken = new Array<T>(rows.length);
+    for (let i = 0; i < taken.length; i++) taken[i] = values[rows[i]] ?? missing;
+    return taken;
+  };
   if (column.kind === "matrix") {
     const columns = column.columns.map((values) => takeNumbers(values, rows));
     return { ...column, rowCount: rows.length, columns, rowNames: column.rowNames && take(column.rowNames, "<NA>") };

@@ -66,7 +66,7 @@ function sumOf(values: Float64Array): number {
 }
 
 export function momentsOf(values: Float64Array): Moments {
-  let [count, squares, min, max] = [0, 0, Infinity, -Infinity];
+  let count = 0, squares = 0, min = Infinity, max = -Infinity; // prettier-ignore
   for (let row = 0; row < values.length; row++) {
     const value = values[row];
     if (!Number.isNaN(value)) count++;

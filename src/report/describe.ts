@@ -1,6 +1,7 @@
 import type { Column, Factor, LogicalColumn, NumberColumn } from "../data/column";
 import { DataFrame } from "../data/frame";
 import { quantilesOf } from "../expr/functions/quantile";
+import { meanOf, present } from "../numeric/samples";
 import type { NamedNumbers } from "../results";
 import { dateText, type VectorColumn } from "./cells";
 import { printGrid, printLabelled } from "./layout";
@@ -35,11 +36,8 @@ function withMissing(names: readonly string[], values: readonly number[], missin
 }
 
 function describeNumbers({ values }: NumberColumn): NamedNumbers {
-  const present = values.includes(NaN) ? values.filter((x) => !Number.isNaN(x)) : values;
-  const rough = present.reduce((sum, x) => sum + x, 0) / present.length;
-  // The second sum removes the rounding of the first, which could tip a printed digit.
-  const mean = rough + (present.reduce((sum, x) => sum + (x - rough), 0) / present.length || 0);
-  return withMissing(STATISTICS, fiveNumbers(present).toSpliced(3, 0, mean), values.length - present.length);
+  const known = present(values);
+  return withMissing(STATISTICS, fiveNumbers(known).toSpliced(3, 0, meanOf(known)), values.length - known.length);
 }
 
 function describeLogicals({ values }: LogicalColumn): NamedNumbers {
