@@ -1,4 +1,5 @@
 import { TildefitError } from "../errors";
+import { memoized } from "../memo";
 import { call, isCall, name, number, type CallExpr, type Expr } from "../parser/expr";
 import { negated } from "./algebra";
 import type { Native } from "./native";
@@ -86,14 +87,14 @@ function cheaper(expr: CallExpr): Expr | undefined {
 }
 
 /** The program without its functions, to post to a worker; nothing if it calls one of the user's. */
-export function portable(program: Program): Program | undefined {
+export const portable = memoized((program: Program): Program | undefined => {
   const nodes = program.nodes.map(({ expr, operands }): Node => {
     if (expr.kind === "call") return { expr: call(expr.name, ...operands.map(number)), operands };
     return { expr: expr.kind === "name" ? name(expr.name) : expr, operands };
   });
   const isOurs = ({ expr, primitive }: Node): boolean => expr.kind !== "call" || primitive === builtIn(expr);
   return program.nodes.every(isOurs) ? { ...program, nodes } : undefined;
-}
+});
 
 /** A portable program with its functions back. */
 export function revived(program: Program): Program {

@@ -1,6 +1,6 @@
-import { isNumber } from "./algebra";
 import type { Primitive } from "./primitives";
-import type { Node, Program } from "./program";
+import type { Program } from "./program";
+import { scalarNodes, withoutOnes, withProductsFused } from "./shorten";
 
 /** A primitive from some registers into another. Unused operands repeat the first. */
 export interface Instruction {
@@ -43,28 +43,11 @@ export function scheduleOf(program: Program, kinds: string): Schedule {
   return schedule;
 }
 
-/** The program without its multiplications by 1, which is what a weight usually is. */
-function withoutOnes({ nodes, outputs, inputs }: Program, kinds: string): Program & { ones: boolean[] } {
-  const kept: Node[] = [];
-  const isOne: boolean[] = [];
-  const places: number[] = [];
-  for (const node of nodes) {
-    const { expr, primitive } = node;
-    const operands = node.operands.map((operand) => places[operand]);
-    const isProduct = primitive?.kernel === "multiply" || primitive?.kernel === "weigh";
-    if (isProduct && operands.some((operand) => isOne[operand])) places.push(operands[isOne[operands[0]] ? 1 : 0]);
-    else {
-      isOne.push(expr.kind === "name" ? kinds[inputs.indexOf(expr.name)] === "1" : isNumber(expr, 1));
-      places.push(kept.push({ expr, primitive, operands }) - 1);
-    }
-  }
-  const moved = outputs.map((output) => places[output]);
-  return { nodes: kept, outputs: moved, inputs, ones: moved.map((output) => isOne[output]) };
-}
-
 function build(program: Program, kinds: string): Schedule {
-  const { nodes, outputs, inputs, ones } = withoutOnes(program, kinds);
-  const isScalar: boolean[] = [];
+  const shorter = withoutOnes(program, kinds);
+  const { outputs, inputs, ones } = shorter;
+  const isScalar = scalarNodes(shorter, kinds);
+  const nodes = withProductsFused(shorter, isScalar);
   const lastUse: number[] = [];
   const registers: number[] = [];
   const constants: number[] = [];
@@ -72,7 +55,6 @@ function build(program: Program, kinds: string): Schedule {
   nodes.forEach(({ expr, operands }, i) => {
     for (const operand of operands) lastUse[operand] = i;
     if (expr.kind === "name") registers[i] = inputCount++;
-    isScalar[i] = expr.kind === "name" ? kinds[registers[i]] !== "b" : operands.every((operand) => isScalar[operand]);
     if (expr.kind === "name" || !isScalar[i]) return;
     registers[i] = inputs.length + constants.push(expr.kind === "number" ? expr.value : 0) - 1;
   });

@@ -1,12 +1,14 @@
-import { revived } from "../expr/program";
+import { revived, type Program } from "../expr/program";
 import { promptCollection } from "../numeric/shared";
 import { totalRows } from "./fused";
+import type { Plan } from "./plan";
 import { DONE, FAILED, Tray, type Briefing, type Message, type Segment } from "./tray";
 
 /** A model's columns are freed only once each worker has collected its views of them, which it does after this pause. */
 const PAUSE_MS = 3;
 
-let job: (Briefing & { readonly trays: readonly Tray[] }) | undefined;
+let program: Program;
+let job: (Briefing & { readonly plan: Plan; readonly trays: readonly Tray[] }) | undefined;
 let pause: ReturnType<typeof setTimeout> | undefined;
 let hasViews = false;
 
@@ -14,17 +16,19 @@ let hasViews = false;
 export function servePasses(data: unknown): void {
   const message = data as Message;
   if (message.kind === "start") Atomics.store(message.started, 0, 1);
-  if (message.kind === "plan") begin(message.briefing, message.buffers);
+  if (message.kind === "plan") begin(message);
   if (message.kind === "segment") sumSegment(message);
   if (message.kind === "end") [job, pause] = [undefined, setTimeout(dropViews, PAUSE_MS)];
 }
 
-function begin({ plan, shared, carried, areNew }: Briefing, buffers: readonly SharedArrayBuffer[]): void {
+function begin(message: Extract<Message, { kind: "plan" }>): void {
+  const { plan, shared, carried, areNew } = message.briefing;
+  if (message.program) program = revived(message.program);
   clearTimeout(pause);
   if (areNew) dropViews();
   hasViews ||= shared.length > 0;
-  const trays = buffers.map((buffer) => new Tray(buffer));
-  job = { plan: { ...plan, program: revived(plan.program) }, shared, carried, areNew, trays };
+  const trays = message.buffers.map((buffer) => new Tray(buffer));
+  job = { plan: { ...plan, program }, shared, carried, areNew, trays };
 }
 
 function dropViews(): void {

@@ -29,9 +29,9 @@ export function hire(job: Job, threads: number | undefined): Team | undefined {
   for (const slot of used.numbers) if (isShared(chunk.numbers[slot])) shared[slot] = chunk.numbers[slot];
   const carried = { numbers: used.numbers.filter((slot) => !shared[slot]), codes: used.codes };
   const trayBytes = Tray.bytesFor(plan.size, carried, segmentRows);
-  const program = portable(plan.program);
-  if (!program || trayBytes > LARGEST_TRAY) return undefined;
-  const briefing = { plan: { ...plan, program }, shared, carried, areNew: shared.some((column) => !seen.has(column)) };
+  const { program, ...rest } = plan;
+  if (!portable(program) || trayBytes > LARGEST_TRAY) return undefined;
+  const briefing = { plan: rest, shared, carried, areNew: shared.some((column) => !seen.has(column)) };
   shared.forEach((column) => seen.add(column));
   return { job, hands: takeHands(threads), briefing, trayBytes, briefed: new Set() };
 }
@@ -41,7 +41,9 @@ function brief(team: Team, hand: Hand): void {
     hand.trays = Array.from({ length: TRAYS }, () => new Tray(new SharedArrayBuffer(team.trayBytes)));
   }
   const buffers = hand.trays.map((tray) => tray.buffer);
-  hand.worker.postMessage({ kind: "plan", briefing: team.briefing, buffers } satisfies Message);
+  const needed = portable(team.job.plan.program);
+  const program = needed === hand.program ? undefined : (hand.program = needed);
+  hand.worker.postMessage({ kind: "plan", briefing: team.briefing, program, buffers } satisfies Message);
   team.briefed.add(hand);
 }
 

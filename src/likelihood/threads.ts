@@ -1,3 +1,4 @@
+import type { Program } from "../expr/program";
 import type { Message, Tray } from "./tray";
 
 /** A Node or browser worker that runs tildefit's worker script. */
@@ -11,6 +12,8 @@ export interface Hand {
   /** Becomes 1 once the worker runs. No pass waits for that. */
   readonly started: Int32Array;
   trays: Tray[];
+  /** The last that it was sent. */
+  program?: Program;
   /** It failed, or did not answer. */
   isLost: boolean;
 }

@@ -1,10 +1,11 @@
 import type { Chunk } from "../design/model-frame";
+import type { Program } from "../expr/program";
 import type { UsedSlots } from "./job";
 import type { Plan } from "./plan";
 
 /** What a worker needs for the segments of one job. */
 export interface Briefing {
-  readonly plan: Plan;
+  readonly plan: Omit<Plan, "program">;
   /** Whole columns by their slots, and the slots that come on trays instead. */
   readonly shared: readonly Float64Array[];
   readonly carried: UsedSlots;
@@ -21,7 +22,13 @@ export interface Segment {
 /** What a worker is told: to say that it runs, the plan of the next segments, each of those, and that no more come. */
 export type Message =
   | { readonly kind: "start"; readonly started: Int32Array }
-  | { readonly kind: "plan"; readonly briefing: Briefing; readonly buffers: readonly SharedArrayBuffer[] }
+  | {
+      readonly kind: "plan";
+      readonly briefing: Briefing;
+      /** Left out if it is the last plan's, which the worker has ready to run. */
+      readonly program?: Program;
+      readonly buffers: readonly SharedArrayBuffer[];
+    }
   | ({ readonly kind: "segment" } & Segment)
   | { readonly kind: "end" };
 

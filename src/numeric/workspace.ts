@@ -10,6 +10,7 @@ const ROW_KERNELS = [
   ...(["copy", "add", "subtract", "multiply", "divide", "negate", "absolute", "squareRoot"] as const),
   ...(["least", "greatest", "exp", "expm1", "log", "log1p", "weigh", "xlogy"] as const),
   ...(["less", "atMost", "equal", "both", "choose"] as const),
+  ...(["addProduct", "addWeighed", "productLess", "lessProduct", "productOfThree"] as const),
 ];
 
 export type RowKernelName = (typeof ROW_KERNELS)[number];

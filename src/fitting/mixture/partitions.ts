@@ -1,4 +1,6 @@
+import { sortedRows } from "../../numeric/ordering";
 import type { Random } from "../../numeric/random";
+import { sumOf } from "../../numeric/sums";
 
 /** A first guess at which rows belong to which component. */
 export interface Partition {
@@ -29,20 +31,17 @@ export interface Scene {
 /** Every row keeps this much weight in every component, so that each fit has full rank and some spread. */
 const TRACE = 1e-6;
 
-export const total = (values: Float64Array): number => values.reduce((sum, x) => sum + x, 0);
-
-function sortedBy(key: ArrayLike<number>): number[] {
-  return Array.from({ length: key.length }, (_, row) => row).sort((a, b) => key[a] - key[b]);
-}
+const sortedBy = (key: ArrayLike<number>): Int32Array => sortedRows([new Float64Array(key)]);
 
 /** The rows in `order` from one share of their total weight to another, and at least `least` rows' worth. */
-function stretch(order: readonly number[], weights: Float64Array, from: number, to: number, least = 0): Float64Array {
-  const whole = total(weights);
+function stretch(order: Int32Array, weights: Float64Array, from: number, to: number, least = 0): Float64Array {
+  const whole = sumOf(weights);
   const length = Math.max((to - from) * whole, least);
   const start = Math.max(0, Math.min(from * whole, whole - length));
   const members = new Float64Array(weights.length);
   let passed = 0;
-  for (const row of order) {
+  for (let i = 0; i < order.length; i++) {
+    const row = order[i];
     members[row] = Math.max(0, Math.min(passed + weights[row], start + length) - Math.max(passed, start));
     passed += weights[row];
   }
@@ -50,10 +49,20 @@ function stretch(order: readonly number[], weights: Float64Array, from: number, 
 }
 
 function softened(members: readonly Float64Array[], trace = TRACE): Float64Array[] {
-  return members.map((own) => {
-    const floor = (trace * total(own)) / own.length;
-    return own.map((weight) => weight + floor);
-  });
+  return members.map((own) => raised(own, (trace * sumOf(own)) / own.length));
+}
+
+function raised(weights: Float64Array, floor: number): Float64Array {
+  const result = new Float64Array(weights);
+  for (let row = 0; row < result.length; row++) result[row] += floor;
+  return result;
+}
+
+/** What is left of `shares` when `taken` of each row's share in `seed` goes elsewhere. */
+function without(shares: Float64Array, seed: Float64Array, taken: number): Float64Array {
+  const left = new Float64Array(shares);
+  for (let row = 0; row < left.length; row++) left[row] *= 1 - taken * seed[row];
+  return left;
 }
 
 /** A test for the rows at a random level of a factor, or above a random value of a number. */
@@ -82,7 +91,7 @@ export function* freshPartitions(scene: Scene, k: number): Generator<Partition, 
   const { random, residuals, covariates, width } = scene;
   const ones = residuals.map(() => 1);
   const each = <T>(make: (j: number) => T): T[] => Array.from({ length: k }, (_, j) => make(j));
-  const cut = (order: readonly number[], even: boolean, trace: number): Partition => {
+  const cut = (order: Int32Array, even: boolean, trace: number): Partition => {
     const cuts = [...each((j) => (j === 0 || even ? j / k : random.uniform())).sort((a, b) => a - b), 1];
     const members = each((j) => stretch(order, ones, cuts[j], cuts[j + 1], width + 1));
     return { members: softened(members, trace) };
@@ -106,8 +115,8 @@ export function* freshPartitions(scene: Scene, k: number): Generator<Partition, 
 }
 
 /** Cuts at the widest gaps between residuals, which finds far clusters of any size. */
-function atGaps(order: readonly number[], residuals: Float64Array, k: number): Partition {
-  const gaps = order.slice(1).map((row, i) => residuals[order[i]] - residuals[row]);
+function atGaps(order: Int32Array, residuals: Float64Array, k: number): Partition {
+  const gaps = Array.from(order.subarray(1), (row, i) => residuals[order[i]] - residuals[row]);
   const cuts = new Set(sortedBy(gaps).slice(0, k - 1));
   const members = Array.from({ length: k }, () => new Float64Array(order.length));
   let j = 0;
@@ -125,9 +134,9 @@ export function* grownPartitions(scene: Scene, parent: Parent): Generator<Partit
   const orders = residuals.map(sortedBy);
   const ones = logDensity.map(() => 1);
   const taking = (seed: Float64Array, taken = 1): Partition => {
-    const rest = posteriors.map((own) => own.map((share, row) => share * (1 - taken * seed[row])));
+    const rest = posteriors.map((own) => without(own, seed, taken));
     const members = softened([...rest, seed], TRACE ** 2);
-    return { members, shares: [...rest.map(total), taken * total(seed)] };
+    return { members, shares: [...rest.map(sumOf), taken * sumOf(seed)] };
   };
   const least = width + 1;
 

@@ -7,6 +7,7 @@ import { glmTerms } from "../../families/scoring";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import type { Random } from "../../numeric/random";
+import { sumOf } from "../../numeric/sums";
 import type { Task } from "../../task";
 import { climb, ranked, type Climber, type Ground } from "./climb";
 import { fitMembers } from "./em-step";
@@ -14,7 +15,6 @@ import {
   freshPartitions,
   grownPartitions,
   swappedPartitions,
-  total,
   type Parent,
   type Partition,
   type Scene,
@@ -77,7 +77,7 @@ function* startFrom({ ground, sample, scene, singles }: Search, shape: Shape, pa
     const other = scene.random.below(j + 1);
     [order[j], order[other]] = [order[other], order[j]];
   }
-  const { members, shares = members.map(total) } = partition;
+  const { members, shares = members.map(sumOf) } = partition;
   const start = components.map(({ family }, j) => {
     return { ...(singles.get(family) as ComponentValues), odds: oddsOfShare(shape.sides, shares[order[j]]) };
   });

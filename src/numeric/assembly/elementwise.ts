@@ -1,5 +1,5 @@
 // Functions of up to three blocks, row by row. An operand with an odd address is one number, repeated.
-import { exponential, exponentialMinusOne, splat } from "./lanes";
+import { exponential, exponentialMinusOne, mulAdd, splat } from "./lanes";
 
 /** In order of their number of operands. */
 enum Operation {
@@ -21,6 +21,11 @@ enum Operation {
   Equal,
   Both,
   Choose,
+  AddProduct,
+  AddWeighed,
+  ProductLess,
+  LessProduct,
+  ProductOfThree,
 }
 
 function isZero(x: v128): v128 {
@@ -63,12 +68,17 @@ function apply(operation: Operation, x: v128, y: v128, z: v128): v128 {
   if (operation == Operation.Equal) return truth(f64x2.eq(x, y), x, y);
   if (operation == Operation.Both) return conjunction(x, y);
   if (operation == Operation.Choose) return choice(x, y, z);
+  if (operation == Operation.AddProduct) return mulAdd(x, y, z);
+  if (operation == Operation.AddWeighed) return f64x2.add(zeroWins(x, y), z);
+  if (operation == Operation.ProductLess) return f64x2.sub(f64x2.mul(x, y), z);
+  if (operation == Operation.LessProduct) return f64x2.sub(z, f64x2.mul(x, y));
+  if (operation == Operation.ProductOfThree) return f64x2.mul(f64x2.mul(x, y), z);
   return x;
 }
 
 /** A load may trap, so the engine keeps even one whose value is not used. */
 function operand(operation: Operation, position: i32, address: usize): v128 {
-  const arity = operation == Operation.Choose ? 3 : operation >= Operation.Add ? 2 : 1;
+  const arity = operation >= Operation.Choose ? 3 : operation >= Operation.Add ? 2 : 1;
   return position <= arity ? v128.load(address) : splat(0);
 }
 
@@ -162,4 +172,24 @@ export function both(out: usize, x: usize, y: usize, z: usize, rows: usize): voi
 
 export function choose(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
   each(Operation.Choose, out, x, y, z, rows);
+}
+
+export function addProduct(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.AddProduct, out, x, y, z, rows);
+}
+
+export function addWeighed(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.AddWeighed, out, x, y, z, rows);
+}
+
+export function productLess(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.ProductLess, out, x, y, z, rows);
+}
+
+export function lessProduct(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.LessProduct, out, x, y, z, rows);
+}
+
+export function productOfThree(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.ProductOfThree, out, x, y, z, rows);
 }
