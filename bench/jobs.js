@@ -3,6 +3,7 @@ import { defineFamily, fit, glm } from "tildefit";
 
 const MAIN = "y ~ x1 + x2 + x3 + g";
 const POISSON = `m <- glm(${MAIN}, poisson, d)`;
+const LINEAR = `m <- lm(${MAIN}, d)`;
 const summarised = (call) => `coef(summary(${call}))`;
 const model = (rows, call, more) => ({ rows, r: summarised(call), ...more });
 const after = (rows, r, setup = POISSON) => ({ rows, setup, r });
@@ -60,6 +61,14 @@ export const jobs = {
   "hat values": after(1e6, "h <- hatvalues(m)"),
   "robust covariance": after(3e5, "v <- vcovHC(m)"),
   "clustered covariance": after(3e5, "v <- vcovCL(m, cluster = ~ many)"),
+  "summary of lm": after(3e5, "s <- coef(summary(m))", LINEAR),
+  "anova of lm": after(3e5, "a <- anova(m)", LINEAR),
+  "model matrix": { rows: 3e5, r: `X <- model.matrix(${MAIN}, d)` },
+  "fitted values": after(3e5, "f <- fitted(m)"),
+  "script: merge": after(3e5, "e <- merge(d, codes)", 'codes <- data.frame(h = sprintf("L%04d", 0:7), k = 1:8)'),
+  "script: order": { rows: 3e5, r: "o <- order(d$x1)" },
+  "script: rnorm": { rows: 3e5, r: "z <- rnorm(nrow(d))" },
+  "script: pt": { rows: 3e5, r: "p <- pt(d$x1, 5)" },
 };
 
 /** The columns of the jobs. The seed moves them, and none is shaped for a particular code path. */

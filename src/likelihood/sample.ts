@@ -16,8 +16,8 @@ interface Run {
  * stretches, so that neither sorted nor periodic rows bias it. It does not depend on how the rows are cut in chunks.
  */
 export function createSampler(count: number, size: number): { add(chunk: Chunk): void; result(): Chunk } {
-  const rows = rowsOf(sampledRuns(count, size));
-  const { length } = rows;
+  const runs = sampledRuns(count, size);
+  const length = runs.reduce((sum, { start, end }) => sum + end - start, 0);
   let numbers: Float64Array[] = [];
   let codes: Int32Array[] = [];
   let [taken, passed] = [0, 0];
@@ -27,13 +27,12 @@ export function createSampler(count: number, size: number): { add(chunk: Chunk):
         numbers = chunk.numbers.map(() => new Float64Array(length));
         codes = chunk.codes.map(() => new Int32Array(length));
       }
-      let end = taken;
-      while (end < length && rows[end] < passed + chunk.length) end++;
-      const wanted = new Int32Array(end - taken);
-      for (let i = 0; i < wanted.length; i++) wanted[i] = rows[taken + i] - passed;
-      numbers.forEach((column, slot) => gather(chunk.numbers[slot], wanted, column.subarray(taken)));
-      codes.forEach((column, slot) => gather(chunk.codes[slot], wanted, column.subarray(taken)));
-      taken = end;
+      const wanted = runs
+        .filter(({ start, end }) => end > passed && start < passed + chunk.length)
+        .map(({ start, end }) => ({ start: Math.max(start - passed, 0), end: Math.min(end - passed, chunk.length) }));
+      numbers.forEach((column, slot) => gather(chunk.numbers[slot], wanted, column, taken));
+      codes.forEach((column, slot) => gather(chunk.codes[slot], wanted, column, taken));
+      for (const { start, end } of wanted) taken += end - start;
       passed += chunk.length;
     },
     result: () => ({ length, numbers, codes }),
@@ -56,14 +55,10 @@ function sampledRuns(count: number, size: number): Run[] {
   return runs;
 }
 
-function rowsOf(runs: readonly Run[]): Float64Array {
-  const rows = new Float64Array(runs.reduce((sum, { start, end }) => sum + end - start, 0));
-  let next = 0;
-  for (const { start, end } of runs) for (let row = start; row < end; row++) rows[next++] = row;
-  return rows;
-}
-
-/** Every eighth row goes first: those reads all miss the cache, and the processor overlaps them when they come together. */
-function gather<T extends Float64Array | Int32Array>(source: T, rows: Int32Array, target: T): void {
-  for (let first = 0; first < 8; first++) for (let i = first; i < rows.length; i += 8) target[i] = source[rows[i]];
+function gather<T extends Float64Array | Int32Array>(source: T, runs: readonly Run[], target: T, first: number): void {
+  let next = first;
+  for (const { start, end } of runs) {
+    target.set(source.subarray(start, end), next);
+    next += end - start;
+  }
 }
