@@ -58,17 +58,21 @@ function* solver(start: ScoredPoint, options: ScoringOptions): Steps<StopReason,
 
     // Noise in the value can exceed the tolerance, so a step that promises far less is not judged by the value.
     const isIdle = promise <= negligible / 100;
-    let next = yield* evaluate<ScoredPoint>(along(solve, 1), 2);
+    // The last point's curvature is never used.
+    const mayEnd = !goesOn && iteration >= minIterations;
+    const order = mayEnd && promise <= negligible ? 1 : 2;
+    let next = yield* evaluate<ScoredPoint>(along(solve, 1), order);
     let halvings = 0;
     while (!isFinitePoint(next) || (!isIdle && next.value - point.value > negligible)) {
       solve.metEdge ||= !isFinitePoint(next);
       if (++halvings > MAX_HALVINGS) return "stalled";
       next = yield* evaluate<ScoredPoint>(along(solve, 2 ** -halvings), 2);
     }
-    const isSettled = isIdle || Math.abs(next.value - point.value) <= tolerance(next.value);
+    const ends = mayEnd && (isIdle || Math.abs(next.value - point.value) <= tolerance(next.value));
+    if (!ends && !next.hessian) next = yield* evaluate<ScoredPoint>(next.at, 2);
     point = { at: next.at, value: next.value, gradient: next.gradient, hessian: next.hessian, solve };
     yield* accept(point);
-    if (isSettled && !goesOn && iteration >= minIterations) return halvings > 10 && !isIdle ? "stalled" : "converged";
+    if (ends) return halvings > 10 && !isIdle ? "stalled" : "converged";
   }
 }
 
@@ -79,7 +83,7 @@ function along({ from, descent }: Solve, length: number): Float64Array {
 }
 
 function isFinitePoint({ value, gradient, hessian }: Point): boolean {
-  return Number.isFinite(value + sumOf(gradient as Float64Array) + sumOf(hessian as Float64Array));
+  return Number.isFinite(value + sumOf(gradient as Float64Array) + (hessian ? sumOf(hessian) : 0));
 }
 
 /** What the value would change by if every parameter moved in its last digits. */
