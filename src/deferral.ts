@@ -80,7 +80,11 @@ export class Deferral {
   }
 
   copyRest(): void {
-    for (const slot of this.#borrowed) this.#replace(slot, copyOf(this.#columns[slot]));
+    for (const slot of this.#borrowed) {
+      const shared = this.#newShared?.();
+      shared?.set(this.#columns[slot]);
+      this.#replace(slot, shared ?? copyOf(this.#columns[slot]));
+    }
   }
 
   #replace(slot: number, copy: Float64Array): void {

@@ -3,7 +3,6 @@ import { describe } from "../data/cells";
 import { TildefitError } from "../errors";
 import { namesIn, substitute } from "../expr/substitute";
 import type { Limits } from "../limits";
-import { memoized } from "../memo";
 import { deparse } from "../parser/deparse";
 import { call, name, number, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
@@ -25,20 +24,28 @@ export function parseFormula(text: string, limits?: Limits): Formula {
 }
 
 /** The two sides of a call of `~`. */
-export const toFormula = memoized((expr: Expr): Formula => {
+export function toFormula(expr: Expr): Formula {
   const isTilde = (side: Expr): boolean => side.kind === "call" && side.name === "~";
   if (expr.kind !== "call" || !isTilde(expr) || expr.args.length === 0 || expr.args.some(isTilde)) {
     throw new TildefitError("bad-formula", `A formula has one "~", as in y ~ x.`, { at: expr.at });
   }
   return expr.args.length === 1 ? { right: expr.args[0] } : { response: expr.args[0], right: expr.args[1] };
-});
+}
 
 /** The formula as a call of `~`. */
 export const formulaExpr = ({ response, right }: Formula): Expr =>
   response ? call("~", response, right) : call("~", right);
 
+const lastTexts = new WeakMap<Expr, { readonly response?: Expr; readonly text: string }>();
+
 /** The formula as R writes it. */
-export const formulaText = memoized((formula: Formula): string => deparse(formulaExpr(formula)));
+export function formulaText(formula: Formula): string {
+  const { response, right } = formula;
+  let last = lastTexts.get(right);
+  if (!last || last.response !== response)
+    lastTexts.set(right, (last = { response, text: deparse(formulaExpr(formula)) }));
+  return last.text;
+}
 
 /** The right-hand side that lists these terms one by one. */
 export function rightSideOf({ intercept, terms, variables, offsets }: Terms): Expr {

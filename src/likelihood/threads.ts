@@ -18,7 +18,7 @@ export interface Hand {
   isLost: boolean;
 }
 
-/** Past this many, copying rows to the trays is what takes the time. */
+/** Past this many, the one thread that copies the rows cannot keep up. */
 const MOST_THREADS = 8;
 
 let spawn: (() => PassWorker) | undefined;
