@@ -70,3 +70,7 @@ test("a column's correlation with itself is exactly 1", () => {
   const script = "set.seed(1); X <- matrix(rnorm(7 * 2500, 1e6), 2500); c(diag(cor(X)), cor(X[, 1], X[, 1]))";
   expect(run(script).value).toEqual(new Array(8).fill(1));
 });
+
+test("a column with a gap still has a correlation of 1 with itself, as in R", () => {
+  expect(run("sum(diag(cor(cbind(1:3, c(1, NA, 2)))))").value).toBe(2);
+});

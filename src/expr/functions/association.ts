@@ -65,6 +65,9 @@ export function association(args: Arguments, scaled: boolean): Column {
       ? right.map((b) => tabulate(left.length, (index) => betweenComplete([left[index]], [b], method)[0][0]))
       : (missing === "complete.obs" ? betweenComplete : between)(left, right, method);
   if (x.kind !== "matrix" && y.kind !== "matrix") return numbers(columns[0]);
+  // As in R, a matrix's own correlations have 1 on the diagonal, even for a column that is constant or has gaps.
+  if (scaled && !args.optional("y") && missing !== "pairwise.complete.obs" && left[0]?.length > 1)
+    columns.forEach((column, j) => (column[j] = 1));
   const [rowNames, columnNames] = [x, y].map((side) => (side.kind === "matrix" ? side.columnNames : undefined));
   return { kind: "matrix", rowCount: left.length, columns, rowNames, columnNames };
 }
