@@ -15,6 +15,7 @@ import { partOf, variancesOf } from "./coefficients";
 import type { Separation } from "./fit";
 import { fromSafeStart, iterate, type GlmProblem, type Scored } from "./irls";
 import { largestMove } from "./largest-move";
+import { project, type Start } from "./starts";
 
 const DRIFT = name(".drift");
 const DIRECTION = name(".direction");
@@ -160,7 +161,9 @@ function* prove(
     if (further) continue;
 
     const size = (amount: number, column: number): number => Math.abs(amount) * Math.sqrt(scored.rank.squares[column]);
-    const infinite = involvedIn(finite.rank.aliases.filter(isNew), finite, problem);
+    // By the prior weights, since IRLS's can be next to nothing in rows that do determine a column.
+    const plain = (yield* project(rest.rows, columns, number(0))) ?? finite;
+    const infinite = involvedIn(plain.rank.aliases.filter(isNew), plain, problem);
     const largest = infinite.reduce((most, column) => Math.max(most, size(inModel[column], column)), 0);
     const limits = infinite.map((column) =>
       size(inModel[column], column) > 1e-10 * largest ? inModel[column] * Infinity : NaN,
@@ -175,7 +178,7 @@ function* prove(
  * The columns that some aliases really need. An alias is zero only to 1e-11 of its column, so a part of it that the
  * other columns could take over to within that is rounding, though among nearly collinear columns it may look large.
  */
-function involvedIn(aliases: readonly Alias[], { rank, at }: Scored, { design, family }: GlmProblem): number[] {
+function involvedIn(aliases: readonly Alias[], { rank, at }: Start, { design, family }: GlmProblem): number[] {
   const variances = variancesOf({ parts: [partOf(design, rank)], at, family }, invertCholesky(rank.factor));
   const involved = aliases.flatMap(({ column: own, inModel }) =>
     inModel.at.filter(
