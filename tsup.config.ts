@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { defineConfig, type Options } from "tsup";
 import { librariesByCondition, oneMainChunk } from "./scripts/build-plugins.js";
 import { licenceNotices } from "./scripts/licence-notices.js";
@@ -14,7 +14,7 @@ const entries = {
   "parquet-node": "src/node/parquet.ts",
   sql: "src/sql/index.ts",
 };
-const libraries = ["beta", "chardet", "chevrotain", "csv", "matrix", "special"];
+const libraries = readdirSync("src/libraries").flatMap((file) => /^(?!index)(.*)\.ts$/.exec(file)?.[1] ?? []);
 const programs = { cli: "src/cli/main.ts", worker: "src/node/worker.ts" };
 
 // tsup leaves dependencies and peers as imports, and bundles the devDependencies that the source uses.

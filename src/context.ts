@@ -53,6 +53,8 @@ export interface Context {
   readonly functions: ReadonlyMap<string, UserFunction>;
   warn(code: WarningCode, message: string): void;
   trace(line: string): void;
+  /** Whether anyone listens to the progress. */
+  readonly hasProgress: boolean;
   /** Throws if the call is out of time or cancelled. Long loops call it about once a millisecond. */
   tick(progress?: Progress): void;
   /** Charges a vector of `length` numbers to the call's limits, before it is made. */
@@ -99,6 +101,7 @@ export function createContext(options: ContextOptions = {}): Context {
     functions: new Map(Object.entries(options.functions ?? {})),
     warn: (code, message) => onWarning({ code, message: printable(message) }),
     trace: (line) => onTrace(printable(line)),
+    hasProgress: onProgress !== undefined,
     tick(progress) {
       if (progress) onProgress?.(progress);
       if (signal?.aborted) throw new TildefitError("cancelled", "The call was cancelled.", { cause: signal.reason });

@@ -29,21 +29,30 @@ export class Deferral {
   #borrowed = new Set<number>();
   #newShared?: () => Float64Array;
 
-  constructor(private readonly hasWorkers: boolean) {}
+  /** A fit that `isWatched` calls the user's code all along, which may not see a false start nor change what is fitted. */
+  constructor(
+    private readonly hasWorkers: boolean,
+    private readonly isWatched: boolean,
+  ) {}
 
   /** Takes these columns to be finite, unless a glance shows otherwise or it is too late. */
   presumeFinite(columns: readonly Float64Array[]): boolean {
-    const isPresumed = this.#mayPresume && columns.every(looksFinite);
+    const isPresumed = this.#mayPresume && !this.isWatched && columns.every(looksFinite);
     this.#mayPresume = false;
     if (isPresumed) this.#unproved = new Set(columns);
     return isPresumed;
+  }
+
+  /** For a fit that could not start again, as when it has drawn random numbers. */
+  presumeNothing(): void {
+    this.#mayPresume = false;
   }
 
   proveFinite(column: Float64Array): void {
     this.#unproved.delete(column);
   }
 
-  /** Whether all that was presumed is true. It reads what is still unproved. */
+  /** Whether all that was presumed is true. It reads what is still unproved, and presumes nothing more. */
   holds(): boolean {
     this.#mayPresume = false;
     for (const column of this.#unproved) this.#isRefuted ||= !Number.isFinite(sumOf(column));
@@ -58,11 +67,12 @@ export class Deferral {
 
   /** Before the fit returns, these slots of `columns` are replaced by copies. */
   copyLater(columns: Float64Array[], slots: readonly number[]): void {
-    this.copyRest();
+    this.#copyRest();
     [this.#columns, this.#borrowed] = [columns, new Set(slots)];
     const length = columns[0]?.length ?? 0;
     const isShared = this.hasWorkers && slots.length * length >= SHARED_FROM;
     this.#newShared = isShared ? reserveColumns(slots.length, length) : undefined;
+    if (this.isWatched) this.#copyRest();
   }
 
   /** `columns`, with room that workers can read in place of each of `slots` that is still borrowed; or else nothing. */
@@ -79,7 +89,13 @@ export class Deferral {
     for (const slot of this.#borrowed) if (copies[slot] !== this.#columns[slot]) this.#replace(slot, copies[slot]);
   }
 
-  copyRest(): void {
+  /** Does all that was put off. */
+  finish(): void {
+    this.confirm();
+    this.#copyRest();
+  }
+
+  #copyRest(): void {
     for (const slot of this.#borrowed) {
       const shared = this.#newShared?.();
       shared?.set(this.#columns[slot]);
@@ -94,18 +110,17 @@ export class Deferral {
   }
 }
 
-/** Does `work` with a deferral, and again without if it presumed wrongly. Until that is known, the user hears nothing. */
+/** Does `work` with a deferral, and again without if it presumed wrongly. No warning or trace comes before that is known. */
 export function* deferring<T>(context: Context, hasWorkers: boolean, work: (context: Context) => Task<T>): Task<T> {
-  const deferral = new Deferral(hasWorkers);
+  const deferral = new Deferral(hasWorkers, context.hasProgress || context.functions.size > 0);
   try {
     const result = yield* work({
       ...context,
       deferral,
-      warn: (code, message) => (deferral.confirm(), context.warn(code, message)),
-      trace: (line) => (deferral.confirm(), context.trace(line)),
+      warn: (code, message) => (deferral.finish(), context.warn(code, message)),
+      trace: (line) => (deferral.finish(), context.trace(line)),
     });
-    deferral.confirm();
-    deferral.copyRest();
+    deferral.finish();
     return result;
   } catch (error) {
     if (deferral.holds()) throw error;

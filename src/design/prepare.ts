@@ -121,7 +121,15 @@ function* learnDraft(
   context: Context,
 ): Task<Draft> {
   const { terms, declarations, resolved } = outline;
-  const freezer = new Freezer({ reading, resolved, names: source.names, scope: spec.scope }, context);
+  // A script's call, such as runif(n), must not be run twice.
+  const scope: Scope | undefined = spec.scope && {
+    codings: spec.scope.codings,
+    lookup(expr, columns) {
+      if (expr.kind === "call") context.deferral?.presumeNothing();
+      return spec.scope?.lookup(expr, columns);
+    },
+  };
+  const freezer = new Freezer({ reading, resolved, names: source.names, scope }, context);
   const drafting = draftFrame(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
   let step = drafting.next([]);
   while (!step.done) step = drafting.next(yield* reading.ask(step.value));

@@ -1,4 +1,4 @@
-// The larger libraries are reached through these functions, and only when needed. Under Node the package has
+// The larger libraries are reached through these functions, and only when needed. Where Node itself loads the package, it has
 // `on-demand.cjs` in this file's place, so that a program does not wait for code that it never runs.
 import * as beta from "./beta";
 import * as chardet from "./chardet";

@@ -1,4 +1,4 @@
-// Node's form of `index.ts`. It is CommonJS because only `require` loads at once, and bundlers can follow it.
+// Node's form of `index.ts`. It is CommonJS because only `require` loads at once.
 let beta, chardet, chevrotain, csv, matrix, special;
 
 exports.loadBeta = () => (beta ??= require("./beta.cjs"));

@@ -46,7 +46,7 @@ export class Tray {
     this.state = new Int32Array(buffer, 0, 1);
   }
 
-  /** Rounded up to a power of two, so that one pair of trays serves most plans. */
+  /** Rounded up to a power of two, so that one set of trays serves most plans. */
   static bytesFor(size: number, { numbers, codes }: UsedSlots, rows: number): number {
     return 2 ** Math.ceil(Math.log2(HEADER + 8 * size + rows * (8 * numbers.length + 4 * codes.length)));
   }

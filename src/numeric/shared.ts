@@ -2,13 +2,16 @@
 
 /** V8 starts a full collection when its buffers have grown by 64 MB. */
 const PRESSURE = 65 * 2 ** 20;
+/** Engines refuse a buffer of a few times this. */
+const LARGEST_STAND_IN = 2 ** 29;
 
 /**
  * Buffers that V8 counts, but that take no memory: a resizable one is mapped afresh, and these are never written. If
  * they are large, the first half starts a collection and the second ends it.
  */
 function standInsFor(bytes: number): ArrayBuffer[] {
-  return [bytes / 2, bytes / 2].map((half) => new ArrayBuffer(half, { maxByteLength: half }));
+  const half = Math.min(bytes / 2, LARGEST_STAND_IN);
+  return [0, 1].map(() => new ArrayBuffer(half, { maxByteLength: half }));
 }
 
 const standIns = new WeakMap<object, readonly ArrayBuffer[]>();
@@ -31,4 +34,4 @@ export function reserveColumns(count: number, length: number): () => Float64Arra
   };
 }
 
-export const isShared = (column: Float64Array): boolean => !(column.buffer instanceof ArrayBuffer);
+export const isShared = (column: Float64Array): boolean => column.buffer instanceof SharedArrayBuffer;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fit, lm, run } from "tildefit";
+import { fit, formulaText, lm, parseFormula, run } from "tildefit";
 
 // What a text comes to is kept from one fit to the next. Each test fits one text to data that must read differently.
 const y = [1, 3, 2, 6, 5, 9];
@@ -55,4 +55,12 @@ test("many models take turns without disturbing each other", () => {
   const models = powers.map((power) => fit(`glm(y ~ I(x^${power}), poisson)`, { y, x }));
   // With an intercept and the log link, the fitted counts add up to the counts.
   for (const model of [...models, ...models]) expect(model.fitted().reduce((a, b) => a + b)).toBeCloseTo(26, 6);
+});
+
+test("a parsed formula is the caller's to change", () => {
+  const formula = parseFormula("y ~ x");
+  expect(formulaText(formula)).toBe("y ~ x");
+  formula.response = parseFormula("z ~ x").response;
+  expect(formulaText(formula)).toBe("z ~ x");
+  expect(lm("y ~ x", { data: { y, x } }).coefficients.values[1]).toBeCloseTo(1, 12);
 });

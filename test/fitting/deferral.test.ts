@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { fit, glm, lm, poisson } from "tildefit";
+import { fit, glm, lm, poisson, run } from "tildefit";
 import { simulate, takeRows, typed } from "./simulate";
 
 const ROWS = 30_000;
@@ -53,6 +53,20 @@ describe("one missing value among many rows", () => {
     expect(() => lm("x2 ~ x1", { data, weights: "amount", naAction: "fail" })).toThrow(/Row 2 has a missing value/);
   });
 
+  test("does not draw a script's random numbers twice", () => {
+    const d = withValue("x1", NaN);
+    const after = (weights) => run(`set.seed(1); ${weights}; c(coef(m), runif(1))`, { d }).output;
+    expect(after("m <- lm(x2 ~ x1, d, weights = runif(30000))")).toBe(
+      after("w <- runif(30000); m <- lm(x2 ~ x1, d, weights = w)"),
+    );
+  });
+
+  test("does not report a pass twice", () => {
+    const passes = [];
+    glm("count ~ x1", { data: withValue("x1", NaN), family: poisson, onProgress: ({ pass }) => passes.push(pass) });
+    expect(passes).toEqual(passes.toSorted((a, b) => a - b));
+  });
+
   test("prints one trace", () => {
     const traceOf = (data, lines = []) =>
       glm("count ~ x1", { data, family: poisson, trace: true, onTrace: (line) => lines.push(line) }) && lines;
@@ -71,4 +85,10 @@ test("a large model has its own copy of the columns", () => {
   for (const column of Object.values(data)) column.fill(1);
   expect(model.logLik).toBe(expected.logLik);
   expect(model.residuals().subarray(0, 50)).toEqual(expected.residuals().subarray(0, 50));
+});
+
+test("a callback that changes the caller's columns changes nothing", () => {
+  const data = typed(rows);
+  const model = lm("amount ~ x1", { data, onProgress: () => data.x1.fill(0) });
+  expect(model.tidy()).toEqual(lm("amount ~ x1", { data: rows }).tidy());
 });

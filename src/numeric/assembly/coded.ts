@@ -87,7 +87,10 @@ function addPairsByCode(
   }
 }
 
-/** out[codes, ] += values * (the rows that `packRows` wrote), where rows of `out` are `pitch` bytes apart. */
+/**
+ * out[codes, ] += values * (the rows that `packRows` wrote), where rows of `out` are `pitch` bytes apart. Past an odd
+ * `width` it adds a zero.
+ */
 export function addRowsByCode(
   out: usize,
   pitch: usize,
