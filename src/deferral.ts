@@ -48,6 +48,10 @@ export class Deferral {
     this.#mayPresume = false;
   }
 
+  get isPresuming(): boolean {
+    return this.#unproved.size > 0;
+  }
+
   proveFinite(column: Float64Array): void {
     this.#unproved.delete(column);
   }

@@ -8,7 +8,7 @@ import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
 import type { Rank } from "../likelihood/rank";
-import { inSingles, suitsSingles } from "../likelihood/singles";
+import { inSingles, maySuitSingles, suitsSingles } from "../likelihood/singles";
 import { cholesky, solveCholesky, type Cholesky } from "../numeric/cholesky";
 import { approach } from "../optim/approach";
 import { drive, type Solution } from "../optim/driver";
@@ -174,8 +174,8 @@ function* approached(
 /** IRLS on many rows, from near the maximum. Its curvature is taken in single precision where that is as good. */
 function* finishLarge(problem: GlmProblem, start: Start, context: Context): Task<Scored> {
   const { rows, family, isRough } = problem;
-  const { basis, normal, factor } = start.rank;
-  if (!glmTerms(family).isLinear && suitsSingles(basis, normal.gram, factor)) {
+  const { basis } = start.rank;
+  if (!glmTerms(family).isLinear && maySuitSingles(start.rank)) {
     const target = expectedProblem({ ...problem, rows: inSingles(rows) }, basis);
     const scored = yield* iterate(problem, start, { trusting: true }, context, target);
     const { curvature, factor } = scored.solve ?? {};

@@ -47,7 +47,7 @@ function* totalOfChunks(data: ChunkedRows, plan: Plan, pass: number, context: Co
   const onRows = (more: number): void =>
     context.tick(chunk && { stage: "fitting", pass, rows: (rows += more), fraction: rows / count });
   yield* data.scan((next) => addChunk(totals, plan, next, count, context, onRows));
-  if (chunk && context.deferral) testPresumption(context.deferral, plan, chunk, totals);
+  if (chunk && context.deferral?.isPresuming) testPresumption(context.deferral, plan, chunk, totals);
   return totals;
 }
 

@@ -1,7 +1,7 @@
 import { invertCholesky, type Cholesky } from "../numeric/cholesky";
 import type { Basis } from "./basis";
 import type { Rows } from "./pass";
-import { columnSquares } from "./rank";
+import { columnSquares, type Rank } from "./rank";
 
 /** With fewer dense columns, rounding them to singles costs what it saves. */
 const FEWEST_COLUMNS = 32;
@@ -15,16 +15,28 @@ export function inSingles(rows: Rows): Rows {
   return { ...rows, total: (pass) => rows.total({ ...pass, inSingles: true }) };
 }
 
-/** Whether an X'WX like `gram` is worth taking in single precision, and has an accurate inverse when it is. */
-export function suitsSingles(basis: Basis, gram: Float64Array, factor: Cholesky): boolean {
+/** Whether each dense column is in range, and has a variance inflation factor that `inflation` finds small enough. */
+function isTame(basis: Basis, gram: Float64Array, inflation: (column: number, centred: number) => number): boolean {
   const { dense, coded } = basis.layout;
-  if (dense.length < FEWEST_COLUMNS || factor.weak.length > 0) return false;
   const { centred } = columnSquares(basis, gram);
-  const inverse = invertCholesky(factor);
   return basis.columns.every(({ at: [index] }, k) => {
     const isConstant = index === coded && dense[0].numbers.length + dense[0].factors.length === 0;
     if (index < coded || isConstant) return true;
     const inRange = centred[k] < LARGEST_SQUARES && centred[k] > 1 / LARGEST_SQUARES;
-    return inRange && centred[k] * inverse[k * (factor.size + 1)] < MOST_INFLATION;
+    return inRange && inflation(k, centred[k]) < MOST_INFLATION;
   });
+}
+
+/** Whether single precision is worth a try on more rows like these. The pivots bound the inflation from below. */
+export function maySuitSingles({ basis, normal, factor }: Rank): boolean {
+  return (
+    basis.layout.dense.length >= FEWEST_COLUMNS &&
+    isTame(basis, normal.gram, (k, centred) => centred / factor.pivots[k])
+  );
+}
+
+/** Whether an X'WX that was taken in single precision has an accurate inverse. */
+export function suitsSingles(basis: Basis, gram: Float64Array, factor: Cholesky): boolean {
+  const inverse = invertCholesky(factor);
+  return isTame(basis, gram, (k, centred) => centred * inverse[k * (factor.size + 1)]);
 }

@@ -7,7 +7,7 @@ let grammar: Grammar | undefined;
 
 /** Programs fit the same few short texts over and over, and the same tree brings back what was compiled from it. */
 const recent = new Map<string, readonly Expr[]>();
-const [MOST_RECENT, LONGEST_RECENT] = [64, 1000];
+const [MOST_RECENT, LONGEST_RECENT] = [64, 4000];
 
 /** The statements of a script. */
 export function parseScript(text: string, limits: Limits = defaultLimits): readonly Expr[] {
