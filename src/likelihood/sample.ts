@@ -2,8 +2,11 @@ import type { Chunk } from "../design/model-frame";
 import { createRandom } from "../numeric/random";
 
 /** Neighbouring rows come from memory together, so they are drawn in runs, as long as that leaves enough runs. */
-const LONGEST_RUN = 64;
-const FEWEST_RUNS = 300;
+const LONGEST_RUN = 128;
+/** Each run of each column misses the cache, so with many columns fewer runs are enough. */
+const enoughRuns = (columns: number): number => Math.max(100, Math.min(300, 15_000 / columns));
+/** So few rows more than were asked for are all taken. */
+const SLACK = 64;
 
 /** The rows from `start` up to `end`. */
 interface Run {
@@ -16,14 +19,16 @@ interface Run {
  * stretches, so that neither sorted nor periodic rows bias it. It does not depend on how the rows are cut in chunks.
  */
 export function createSampler(count: number, size: number): { add(chunk: Chunk): void; result(): Chunk } {
-  const runs = sampledRuns(count, size);
-  const length = runs.reduce((sum, { start, end }) => sum + end - start, 0);
+  let runs: Run[] = [];
+  let length = 0;
   let numbers: Float64Array[] = [];
   let codes: Int32Array[] = [];
   let [taken, passed] = [0, 0];
   return {
     add(chunk) {
       if (passed === 0) {
+        runs = sampledRuns(count, size, chunk.numbers.length + chunk.codes.length);
+        length = runs.reduce((sum, { start, end }) => sum + end - start, 0);
         numbers = chunk.numbers.map(() => new Float64Array(length));
         codes = chunk.codes.map(() => new Int32Array(length));
       }
@@ -39,10 +44,10 @@ export function createSampler(count: number, size: number): { add(chunk: Chunk):
   };
 }
 
-function sampledRuns(count: number, size: number): Run[] {
-  if (count <= size + LONGEST_RUN) return [{ start: 0, end: count }];
+function sampledRuns(count: number, size: number, columns: number): Run[] {
+  if (count <= size + SLACK) return [{ start: 0, end: count }];
   const random = createRandom(1);
-  const length = Math.min(LONGEST_RUN, Math.ceil(size / FEWEST_RUNS));
+  const length = Math.min(LONGEST_RUN, Math.ceil(size / enoughRuns(columns)));
   const stretches = Math.ceil(size / length);
   const runs: Run[] = [];
   for (let stretch = 0; stretch < stretches; stretch++) {
