@@ -85,16 +85,19 @@ function notAColumn(values: unknown, name: string): TildefitError {
 
 function frameOfColumns(entries: readonly [string, unknown][]): DataFrame {
   let rowCount: number | undefined;
-  for (const [name, values] of entries) {
+  const names: string[] = [];
+  const columns: (() => Column)[] = [];
+  for (let j = 0; j < entries.length; j++) {
+    const { 0: name, 1: values } = entries[j];
     if (!isColumnData(values)) throw notAColumn(values, name);
     const length = isColumn(values) ? lengthOf(values) : values.length;
     if (length !== (rowCount ??= length)) {
       const message = `Columns must have the same length, but "${entries[0][0]}" has ${rowCount} values and "${name}" has ${length}.`;
       throw new TildefitError("bad-data", message);
     }
+    names.push(name);
+    columns.push(() => toColumn(values, name));
   }
-  const names = entries.map(([name]) => name);
-  const columns = entries.map((entry) => () => toColumn(entry[1], entry[0]));
   return new DataFrame(names, columns, rowCount ?? 0);
 }
 

@@ -4,6 +4,7 @@ import type { Deferral } from "../deferral";
 import { TildefitError } from "../errors";
 import { missingFlags } from "../expr/functions/coerce";
 import { fold, namesIn } from "../expr/substitute";
+import { memoized } from "../memo";
 import { sumOf } from "../numeric/sums";
 import { deparse } from "../parser/deparse";
 import { name, type Expr } from "../parser/expr";
@@ -106,6 +107,11 @@ export function isPlainArithmetic(expr: Expr): boolean {
   return expr.kind === "call" && !fold(expr, canBeMissing);
 }
 
+/** The same array each time, so that it is compiled once. */
+const computedOf = memoized(({ numbers, nonNegative }: ModelFrame) =>
+  [...numbers, ...nonNegative].map(({ expr }) => expr),
+);
+
 /** Picks and checks the rows to fit, from any number of chunks. */
 export class RowSelector {
   readonly #exprs: readonly Expr[];
@@ -116,7 +122,7 @@ export class RowSelector {
     private readonly failOnMissing: boolean,
     private readonly context: Context,
   ) {
-    this.#exprs = [...frame.numbers, ...frame.nonNegative].map(({ expr }) => expr);
+    this.#exprs = computedOf(frame);
   }
 
   select(rows: RowValues, deferral?: Deferral): Selection {
@@ -156,14 +162,16 @@ export class RowSelector {
     if (weight) fates.dropZeros(numbers[weight.slot]);
     for (const { slot, values } of suspects) if (!slot.mayBeInfinite) refuse(slot, values, -Number.MAX_VALUE);
 
-    const [kept, omitted] = [fates.rowsWith(KEPT, frame.rowOrder), fates.rowsWith(MISSING)];
+    const kept = fates.rowsWith(KEPT, frame.rowOrder);
+    const omitted = fates.rowsWith(MISSING);
     if (this.failOnMissing && omitted?.length) {
       const where = `Row ${rows.firstRow + omitted[0] + 1} has a missing value`;
       const culprit = missingIn(frame, rows, (flags) => flags[omitted[0]] > 0);
       throw new TildefitError("bad-data", `${where}${culprit ? ` in ${culprit}` : ""}, and na.action is na.fail.`);
     }
     if (!kept) {
-      const borrowed = [...numbers.keys()].filter((index) => isBorrowed(frame.numbers[index], rows));
+      const borrowed: number[] = [];
+      for (let slot = 0; slot < numbers.length; slot++) if (isBorrowed(frame.numbers[slot], rows)) borrowed.push(slot);
       const ownedCodes = frame.factors.map((slot, index) => ownCodes(slot, codes[index], rows));
       return { chunk: { length: rows.length, numbers, codes: ownedCodes }, borrowed };
     }

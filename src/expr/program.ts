@@ -30,9 +30,9 @@ const cache: CacheEntry = { next: new WeakMap() };
 /** The program of these very expression objects. It is compiled once, and lives as long as they do. */
 export function compile(exprs: readonly Expr[]): Program {
   let entry = cache;
-  for (const expr of exprs) {
-    let next = entry.next.get(expr);
-    if (!next) entry.next.set(expr, (next = { next: new WeakMap() }));
+  for (let i = 0; i < exprs.length; i++) {
+    let next = entry.next.get(exprs[i]);
+    if (!next) entry.next.set(exprs[i], (next = { next: new WeakMap() }));
     entry = next;
   }
   return (entry.program ??= build(exprs));

@@ -57,10 +57,10 @@ export function coefficientsOf({ parts, at, family }: Coordinates): NamedNumbers
   parts.forEach((part, k) => {
     const first = names.length;
     const inModel = toModel(part.basis, at.subarray(starts[k], starts[k + 1]), part.names.length);
-    for (const name of part.names) values[names.push(name) - 1] = NaN;
-    for (const j of part.basis.kept) {
+    part.names.forEach((name) => (values[names.push(name) - 1] = NaN));
+    part.basis.kept.forEach((j) => {
       values[first + j] = part.natural ? naturalAt(family.parameters[k].link, inModel[j]).value : inModel[j];
-    }
+    });
     part.separation?.columns.forEach((j, i) => (values[first + j] = part.separation?.limits[i] as number));
   });
   return { names, values };

@@ -4,7 +4,7 @@ import { compile, type Program } from "../expr/program";
 import type { Expr } from "../parser/expr";
 import { isConstant, type Basis } from "./basis";
 import { combine, sandwich, transpose, widthOf, type Combination, type Layout } from "./layout";
-import type { Pass, RowVariables, Total } from "./pass";
+import type { Pass, RowVariables } from "./pass";
 
 /** Where an input of a program comes from. Coefficients and matrices are in terms of a layout's columns. */
 export type Input =
@@ -86,13 +86,14 @@ export function bindInputs(program: Program, variables: RowVariables, frame: Mod
 
 const ONE_COLUMN: Combination[] = [{ at: [0], weights: [1] }];
 
-const exprOf = (total: Total): Expr => total.of;
 const spanOf = (basis?: Basis): number => (basis ? widthOf(basis.layout) : 1);
 const varying = (layouts: Layout[], basis?: Basis): number | undefined =>
   basis && !isConstant(basis.layout) ? indexIn(layouts, basis.layout) : undefined;
 
 export function planPass(pass: Pass, frame: ModelFrame): Plan {
-  const program = compile(pass.totals.map(exprOf));
+  const exprs: Expr[] = [];
+  for (let i = 0; i < pass.totals.length; i++) exprs.push(pass.totals[i].of);
+  const program = compile(exprs);
   const layouts: Layout[] = [];
   const inputs = bindInputs(program, pass, frame, layouts);
   const reductions: Reduction[] = [];

@@ -99,7 +99,8 @@ function* resolveRank(full: Basis, first: Normal, evaluate: (basis: Basis) => Ta
   for (let round = 0; round < 8 * width + 1; round++) {
     const { gram } = normal;
     const size = basis.kept.length;
-    const empty = [...basis.kept.keys()].filter((k) => isNothing(gram[k * size + k], k));
+    const empty: number[] = [];
+    for (let k = 0; k < size; k++) if (isNothing(gram[k * size + k], k)) empty.push(k);
     if (empty.length > 0) {
       const found = empty.map((k) => {
         const column = basis.kept[k];
@@ -201,7 +202,8 @@ function restated(
 }
 
 /** The aliases in order, none of them in terms of another. */
-function apart(aliases: readonly Alias[], width: number): Alias[] {
+function apart(aliases: Alias[], width: number): Alias[] {
+  if (aliases.length < 2) return aliases;
   const byColumn = new Map(aliases.map((alias) => [alias.column, alias.inModel]));
   const sorted = aliases.toSorted((a, b) => a.column - b.column);
   return sorted.map((alias) => ({ ...alias, inModel: restated(alias.inModel, byColumn, width, alias.column) }));

@@ -130,13 +130,14 @@ export function* answer<T>(steps: Steps<T>, evaluate: (at: Float64Array, order: 
   return step.value;
 }
 
+function checkCount(what: string, limit?: number): void {
+  if (limit === undefined || (Number.isInteger(limit) && limit >= 0)) return;
+  throw new TildefitError("bad-argument", `The limit of ${what} must be a whole number from 0, not ${limit}.`);
+}
+
 function checkDriverOptions({ maxIterations, maxEvaluations, tolerance }: DriverOptions, context: Context): void {
-  const check = (what: string, limit?: number): void => {
-    if (limit === undefined || (Number.isInteger(limit) && limit >= 0)) return;
-    throw new TildefitError("bad-argument", `The limit of ${what} must be a whole number from 0, not ${limit}.`);
-  };
-  check("iterations", maxIterations);
-  check("evaluations", maxEvaluations);
+  checkCount("iterations", maxIterations);
+  checkCount("evaluations", maxEvaluations);
   checkLimit(context.limits, "iterations", maxIterations ?? 0, "iterations");
   if (tolerance !== undefined && !(typeof tolerance === "number" && tolerance >= 0 && tolerance < 1)) {
     throw new TildefitError("bad-argument", `The tolerance must be at least 0 and below 1, not ${tolerance}.`);
