@@ -16,7 +16,7 @@ const columnsOf = (rows) => jobColumns(random(Number(flags.seed)), rows);
 
 function report(name, rows, ours, theirs) {
   const against = withR && theirs ? theirs() : undefined;
-  const ratio = against ? `R ${milliseconds(against)}: ${(against / ours).toFixed(1)}x` : "";
+  const ratio = against ? `R ${milliseconds(against)}: ${(against / ours).toPrecision(against < ours ? 1 : 3)}x` : "";
   console.log(name.padEnd(31), (rows ? `${rows} rows` : "").padStart(13), milliseconds(ours).padStart(10), ratio);
 }
 

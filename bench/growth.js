@@ -20,7 +20,7 @@ function megabytes() {
   return (heapUsed + external) / 1e6;
 }
 
-for (const count of [1e5, 1e6, 1e7]) {
+function measure(count) {
   const data = rowsOf(count);
   const seconds = bestSeconds(() => fit(CALL, data).tidy());
   const before = megabytes();
@@ -33,6 +33,8 @@ for (const count of [1e5, 1e6, 1e7]) {
     `${count} rows: ${milliseconds(seconds)}, holds ${share.toFixed(2)} times its columns, leaves ${left.toFixed(1)} MB`,
   );
 }
+
+[1e5, 1e6, 1e7].forEach(measure);
 
 const data = rowsOf(3e4);
 const sizes = [100, 1000].map((fits) => {

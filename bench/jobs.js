@@ -61,7 +61,7 @@ export const jobs = {
   "hat values": after(1e6, "h <- hatvalues(m)"),
   "robust covariance": after(3e5, "v <- vcovHC(m)"),
   "clustered covariance": after(3e5, "v <- vcovCL(m, cluster = ~ many)"),
-  "summary of lm": after(3e5, "s <- coef(summary(m))", LINEAR),
+  "summary of lm": after(3e5, "print(summary(m))", LINEAR),
   "anova of lm": after(3e5, "a <- anova(m)", LINEAR),
   "model matrix": { rows: 3e5, r: `X <- model.matrix(${MAIN}, d)` },
   "fitted values": after(3e5, "f <- fitted(m)"),
