@@ -26,7 +26,12 @@ export function loadFamily(saved: SavedPart, kind: string): Family {
   if (components.length === 0 || components.length > MOST_COMPONENTS) {
     throw saved.field("components").damaged(`a list of 1 to ${MOST_COMPONENTS}`);
   }
-  return mixtureOf(components, saved.field("shared").texts());
+  const shared = saved.field("shared").texts();
+  try {
+    return mixtureOf(components, shared);
+  } catch {
+    throw saved.field("families").damaged("families that can be mixed");
+  }
 }
 
 function savePlain(family: Family): object {
