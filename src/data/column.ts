@@ -91,15 +91,20 @@ export function takeFromColumn(column: Column, rows: ArrayLike<number>): Column 
       return { ...column, ...names, values: takeNumbers(column.values, rows) };
     case "text":
       return { ...column, ...names, values: take(column.values, null) };
-    case "factor": {
-      const codes = new Int32Array(rows.length);
-      for (let i = 0; i < codes.length; i++) codes[i] = column.codes[rows[i]] ?? -1;
-      return { ...column, ...names, codes };
-    }
+    case "factor":
+      return { ...column, ...names, codes: takeCodes(column.codes, rows) };
   }
 }
 
-function takeNumbers(values: Float64Array, rows: ArrayLike<number>): Float64Array {
+/** The codes in the given rows, with -1 for a row that is not there. */
+export function takeCodes(codes: Int32Array, rows: ArrayLike<number>): Int32Array {
+  const taken = new Int32Array(rows.length);
+  for (let i = 0; i < taken.length; i++) taken[i] = codes[rows[i]] ?? -1;
+  return taken;
+}
+
+/** The values in the given rows, with `NaN` for a row that is not there. */
+export function takeNumbers(values: Float64Array, rows: ArrayLike<number>): Float64Array {
   const taken = new Float64Array(rows.length);
   for (let i = 0; i < taken.length; i++) taken[i] = values[rows[i]] ?? NaN;
   return taken;

@@ -109,21 +109,21 @@ export function designOf(
   return { columns, termLabels: terms.map(({ label }) => label), intercept, offset };
 }
 
-/** Each row's cell of some factors, or -1 if a level is missing. */
-function cellsOf(factors: readonly number[], frame: ModelFrame, chunk: Chunk): Int32Array {
+/** Each row's cell of some factors, which have `sizes` levels, or -1 if a level is missing. Do not change the result. */
+export function cellsOf(factors: readonly number[], sizes: readonly number[], chunk: Chunk): Int32Array {
   if (factors.length === 1) return chunk.codes[factors[0]];
   const cells = new Int32Array(chunk.length);
-  for (const slot of factors.toReversed()) {
-    const [codes, size] = [chunk.codes[slot], frame.factors[slot].levels.length];
+  for (let i = factors.length - 1; i >= 0; i--) {
+    const [codes, size] = [chunk.codes[factors[i]], sizes[i]];
     for (let row = 0; row < cells.length; row++)
       cells[row] = (cells[row] | codes[row]) < 0 ? -1 : cells[row] * size + codes[row];
   }
   return cells;
 }
 
-function columnValues(column: ModelColumn, rowCells: Int32Array, frame: ModelFrame, chunk: Chunk): Float64Array {
-  const { numbers, factors, cells, weights } = column;
-  const cellCount = factors.reduce((count, slot) => count * frame.factors[slot].levels.length, 1);
+function columnValues(column: ModelColumn, rowCells: Int32Array, sizes: readonly number[], chunk: Chunk): Float64Array {
+  const { numbers, cells, weights } = column;
+  const cellCount = sizes.reduce((count, size) => count * size, 1);
   const values = new Float64Array(chunk.length);
   // The weight of a missing cell goes in front, which spares the loop a test.
   const byCell = new Float64Array(1 + cellCount).fill(NaN, 0, 1);
@@ -141,8 +141,9 @@ export function* valuesOf(columns: readonly ModelColumn[], frame: ModelFrame, ch
   let last: { key: string; cells: Int32Array } | undefined;
   for (const column of columns) {
     const key = column.factors.join();
-    if (last?.key !== key) last = { key, cells: cellsOf(column.factors, frame, chunk) };
-    yield columnValues(column, last.cells, frame, chunk);
+    const sizes = column.factors.map((slot) => frame.factors[slot].levels.length);
+    if (last?.key !== key) last = { key, cells: cellsOf(column.factors, sizes, chunk) };
+    yield columnValues(column, last.cells, sizes, chunk);
   }
 }
 

@@ -6,6 +6,7 @@ import { TildefitError } from "../errors";
 import { asTexts, isCategorical, isDate, missingFlags, texts } from "../expr/functions/coerce";
 import { readDates } from "../expr/functions/dates";
 import { fold, namesIn } from "../expr/substitute";
+import { sameItems } from "../memo";
 import type { Expr } from "../parser/expr";
 import type { Chunk, Design, ModelFrame, RawColumn } from "./model-frame";
 import { RowValues, withoutLevels } from "./row-values";
@@ -31,9 +32,6 @@ const NO_NUMBERS = new Float64Array();
 const NO_CODES = new Int32Array();
 
 const lastNeeds = new WeakMap<ModelFrame, Needs>();
-
-const sameItems = <T>(a: readonly T[], b: readonly T[]): boolean =>
-  a.length === b.length && a.every((item, i) => item === b[i]);
 
 function needsOf(frame: ModelFrame, designs: readonly Design[], inputs: readonly string[]): Needs {
   const last = lastNeeds.get(frame);

@@ -1,6 +1,7 @@
 import { quiet, type Context } from "../context";
 import { findName } from "../data/frame";
 import { builtinConstant } from "../expr/evaluate";
+import { sameItems } from "../memo";
 import { name, type Expr } from "../parser/expr";
 import type { Draft } from "./draft";
 import type { Design } from "./model-frame";
@@ -137,8 +138,7 @@ export function outlineOf(spec: FrameSpec, source: Source, context: Context): Ou
   const key = spec.sides.at(0);
   const givens = givensOf(spec, source, context);
   const last = key && lastOutlines.get(key);
-  if (last?.givens.length === givens.length && last.givens.every((given, i) => given === givens[i]))
-    return last.outline;
+  if (last && sameItems(last.givens, givens)) return last.outline;
   let isQuiet = true;
   const outline = outlineAfresh(spec, source, {
     ...context,

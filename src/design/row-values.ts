@@ -10,6 +10,7 @@ import { computeColumns } from "../expr/machine";
 import { primitives } from "../expr/primitives";
 import { fold, withArguments } from "../expr/substitute";
 import { checkLimit } from "../limits";
+import { memoized } from "../memo";
 import { deparse } from "../parser/deparse";
 import { call, name, number, string, type CallExpr, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
@@ -62,13 +63,12 @@ function fuse(roots: readonly Expr[], key: Expr | readonly Expr[]): Fused {
   return fused;
 }
 
-const positionsOfLevels = new WeakMap<readonly string[], ReadonlyMap<string, number>>();
-const levelsOfCalls = new WeakMap<CallExpr, readonly string[]>();
+const positionsOf = memoized((levels: readonly string[]) => new Map(levels.map((level, code) => [level, code])));
 
-function cached<K extends object, V>(cache: WeakMap<K, V>, key: K, make: () => V): V {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as V;
-}
+/** The levels in a call of `withLevels`: the same array each time. */
+const levelsIn = memoized(({ args }: CallExpr): readonly string[] =>
+  args.slice(1).map((level) => (level.kind === "string" ? level.value : "")),
+);
 
 /** Frozen expressions, evaluated on some rows. Each is computed once, and arithmetic makes no intermediate columns. */
 export class RowValues {
@@ -117,7 +117,7 @@ export class RowValues {
   codes(expr: Expr, levels: readonly string[], label?: string): Int32Array {
     const column = this.#factors?.get(expr) ?? this.column(expr);
     if (column.kind === "factor" && column.levels === levels) return column.codes;
-    const positions = cached(positionsOfLevels, levels, () => new Map(levels.map((level, code) => [level, code])));
+    const positions = positionsOf(levels);
     const refuse = (level: string, row: number): never => {
       const listed = levels.slice(0, 8).join(", ") + (levels.length > 8 ? ", …" : "");
       const problem = `${label ?? deparse(expr)} is "${level}" in row ${this.firstRow + row + 1}, a level that the model was not fitted to.`;
@@ -150,9 +150,7 @@ export class RowValues {
   #call(expr: CallExpr): Vector {
     const [first, second] = expr.args;
     if (isWithLevels(expr)) {
-      const levels = cached(levelsOfCalls, expr, () =>
-        expr.args.slice(1).map((level) => (level.kind === "string" ? level.value : "")),
-      );
+      const levels = levelsIn(expr);
       return { kind: "factor", codes: this.codes(first, levels), levels, ordered: expr.name === "withOrderedLevels" };
     }
     if (expr.name === "matrixColumn") {

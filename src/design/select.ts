@@ -1,4 +1,5 @@
 import type { Context } from "../context";
+import { takeCodes, takeNumbers } from "../data/column";
 import { numberText } from "../data/number-text";
 import type { Deferral } from "../deferral";
 import { TildefitError } from "../errors";
@@ -32,18 +33,6 @@ function isBorrowed({ expr }: NumberSlot, rows: RowValues): boolean {
 function ownCodes({ expr }: FactorSlot, codes: Int32Array, rows: RowValues): Int32Array {
   const column = rows.column(withoutLevels(expr));
   return column.kind === "factor" && column.codes === codes ? new Int32Array(codes) : codes;
-}
-
-function takeNumbers(values: Float64Array, rows: Int32Array): Float64Array {
-  const taken = new Float64Array(rows.length);
-  for (let i = 0; i < rows.length; i++) taken[i] = values[rows[i]];
-  return taken;
-}
-
-function takeCodes(codes: Int32Array, rows: Int32Array): Int32Array {
-  const taken = new Int32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) taken[i] = codes[rows[i]];
-  return taken;
 }
 
 /** What becomes of each row. It takes no memory until a row is dropped. */

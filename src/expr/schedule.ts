@@ -1,3 +1,4 @@
+import { memoized } from "../memo";
 import type { Primitive } from "./primitives";
 import type { Program } from "./program";
 import { scalarNodes, withoutOnes, withProductsFused } from "./shorten";
@@ -32,12 +33,11 @@ export interface Schedule {
 }
 
 const COPY: Primitive = { arity: 1, kernel: "copy" };
-const schedules = new WeakMap<Program, Map<string, Schedule>>();
+const schedulesOf = memoized<Program, Map<string, Schedule>>(() => new Map());
 
 /** `kinds` has a letter for each of the program's inputs: "b" for a block, "s" for a scalar, and "1" for that one. */
 export function scheduleOf(program: Program, kinds: string): Schedule {
-  let known = schedules.get(program);
-  if (!known) schedules.set(program, (known = new Map()));
+  const known = schedulesOf(program);
   let schedule = known.get(kinds);
   if (!schedule) known.set(kinds, (schedule = build(program, kinds)));
   return schedule;

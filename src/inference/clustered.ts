@@ -1,4 +1,5 @@
 import type { Context } from "../context";
+import { cellsOf } from "../design/design";
 import type { Chunk } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { ONE } from "../expr/algebra";
@@ -65,15 +66,11 @@ const MOST_CLUSTERS = 2 ** 24;
 
 /** Each row's product of numbers, and its cell of the factors. */
 function productOf({ numbers, factors, sizes }: Product, chunk: Chunk): { values: Float64Array; cells: Int32Array } {
-  const [values, cells] = [new Float64Array(chunk.length).fill(1), new Int32Array(chunk.length)];
+  const values = new Float64Array(chunk.length).fill(1);
   for (const column of numbers.map((slot) => chunk.numbers[slot])) {
     for (let row = 0; row < values.length; row++) values[row] *= column[row];
   }
-  for (let i = factors.length - 1; i >= 0; i--) {
-    const codes = chunk.codes[factors[i]];
-    for (let row = 0; row < cells.length; row++) cells[row] = cells[row] * sizes[i] + codes[row];
-  }
-  return { values, cells };
+  return { values, cells: cellsOf(factors, sizes, chunk) };
 }
 
 /** Adds each row's score times its columns to the totals at its place. A factor adds to one cell a row. */

@@ -24,11 +24,13 @@ export const constantDesign: Design = {
   intercept: true,
 };
 
-/** Whether a layout is a single column of ones. */
-export function isConstant(layout: Layout): boolean {
-  const first = layout.dense[0];
-  return widthOf(layout) === 1 && first?.numbers.length === 0 && first.factors.length === 0;
+/** Whether a layout's first dense column is all ones. */
+export function leadsWithOnes({ dense }: Layout): boolean {
+  return dense[0]?.numbers.length === 0 && dense[0].factors.length === 0;
 }
+
+/** Whether a layout is a single column of ones. */
+export const isConstant = (layout: Layout): boolean => widthOf(layout) === 1 && leadsWithOnes(layout);
 
 /** A term with no more columns than this is cheaper as dense columns than as codes. */
 const FEW_COLUMNS = 2;

@@ -3,7 +3,7 @@ import { cholesky, choleskyInAnyOrder, regressionOf, type Cholesky } from "../nu
 import { sumOf } from "../numeric/sums";
 import type { Expr } from "../parser/expr";
 import { mapTask, type Task } from "../task";
-import { underived, type Basis } from "./basis";
+import { leadsWithOnes, underived, type Basis } from "./basis";
 import { combine, sparse, widthOf, type Combination } from "./layout";
 import { passOf, type Rows, type RowVariables } from "./pass";
 
@@ -141,7 +141,7 @@ export function columnSquares(
   gram: Float64Array,
 ): { squares: number[]; centred: number[] } {
   const size = inModel.length;
-  const hasIntercept = layout.dense[0]?.numbers.length === 0 && layout.dense[0].factors.length === 0;
+  const hasIntercept = leadsWithOnes(layout);
   const squares = inModel.map(({ at, weights }, j) => {
     const centre = at.length > 1 ? -weights[0] : 0;
     return gram[j * size + j] + 2 * centre * gram[j] + centre * centre * gram[0];

@@ -1,15 +1,12 @@
 import { substitute } from "../expr/substitute";
 import { predictorOf } from "../families/family";
+import { memoized } from "../memo";
 import { call, name, type Expr } from "../parser/expr";
 import type { Predictor, Rows } from "./pass";
 
 /** The same rows, with every total's expression rewritten. A `sample` of them is of the plain rows. */
 function rewritten(rows: Rows, rewrite: (expr: Expr) => Expr, predictors: readonly Predictor[]): Rows {
-  const known = new WeakMap<Expr, Expr>();
-  const once = (expr: Expr): Expr => {
-    if (!known.has(expr)) known.set(expr, rewrite(expr));
-    return known.get(expr) as Expr;
-  };
+  const once = memoized(rewrite);
   return {
     ...rows,
     total: (pass) =>

@@ -1,5 +1,5 @@
 import { invertCholesky, type Cholesky } from "../numeric/cholesky";
-import type { Basis } from "./basis";
+import { leadsWithOnes, type Basis } from "./basis";
 import type { Rows } from "./pass";
 import { columnSquares, type Rank } from "./rank";
 
@@ -17,11 +17,10 @@ export function inSingles(rows: Rows): Rows {
 
 /** Whether each dense column is in range, and has a variance inflation factor that `inflation` finds small enough. */
 function isTame(basis: Basis, gram: Float64Array, inflation: (column: number, centred: number) => number): boolean {
-  const { dense, coded } = basis.layout;
+  const { coded } = basis.layout;
   const { centred } = columnSquares(basis, gram);
   return basis.columns.every(({ at: [index] }, k) => {
-    const isConstant = index === coded && dense[0].numbers.length + dense[0].factors.length === 0;
-    if (index < coded || isConstant) return true;
+    if (index < coded || (index === coded && leadsWithOnes(basis.layout))) return true;
     const inRange = centred[k] < LARGEST_SQUARES && centred[k] > 1 / LARGEST_SQUARES;
     return inRange && inflation(k, centred[k]) < MOST_INFLATION;
   });

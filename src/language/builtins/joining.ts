@@ -1,5 +1,5 @@
 import type { Context } from "../../context";
-import { lengthOf } from "../../data/column";
+import { lengthOf, takeCodes } from "../../data/column";
 import { factor } from "../../data/factor";
 import { DataFrame, takeRows, unknownColumn } from "../../data/frame";
 import { TildefitError } from "../../errors";
@@ -107,12 +107,6 @@ function pairRows(keyColumns: readonly Vector[], { countX, allX, allY, charge }:
   return { left, right, keyRows };
 }
 
-function permuted(rows: Int32Array, order: Int32Array): Int32Array {
-  const result = new Int32Array(order.length);
-  for (let i = 0; i < order.length; i++) result[i] = rows[order[i]];
-  return result;
-}
-
 /** A database join, sorted by the key. */
 function merge(args: Arguments): DataFrame {
   const { context } = args;
@@ -134,7 +128,7 @@ function merge(args: Arguments): DataFrame {
     charge: (count) => context.allocate(count * (x.names.length + y.names.length)),
   });
   const order = orderOf(keyColumns.map((column) => takeRows(column, pairs.keyRows)));
-  const [left, right, keyRows] = [pairs.left, pairs.right, pairs.keyRows].map((rows) => permuted(rows, order));
+  const [left, right, keyRows] = [pairs.left, pairs.right, pairs.keyRows].map((rows) => takeCodes(rows, order));
   const [restX, restY] = [x.names.filter((name) => !byX.includes(name)), y.names.filter((name) => !byY.includes(name))];
   const names = [
     ...restX.map((name) => (restY.includes(name) ? `${name}.x` : name)),
