@@ -1,20 +1,21 @@
 import js from "@eslint/js";
 import tseslint from "typescript-eslint";
 
-const base = ["numeric", "parser", "data"];
+const base = ["numeric", "linalg", "parser", "data"];
 const core = [...base, "expr", "design", "families", "optim", "stream"];
-const stack = ["likelihood", "fitting", "inference", "report", "models", "language"];
+const stack = ["likelihood", "fitted", "estimate", "inference", "report", "models", "language"];
 const edges = ["sql", "plot", "node", "cli"];
 
 /** The folders of src/ that each folder may import. See docs/architecture.md. */
 const mayImport = {
   numeric: [],
+  linalg: ["numeric"],
   parser: [],
   data: [],
   expr: base,
   design: [...base, "expr"],
   families: [...base, "expr"],
-  optim: ["numeric"],
+  optim: ["numeric", "linalg"],
   stream: ["data"],
   ...Object.fromEntries(stack.map((folder, i) => [folder, [...core, ...stack.slice(0, i)]])),
   ...Object.fromEntries(["sql", "plot"].map((folder) => [folder, [...core, ...stack]])),

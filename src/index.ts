@@ -25,17 +25,17 @@ export {
 } from "./optim/minimize";
 export type { Objective } from "./optim/objective";
 
-export type { Prediction } from "./fitting/predict";
-export type { TidyRow } from "./fitting/tests";
-export { glm, glmAsync, lm, lmAsync, type GlmOptions } from "./models/glm";
+export type { Prediction } from "./fitted/predict";
+export type { TidyRow } from "./inference/coefficient-tests";
+export { glm, glmAsync, lm, lmAsync, type GlmOptions } from "./kinds/glm";
 export * from "./models/inference";
 export { likelihood, type LikelihoodOptions } from "./models/likelihood";
-export { MixtureModel, type MixtureDensity } from "./models/mixture";
-export type { MixtureGlmOptions } from "./models/glm";
-export { mle, mleAsync, type MleOptions, type ParameterValues } from "./models/mle";
+export { MixtureModel, type MixtureDensity } from "./kinds/mixture";
+export type { MixtureGlmOptions } from "./kinds/glm";
+export { mle, mleAsync, type MleOptions, type ParameterValues } from "./kinds/mle";
 export { Model, type Glance } from "./models/model";
 export { modelMatrix, type ModelMatrix, type ModelMatrixOptions } from "./models/model-matrix";
-export { glmNb, glmNbAsync, NegativeBinomialModel, type GlmNbOptions } from "./models/negative-binomial";
+export { glmNb, glmNbAsync, NegativeBinomialModel, type GlmNbOptions } from "./kinds/negative-binomial";
 export { loadModel } from "./models/saved/load";
 export type { SavedModel } from "./models/saved/save";
 export {
@@ -46,7 +46,7 @@ export {
   zeroinflAsync,
   type HurdleOptions,
   type ZeroinflOptions,
-} from "./models/two-part";
+} from "./kinds/two-part/model";
 export type { PredictOptions } from "./models/predicting";
 export type { DataSource, ModelOptions } from "./models/request";
 

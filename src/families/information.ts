@@ -27,12 +27,12 @@ export const expectedLoss = perFamily((family: Family): Loss | undefined => {
   const observed = observedLoss(family);
   const mean = meanOf(family);
   const readsOthers = family.parameters.some((_, k) => k > 0 && namesIn(mean).has(predictorOf(k).name));
-  if (!family.variance || readsOthers || degreeInResponse(observed.slopes[0]) !== 1) return undefined;
+  if (!family.variance || readsOthers || degreeInResponse(observed.gradient[0]) !== 1) return undefined;
   const slope = differentiate(mean, predictorOf(0).name);
   const variance = new LinkScale(family.parameters).rewrite(family.variance);
   const information = template("weight * weigh(slope, slope / variance)", { slope, variance });
   return {
     ...observed,
-    curvatures: observed.curvatures.map(([, ...rest], j) => [j === 0 ? information : ZERO, ...rest]),
+    hessian: observed.hessian.map(([, ...rest], j) => [j === 0 ? information : ZERO, ...rest]),
   };
 });

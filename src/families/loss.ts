@@ -10,17 +10,17 @@ export const WEIGHT = name("weight");
 /** What one row adds to the function that a fit minimises, with its derivatives in the row's linear predictors. */
 export interface Loss {
   readonly value: Expr;
-  readonly slopes: readonly Expr[];
+  readonly gradient: readonly Expr[];
   /** The lower triangle: `curvatures[j][k]` for k <= j. */
-  readonly curvatures: readonly (readonly Expr[])[];
+  readonly hessian: readonly (readonly Expr[])[];
 }
 
 /** Differentiates `value` twice in the first `count` linear predictors. */
 export function lossOf(value: Expr, count: number): Loss {
   const derivatives = Array.from({ length: count }, (_, k) => differentiator(predictorOf(k).name));
-  const slopes = derivatives.map((derivative) => derivative(value));
-  const curvatures = slopes.map((slope, j) => derivatives.slice(0, j + 1).map((derivative) => derivative(slope)));
-  return { value, slopes, curvatures };
+  const gradient = derivatives.map((derivative) => derivative(value));
+  const hessian = gradient.map((slope, j) => derivatives.slice(0, j + 1).map((derivative) => derivative(slope)));
+  return { value, gradient, hessian };
 }
 
 /** Whether the density gives the weight a meaning of its own, such as a precision or a number of trials. */

@@ -47,7 +47,7 @@ const derivativesOf = perFamily((family: Component["family"]) => {
   const own = asComponent(family);
   const derivatives = lossOf(forOneCase(family, logLikelihoodOf(own) as Expr), own.parameters.length);
   const scale = scaleOf(family);
-  const information = derivatives.curvatures.map((row, i): Expr => {
+  const information = derivatives.hessian.map((row, i): Expr => {
     if (!isGlmFamily(family)) return call("abs", row[i]);
     if (i > 0) return negative(row[i]);
     const expected = forOneCase(family, glmTerms(family).information);
@@ -59,11 +59,11 @@ const derivativesOf = perFamily((family: Component["family"]) => {
 });
 
 function componentTerms({ family, places, odds }: Component, mixture: MixtureFamily): ComponentTerms {
-  const { value, slopes, curvatures, information, mean } = derivativesOf(family);
+  const { value, gradient, hessian, information, mean } = derivativesOf(family);
   const renamed = new Map(places.map((place, i) => [predictorOf(i).name, predictorOf(place)]));
   const placed = (expr: Expr | undefined): Expr => (expr ? substitute(expr, renamed) : ZERO);
   const domain = domainOf(family, mixture.support);
-  const ownSlopes = slopes.map(placed);
+  const ownSlopes = gradient.map(placed);
   return {
     logDensity: domain ? template("ifelse(domain, value, -Inf)", { domain, value: placed(value) }) : placed(value),
     mean: placed(mean),
@@ -71,7 +71,7 @@ function componentTerms({ family, places, odds }: Component, mixture: MixtureFam
     slope: (u) => (u === odds ? ONE : (ownSlopes[places.indexOf(u)] ?? ZERO)),
     curvature(u, v) {
       const [i, j] = [places.indexOf(u), places.indexOf(v)];
-      return placed(curvatures[Math.max(i, j)]?.[Math.min(i, j)]);
+      return placed(hessian[Math.max(i, j)]?.[Math.min(i, j)]);
     },
     information: (u) => placed(information[places.indexOf(u)]),
   };
@@ -116,14 +116,14 @@ export const completeLoss = perFamily((family: MixtureFamily): Loss => {
   const shares = posteriors.map((posterior) => times(caseWeight, posterior));
   return {
     value: times(negative(caseWeight), logDensity),
-    slopes: family.roles.map(({ kind, owners }, u) => {
+    gradient: family.roles.map(({ kind, owners }, u) => {
       const expected = kind === "odds" ? times(caseWeight, priors[owners[0]]) : ZERO;
       return plus(
         expected,
         averaged(family, shares, u, (own) => negative(own.slope(u))),
       );
     }),
-    curvatures: lowerTriangle(family, (u, v) => {
+    hessian: lowerTriangle(family, (u, v) => {
       return plus(
         oddsCurvature(family, u, v),
         u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO,
@@ -142,14 +142,14 @@ export const mixtureLoss = perFamily((family: MixtureFamily): Loss => {
   const [weighted, scores] = [shares, posteriors].map((by) =>
     family.roles.map((_, u) => averaged(family, by, u, (own) => own.slope(u))),
   );
-  const curvatures = lowerTriangle(family, (u, v) => {
+  const hessian = lowerTriangle(family, (u, v) => {
     const within = averaged(family, shares, u, (own) => {
       const product = isNumber(own.slope(v), 0) ? ZERO : times(own.slope(u), own.slope(v));
       return plus(product, own.curvature(u, v));
     });
     return plus(minus(times(weighted[u], scores[v]), within), oddsCurvature(family, u, v));
   });
-  return { ...completeLoss(family), curvatures };
+  return { ...completeLoss(family), hessian };
 });
 
 /** The variable that holds each row's given share in a component. */
@@ -161,10 +161,10 @@ export const membershipLoss = perFamily((family: MixtureFamily): Loss => {
   const shares = components.map(({ domain }, j) => times(times(caseWeight, domain), name(membershipName(j))));
   return {
     value: negative(sum(components.map(({ logDensity }, j) => weigh(shares[j], logDensity)))),
-    slopes: family.roles.map(({ kind }, u) => {
+    gradient: family.roles.map(({ kind }, u) => {
       return kind === "odds" ? ZERO : averaged(family, shares, u, (own) => negative(own.slope(u)));
     }),
-    curvatures: lowerTriangle(family, (u, v) =>
+    hessian: lowerTriangle(family, (u, v) =>
       u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO,
     ),
   };

@@ -27,3 +27,9 @@ export function negativeBinomial(theta: number, options: Pick<FamilyOptions, "li
   const family = overdispersed({ ...options, theta });
   return { ...family, name: `Negative Binomial(${Number(theta.toFixed(4))})`, estimatesDispersion: true };
 }
+
+/** The shape of a negative binomial. It is infinite, with no error, for counts that vary no more than Poisson counts. */
+export interface Theta {
+  readonly estimate: number;
+  readonly stdError: number;
+}

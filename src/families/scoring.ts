@@ -31,20 +31,20 @@ export const glmTerms = perFamily((family: GlmFamily): GlmTerms => {
   const mu = meanOf(family);
 
   // The derivatives leave the range's guard to the value, and are simpler for it.
-  const { slopes, curvatures } = lossOf(times(WEIGHT, times(number(0.5), scale.rewrite(family.deviance))), 1);
+  const { gradient, hessian } = lossOf(times(WEIGHT, times(number(0.5), scale.rewrite(family.deviance))), 1);
   const value = halfDeviance(family, link.image === "unit");
 
   // The observed curvature is linear in y, so its expectation has mu in place of y.
   const [mean, complement] = [name(parameter), call("-", ONE, name(parameter))].map((part) => scale.rewrite(part));
-  const information = expectation(curvatures[0][0], mean, complement);
+  const information = expectation(hessian[0][0], mean, complement);
 
   const parts = { mu, slope: differentiate(mu, eta), variance: scale.rewrite(family.variance), value };
   const linkOfY = substitute(link.link, new Map([["mu", template("y")]]));
   return {
-    expected: { value, slopes, curvatures: [[information]] },
-    observed: { value, slopes, curvatures },
+    expected: { value, gradient, hessian: [[information]] },
+    observed: { value, gradient, hessian },
     deviance: template("2 * value", parts),
-    score: negative(slopes[0]),
+    score: negative(gradient[0]),
     information,
     residuals: {
       response: template("y - mu", parts),
@@ -53,7 +53,7 @@ export const glmTerms = perFamily((family: GlmFamily): GlmTerms => {
       deviance: template("ifelse(y > mu, 1, -1) * sqrt(pmax(2 * value, 0))", parts),
     },
     edge: template("ifelse(y < 0, 0, (eta == Inf) - (eta == -Inf))", { eta: linkOfY }),
-    isLinear: !namesIn(curvatures[0][0]).has(eta) && marginsOf(family).length === 0,
+    isLinear: !namesIn(hessian[0][0]).has(eta) && marginsOf(family).length === 0,
   };
 });
 

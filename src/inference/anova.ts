@@ -1,8 +1,8 @@
 import type { Context } from "../context";
 import { containsTerm, type Terms } from "../design/terms";
-import { variablesAt, informativeRows } from "../fitting/at-fit";
-import type { Fit } from "../fitting/fit";
-import { testDf } from "../fitting/predict";
+import { variablesAt, informativeRows } from "../fitted/at-estimate";
+import type { Fit } from "../fitted/fit";
+import { testDf } from "../fitted/predict";
 import { template } from "../expr/substitute";
 import { glmTerms } from "../families/scoring";
 import { sums } from "../likelihood/pass";
@@ -70,7 +70,7 @@ export function* sequentialTable(
   context: Context,
 ): Task<LabelledMatrix> {
   const { fit, rows } = study;
-  const { termLabels, intercept } = fit.parts[0].design;
+  const { termLabels, intercept } = fit.predictors[0].design;
   const stages: Outcome[] = [];
   const scores = test === "Rao" ? [NaN] : undefined;
   for (let last = 0; last <= termLabels.length; last++) {
@@ -167,7 +167,7 @@ export function partialWaldTable(
   hypotheses: readonly Hypothesis[],
   covariance: Float64Array,
 ): LabelledMatrix {
-  const { columns } = fit.parts[0].design;
+  const { columns } = fit.predictors[0].design;
   const estimated = unaliased(fit);
   const columnsOf = (terms: readonly number[]): number[] => estimated.filter((j) => terms.includes(columns[j]?.term));
   const statistic = (terms: readonly number[]): number =>

@@ -3,8 +3,8 @@ import { cellsOf } from "../design/design";
 import type { Chunk } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { ONE } from "../expr/algebra";
-import { evaluateAt } from "../fitting/at-fit";
-import type { Fit } from "../fitting/fit";
+import { evaluateAt } from "../fitted/at-estimate";
+import type { Fit } from "../fitted/fit";
 import type { Basis } from "../likelihood/basis";
 import type { Layout, Product } from "../likelihood/layout";
 import { localRows } from "../likelihood/local-rows";
@@ -102,7 +102,7 @@ function* meatOf(
   { totals, count, width }: ClusterTotals,
   context: Context,
 ): Task<Float64Array> {
-  const columns = fit.parts.map(({ basis }, k): { basis: Basis } => {
+  const columns = fit.predictors.map(({ basis }, k): { basis: Basis } => {
     const slots = Array.from({ length: plainWidth(basis.layout) }, (_, j) => firsts[k] + j);
     const dense = slots.map((slot) => ({ numbers: [slot], factors: [], sizes: [], centre: 0 }));
     return { basis: { ...basis, layout: { strips: [], coded: 0, dense, derived: basis.layout.derived } } };
@@ -140,7 +140,7 @@ export function* clusteredCovariance(
   context: Context,
 ): Task<Float64Array> {
   const firsts = [0];
-  for (const { basis } of fit.parts) firsts.push(firsts.at(-1)! + plainWidth(basis.layout));
+  for (const { basis } of fit.predictors) firsts.push(firsts.at(-1)! + plainWidth(basis.layout));
   const crossings = Array.from({ length: 2 ** wayCount - 1 }, (_, index) => {
     const ways = [...Array(wayCount).keys()].filter((way) => ((index + 1) >> way) & 1);
     return new ClusterTotals(ways, firsts.at(-1)!, context);
@@ -158,7 +158,7 @@ export function* clusteredCovariance(
       };
       for (const crossing of crossings) {
         const places = crossing.place(clusters, from, to);
-        fit.parts.forEach(({ basis }, k) =>
+        fit.predictors.forEach(({ basis }, k) =>
           scatter(basis.layout, firsts[k], block, values[k].subarray(from, to), places, crossing.totals),
         );
       }

@@ -1,7 +1,7 @@
 import type { Context } from "../context";
 import { TildefitError } from "../errors";
-import { listOf } from "../fitting/coefficients";
-import type { Fit } from "../fitting/fit";
+import { listOf } from "../fitted/coefficients";
+import type { Fit } from "../fitted/fit";
 import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
 import { sequenceTests } from "./anova";

@@ -1,7 +1,7 @@
 import type { Context } from "../context";
 import { TildefitError } from "../errors";
-import type { Fit } from "../fitting/fit";
-import { testDf } from "../fitting/predict";
+import type { Fit } from "../fitted/fit";
+import { testDf } from "../fitted/predict";
 import type { LabelledMatrix } from "../results";
 import { checkChoice } from "../suggest";
 import type { Task } from "../task";

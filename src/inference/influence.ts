@@ -2,9 +2,9 @@ import type { Chunk } from "../design/model-frame";
 import { template } from "../expr/substitute";
 import { perFamily, predictorOf, type GlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
-import { evaluateAt } from "../fitting/at-fit";
-import { jacobianOf, variancesOf } from "../fitting/coefficients";
-import { lastWeightOf, previousOf } from "../fitting/goodness";
+import { evaluateAt } from "../fitted/at-estimate";
+import { jacobianOf, variancesOf } from "../fitted/coefficients";
+import { lastWeightOf, previousOf } from "../estimate/goodness";
 import type { RowVariables } from "../likelihood/pass";
 import { name, type Expr } from "../parser/expr";
 import type { GlmFit } from "./study";
@@ -24,7 +24,7 @@ export function influenceVariables(fit: GlmFit): RowVariables {
   const { dispersion, deviance, dfResidual, rank } = fit;
   return {
     predictors: [previousOf(fit)],
-    forms: [{ name: ".form", basis: fit.parts[0].basis, matrix: fit.covariance }],
+    forms: [{ name: ".form", basis: fit.predictors[0].basis, matrix: fit.covariance }],
     scalars: new Map(Object.entries({ ".scale": dispersion, ".deviance": deviance, ".df": dfResidual, ".rank": rank })),
   };
 }
@@ -72,12 +72,12 @@ export function coefficientChanges(
   const [pulls, sigmas] = evaluateAt(fit, [pull, sigma], chunk, influenceVariables(fit));
   const [jacobian, variances, size] = [jacobianOf(fit), variancesOf(fit, fit.covariance), fit.at.length];
   return chosen.map((j) => {
-    const { at, weights } = jacobian[j] ?? { at: [0], weights: [NaN] };
+    const { indices, weights } = jacobian[j] ?? { indices: [0], weights: [NaN] };
     // Row j of (X'WX)⁻¹, as the coefficients of a linear predictor.
     const coefficients = fit.at.map((_, k) =>
-      at.reduce((sum, row, i) => sum + weights[i] * fit.covariance[row * size + k], 0),
+      indices.reduce((sum, row, i) => sum + weights[i] * fit.covariance[row * size + k], 0),
     );
-    const predictors = [{ name: REACH.name, basis: fit.parts[0].basis, coefficients }];
+    const predictors = [{ name: REACH.name, basis: fit.predictors[0].basis, coefficients }];
     const [changes] = evaluateAt(fit, [REACH], chunk, { predictors });
     const error = Math.sqrt(variances[j]);
     for (let row = 0; row < changes.length; row++)

@@ -1,6 +1,6 @@
 import type { Context } from "../context";
-import { SMALL_ROWS } from "../fitting/irls";
-import { testDf } from "../fitting/predict";
+import { SMALL_ROWS } from "../estimate/irls";
+import { testDf } from "../fitted/predict";
 import { normalQuantile, tQuantile } from "../numeric/distributions";
 import type { Task } from "../task";
 import { lossProblem, profilerOf, separatedProfiler, type ProfilePoint, type Profiler } from "./profile";
@@ -109,7 +109,7 @@ export function* profileIntervals(
   const takesPathOfR = isGlmFit(fit) && fit.nobs <= SMALL_ROWS;
 
   function* intervalOf(index: number): Task<number[]> {
-    if (fit.parts[0].separation?.columns.includes(index)) return yield* separatedInterval(study, index, target);
+    if (fit.predictors[0].separation?.columns.includes(index)) return yield* separatedInterval(study, index, target);
     const profiler = profilerFor(index);
     if (!profiler) return [NaN, NaN];
     const read = takesPathOfR ? yield* splineInterval(profiler, reachOf(study, (1 - level) / 4), target) : undefined;

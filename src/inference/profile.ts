@@ -2,9 +2,9 @@ import type { Context } from "../context";
 import { isGlmFamily, predictorOf } from "../families/family";
 import { observedLoss } from "../families/loss";
 import { glmTerms } from "../families/scoring";
-import { informativeRows } from "../fitting/at-fit";
-import { coefficientsOf, jacobianOf } from "../fitting/coefficients";
-import type { Fit } from "../fitting/fit";
+import { informativeRows } from "../fitted/at-estimate";
+import { coefficientsOf, jacobianOf } from "../fitted/coefficients";
+import type { Fit } from "../fitted/fit";
 import { basisOf } from "../likelihood/basis";
 import { combine, sandwich, weightedSum, type Combination } from "../likelihood/layout";
 import { problemOf } from "../likelihood/problem";
@@ -32,7 +32,7 @@ export interface Profiler {
 /** Half the deviance, or minus the log-likelihood. */
 export function lossProblem({ fit, rows }: Study): Problem {
   const loss = isGlmFamily(fit.family) ? glmTerms(fit.family).observed : observedLoss(fit.family);
-  return problemOf(informativeRows(fit, rows), loss, fit.parts);
+  return problemOf(informativeRows(fit, rows), loss, fit.predictors);
 }
 
 /** `problem` in the directions `free`, from `origin`. */
@@ -89,13 +89,13 @@ export function profilerOf(
     estimate.map((x, k) => x + position * along[k] * Math.sqrt(dispersion / variance));
 
   // One working coefficient follows the others, so that the profiled one stays where it is.
-  const [pivot] = slope.at;
+  const [pivot] = slope.indices;
   const others = [...estimate.keys()].filter((k) => k !== pivot);
   const free = others.map((k): Combination => {
-    const place = slope.at.indexOf(k);
+    const place = slope.indices.indexOf(k);
     return place < 0
-      ? { at: [k], weights: [1] }
-      : { at: [k, pivot], weights: [1, -slope.weights[place] / slope.weights[0]] };
+      ? { indices: [k], weights: [1] }
+      : { indices: [k, pivot], weights: [1, -slope.weights[place] / slope.weights[0]] };
   });
   const tolerance = (PRECISION * dispersion) / Math.max(Math.abs(least), dispersion);
   // The inverse curvature at the estimate, given the profiled coefficient.
@@ -134,7 +134,7 @@ const PRECISION = 1e-9;
 /** Profiles a coefficient that separation sends to infinity, by whole refits. Positions are its values. */
 export function separatedProfiler(study: Study, index: number): Profiler {
   const { fit, rows } = study;
-  const [{ design }] = fit.parts;
+  const [{ design }] = fit.predictors;
   const basis = basisOf(
     narrowed(design, (_, j) => j === index),
     rows.frame,

@@ -2,9 +2,9 @@ import type { Context } from "../context";
 import { negative, ONE, times, ZERO } from "../expr/algebra";
 import { template } from "../expr/substitute";
 import { observedLoss } from "../families/loss";
-import { informativeRows } from "../fitting/at-fit";
-import type { Fit } from "../fitting/fit";
-import { previousOf } from "../fitting/goodness";
+import { informativeRows } from "../fitted/at-estimate";
+import type { Fit } from "../fitted/fit";
+import { previousOf } from "../estimate/goodness";
 import type { Rows, RowVariables } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
 import { sumOfProducts } from "../numeric/sums";
@@ -22,7 +22,7 @@ const POWERS = { HC2: "1", HC3: "2", HC4: "pmin(4, hat / mean)", HC4m: "pmin(1, 
 
 /** A row's score in each of its linear predictors, and the variables that those read beside the predictors. */
 export function scoresOf(fit: Fit): { scores: Expr[]; variables: RowVariables } {
-  if (!isGlmFit(fit)) return { scores: observedLoss(fit.family).slopes.map(negative), variables: {} };
+  if (!isGlmFit(fit)) return { scores: observedLoss(fit.family).gradient.map(negative), variables: {} };
   return { scores: [scoringOf(fit.family)[0]], variables: { predictors: [previousOf(fit)] } };
 }
 
@@ -33,8 +33,8 @@ export function* outerProducts(
   product: (j: number, k: number) => Expr,
   { at, variables, value = ZERO }: { at: Float64Array; variables?: RowVariables; value?: Expr },
 ): Task<{ matrix: Float64Array; total: number }> {
-  const curvatures = columns.map((_, j) => columns.slice(0, j + 1).map((_, k) => product(j, k)));
-  const loss = { value, slopes: columns.map(() => ZERO), curvatures };
+  const products = columns.map((_, j) => columns.slice(0, j + 1).map((_, k) => product(j, k)));
+  const loss = { value, gradient: columns.map(() => ZERO), hessian: products };
   const { value: total, hessian } = yield* problemOf(rows, loss, columns, variables).evaluate(at, 2);
   return { matrix: hessian as Float64Array, total };
 }
@@ -59,15 +59,15 @@ export function sandwiched({ covariance, at }: Fit, meat: Float64Array): Float64
 export function* robustCovariance(fit: Fit, all: Rows, type: RobustType, context: Context): Task<Float64Array> {
   const rows = informativeRows(fit, all);
   const { scores, variables } = scoresOf(fit);
-  const { parts, at, nobs, rank, dfResidual } = fit;
+  const { predictors, at, nobs, rank, dfResidual } = fit;
   if (type === "HC0" || type === "HC1") {
-    const { matrix } = yield* outerProducts(rows, parts, (j, k) => times(scores[j], scores[k]), { at, variables });
+    const { matrix } = yield* outerProducts(rows, predictors, (j, k) => times(scores[j], scores[k]), { at, variables });
     return sandwiched(fit, type === "HC0" ? matrix : matrix.map((entry) => (entry * nobs) / dfResidual));
   }
   if (type === "const") {
     checkGlm(fit, 'Type "const"');
     const value = times(scores[0], scores[0]);
-    const { matrix, total } = yield* outerProducts(rows, parts, () => ONE, { at, variables, value });
+    const { matrix, total } = yield* outerProducts(rows, predictors, () => ONE, { at, variables, value });
     return sandwiched(
       fit,
       matrix.map((entry) => (entry * total) / dfResidual),
@@ -77,7 +77,7 @@ export function* robustCovariance(fit: Fit, all: Rows, type: RobustType, context
   const hat = leverageOf(glm.family);
   const square = template(`score^2 / (1 - hat)^(${POWERS[type]})`, { score: scores[0], hat, mean: rank / nobs });
   const value = template("hat == 1", { hat });
-  const { matrix, total } = yield* outerProducts(rows, parts, () => square, {
+  const { matrix, total } = yield* outerProducts(rows, predictors, () => square, {
     at,
     variables: influenceVariables(glm),
     value,

@@ -3,12 +3,12 @@ import type { Chunk } from "../design/model-frame";
 import { template } from "../expr/substitute";
 import { perFamily, type GlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
-import { evaluateAt, informativeRows, variablesAt } from "../fitting/at-fit";
-import type { Estimate, Fit } from "../fitting/fit";
-import { lastWeightOf, previousOf } from "../fitting/goodness";
+import { evaluateAt, informativeRows, variablesAt } from "../fitted/at-estimate";
+import type { Estimate, Fit } from "../fitted/fit";
+import { lastWeightOf, previousOf } from "../estimate/goodness";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows, RowVariables } from "../likelihood/pass";
-import { cholesky, solveCholesky } from "../numeric/cholesky";
+import { cholesky, solveCholesky } from "../linalg/cholesky";
 import { name, type Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { unlessSeparated } from "./influence";
@@ -27,7 +27,7 @@ function* statistic(
   [score, information]: readonly Expr[],
   at: RowVariables,
 ): Task<number> {
-  const { basis } = larger.parts[0].separation ?? larger.parts[0];
+  const { basis } = larger.predictors[0].separation ?? larger.predictors[0];
   const totals = [
     { of: score, left: basis },
     { of: information, left: basis, right: basis },

@@ -1,8 +1,8 @@
 import { quiet, type Context } from "../context";
 import { rightSideOf } from "../design/formula";
 import { containsTerm, type Term, type Terms } from "../design/terms";
-import { withTraining } from "../fitting/training";
-import type { Fit } from "../fitting/fit";
+import { withTraining } from "../estimate/training";
+import type { Fit } from "../fitted/fit";
 import { call } from "../parser/expr";
 import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";

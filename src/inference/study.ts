@@ -4,14 +4,14 @@ import { TildefitError } from "../errors";
 import { isGlmFamily, type GlmFamily } from "../families/family";
 import { logLikelihoodOf } from "../families/loss";
 import { glmTerms } from "../families/scoring";
-import { informativeRows, variablesAt } from "../fitting/at-fit";
-import { covarianceOf } from "../fitting/coefficients";
-import type { Estimate, Fit } from "../fitting/fit";
-import { estimate } from "../fitting/fit-family";
-import { logLikelihoodAt, type Goodness } from "../fitting/goodness";
-import { SMALL_ROWS } from "../fitting/irls";
-import { checkResponse, type ResponseSummary } from "../fitting/response";
-import { withTraining, type Origin, type Training } from "../fitting/training";
+import { informativeRows, variablesAt } from "../fitted/at-estimate";
+import { covarianceOf } from "../fitted/coefficients";
+import type { Estimate, Fit } from "../fitted/fit";
+import { estimate } from "../estimate/fit-family";
+import { logLikelihoodAt, type Goodness } from "../estimate/goodness";
+import { SMALL_ROWS } from "../estimate/irls";
+import { checkResponse, type ResponseSummary } from "../estimate/response";
+import { withTraining, type Origin, type Training } from "../estimate/training";
 import { sums, type Rows } from "../likelihood/pass";
 import { predictorsAt } from "../likelihood/problem";
 import type { Expr } from "../parser/expr";
@@ -115,8 +115,8 @@ export function narrowed(design: Design, keep: (column: ModelColumn, index: numb
 /** Fits the study's family with another first design. On many rows it starts from `parent`. */
 export function* refit(study: Study, design: Design, parent?: Estimate): Task<Outcome> {
   const { fit, rows, prepared, response, context } = study;
-  const isWarm = parent && rows.count > SMALL_ROWS && !parent.parts[0].separation && isGlmFit(fit);
-  const control = isWarm ? { guess: predictorsAt(parent.parts, parent.at)[0] } : {};
+  const isWarm = parent && rows.count > SMALL_ROWS && !parent.predictors[0].separation && isGlmFit(fit);
+  const control = isWarm ? { guess: predictorsAt(parent.predictors, parent.at)[0] } : {};
   const found = yield* estimate(rows, [design, ...prepared.designs.slice(1)], fit.family, response, control, context);
   return yield* outcomeOf(study, found);
 }
@@ -129,7 +129,7 @@ export function* outcomeOf({ fit, rows, response }: Study, found: Estimate): Tas
 /** The study's model without the columns of some terms, which count from 1. The intercept is term 0. */
 export function* without(study: Study, isDropped: (term: number) => boolean, mustFit = false): Task<Outcome> {
   const { fit } = study;
-  const [{ design, basis }] = fit.parts;
+  const [{ design, basis }] = fit.predictors;
   const dropped = design.columns.map(({ term }) => isDropped(term));
   const first = dropped.indexOf(true);
   if (first < 0) return yield* outcomeOf(study, fit);

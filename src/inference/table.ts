@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import type { Fit } from "../fitting/fit";
+import type { Fit } from "../fitted/fit";
 import { chiSquaredCdf, fCdf } from "../numeric/distributions";
 import type { LabelledMatrix } from "../results";
 

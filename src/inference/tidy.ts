@@ -1,5 +1,5 @@
 import { contextOptionNames, createContext, type Context, type ContextOptions } from "../context";
-import { coefficientTests, type TidyRow } from "../fitting/tests";
+import { coefficientTests, type TidyRow } from "./coefficient-tests";
 import { checkOptions } from "../suggest";
 import { runSync } from "../task";
 import { confidenceIntervals, type IntervalRequest } from "./confidence";

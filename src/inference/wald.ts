@@ -1,7 +1,7 @@
 import { TildefitError } from "../errors";
-import { covarianceOf, listOf } from "../fitting/coefficients";
-import type { Fit } from "../fitting/fit";
-import { cholesky, invertCholesky, logDeterminant, solveCholesky } from "../numeric/cholesky";
+import { covarianceOf, listOf } from "../fitted/coefficients";
+import type { Fit } from "../fitted/fit";
+import { cholesky, invertCholesky, logDeterminant, solveCholesky } from "../linalg/cholesky";
 import { tQuantile } from "../numeric/distributions";
 import { toRows } from "../optim/objective";
 import type { LabelledMatrix } from "../results";
@@ -27,9 +27,9 @@ export function waldStatistic(
 }
 
 /** The positions of the coefficients that are not aliased. */
-export function unaliased({ parts }: Fit): number[] {
+export function unaliased({ predictors }: Fit): number[] {
   let first = 0;
-  return parts.flatMap(({ basis, separation, names }) => {
+  return predictors.flatMap(({ basis, separation, names }) => {
     const kept = new Set([...basis.kept, ...(separation?.columns ?? [])]);
     const offset = (first += names.length) - names.length;
     return [...kept].sort((a, b) => a - b).map((j) => offset + j);
@@ -77,7 +77,7 @@ export function waldIntervals(fit: Fit, level: number, df: number, given?: Label
 
 /** The generalised variance inflation of each term, and its number of columns (Fox and Monette, 1992). */
 export function varianceInflation(fit: Fit): { term: string; inflation: number; df: number }[] {
-  const [{ design, names }] = fit.parts;
+  const [{ design, names }] = fit.predictors;
   if (design.termLabels.length < 2)
     throw new TildefitError("bad-argument", "vif() needs a model with two terms or more.");
   const lost = names.filter((_, j) => !Number.isFinite(fit.coefficients.values[j]));

@@ -6,14 +6,14 @@ import { listedRows } from "../design/select";
 import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
 import { inputOf } from "../models/inputs";
-import { formulaOf } from "../models/inference-support";
+import { formulaOf } from "../models/inference/support";
 import type { Model } from "../models/model";
 import type { Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { MOST_ENTRIES } from "../report/text";
 import { builtin } from "./builtin";
 import { positionsTo, rowNamer } from "./convert";
-import { countFields } from "./count-fields";
+import { countFields } from "../kinds/two-part/script";
 import { modelFrame, termsValue } from "./formula-values";
 import type { Environment } from "./session";
 import {
@@ -82,8 +82,8 @@ export function modelFields({ model, anova }: ModelValue, environment: Environme
     residuals: () => present(model.residuals(modelClass(model).includes("glm") ? "working" : "response")),
     "fitted.values": () => present(model.fitted()),
     rank: integerValue(fit.rank),
-    assign: () => integerValue(fit.parts[0].design.columns.map(({ term }) => term)),
-    offset: () => fitted(model.training("offset").chunk.numbers[fit.parts[0].design.offset ?? -1]),
+    assign: () => integerValue(fit.predictors[0].design.columns.map(({ term }) => term)),
+    offset: () => fitted(model.training("offset").chunk.numbers[fit.predictors[0].design.offset ?? -1]),
     family: { kind: "family", family: fit.family },
     "linear.predictors": () => present(model.predict(undefined, { type: "link" })),
     deviance: () => numberValue(model.deviance),

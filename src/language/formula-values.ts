@@ -5,7 +5,7 @@ import { formulaExpr, type Formula } from "../design/formula";
 import type { FrameSpec } from "../design/prepare";
 import { expandTerms } from "../design/terms";
 import { TildefitError } from "../errors";
-import { formulaOf } from "../models/inference-support";
+import { formulaOf } from "../models/inference/support";
 import type { Model } from "../models/model";
 import { deparse } from "../parser/deparse";
 import type { Expr } from "../parser/expr";

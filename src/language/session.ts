@@ -1,7 +1,7 @@
 import type { Context } from "../context";
 import { findColumn, type DataFrame } from "../data/frame";
 import type { NamedExpr } from "../design/prepare";
-import type { Dataset } from "../fitting/training";
+import type { Dataset } from "../estimate/training";
 import type { Figure } from "../report/plots/figure";
 import type { Builtin } from "./builtin";
 import type { Value } from "./value";

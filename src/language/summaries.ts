@@ -1,9 +1,9 @@
-import { coefficientTable, explainedVariance } from "../fitting/tests";
+import { coefficientTable, explainedVariance } from "../inference/coefficient-tests";
 import { Model } from "../models/model";
 import { parseExpression } from "../parser/parse";
 import type { LabelledMatrix } from "../results";
 import type { Arguments } from "./arguments";
-import { countSummaryFields } from "./count-fields";
+import { countSummaryFields } from "../kinds/two-part/script";
 import { rowValues } from "./fields";
 import { integerValue, listValue, matrixValue, numberValue, printed, type Value } from "./value";
 

@@ -1,9 +1,9 @@
 import type { Context } from "../context";
-import { anova, anovaTask } from "../models/inference-anova";
+import { anova, anovaTask } from "../models/inference/anova";
 import type { Model } from "../models/model";
 import { printAnova } from "../report/coefficients";
 import { printGrid } from "../report/layout";
-import { callOf, SUMMARY_DIGITS } from "../report/model-summary";
+import { callOf, SUMMARY_DIGITS } from "../kinds/glm/summary";
 import { DIGITS, formatNumber, formatNumbers, zapSmall } from "../report/numbers";
 import { alignLeft } from "../report/text";
 import { runSync } from "../task";

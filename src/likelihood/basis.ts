@@ -15,7 +15,7 @@ export interface Basis {
   readonly kept: readonly number[];
 }
 
-const unit = (index: number): Combination => ({ at: [index], weights: [1] });
+const unit = (index: number): Combination => ({ indices: [index], weights: [1] });
 
 /** The design of a parameter that is the same in every row. */
 export const constantDesign: Design = {
@@ -51,9 +51,9 @@ function shifted({ layout, columns, inModel, kept }: Basis, centres: readonly nu
   const dense = [...layout.dense];
   const moved = centres.map((centre, j) => {
     if (centre === 0) return inModel[j];
-    const { numbers, factors, sizes, table } = dense[columns[j].at[0] - coded];
-    dense[columns[j].at[0] - coded] = { numbers, factors, sizes, table, centre };
-    return { at: [0, j], weights: [-centre, 1] };
+    const { numbers, factors, sizes, table } = dense[columns[j].indices[0] - coded];
+    dense[columns[j].indices[0] - coded] = { numbers, factors, sizes, table, centre };
+    return { indices: [0, j], weights: [-centre, 1] };
   });
   return { layout: { strips, dense, derived, coded }, columns, inModel: moved, kept };
 }
@@ -83,8 +83,8 @@ function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
     const { numbers, factors, cells, weights } = column;
     const strip = factors.length > 0 && strips.get(keyOf(column));
     inModel.push(unit(j));
-    if (strip) return void columns.push({ at: cells.map((cell) => strip.first + cell), weights });
-    const table = factors.length > 0 ? [...combine([{ at: cells, weights }], [1], cellsOf(column))] : undefined;
+    if (strip) return void columns.push({ indices: cells.map((cell) => strip.first + cell), weights });
+    const table = factors.length > 0 ? [...combine([{ indices: cells, weights }], [1], cellsOf(column))] : undefined;
     columns.push(unit(coded + dense.length));
     dense.push({ numbers, factors, sizes: sizesOf(column), table, centre: 0 });
   });
@@ -133,7 +133,7 @@ export function toWorking({ inModel, kept }: Basis, coefficients: ArrayLike<numb
   const working = new Float64Array(kept.length);
   for (let k = kept.length - 1; k >= 0; k--) {
     const amount = (working[k] = rest[kept[k]]);
-    inModel[k].at.forEach((j, i) => (rest[j] -= amount * inModel[k].weights[i]));
+    inModel[k].indices.forEach((j, i) => (rest[j] -= amount * inModel[k].weights[i]));
   }
   return working;
 }

@@ -35,7 +35,7 @@ export interface Layout {
 
 /** A sparse vector. */
 export interface Combination {
-  readonly at: readonly number[];
+  readonly indices: readonly number[];
   readonly weights: readonly number[];
 }
 
@@ -49,29 +49,29 @@ export function combine(
 ): Float64Array {
   const sum = zeros(length);
   for (let k = 0; k < amounts.length; k++) {
-    const { at, weights } = combinations[k];
-    for (let i = 0; i < at.length; i++) sum[at[i]] += amounts[k] * weights[i];
+    const { indices, weights } = combinations[k];
+    for (let i = 0; i < indices.length; i++) sum[indices[i]] += amounts[k] * weights[i];
   }
   return sum;
 }
 
 /** The combination of the entries of `vector` from `first` on. */
-export const weightedSum = ({ at, weights }: Combination, vector: ArrayLike<number>, first = 0): number =>
-  at.reduce((sum, k, i) => sum + weights[i] * vector[first + k], 0);
+export const weightedSum = ({ indices, weights }: Combination, vector: ArrayLike<number>, first = 0): number =>
+  indices.reduce((sum, k, i) => sum + weights[i] * vector[first + k], 0);
 
 export function sparse(vector: Float64Array): Combination {
-  const at: number[] = [];
-  for (let i = 0; i < vector.length; i++) if (vector[i] !== 0) at.push(i);
-  return { at, weights: at.map((i) => vector[i]) };
+  const indices: number[] = [];
+  for (let i = 0; i < vector.length; i++) if (vector[i] !== 0) indices.push(i);
+  return { indices, weights: indices.map((i) => vector[i]) };
 }
 
 /** The combinations as the rows of a matrix, and the other way round. */
 export function transpose(combinations: readonly Combination[], length: number): Combination[] {
-  const rows: { at: number[]; weights: number[] }[] = [];
-  for (let row = 0; row < length; row++) rows.push({ at: [], weights: [] });
-  combinations.forEach(({ at, weights }, k) =>
-    at.forEach((row, i) => {
-      rows[row].at.push(k);
+  const rows: { indices: number[]; weights: number[] }[] = [];
+  for (let row = 0; row < length; row++) rows.push({ indices: [], weights: [] });
+  combinations.forEach(({ indices, weights }, k) =>
+    indices.forEach((row, i) => {
+      rows[row].indices.push(k);
       rows[row].weights.push(weights[i]);
     }),
   );
@@ -89,7 +89,7 @@ export function sandwich(
   const result = zeros(left.length * right.length);
   let mixed: Float64Array | undefined;
   for (let k = 0, out = 0; k < left.length; k++) {
-    const { at: rows, weights: amounts } = left[k];
+    const { indices: rows, weights: amounts } = left[k];
     // Row k of A' M. Most columns of a model are one column of Z, and then it is a row of M as it stands.
     const isPlain = rows.length === 1 && amounts[0] === 1;
     const row = isPlain ? matrix : (mixed ??= new Float64Array(width)).fill(0);
@@ -98,9 +98,9 @@ export function sandwich(
       for (let j = 0; j < width; j++) row[j] += amounts[i] * matrix[first + rows[i] * width + j];
     }
     for (let l = 0; l < right.length; l++) {
-      const { at, weights } = right[l];
+      const { indices, weights } = right[l];
       let sum = 0;
-      for (let j = 0; j < at.length; j++) sum += weights[j] * row[start + at[j]];
+      for (let j = 0; j < indices.length; j++) sum += weights[j] * row[start + indices[j]];
       result[out++] = sum;
     }
   }

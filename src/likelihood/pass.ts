@@ -4,7 +4,7 @@ import type { Task } from "../task";
 import type { Basis } from "./basis";
 
 /** A per-row variable that is a linear predictor: Xθ, plus the slot `offset` if there is one. */
-export interface Predictor {
+export interface PredictorVariable {
   readonly name: string;
   readonly basis: Basis;
   /** In working coordinates. None at all stands for zeros. */
@@ -13,7 +13,7 @@ export interface Predictor {
 }
 
 /** A per-row variable that is the quadratic form x'Mx, as leverages and standard errors need. */
-export interface Form {
+export interface QuadraticForm {
   readonly name: string;
   readonly basis: Basis;
   /** Symmetric, in working coordinates. */
@@ -25,8 +25,8 @@ export interface Form {
  * and `trials` is `weight`.
  */
 export interface RowVariables {
-  readonly predictors?: readonly Predictor[];
-  readonly forms?: readonly Form[];
+  readonly predictors?: readonly PredictorVariable[];
+  readonly forms?: readonly QuadraticForm[];
   /** Further slots of the frame's `numbers`, by name. */
   readonly slots?: ReadonlyMap<string, number>;
   readonly scalars?: ReadonlyMap<string, number>;

@@ -84,7 +84,7 @@ export function bindInputs(program: Program, variables: RowVariables, frame: Mod
   return inputs;
 }
 
-const ONE_COLUMN: Combination[] = [{ at: [0], weights: [1] }];
+const ONE_COLUMN: Combination[] = [{ indices: [0], weights: [1] }];
 
 const spanOf = (basis?: Basis): number => (basis ? widthOf(basis.layout) : 1);
 const varying = (layouts: Layout[], basis?: Basis): number | undefined =>

@@ -4,7 +4,7 @@ import type { Loss } from "../families/loss";
 import type { Evaluation, Order, Problem } from "../optim/problem";
 import type { Task } from "../task";
 import type { Basis } from "./basis";
-import { passOf, type Predictor, type Rows, type RowVariables, type Total } from "./pass";
+import { passOf, type PredictorVariable, type Rows, type RowVariables, type Total } from "./pass";
 
 /** The columns of one linear predictor, and the slot of its offset. */
 export interface Columns {
@@ -20,8 +20,8 @@ export function startsOf(columns: readonly Columns[]): number[] {
 }
 
 /** The linear predictors at `at`, which holds the working coefficients of each in turn. */
-export function predictorsAt(columns: readonly Columns[], at: Float64Array): Predictor[] {
-  const predictors: Predictor[] = [];
+export function predictorsAt(columns: readonly Columns[], at: Float64Array): PredictorVariable[] {
+  const predictors: PredictorVariable[] = [];
   for (let k = 0, next = 0; k < columns.length; k++) {
     const { basis, offset } = columns[k];
     const coefficients = columns.length === 1 ? at : at.subarray(next, (next += basis.columns.length));
@@ -33,10 +33,10 @@ export function predictorsAt(columns: readonly Columns[], at: Float64Array): Pre
 /** What a pass totals: the value, from order 1 each slope, and at order 2 each block of the Hessian that is not zero. */
 function totalsOf(loss: Loss, columns: readonly Columns[], order: Order): Total[] {
   const totals: Total[] = [{ of: loss.value }];
-  for (let k = 0; k < columns.length && order > 0; k++) totals.push({ of: loss.slopes[k], left: columns[k].basis });
+  for (let k = 0; k < columns.length && order > 0; k++) totals.push({ of: loss.gradient[k], left: columns[k].basis });
   for (let j = 0; j < columns.length && order > 1; j++) {
     for (let k = 0; k <= j; k++) {
-      const of = loss.curvatures[j][k];
+      const of = loss.hessian[j][k];
       if (!isNumber(of, 0)) totals.push({ of, left: columns[j].basis, right: columns[k].basis });
     }
   }
@@ -55,7 +55,7 @@ function evaluationOf(results: Float64Array[], loss: Loss, columns: readonly Col
   for (let j = 0, block = 1 + columns.length; j < columns.length; j++) {
     gradient.set(results[j + 1], starts[j]);
     for (let k = 0; k <= j && hessian; k++) {
-      if (isNumber(loss.curvatures[j][k], 0)) continue;
+      if (isNumber(loss.hessian[j][k], 0)) continue;
       const entries = results[block++];
       for (let row = starts[j], next = 0; row < starts[j + 1]; row++) {
         for (let column = starts[k]; column < starts[k + 1]; column++) {

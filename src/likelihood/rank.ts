@@ -1,5 +1,5 @@
 import { TildefitError } from "../errors";
-import { cholesky, choleskyInAnyOrder, regressionOf, type Cholesky } from "../numeric/cholesky";
+import { cholesky, choleskyInAnyOrder, regressionOf, type Cholesky } from "../linalg/cholesky";
 import { sumOf } from "../numeric/sums";
 import type { Expr } from "../parser/expr";
 import { mapTask, type Task } from "../task";
@@ -142,8 +142,8 @@ export function columnSquares(
 ): { squares: number[]; centred: number[] } {
   const size = inModel.length;
   const hasIntercept = leadsWithOnes(layout);
-  const squares = inModel.map(({ at, weights }, j) => {
-    const centre = at.length > 1 ? -weights[0] : 0;
+  const squares = inModel.map(({ indices, weights }, j) => {
+    const centre = indices.length > 1 ? -weights[0] : 0;
     return gram[j * size + j] + 2 * centre * gram[j] + centre * centre * gram[0];
   });
   const centred = inModel.map((_, j) => Math.max(0, gram[j * size + j] - (hasIntercept ? gram[j] ** 2 / gram[0] : 0)));
@@ -156,11 +156,11 @@ function withResiduals(basis: Basis, factor: Cholesky, troubled: readonly number
   const firstDerived = widthOf(basis.layout) - derived.length;
   for (const k of troubled) {
     const amounts = [...regressionOf(factor, k).map((coefficient) => -coefficient), 1];
-    const [own] = columns[k].at;
+    const [own] = columns[k].indices;
     const index = own >= firstDerived ? own : firstDerived + derived.length;
     derived[index - firstDerived] = sparse(underived(basis, amounts));
     inModel[k] = sparse(combine(basis.inModel, amounts, width));
-    columns[k] = { at: [index], weights: [1] };
+    columns[k] = { indices: [index], weights: [1] };
   }
   return { ...basis, layout: { ...basis.layout, derived }, columns, inModel };
 }
@@ -172,9 +172,9 @@ function without(basis: Basis, normal: Normal, aliases: readonly Alias[], width:
   const firstDerived = widthOf(basis.layout) - basis.layout.derived.length;
   const derived: Combination[] = [];
   const columns = rest.map((k) => {
-    const [own] = basis.columns[k].at;
+    const [own] = basis.columns[k].indices;
     if (!(own >= firstDerived)) return basis.columns[k];
-    return { at: [firstDerived + derived.push(basis.layout.derived[own - firstDerived]) - 1], weights: [1] };
+    return { indices: [firstDerived + derived.push(basis.layout.derived[own - firstDerived]) - 1], weights: [1] };
   });
   const size = basis.kept.length;
   const gram = new Float64Array(rest.length ** 2);
@@ -195,9 +195,9 @@ function restated(
   width: number,
   own = -1,
 ): Combination {
-  const last = combination.at.findLastIndex((column) => column !== own && aliases.has(column));
+  const last = combination.indices.findLastIndex((column) => column !== own && aliases.has(column));
   if (last < 0) return combination;
-  const alias = aliases.get(combination.at[last]) as Combination;
+  const alias = aliases.get(combination.indices[last]) as Combination;
   return restated(sparse(combine([combination, alias], [1, -combination.weights[last]], width)), aliases, width, own);
 }
 

@@ -1,4 +1,4 @@
-import { invertCholesky, type Cholesky } from "../numeric/cholesky";
+import { invertCholesky, type Cholesky } from "../linalg/cholesky";
 import { leadsWithOnes, type Basis } from "./basis";
 import type { Rows } from "./pass";
 import { columnSquares, type Rank } from "./rank";
@@ -19,7 +19,7 @@ export function inSingles(rows: Rows): Rows {
 function isTame(basis: Basis, gram: Float64Array, inflation: (column: number, centred: number) => number): boolean {
   const { coded } = basis.layout;
   const { centred } = columnSquares(basis, gram);
-  return basis.columns.every(({ at: [index] }, k) => {
+  return basis.columns.every(({ indices: [index] }, k) => {
     if (index < coded || (index === coded && leadsWithOnes(basis.layout))) return true;
     const inRange = centred[k] < LARGEST_SQUARES && centred[k] > 1 / LARGEST_SQUARES;
     return inRange && inflation(k, centred[k]) < MOST_INFLATION;

@@ -6,14 +6,14 @@ import { toFamily, type FamilyLike } from "../families/define";
 import { gaussian } from "../families/gaussian";
 import { observedLoss } from "../families/loss";
 import { isMixture } from "../families/mixture";
-import { checkResponse } from "../fitting/response";
+import { checkResponse } from "../estimate/response";
 import { basisOf, constantBasis } from "../likelihood/basis";
 import { localRows } from "../likelihood/local-rows";
 import { problemOf } from "../likelihood/problem";
 import { objectiveOf, type Objective } from "../optim/objective";
 import { checkOptions } from "../suggest";
 import { runSync } from "../task";
-import { mixtureLikelihood } from "./mixture-likelihood";
+import { mixtureLikelihood } from "../kinds/mixture/likelihood";
 import { modelOptionNames, requestOf, specOf, type ModelOptions } from "./request";
 
 /** The options of `likelihood`. */

@@ -5,24 +5,23 @@ import type { Prepared } from "../design/prepare";
 import { listedRows } from "../design/select";
 import { TildefitError, type Warning } from "../errors";
 import { meanOf } from "../families/loss";
-import { evaluateAt } from "../fitting/at-fit";
-import { covarianceOf } from "../fitting/coefficients";
-import type { Fit } from "../fitting/fit";
-import { goodnessOf, type Goodness } from "../fitting/goodness";
-import { predictChunk, type Prediction, type PredictionRequest } from "../fitting/predict";
-import { residualOf, residualTypes, type ResidualType } from "../fitting/residuals";
-import { coefficientTests, explainedVariance, type ExplainedVariance, type TidyRow } from "../fitting/tests";
-import type { Origin } from "../fitting/training";
+import { evaluateAt } from "../fitted/at-estimate";
+import { covarianceOf } from "../fitted/coefficients";
+import type { Fit } from "../fitted/fit";
+import { goodnessOf, type Goodness } from "../estimate/goodness";
+import { predictChunk, type Prediction, type PredictionRequest } from "../fitted/predict";
+import { residualOf, residualTypes, type ResidualType } from "../fitted/residuals";
+import {
+  coefficientTests,
+  explainedVariance,
+  type ExplainedVariance,
+  type TidyRow,
+} from "../inference/coefficient-tests";
+import type { Origin } from "../estimate/training";
 import { tidyRows, type TidyOptions } from "../inference/tidy";
 import { localRows } from "../likelihood/local-rows";
 import { toRows } from "../optim/objective";
-import {
-  printFit,
-  printLinearFit,
-  summarizeFit,
-  summarizeLinearFit,
-  type ResidualSummary,
-} from "../report/model-summary";
+import { printFit, printLinearFit, summarizeFit, summarizeLinearFit, type ResidualSummary } from "../kinds/glm/summary";
 import { INSPECT } from "../report/printing";
 import type { LabelledMatrix, NamedNumbers } from "../results";
 import { toStream, type StreamSource } from "../stream/to-stream";

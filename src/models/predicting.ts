@@ -4,8 +4,8 @@ import { findName, type DataFrame } from "../data/frame";
 import { evaluateNewRows } from "../design/new-rows";
 import { TildefitError } from "../errors";
 import { namesIn } from "../expr/substitute";
-import type { Fit } from "../fitting/fit";
-import { predictChunk, type Prediction, type PredictionRequest } from "../fitting/predict";
+import type { Fit } from "../fitted/fit";
+import { predictChunk, type Prediction, type PredictionRequest } from "../fitted/predict";
 import { checkChoice, checkOptions } from "../suggest";
 import type { Task } from "../task";
 
@@ -48,7 +48,7 @@ export function predictFrame(
 ): Float64Array | Prediction {
   const chunk = evaluateNewRows(
     fit.frame,
-    fit.parts.map((part) => part.design),
+    fit.predictors.map((part) => part.design),
     data,
     context,
     fit.kind === "mle" ? [...namesIn(fit.family.mean)] : [],

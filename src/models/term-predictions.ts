@@ -30,7 +30,7 @@ export function predictTerms(
 ): TermPredictions {
   const purpose = 'type = "terms"';
   const fit = checkGlm(model.fit, purpose);
-  const { design, separation } = fit.parts[0];
+  const { design, separation } = fit.predictors[0];
   if (separation) throw new TildefitError("unsupported", `${purpose} needs finite coefficients.`);
   const fitted = model.training(purpose).chunk;
   const chunk = data ? evaluateNewRows(fit.frame, [design], data, context, []) : fitted;

@@ -1,5 +1,5 @@
 import { loadMatrix } from "../libraries";
-import { cholesky, solveCholesky } from "../numeric/cholesky";
+import { cholesky, solveCholesky } from "../linalg/cholesky";
 import { dot, freeParameters, isBlocked, magnitude, type Point, type Setting } from "./solver";
 
 /** The step to the minimum of a quadratic model. */

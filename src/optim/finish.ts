@@ -1,4 +1,4 @@
-import { cholesky, solveCholesky } from "../numeric/cholesky";
+import { cholesky, solveCholesky } from "../linalg/cholesky";
 import { modelStep } from "./direction";
 import type { Method } from "./driver";
 import { searchLine } from "./line-search";

@@ -1,4 +1,4 @@
-import { choleskyInAnyOrder, solveCholesky, type Cholesky } from "../numeric/cholesky";
+import { choleskyInAnyOrder, solveCholesky, type Cholesky } from "../linalg/cholesky";
 import { sumOf } from "../numeric/sums";
 import type { Method } from "./driver";
 import { accept, dot, evaluate, type Point, type Steps, type StopReason } from "./solver";

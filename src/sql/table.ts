@@ -5,7 +5,7 @@ import type { RawColumn } from "../design/model-frame";
 import type { RowValues } from "../design/row-values";
 import { rowValuesOf, type Reading } from "../design/source";
 import { TildefitError } from "../errors";
-import type { RemoteTable } from "../fitting/training";
+import type { RemoteTable } from "../estimate/training";
 import { name } from "../parser/expr";
 import { checkOptions } from "../suggest";
 import type { Task } from "../task";

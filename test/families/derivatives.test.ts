@@ -6,8 +6,8 @@ import { isGlmFamily, predictorOf, type Family } from "../../src/families/family
 import { linkNames } from "../../src/families/links";
 import { overdispersed } from "../../src/families/negative-binomial";
 import { glmTerms } from "../../src/families/scoring";
-import { countDistributions, twoPartFamily, zeroLinks } from "../../src/families/two-part";
-import { linkOf } from "../../src/fitting/starts";
+import { countDistributions, twoPartFamily, zeroLinks } from "../../src/kinds/two-part/family";
+import { linkOf } from "../../src/estimate/starts";
 import { logNormalCdf } from "../../src/numeric/special";
 import { own } from "./own";
 

@@ -1,10 +1,10 @@
 import { negativeBinomial, quasi, tweedie } from "../../families";
 import { varianceNames } from "../../families/quasi";
-import { countDistributions, zeroDistributions, zeroLinks, type TwoPart } from "../../families/two-part";
-import type { SolverOptions } from "../../models/glm";
+import { countDistributions, zeroDistributions, zeroLinks, type TwoPart } from "../../kinds/two-part/family";
+import type { SolverOptions } from "../../kinds/glm";
 import type { Model } from "../../models/model";
-import { fitGlmNb } from "../../models/negative-binomial";
-import { fitCounts } from "../../models/two-part";
+import { fitGlmNb } from "../../kinds/negative-binomial";
+import { fitCounts } from "../../kinds/two-part/model";
 import { deparse } from "../../parser/deparse";
 import { checkChoice } from "../../suggest";
 import type { Task } from "../../task";

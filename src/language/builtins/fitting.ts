@@ -1,6 +1,6 @@
 import { gaussian } from "../../families";
 import { isMixture } from "../../families/mixture";
-import { fitGlm } from "../../models/glm";
+import { fitGlm } from "../../kinds/glm";
 import type { Model } from "../../models/model";
 import type { Task } from "../../task";
 import type { Arguments } from "../arguments";
@@ -8,7 +8,7 @@ import { builtin, modelBuiltin, type Builtins } from "../builtin";
 import { modelRequest, solverOptions } from "../model-call";
 import { listValue } from "../value";
 import { familyOf } from "./families";
-import { fitMixtureCall } from "./mixture";
+import { fitMixtureCall } from "../../kinds/mixture/script";
 
 function glm(args: Arguments): Task<Model> {
   const family = args.expr("family") ? familyOf(args.value("family"), args) : gaussian();

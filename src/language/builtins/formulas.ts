@@ -5,7 +5,7 @@ import { TildefitError } from "../../errors";
 import { namesIn } from "../../expr/substitute";
 import { buildModelMatrix } from "../../models/model-matrix";
 import { deparse } from "../../parser/deparse";
-import { formulaOf } from "../../models/inference-support";
+import { formulaOf } from "../../models/inference/support";
 import { call, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import type { Arguments } from "../arguments";

@@ -3,7 +3,7 @@ import { toFormula } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import { robustTypes } from "../../inference/robust";
 import { tidyRows } from "../../inference/tidy";
-import { coeftest, coeftestDf, confintTask, type ConfintOptions } from "../../models/inference-coefficients";
+import { coeftest, coeftestDf, confintTask, type ConfintOptions } from "../../models/inference/coefficients";
 import {
   changeColumns,
   cooksDistance,
@@ -12,8 +12,8 @@ import {
   rstandard,
   rstudent,
   vif,
-} from "../../models/inference-influence";
-import { vcovCLTask, vcovHCTask, type ClusterOptions } from "../../models/inference-robust";
+} from "../../models/inference/influence";
+import { vcovCLTask, vcovHCTask, type ClusterOptions } from "../../models/inference/robust";
 import type { Model } from "../../models/model";
 import { name, type Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";

@@ -1,13 +1,13 @@
 import { denseColumns } from "../../design/design";
 import { TildefitError } from "../../errors";
 import { logLikelihoodOf } from "../../families/loss";
-import { evaluateAt } from "../../fitting/at-fit";
+import { evaluateAt } from "../../fitted/at-estimate";
 import { checkComparable } from "../../inference/comparison";
 import { checkGlm } from "../../inference/study";
 import { unaliased } from "../../inference/wald";
 import { inputOf } from "../../models/inputs";
 import type { Model } from "../../models/model";
-import { cholesky, solveCholesky } from "../../numeric/cholesky";
+import { cholesky, solveCholesky } from "../../linalg/cholesky";
 import { chiSquaredCdf, normalCdf } from "../../numeric/distributions";
 import { centred, crossed, meanOf, present, varianceOf } from "../../numeric/samples";
 import { sumOf } from "../../numeric/sums";
@@ -42,11 +42,12 @@ function unweighted(args: Arguments, parameter: string, wanted: string, isWanted
 
 /** Regresses the squared residuals on the model's own columns (Breusch and Pagan, 1979; Koenker, 1981). */
 function breuschPagan(args: Arguments): Value {
-  const hasSlopes = ({ fit }: Model): boolean => fit.kind === "lm" && fit.parts[0].design.intercept && fit.rank > 1;
+  const hasSlopes = ({ fit }: Model): boolean =>
+    fit.kind === "lm" && fit.predictors[0].design.intercept && fit.rank > 1;
   const model = unweighted(args, "formula", "a fit of lm() with an intercept and a term", hasSlopes);
   const fit = checkGlm(model.fit, "bptest()");
   const squares = present(model.residuals()).map((residual) => residual ** 2);
-  const all = denseColumns(fit.parts[0].design, fit.frame, model.training("bptest()").chunk, args.context);
+  const all = denseColumns(fit.predictors[0].design, fit.frame, model.training("bptest()").chunk, args.context);
   const columns = unaliased(fit).slice(1).map((j) => centred(all[j])); // prettier-ignore
   const gram = Float64Array.from(columns.flatMap((a) => (args.context.tick(), columns.map((b) => crossed(a, b)))));
   const response = centred(squares);

@@ -1,5 +1,5 @@
 import { formulaExpr, toFormula, updateFormula, type Formula } from "../../design/formula";
-import { formulaOf } from "../../models/inference-support";
+import { formulaOf } from "../../models/inference/support";
 import type { Model } from "../../models/model";
 import { name as nameExpr, type CallExpr, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";

@@ -8,9 +8,9 @@ import type { Figure, Layer } from "../../report/plots/figure";
 import { finiteValues } from "../../report/plots/sample";
 import { trend } from "../../report/plots/smoothing";
 import { evenlySpaced, finiteRange, polyline, scatter } from "../../report/plots/thinning";
-import { evaluateAt } from "../../fitting/at-fit";
+import { evaluateAt } from "../../fitted/at-estimate";
 import { predictorOf } from "../../families/family";
-import { residualOf } from "../../fitting/residuals";
+import { residualOf } from "../../fitted/residuals";
 import type { Model } from "../model";
 import { checkModel, DATA_COLOR } from "./shared";
 

@@ -35,9 +35,12 @@ const MOST_LEVELS = 30;
 const namesOf = (exprs: readonly Expr[]): Set<string> => new Set(exprs.flatMap((expr) => [...namesIn(expr)]));
 
 /** The raw columns that a model's predictions depend on, and those of them that become factors. */
-export function predictorsOf({ fit: { frame, parts } }: Model): { all: string[]; leveled: Set<string> } {
-  const columns = parts.flatMap(({ design }) => design.columns);
-  const slots = [...columns.flatMap((column) => column.numbers), ...parts.flatMap(({ design }) => design.offset ?? [])];
+export function predictorsOf({ fit: { frame, predictors } }: Model): { all: string[]; leveled: Set<string> } {
+  const columns = predictors.flatMap(({ design }) => design.columns);
+  const slots = [
+    ...columns.flatMap((column) => column.numbers),
+    ...predictors.flatMap(({ design }) => design.offset ?? []),
+  ];
   const leveled = namesOf(columns.flatMap((column) => column.factors).map((slot) => frame.factors[slot].expr));
   const numeric = namesOf(slots.map((slot) => frame.numbers[slot].expr));
   return {
@@ -133,9 +136,9 @@ export function sweep(model: Model, predictor: string, data?: DataFrame): Sweep 
 }
 
 /** Intervals are those of one linear predictor, so a mean that joins several, as a mixture's does, has none. */
-function hasInterval({ fit: { family, parts } }: Model): boolean {
+function hasInterval({ fit: { family, predictors } }: Model): boolean {
   const names = namesIn(meanOf(family));
-  return parts.every((_, k) => k === 0 || !names.has(predictorOf(k).name));
+  return predictors.every((_, k) => k === 0 || !names.has(predictorOf(k).name));
 }
 
 /** The mean response along one predictor, with its confidence band, while the others are held at typical values. */

@@ -1,5 +1,5 @@
 import { TildefitError } from "../../errors";
-import { testDf } from "../../fitting/predict";
+import { testDf } from "../../fitted/predict";
 import { checkLevel } from "../../inference/confidence";
 import { isGlmFit } from "../../inference/study";
 import { tQuantile } from "../../numeric/distributions";

@@ -1,16 +1,16 @@
 import { isGlmFit } from "../../inference/study";
 import type { Figure } from "../../report/plots/figure";
-import { MixtureModel } from "../mixture";
+import { MixtureModel } from "../../kinds/mixture";
 import type { Model } from "../model";
 import { diagnosticPlots } from "./diagnostics";
 import { coefficientPlot } from "./estimates";
-import { mixturePlots } from "./mixture";
+import { mixturePlots } from "../../kinds/mixture/plot";
 import { checkModel } from "./shared";
 
 export { diagnosticPlots, type DiagnosticOptions } from "./diagnostics";
 export { effectPlot, type EffectOptions } from "./effect";
 export { coefficientPlot, tracePlot } from "./estimates";
-export { mixturePlots } from "./mixture";
+export { mixturePlots } from "../../kinds/mixture/plot";
 export { profilePlot } from "./profile";
 
 /**

@@ -1,6 +1,6 @@
 import { contextOptionNames, createContext, type Context, type ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
-import { testDf } from "../../fitting/predict";
+import { testDf } from "../../fitted/predict";
 import { checkLevel } from "../../inference/confidence";
 import { interpolate } from "../../inference/spline";
 import { tQuantile } from "../../numeric/distributions";
@@ -8,7 +8,7 @@ import { seriesColors } from "../../report/plots/colors";
 import type { Figure } from "../../report/plots/figure";
 import { checkChoice } from "../../suggest";
 import { runSync } from "../../task";
-import { profileTask } from "../inference-coefficients";
+import { profileTask } from "../inference/coefficients";
 import type { Model } from "../model";
 import { checkModel, intervalName, type LevelOption } from "./shared";
 

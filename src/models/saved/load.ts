@@ -3,17 +3,24 @@ import { SavedPart } from "../../design/saved-part";
 import { printable, TildefitError, type Warning } from "../../errors";
 import { isGlmFamily } from "../../families/family";
 import type { MixtureFamily } from "../../families/mixture";
-import { countDistributions, twoPartFamily, zeroDistributions, zeroLinks, type TwoPart } from "../../families/two-part";
-import type { Theta } from "../../fitting/counts";
-import type { Fit } from "../../fitting/fit";
+import {
+  countDistributions,
+  twoPartFamily,
+  zeroDistributions,
+  zeroLinks,
+  type TwoPart,
+} from "../../kinds/two-part/family";
+import type { Theta } from "../../families/negative-binomial";
+
+import type { Fit } from "../../fitted/fit";
 import { startsOf } from "../../likelihood/problem";
-import type { ResidualSummary } from "../../report/model-summary";
-import { MixtureModel } from "../mixture";
-import { MleModel } from "../mle";
+import type { ResidualSummary } from "../../kinds/glm/summary";
+import { MixtureModel } from "../../kinds/mixture";
+import { MleModel } from "../../kinds/mle";
 import { Model } from "../model";
-import { NegativeBinomialModel } from "../negative-binomial";
+import { NegativeBinomialModel } from "../../kinds/negative-binomial";
 import type { Fitted } from "../request";
-import { TwoPartModel } from "../two-part";
+import { TwoPartModel } from "../../kinds/two-part/model";
 import { checksumOf } from "./checksum";
 import { loadFamily } from "./family";
 import { loadNumbers, loadPart } from "./parts";
@@ -31,7 +38,7 @@ function loadTwoPart(fitted: Fitted, details: SavedPart): Model {
     zeroDist: details.field("zeroDist").choice(zeroDistributions),
     link: details.field("link").choice(zeroLinks),
   };
-  if (twoPartFamily(twoPart).parameters.length !== fitted.fit.parts.length)
+  if (twoPartFamily(twoPart).parameters.length !== fitted.fit.predictors.length)
     throw details.damaged("those of the saved family");
   const [theta, zeroTheta] = ["theta", "zeroTheta"].map(
     (key) => details.optional(key) && loadTheta(details.field(key)),
@@ -89,9 +96,9 @@ function loadFitted(saved: SavedPart, kind: string): Fitted {
   const { frame, designs } = frameFromJson(saved.field("frame"));
   if (designs.length !== family.parameters.length)
     throw saved.field("frame").field("designs").damaged("one for each parameter");
-  const parts = saved.field("predictors").list((part, k) => loadPart(part, frame, designs[k]), designs.length);
-  const size = startsOf(parts)[parts.length];
-  const width = parts.reduce((sum, part) => sum + part.names.length, 0);
+  const predictors = saved.field("predictors").list((part, k) => loadPart(part, frame, designs[k]), designs.length);
+  const size = startsOf(predictors)[predictors.length];
+  const width = predictors.reduce((sum, part) => sum + part.names.length, 0);
   const [coefficients, statistics, solver, working] = ["coefficients", "statistics", "solver", "working"].map((key) =>
     saved.field(key),
   );
@@ -102,7 +109,7 @@ function loadFitted(saved: SavedPart, kind: string): Fitted {
     formula: saved.field("formula").text(),
     family,
     frame,
-    parts,
+    predictors,
     coefficients: {
       names: coefficients.field("names").texts(width),
       values: loadNumbers(coefficients.field("values"), width),

@@ -1,7 +1,7 @@
 import type { Design, ModelFrame } from "../../design/model-frame";
 import { MOST_CELLS } from "../../design/save";
 import { saveNumber, type SavedNumber, type SavedPart } from "../../design/saved-part";
-import type { Part, Separation } from "../../fitting/fit";
+import type { LinearPredictor, Separation } from "../../fitted/fit";
 import type { Basis } from "../../likelihood/basis";
 import { widthOf, type Combination, type Layout, type Product } from "../../likelihood/layout";
 
@@ -12,11 +12,14 @@ export const saveNumbers = (values: ArrayLike<number>): SavedNumber[] => Array.f
 
 export const loadNumbers = (saved: SavedPart, length?: number): number[] => saved.list((item) => item.number(), length);
 
-const saveCombination = ({ at, weights }: Combination): object => ({ at: [...at], weights: saveNumbers(weights) });
+const saveCombination = ({ indices, weights }: Combination): object => ({
+  at: [...indices],
+  weights: saveNumbers(weights),
+});
 
 function loadCombination(saved: SavedPart, width: number): Combination {
-  const at = saved.field("at").list((index) => index.index(width));
-  return { at, weights: loadNumbers(saved.field("weights"), at.length) };
+  const indices = saved.field("at").list((index) => index.index(width));
+  return { indices, weights: loadNumbers(saved.field("weights"), indices.length) };
 }
 
 function saveBasis({ layout, columns, inModel, kept }: Basis): object {
@@ -81,7 +84,7 @@ function loadBasis(saved: SavedPart, frame: ModelFrame, design: Design): Basis {
 }
 
 /** One linear predictor. Its design is saved with the frame. */
-export function savePart({ names, natural, offset, basis, undetermined, separation }: Part): object {
+export function savePart({ names, natural, offset, basis, undetermined, separation }: LinearPredictor): object {
   return {
     names,
     natural,
@@ -98,8 +101,8 @@ export function savePart({ names, natural, offset, basis, undetermined, separati
   };
 }
 
-export function loadPart(saved: SavedPart, frame: ModelFrame, design: Design): Part {
-  const loadColumns = (owner: SavedPart): Pick<Part, "basis" | "undetermined"> => {
+export function loadPart(saved: SavedPart, frame: ModelFrame, design: Design): LinearPredictor {
+  const loadColumns = (owner: SavedPart): Pick<LinearPredictor, "basis" | "undetermined"> => {
     const basis = loadBasis(owner.field("basis"), frame, design);
     const undetermined = owner.optional("undetermined");
     return { basis, undetermined: undetermined && loadCombination(undetermined, widthOf(basis.layout)) };

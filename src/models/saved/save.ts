@@ -1,9 +1,11 @@
 import { frameToJson } from "../../design/save";
 import { saveNumber, type SavedNumber } from "../../design/saved-part";
 import type { Warning } from "../../errors";
-import type { NegativeBinomialFit, Theta, TwoPartFit } from "../../fitting/counts";
-import type { Fit } from "../../fitting/fit";
-import type { MixtureFit } from "../../fitting/mixture/mixture-fit";
+import type { Theta } from "../../families/negative-binomial";
+import type { NegativeBinomialFit } from "../../kinds/negative-binomial/estimate";
+import type { TwoPartFit } from "../../kinds/two-part/estimate";
+import type { Fit } from "../../fitted/fit";
+import type { MixtureFit } from "../../kinds/mixture/mixture-fit";
 import { fiveNumbers } from "../../report/describe";
 import type { Model } from "../model";
 import { checksumOf } from "./checksum";
@@ -125,8 +127,8 @@ export function saveModel(model: Model): SavedModel {
     },
     details: { ...detailsOf(fit), residuals: residualsOf(model) },
     family: saveFamily(fit.family),
-    frame: frameToJson({ frame: fit.frame, designs: fit.parts.map((part) => part.design), terms: [] }),
-    predictors: fit.parts.map(savePart),
+    frame: frameToJson({ frame: fit.frame, designs: fit.predictors.map((part) => part.design), terms: [] }),
+    predictors: fit.predictors.map(savePart),
     working: {
       coefficients: saveNumbers(fit.at),
       covariance: Array.from(fit.at, (_, row) =>

@@ -1,0 +1,71 @@
+import type { Design, ModelFrame } from "../design/model-frame";
+import type { Warning } from "../errors";
+import type { Family } from "../families/family";
+import type { Basis } from "../likelihood/basis";
+import type { Combination } from "../likelihood/layout";
+import type { Columns } from "../likelihood/problem";
+import type { NamedNumbers } from "../results";
+
+/** What the rows told about one linear predictor. */
+export interface LinearPredictor extends Columns {
+  readonly design: Design;
+  /** A name for each of the design's columns. */
+  readonly names: readonly string[];
+  /** It is one constant, and is reported as the parameter itself rather than as its link. */
+  readonly natural?: boolean;
+  /** Given aliased columns: a combination of the layout's that is beyond ±1 in the rows that the fit cannot predict. */
+  readonly undetermined?: Combination;
+  readonly separation?: Separation;
+}
+
+/** The estimate lies at infinity. The part's own basis then holds what the rows that are not separated determine. */
+export interface Separation {
+  readonly basis: Basis;
+  readonly undetermined?: Combination;
+  /** The way to infinity, in this basis. */
+  readonly direction: Float64Array;
+  /** The model columns whose coefficients are not finite, and their limits. NaN means that any value fits as well. */
+  readonly columns: readonly number[];
+  readonly limits: readonly number[];
+}
+
+/** The outcome of a maximisation. */
+export interface Estimate {
+  /** One for each of the family's parameters. */
+  readonly predictors: readonly LinearPredictor[];
+  /** The working coefficients of every part in turn. */
+  readonly at: Float64Array;
+  /** Of `at`, at a dispersion of 1. */
+  readonly covariance: Float64Array;
+  /** How many parameters were estimated, not counting a dispersion. */
+  readonly rank: number;
+  readonly method: string;
+  readonly iterations: number;
+  readonly converged: boolean;
+  /** After each iteration: the deviance of a GLM, and otherwise minus the log-likelihood. */
+  readonly history: readonly number[];
+  readonly deviance?: number;
+  /** Where IRLS took its last weights. R's standard errors and diagnostics use these, not those at `at`. */
+  readonly curvatureAt?: Float64Array;
+  /** Of `at`, in a written likelihood. */
+  readonly bounds?: { readonly lower: Float64Array; readonly upper: Float64Array };
+}
+
+/** A fitted model as plain data, without its rows. */
+export interface Fit extends Estimate {
+  /** The function that made it, such as `"lm"` or `"glm"`. */
+  readonly kind: string;
+  /** The call and the formula, as R would print them. */
+  readonly call: string;
+  readonly formula: string;
+  readonly family: Family;
+  readonly frame: ModelFrame;
+  /** NaN where aliased, and infinite where separated. */
+  readonly coefficients: NamedNumbers;
+  readonly dispersion: number;
+  readonly nobs: number;
+  /** Rows left out for missing values. */
+  readonly missing: number;
+  readonly dfResidual: number;
+  readonly warnings: readonly Warning[];
+}

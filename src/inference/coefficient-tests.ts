@@ -1,0 +1,65 @@
+import { fCdf, twoSidedP } from "../numeric/distributions";
+import type { LabelledMatrix } from "../results";
+import { variancesOf } from "../fitted/coefficients";
+import type { Fit } from "../fitted/fit";
+import type { Goodness } from "../estimate/goodness";
+import { testDf } from "../fitted/predict";
+
+/** A coefficient and its Wald test. What does not exist, as for an aliased column, is NaN. */
+export interface TidyRow {
+  readonly term: string;
+  readonly estimate: number;
+  readonly stdError: number;
+  readonly statistic: number;
+  readonly pValue: number;
+  /** The ends of its confidence interval, if asked for. */
+  readonly confLow?: number;
+  readonly confHigh?: number;
+}
+
+/** The test of each coefficient against zero, by default with the model's own variances. */
+export function coefficientTests(fit: Fit, variances?: readonly number[], df = testDf(fit)): TidyRow[] {
+  const { names, values } = fit.coefficients;
+  const squares = variances ?? variancesOf(fit, fit.covariance).map((variance) => variance * fit.dispersion);
+  return names.map((term, j) => {
+    const stdError = Math.sqrt(squares[j]);
+    const statistic = values[j] / stdError;
+    return { term, estimate: values[j], stdError, statistic, pValue: twoSidedP(statistic, df) };
+  });
+}
+
+/** `coefficientTests` under the headings of R's summaries. */
+export function coefficientTable(fit: Fit, variances?: readonly number[], df = testDf(fit)): LabelledMatrix {
+  const letter = df === Infinity ? "z" : "t";
+  const tests = coefficientTests(fit, variances, df);
+  return {
+    rows: tests.map(({ term }) => term),
+    columns: ["Estimate", "Std. Error", `${letter} value`, `Pr(>|${letter}|)`],
+    values: tests.map(({ estimate, stdError, statistic, pValue }) => [estimate, stdError, statistic, pValue]),
+  };
+}
+
+/** How much a linear model explains, and the F test of all its terms on `df` degrees of freedom. */
+export interface ExplainedVariance {
+  readonly rSquared: number;
+  readonly adjRSquared: number;
+  readonly sigma: number;
+  readonly statistic: number;
+  readonly pValue: number;
+  readonly df: number;
+}
+
+export function explainedVariance(fit: Fit, { nullDeviance, dfNull }: Goodness): ExplainedVariance {
+  const { dfResidual, dispersion } = fit;
+  const df = dfNull - dfResidual;
+  const explained = df > 0 ? Math.max(0, nullDeviance - (fit.deviance as number)) : 0;
+  const statistic = explained / df / dispersion;
+  return {
+    rSquared: df > 0 ? explained / nullDeviance : 0,
+    adjRSquared: df > 0 ? 1 - dispersion / (nullDeviance / dfNull) : 0,
+    sigma: Math.sqrt(dispersion),
+    statistic,
+    pValue: Number.isNaN(statistic) ? NaN : fCdf(statistic, df, dfResidual, true),
+    df,
+  };
+}

@@ -1,0 +1,113 @@
+import { perFamily } from "../../families/family";
+import type { Component, MixtureFamily } from "../../families/mixture";
+import { isLeastSquares, scaleOf } from "../../families/mixture-component";
+import { completeLoss, membershipLoss } from "../../families/mixture-terms";
+import type { Rows } from "../../likelihood/pass";
+import { problemOf } from "../../likelihood/problem";
+import { cholesky, solveCholesky } from "../../linalg/cholesky";
+import type { EmMap, EmStep } from "../../optim/em";
+import type { Evaluation, Problem } from "../../optim/problem";
+import type { Task } from "../../task";
+import { constantPart, type Shape } from "./shape";
+
+/** A constant on the scale of a link moves no further than this in one step. */
+const LONGEST_STEP = 2;
+
+/** Which parameters have an M step in closed form. */
+const closedFormsOf = perFamily(({ components, roles }: MixtureFamily) => {
+  const isLinear = ({ family }: Component): boolean => isLeastSquares(family);
+  const scales = roles.flatMap(({ kind, owners }, place) => {
+    const scale = kind === "constant" && scaleOf(components[owners[0]].family);
+    if (!scale) return [];
+    // The means whose step is exact, and lowers this scale's sum of squares alone.
+    const means = new Set(owners.flatMap((j) => (isLinear(components[j]) ? components[j].places[0] : [])));
+    const own = [...means].filter((u) => roles[u].owners.every((j) => owners.includes(j)));
+    return [{ place, power: scale.power, means: own }];
+  });
+  return { scales, isExact: components.every(isLinear) };
+});
+
+/**
+ * The M step, from the slopes and the complete information. One step of weighted scoring (Lange 1995) is exact for
+ * least squares. Dispersions, and mixing weights that do not vary, then get their closed forms.
+ */
+function maximise(shape: Shape, at: Float64Array, evaluation: Evaluation, cases?: number): Float64Array {
+  const { family, starts } = shape;
+  const { gradient, hessian } = evaluation as Required<Evaluation>;
+  const step = solveCholesky(cholesky(hessian, at.length, 1e-13), gradient);
+  const next = at.map((x, i) => x - step[i]);
+  family.roles.forEach(({ kind }, u) => {
+    const i = starts[u];
+    const isLong = kind === "constant" && Math.abs(step[i]) > LONGEST_STEP;
+    if (isLong && family.parameters[u].link.name !== "identity") next[i] = at[i] - LONGEST_STEP * Math.sign(step[i]);
+  });
+
+  // In t = log(dispersion) the loss is a t + b exp(-t): exactly for normal errors, and nearly for Gamma (Minka 2002).
+  for (const { place, power, means } of closedFormsOf(family).scales) {
+    const i = starts[place];
+    const squares = hessian[i * at.length + i] / power ** 2;
+    let left = squares;
+    for (const u of means) for (let m = starts[u]; m < starts[u + 1]; m++) left -= (gradient[m] * step[m]) / 2;
+    next[i] = at[i] + Math.log(Math.max(left, 1e-12 * squares) / (squares + gradient[i] / power)) / power;
+  }
+
+  if (cases !== undefined && shape.sides.odds === constantPart) {
+    const first = at.length - (family.components.length - 1);
+    let total = 1;
+    for (let i = first; i < at.length; i++) total += Math.exp(at[i]);
+    let firstSize = cases / total;
+    for (let i = first; i < at.length; i++) firstSize += gradient[i];
+    const logOf = (size: number): number => Math.log(Math.max(size, 1e-14 * cases));
+    for (let i = first; i < at.length; i++) {
+      next[i] = logOf((cases * Math.exp(at[i])) / total - gradient[i]) - logOf(firstSize);
+    }
+  }
+  return next;
+}
+
+/** An M step that is not exact is halved until the value does not rise. That pass is kept for the next step. */
+function mapOf(shape: Shape, problem: Problem, isExact: boolean, cases?: number): EmMap {
+  let ahead: { at: Float64Array; evaluation: Evaluation } | undefined;
+  return {
+    *step(at): Task<EmStep> {
+      const isKnown = ahead?.at.every((x, i) => x === at[i]);
+      const here = ahead && isKnown ? ahead.evaluation : yield* problem.evaluate(at, 2);
+      const { value } = here;
+      if (!Number.isFinite(value)) return { value, next: at };
+      let next = maximise(shape, at, here, cases);
+      if (isExact || !next.every(Number.isFinite)) return { value, next };
+      for (let halvings = 0; halvings < 12; halvings++) {
+        ahead = { at: next, evaluation: yield* problem.evaluate(next, 2) };
+        if (ahead.evaluation.value <= value + 1e-13 * Math.abs(value)) return { value, next };
+        const share = halvings < 2 ? 0.5 : 0.2;
+        next = next.map((x, i) => at[i] + share * (x - at[i]));
+      }
+      return { value, next: at };
+    },
+  };
+}
+
+/** One E step and M step, in one pass over rows whose case weights add up to `cases`. */
+export function emMap(rows: Rows, cases: number, shape: Shape): EmMap {
+  const isExact = closedFormsOf(shape.family).isExact && shape.sides.odds === constantPart;
+  return mapOf(shape, problemOf(rows, completeLoss(shape.family), shape.predictors), isExact, cases);
+}
+
+/** Fits each component to its share of the rows, which `slots` locate. A start needs no more than a rough fit. */
+export function* fitMembers(
+  rows: Rows,
+  shape: Shape,
+  slots: ReadonlyMap<string, number>,
+  start: Float64Array,
+): Task<Float64Array> {
+  const { isExact } = closedFormsOf(shape.family);
+  const map = mapOf(shape, problemOf(rows, membershipLoss(shape.family), shape.predictors, { slots }), isExact);
+  let [at, before] = [start, Infinity];
+  for (let steps = 0; steps < (isExact ? 1 : 8); steps++) {
+    const { value, next } = yield* map.step(at);
+    at = next;
+    if (!(before - value > 1)) break;
+    before = value;
+  }
+  return at;
+}

@@ -1,0 +1,70 @@
+import { asComponent } from "../../families/mixture-component";
+import { componentName, type MixtureFamily } from "../../families/mixture";
+import type { LabelledMatrix } from "../../results";
+import { covarianceOf } from "../../fitted/coefficients";
+import type { MixtureFit } from "./mixture-fit";
+
+export const componentNames = ({ components }: MixtureFamily): string[] => components.map((_, j) => componentName(j));
+
+/** The names of the components' parameters that the formula does not drive, each once. */
+export function constantNames({ roles }: MixtureFamily): string[] {
+  return [...new Set(roles.flatMap(({ kind, name }) => (kind === "constant" ? name : [])))];
+}
+
+/** One of a fit's coefficients, under the name that it has within its component. */
+export interface Entry {
+  readonly name: string;
+  /** Its place among all the coefficients. */
+  readonly index: number;
+}
+
+/** The coefficients of one of the mixture's parameters. */
+export function entriesOf({ predictors, family }: MixtureFit, place: number): Entry[] {
+  const first = predictors.slice(0, place).reduce((sum, part) => sum + part.names.length, 0);
+  const { kind, name } = family.roles[place];
+  return predictors[place].design.columns.map((column, j) => ({
+    name: kind === "constant" ? name : column.name,
+    index: first + j,
+  }));
+}
+
+/** A row for each coefficient and each other parameter, and a column for each component. NaN where one has none. */
+export function parametersOf(fit: MixtureFit): LabelledMatrix {
+  const { family, coefficients } = fit;
+  const constants = constantNames(family);
+  const formula = entriesOf(fit, 0).map(({ name }) => name);
+  const columns = family.components.map(({ family: own, places }) => {
+    const values = (place?: number): number[] =>
+      place === undefined ? [NaN] : entriesOf(fit, place).map(({ index }) => coefficients.values[index]);
+    const names = asComponent(own).parameters.map(({ name }) => name);
+    return [...values(places[0]), ...constants.flatMap((name) => values(places[names.indexOf(name, 1)]))];
+  });
+  const rows = [...formula, ...constants];
+  return { rows, columns: componentNames(family), values: rows.map((_, i) => columns.map((column) => column[i])) };
+}
+
+/** Whether the mixing weights depend on covariates. */
+export function hasConcomitant({ family, predictors }: MixtureFit): boolean {
+  const { odds } = family.components[family.components.length - 1];
+  return (
+    odds !== undefined &&
+    !(predictors[odds].design.intercept && predictors[odds].names.length === 1 && predictors[odds].offset === undefined)
+  );
+}
+
+/** The standard errors of constant mixing weights, by the delta method: ∂πⱼ / ∂γₗ = πⱼ (δⱼₗ - πₗ). */
+export function priorErrors(fit: MixtureFit): number[] {
+  const [{ prior }] = fit.mixture.maxima;
+  const covariance = covarianceOf(fit, fit.covariance);
+  const size = fit.coefficients.names.length;
+  const first = size - prior.length;
+  return prior.map((own, j) => {
+    const slopes = prior.map((other, l) => own * (Number(l === j) - other));
+    let variance = 0;
+    for (let l = 1; l < prior.length; l++) {
+      for (let m = 1; m < prior.length; m++)
+        variance += slopes[l] * slopes[m] * covariance[(first + l) * size + first + m];
+    }
+    return Math.sqrt(variance);
+  });
+}

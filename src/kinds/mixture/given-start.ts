@@ -1,0 +1,55 @@
+import { TildefitError } from "../../errors";
+import { componentName } from "../../families/mixture";
+import { asComponent } from "../../families/mixture-component";
+import { toWorking } from "../../likelihood/basis";
+import type { LabelledMatrix } from "../../results";
+import { checkOptions } from "../../suggest";
+import { listOf } from "../../fitted/coefficients";
+import { linkOf } from "../../estimate/starts";
+import { constantNames } from "./estimates";
+import { join, oddsOfShare, type ComponentValues, type Placed, type Shape } from "./shape";
+
+/** Where to start a mixture, in the form that its `prior` and `parameters` have. */
+export interface MixtureStart {
+  /** The mixing weights, up to a factor. The default is equal weights. */
+  readonly prior?: ArrayLike<number>;
+  /** A row for each coefficient and then for each other parameter, and a column for each component. */
+  readonly parameters: readonly ArrayLike<number>[] | LabelledMatrix;
+}
+
+const refusal = (message: string): TildefitError => new TildefitError("bad-argument", message);
+
+/** Checks a user's start, and puts it in working coordinates. */
+export function placeStart(start: MixtureStart, shape: Shape): Placed {
+  if (Array.isArray(start)) throw refusal("The start of a mixture is a list of prior and parameters.");
+  checkOptions("start", start, ["prior", "parameters"]);
+  const { family, sides } = shape;
+  const k = family.components.length;
+  const prior = Array.from(start.prior ?? new Array<number>(k).fill(1));
+  if (prior.length !== k || !prior.every((weight) => weight > 0 && Number.isFinite(weight))) {
+    throw refusal(`The prior in start must be ${k} positive numbers, one for each component.`);
+  }
+
+  const { names: columns, basis } = sides.formula;
+  const constants = constantNames(family);
+  const labels = [...columns, ...constants];
+  const given: unknown = Array.isArray(start.parameters) ? start.parameters : start.parameters?.values;
+  if (!Array.isArray(given) || given.length !== labels.length || given.some((row) => row?.length !== k)) {
+    throw refusal(`The parameters in start must have a row for each of ${listOf(labels)}, and ${k} columns.`);
+  }
+  const components = family.components.map(({ family: own }, j): ComponentValues => {
+    const read = (row: number, transform = (value: number): number => value): number => {
+      const value = typeof given[row][j] === "number" ? transform(given[row][j]) : NaN;
+      if (Number.isFinite(value)) return value;
+      throw refusal(`In start, ${labels[row]} of ${componentName(j)} cannot be ${given[row][j]}.`);
+    };
+    const coefficients = columns.map((_, row) => (basis.kept.includes(row) ? read(row) : 0));
+    const others = asComponent(own)
+      .parameters.slice(1)
+      .map(({ name, link }) => {
+        return Float64Array.of(read(columns.length + constants.indexOf(name), (value) => linkOf(link, value)));
+      });
+    return { family: own, values: [toWorking(basis, coefficients), ...others], odds: oddsOfShare(sides, prior[j]) };
+  });
+  return { shape, at: join(shape, components) };
+}

@@ -1,0 +1,77 @@
+import { quiet, type Context } from "../../context";
+import type { Chunk, Design } from "../../design/model-frame";
+import { TildefitError } from "../../errors";
+import { ONE } from "../../expr/algebra";
+import { template } from "../../expr/substitute";
+import type { Family, GlmFamily } from "../../families/family";
+import { WEIGHT } from "../../families/loss";
+import { mixtureOf, type MixtureFamily } from "../../families/mixture";
+import { caseWeightOf, domainOf, scaleOf } from "../../families/mixture-component";
+import { glmTerms } from "../../families/scoring";
+import { basisOf, constantBasis, toModel, toWorking } from "../../likelihood/basis";
+import { rowsOfChunk } from "../../likelihood/local-rows";
+import { sums, type Rows } from "../../likelihood/pass";
+import { reweighted } from "../../likelihood/rewritten";
+import type { Task } from "../../task";
+import { variablesAt } from "../../fitted/at-estimate";
+import { linearPredictorOf, warnOfRank } from "../../fitted/coefficients";
+import type { LinearPredictor } from "../../fitted/fit";
+import { firstPosition, searchGuesses } from "../../estimate/first-position";
+import { project, type Start } from "../../estimate/starts";
+import { climb, groundOf, type Climber, type Ground } from "./climb";
+import { constantPart, join, shapeOf, type Sides } from "./shape";
+
+/** The columns of the formula and of any concomitant formula, without those that are aliased. */
+export function* sidesOf(rows: Rows, sample: Chunk, designs: readonly Design[], context: Context): Task<Sides> {
+  function* sideOf(design: Design): Task<{ part: LinearPredictor; unit: Float64Array }> {
+    const columns = { basis: basisOf(design, rows.frame, sample) };
+    let { rank, at } = (yield* project(rowsOfChunk(rows.frame, sample, context), columns, ONE)) as Start;
+    // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
+    if (sample.length < rows.count && rank.aliases.length + rank.nearlyCollinear.length > 0) {
+      ({ rank, at } = (yield* project(rows, columns, ONE)) as Start);
+    }
+    warnOfRank(design, rank, context);
+    return { part: linearPredictorOf(design, rank), unit: at };
+  }
+  const formula = yield* sideOf(designs[0]);
+  const odds = designs[1] ? yield* sideOf(designs[1]) : { part: constantPart, unit: Float64Array.of(1) };
+  return { formula: formula.part, odds: odds.part, unitOdds: odds.unit };
+}
+
+export function degenerate(reason: string): TildefitError {
+  return new TildefitError("degenerate", `The mixture is degenerate: ${reason}`);
+}
+
+/** Rough values of a family's parameters for these rows. The scale is not finite if they are fitted exactly. */
+export function* roughValues(rows: Rows, family: Family, sides: Sides, context: Context): Task<Float64Array[]> {
+  const [cases, weight, total] = yield* sums(rows, [caseWeightOf(family), WEIGHT, template("weight * y")]);
+  if (cases === 0)
+    throw new TildefitError("bad-response", `No row has a response that the ${family.name} family allows.`);
+  const { design, basis } = sides.formula;
+  const bases = family.parameters.map((_, i) => (i === 0 ? basis : constantBasis));
+  const setup = { family, designs: [design], bases, mean: total / weight };
+  const position = yield* firstPosition(rows, setup, yield* searchGuesses(rows, setup, []), quiet(context));
+  // These rows may determine fewer columns than all of them do.
+  const found = position.predictors[0].basis;
+  const width = found.columns.length;
+  const coefficients = toWorking(basis, toModel(found, position.at.subarray(0, width), design.columns.length));
+  const constants = [...position.at.subarray(width)];
+  const scale = scaleOf(family);
+  if (scale) {
+    const [deviance] = yield* sums(rows, [glmTerms(family as GlmFamily).deviance], variablesAt(position));
+    constants.push(Math.log(deviance / cases) / scale.power);
+  }
+  return [coefficients, ...constants.map((constant) => Float64Array.of(constant))];
+}
+
+/** The fit of one of a mixture's families to all the rows in which it has a density. */
+export function* fitSingle(ground: Ground, family: Family, mixture: MixtureFamily, sides: Sides): Task<Climber> {
+  const domain = domainOf(family, mixture.support);
+  const own = domain ? yield* groundOf(reweighted(ground.rows, domain), family, ground) : ground;
+  const shape = shapeOf(mixtureOf([family], mixture.shared), sides);
+  const values = yield* roughValues(own.rows, family, sides, own.context);
+  const at = join(shape, [{ family, values, odds: sides.unitOdds }]);
+  const single = yield* climb(own, { shape, at }, "em", { maxIterations: 20, tolerance: 1e-7 });
+  if (single.score < Infinity) return single;
+  throw degenerate(`one ${family.name} component fits every row exactly, so its scale collapses.`);
+}

@@ -1,0 +1,38 @@
+import type { Context } from "../../context";
+import { TildefitError } from "../../errors";
+import type { Mixture } from "../../families/mixture";
+import { mixtureLoss } from "../../families/mixture-terms";
+import type { LinearPredictor } from "../../fitted/fit";
+import { constantPart, partsOf } from "./shape";
+import { checkResponse } from "../../estimate/response";
+import { withTraining } from "../../estimate/training";
+import { basisOf } from "../../likelihood/basis";
+import { problemOf } from "../../likelihood/problem";
+import { objectiveOf, type Objective } from "../../optim/objective";
+import { runSync } from "../../task";
+import { mixtureSpec } from ".";
+import type { ModelRequest } from "../../models/request";
+
+/** What `likelihood` gives for a mixture. The parameters are those of its `coefficients`, on the scale of their links. */
+export function mixtureLikelihood(request: ModelRequest, mixture: Mixture, context: Context): Objective {
+  if (mixture.sizes && mixture.sizes.length > 1) throw new TildefitError("bad-argument", "A likelihood needs one k.");
+  const origin = { dataset: request.dataset, spec: mixtureSpec(request, mixture, context) };
+  const opening = withTraining(origin, context, function* ({ rows, prepared }) {
+    yield* checkResponse(rows, mixture, context);
+    const [formula, odds = constantPart] = prepared.designs.map((design): LinearPredictor => {
+      return {
+        design,
+        basis: basisOf(design, rows.frame),
+        offset: design.offset,
+        names: design.columns.map(({ name }) => name),
+      };
+    });
+    const predictors = partsOf(mixture, { formula, odds });
+    const names = predictors.flatMap(({ names, natural }, u) => {
+      const { link } = mixture.parameters[u];
+      return natural && link.name !== "identity" ? `${link.name}(${names[0]})` : names;
+    });
+    return objectiveOf(names, problemOf(rows, mixtureLoss(mixture), predictors));
+  });
+  return runSync(opening);
+}

@@ -1,0 +1,32 @@
+import type { MixtureFamily } from "../../families/mixture";
+import type { Fit } from "../../fitted/fit";
+
+/** One local maximum of a mixture's likelihood, with its components in order of their means. */
+export interface Maximum {
+  readonly logLik: number;
+  readonly prior: readonly number[];
+  /** Each component's mean, averaged over the rows. */
+  readonly means: readonly number[];
+  /** It was passed over, as a spike on a few rows that chance has put close together. */
+  readonly spurious: boolean;
+}
+
+/** The best mixture with `k` components. */
+export interface Candidate {
+  readonly k: number;
+  readonly df: number;
+  readonly logLik: number;
+  readonly aic: number;
+  readonly bic: number;
+}
+
+/** A fitted mixture as plain data. */
+export interface MixtureFit extends Fit {
+  readonly family: MixtureFamily;
+  readonly mixture: {
+    /** The one returned, and then the others. */
+    readonly maxima: readonly Maximum[];
+    /** Each `k` that was asked for and has a maximum. */
+    readonly selection: readonly Candidate[];
+  };
+}

@@ -1,0 +1,67 @@
+import type { Context } from "../../context";
+import type { Control } from "../../estimate/control";
+import { record, type Labels } from "../../estimate/fit-family";
+import { estimateFamily } from "../../estimate/maximum";
+import { checkResponse } from "../../estimate/response";
+import type { Training } from "../../estimate/training";
+import type { Theta } from "../../families/negative-binomial";
+import type { Fit, LinearPredictor } from "../../fitted/fit";
+import { startsOf } from "../../likelihood/problem";
+import type { Task } from "../../task";
+import { twoPartFamily, type TwoPart } from "./family";
+
+/** A zero-inflated or hurdle model. As in pscl, a theta is no coefficient. */
+export interface TwoPartFit extends Fit {
+  readonly twoPart: TwoPart;
+  readonly theta?: Theta;
+  /** Of a hurdle that is a second negative binomial count. */
+  readonly zeroTheta?: Theta;
+  /** The largest response, if the rows were in memory. */
+  readonly largestCount?: number;
+}
+
+/** A part that keeps its working coefficient, and so its share of the covariance, but reports none. */
+function unreported({ design, basis }: LinearPredictor): LinearPredictor {
+  return {
+    design: { ...design, columns: [] },
+    basis: { ...basis, inModel: [{ indices: [], weights: [] }], kept: [] },
+    names: [],
+  };
+}
+
+export function* fitTwoPart(
+  training: Training,
+  twoPart: TwoPart,
+  control: Control,
+  labels: Labels,
+  context: Context,
+): Task<TwoPartFit> {
+  const { rows, prepared } = training;
+  const family = twoPartFamily(twoPart);
+  const response = yield* checkResponse(rows, family, context);
+  const found = yield* estimateFamily(rows, prepared.designs, family, response, control, context);
+  const thetaNamed = (name: string): Theta | undefined => {
+    const k = family.parameters.findIndex((parameter) => parameter.name === name);
+    if (k < 0) return undefined;
+    const [limit] = found.predictors[k].separation?.limits ?? [];
+    if (limit !== undefined) return { estimate: limit, stdError: NaN };
+    const at = startsOf(found.predictors)[k];
+    const estimate = Math.exp(found.at[at]);
+    return { estimate, stdError: estimate * Math.sqrt(found.covariance[at * (found.at.length + 1)]) };
+  };
+  const predictors = found.predictors.map((part) => (part.natural ? unreported(part) : part));
+  const counts = prepared.chunk?.numbers[rows.frame.inputs.find(({ name }) => name === "y")?.slot as number];
+  return {
+    ...(yield* record(training, family, { ...found, predictors }, labels)),
+    twoPart,
+    theta: thetaNamed("theta"),
+    zeroTheta: thetaNamed("zero_theta"),
+    largestCount: counts && largestOf(counts),
+  };
+}
+
+function largestOf(counts: Float64Array): number {
+  let largest = 0;
+  for (let row = 0; row < counts.length; row++) if (counts[row] > largest) largest = counts[row];
+  return largest;
+}

@@ -1,0 +1,132 @@
+import { zeros } from "../numeric/pool";
+import { sumOfProducts } from "../numeric/sums";
+
+/** The factor L of a symmetric matrix A = L L', over the columns that were kept. */
+export interface Cholesky {
+  readonly size: number;
+  /** Row by row. A weak column's row holds its projection on the earlier ones, and its diagonal is 0. */
+  readonly lower: Float64Array;
+  /** What the earlier columns leave of each diagonal entry. */
+  readonly pivots: readonly number[];
+  /** Columns whose pivot was not above the tolerance. None if the matrix is positive definite. */
+  readonly weak: readonly number[];
+  /** The columns of A in the order that `lower` has them, unless that is their own. */
+  readonly order?: readonly number[];
+  /** This many columns at the start are orthogonal to each other. */
+  readonly lead: number;
+  inverse?: Float64Array;
+}
+
+/**
+ * Factors from left to right, as R's rank rule needs, and passes over each column whose pivot is not above `tolerance`
+ * times its diagonal entry.
+ */
+export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
+  return factorInOrder(matrix, size, tolerance, undefined, 0);
+}
+
+/** Below this size, finding a better order takes longer than it saves. */
+const REORDERED_FROM = 64;
+
+/** Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. */
+export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
+  if (size < REORDERED_FROM) return cholesky(matrix, size, tolerance);
+  const entries = new Int32Array(size);
+  for (let i = 0; i < size; i++) for (let j = 0; j < size; j++) if (matrix[i * size + j] !== 0) entries[i]++;
+  const lead: number[] = [];
+  const rest: number[] = [];
+  for (const i of [...entries.keys()].sort((a, b) => entries[a] - entries[b])) {
+    (lead.every((j) => matrix[i * size + j] === 0) ? lead : rest).push(i);
+  }
+  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length);
+}
+
+function factorInOrder(
+  matrix: Float64Array,
+  size: number,
+  tolerance: number,
+  order: number[] | undefined,
+  lead: number,
+): Cholesky {
+  const lower = zeros(size * size);
+  const pivots = new Array<number>(size);
+  const weak: number[] = [];
+  for (let i = 0, row = 0; i < size; i++, row += size) {
+    const column = order ? order[i] : i;
+    for (let j = 0; j < i && i >= lead; j++) {
+      const diagonal = lower[j * size + j];
+      const explained = j < lead ? 0 : sumOfProducts(lower, row, lower, j * size, j);
+      if (diagonal > 0) lower[row + j] = (matrix[column * size + (order ? order[j] : j)] - explained) / diagonal;
+    }
+    const own = matrix[column * size + column];
+    const pivot = (pivots[column] = own - sumOfProducts(lower, row, lower, row, i < lead ? 0 : i));
+    if (pivot > tolerance * Math.abs(own)) lower[row + i] = Math.sqrt(pivot);
+    else weak.push(column);
+  }
+  return { size, lower, pivots, weak, order, lead, inverse: undefined };
+}
+
+/** Overwrites x with L'⁻¹ x. */
+function backSubstitute({ size, lower, lead }: Cholesky, x: Float64Array): Float64Array {
+  for (let i = x.length - 1; i >= 0; i--) {
+    const diagonal = lower[i * size + i];
+    const value = (x[i] = diagonal > 0 ? x[i] / diagonal : 0);
+    for (let j = 0; j < i && i >= lead; j++) x[j] -= lower[i * size + j] * value;
+  }
+  return x;
+}
+
+/** A⁻¹ b, with 0 for weak columns. */
+export function solveCholesky(factor: Cholesky, b: ArrayLike<number>): Float64Array {
+  const { size, lower, order, lead } = factor;
+  const x = zeros(size);
+  for (let i = 0; i < size; i++) {
+    const diagonal = lower[i * size + i];
+    if (diagonal > 0)
+      x[i] = (b[order ? order[i] : i] - sumOfProducts(lower, i * size, x, 0, i < lead ? 0 : i)) / diagonal;
+  }
+  backSubstitute(factor, x);
+  if (order) x.slice().forEach((value, i) => (x[order[i]] = value));
+  return x;
+}
+
+/** The coefficients of a column's regression on the kept columns before it, in a factor from left to right. */
+export function regressionOf(factor: Cholesky, column: number): Float64Array {
+  const row = column * factor.size;
+  return backSubstitute(factor, factor.lower.slice(row, row + column));
+}
+
+/** A⁻¹, with 0 for weak columns. It is worked out once, and must not be changed. */
+export function invertCholesky(factor: Cholesky): Float64Array {
+  return (factor.inverse ??= invert(factor));
+}
+
+function invert({ size, lower, order, lead }: Cholesky): Float64Array {
+  // Row j of `upper` is column j of L⁻¹, so every sum runs along rows. Within the lead it has only its diagonal.
+  const upper = zeros(size * size);
+  const along = (other: Float64Array, i: number, j: number, from: number, to: number): number => {
+    const start = Math.max(from, lead);
+    const first = from < lead ? other[i * size + from] * upper[j * size + from] : 0;
+    return first + sumOfProducts(other, i * size + start, upper, j * size + start, to - start);
+  };
+  for (let j = 0; j < size; j++) {
+    for (let i = j; i < size; i = Math.max(i + 1, lead)) {
+      const diagonal = lower[i * size + i];
+      if (diagonal > 0) upper[j * size + i] = (i === j ? 1 : -along(lower, i, j, j, i)) / diagonal;
+    }
+  }
+  const inverse = zeros(size * size);
+  for (let i = 0; i < size; i++) {
+    const row = order ? order[i] : i;
+    for (let j = 0; j <= i; j++) {
+      const column = order ? order[j] : j;
+      inverse[row * size + column] = inverse[column * size + row] = along(upper, i, j, i, size);
+    }
+  }
+  return inverse;
+}
+
+/** log det A over the kept columns. */
+export function logDeterminant({ pivots, weak }: Cholesky): number {
+  return pivots.reduce((sum, pivot, i) => (weak.includes(i) ? sum : sum + Math.log(pivot)), 0);
+}

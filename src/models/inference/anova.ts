@@ -1,0 +1,130 @@
+import type { Context, ContextOptions } from "../../context";
+import { TildefitError } from "../../errors";
+import { defaultTest, hypothesesOf, partialTable, partialWaldTable, sequentialTable } from "../../inference/anova";
+import { checkComparable, devianceComparison } from "../../inference/comparison";
+import { checkMaximum, isGlmFit, originOf } from "../../inference/study";
+import { testNames, type TestName } from "../../inference/table";
+import { fullCovariance } from "../../inference/wald";
+import type { LabelledMatrix } from "../../results";
+import { checkChoice } from "../../suggest";
+import { runAsync, runSync, type Task } from "../../task";
+import { likelihoodRatioTable, modelLines, negativeBinomialTable } from "./comparison";
+import {
+  begin,
+  checkTerms,
+  listOfModels,
+  responseOf,
+  testTable,
+  withStudy,
+  type Models,
+  type TestTable,
+} from "./support";
+import type { Model } from "../model";
+import { NegativeBinomialModel } from "../../kinds/negative-binomial";
+
+/** The options of `anova`. */
+export interface AnovaOptions extends ContextOptions {
+  /** The default is `"F"` where the dispersion is estimated, and otherwise `"Chisq"`. */
+  readonly test?: TestName;
+}
+
+export function* anovaTask(models: readonly Model[], options: AnovaOptions, context: Context): Task<TestTable> {
+  const [model] = models;
+  const { kind, family } = model.fit;
+  const test = checkChoice("test", options.test ?? defaultTest(model.fit), testNames);
+  if (models.length > 1) return yield* compare(models, test, context);
+
+  const table = yield* withStudy(model, "anova()", context, (study) =>
+    sequentialTable(study, model.goodness.nullDeviance, test, context),
+  );
+  const response = `Response: ${responseOf(model)}`;
+  if (kind === "lm") return testTable(["Analysis of Variance Table\n", response], table);
+  if (kind === "glm.nb")
+    context.warn("inference", "These tests hold theta fixed. To estimate it anew, compare two fits.");
+  const described = `Model: ${family.name}, link: ${family.parameters[0].link.name}`;
+  const heading = ["Analysis of Deviance Table", described, response, "Terms added sequentially (first to last)\n"];
+  return testTable(
+    heading.map((line) => `${line}\n`),
+    table,
+  );
+}
+
+function* compare(models: readonly Model[], test: TestName, context: Context): Task<TestTable> {
+  const fits = models.map(({ fit }) => fit);
+  for (const fit of fits) checkMaximum(fit, "anova()");
+  checkComparable(models);
+  if (fits.every((fit) => isGlmFit(fit) && fit.kind !== "glm.nb" && fit.family.name === fits[0].family.name)) {
+    const title = `Analysis of ${fits.every(({ kind }) => kind === "lm") ? "Variance" : "Deviance"} Table\n`;
+    return testTable([title, modelLines(models)], yield* devianceComparison(models, test, context));
+  }
+  if (test === "Rao" || test === "Cp") {
+    throw new TildefitError(
+      "unsupported",
+      `test = "${test}" needs GLMs of one family. These have a likelihood-ratio test.`,
+    );
+  }
+  return models.every((model) => model instanceof NegativeBinomialModel)
+    ? negativeBinomialTable(models, context)
+    : likelihoodRatioTable(models, context);
+}
+
+function* typedAnova(models: Models, options: AnovaOptions): Task<TestTable> {
+  const list = listOfModels(models);
+  return yield* anovaTask(list, options, begin("anova", list, options, ["test"]));
+}
+
+/** Tests the terms of one model in order, or each of several nested models against the one before it. */
+export function anova(models: Models, options: AnovaOptions = {}): TestTable {
+  return runSync(typedAnova(models, options));
+}
+
+/** `anova`, for a model of a stream or a database too. */
+export function anovaAsync(models: Models, options: AnovaOptions = {}): Promise<TestTable> {
+  return runAsync(typedAnova(models, options));
+}
+
+/** The options of `Anova`. */
+export interface PartialAnovaOptions extends ContextOptions {
+  /** Type 2, the default, tests each term after those that do not contain it, and type 3 after all the others. */
+  readonly type?: 2 | 3;
+  /** The default is `"F"` for `lm`, and otherwise `"LR"`. */
+  readonly test?: "LR" | "F" | "Wald";
+  /** A covariance for Wald tests, such as `vcovHC` gives. */
+  readonly vcov?: LabelledMatrix;
+}
+
+export function* partialAnovaTask(model: Model, options: PartialAnovaOptions, context: Context): Task<TestTable> {
+  const { fit } = model;
+  const { type = 2, vcov } = options;
+  if (type !== 2 && type !== 3) throw new TildefitError("bad-argument", `type must be 2 or 3, not ${type}.`);
+  const isLinear = fit.kind === "lm";
+  const standard = vcov ? "Wald" : isLinear ? "F" : "LR";
+  const test = checkChoice(
+    "test",
+    options.test ?? standard,
+    vcov ? (["Wald"] as const) : (["LR", "F", "Wald"] as const),
+  );
+  checkTerms(model, "Anova()");
+  const hypotheses = hypothesesOf(originOf(model, "Anova()").terms[0], type, isLinear || test === "Wald");
+  const table =
+    test === "Wald"
+      ? partialWaldTable(fit, hypotheses, fullCovariance(fit, vcov))
+      : yield* withStudy(model, "Anova()", context, (study) => partialTable(study, hypotheses, test));
+  const title = `${isLinear ? "Anova" : "Analysis of Deviance"} Table (Type ${"I".repeat(type)} tests)\n`;
+  const note = test === "F" && !isLinear ? ["Error estimate based on Pearson residuals \n"] : [];
+  return testTable([title, `Response: ${responseOf(model)}`, ...note], table);
+}
+
+function* typedPartialAnova(model: Model, options: PartialAnovaOptions): Task<TestTable> {
+  return yield* partialAnovaTask(model, options, begin("Anova", [model], options, ["type", "test", "vcov"]));
+}
+
+/** Tests each term of a model in a way that does not depend on their order, as the car package does. */
+export function Anova(model: Model, options: PartialAnovaOptions = {}): TestTable {
+  return runSync(typedPartialAnova(model, options));
+}
+
+/** `Anova`, for a model of a stream or a database too. */
+export function AnovaAsync(model: Model, options: PartialAnovaOptions = {}): Promise<TestTable> {
+  return runAsync(typedPartialAnova(model, options));
+}

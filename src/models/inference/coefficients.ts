@@ -1,0 +1,132 @@
+import type { Context, ContextOptions } from "../../context";
+import { TildefitError } from "../../errors";
+import type { Fit } from "../../fitted/fit";
+import { coefficientTable } from "../../inference/coefficient-tests";
+import { checkLevel, confidenceIntervals, withProfile, type IntervalRequest } from "../../inference/confidence";
+import { profiles } from "../../inference/intervals";
+import { unaliased, variancesFrom } from "../../inference/wald";
+import { printCoefficients } from "../../report/coefficients";
+import { formatNumbers } from "../../report/numbers";
+import { printing, type Printed } from "../../report/printing";
+import type { LabelledMatrix } from "../../results";
+import { didYouMean } from "../../suggest";
+import { runAsync, runSync, type Task } from "../../task";
+import { begin, printedMatrix } from "./support";
+import type { Model } from "../model";
+
+/** Coefficients by name, or by position from 0. */
+export type Chosen = string | number | readonly (string | number)[];
+
+function positionsOf({ coefficients: { names } }: Fit, parm: Chosen | undefined): number[] {
+  if (parm === undefined) return [...names.keys()];
+  return [parm].flat().map((wanted) => {
+    const position = typeof wanted === "number" ? wanted : names.indexOf(wanted);
+    if (names[position] !== undefined) return position;
+    const hint = didYouMean(String(wanted), names);
+    throw new TildefitError(
+      "bad-argument",
+      typeof wanted === "number"
+        ? `parm is outside the model's ${names.length} coefficients.`
+        : `The model has no coefficient "${wanted}".${hint}`,
+    );
+  });
+}
+
+/** All the coefficients, but for the aliased ones if a given covariance leaves them out. */
+function coveredBy(fit: Fit, vcov: LabelledMatrix | undefined): number[] {
+  const { names } = fit.coefficients;
+  return vcov && vcov.values?.length < names.length ? unaliased(fit) : [...names.keys()];
+}
+
+/** The options of `confint`. */
+export interface ConfintOptions extends IntervalRequest, ContextOptions {
+  /** The default is all the coefficients. */
+  readonly parm?: Chosen;
+}
+
+export function* confintTask(model: Model, options: ConfintOptions, context: Context): Task<Printed<LabelledMatrix>> {
+  const chosen = options.parm === undefined ? coveredBy(model.fit, options.vcov) : positionsOf(model.fit, options.parm);
+  const tail = (1 - checkLevel(options.level)) / 2;
+  const percents = formatNumbers([100 * tail, 100 * (1 - tail)], 3, { scientific: false });
+  return printedMatrix({
+    rows: chosen.map((j) => model.fit.coefficients.names[j]),
+    columns: percents.map((percent) => `${percent.trim()} %`),
+    values: yield* confidenceIntervals(model, chosen, options, context),
+  });
+}
+
+function* typedConfint(model: Model, options: ConfintOptions): Task<Printed<LabelledMatrix>> {
+  return yield* confintTask(
+    model,
+    options,
+    begin("confint", [model], options, ["parm", "level", "method", "vcov", "df"]),
+  );
+}
+
+/** Confidence intervals of coefficients. A profile costs a few passes over the rows for each end. */
+export function confint(model: Model, options: ConfintOptions = {}): Printed<LabelledMatrix> {
+  return runSync(typedConfint(model, options));
+}
+
+/** `confint`, for a profile of a stream or a database too. */
+export function confintAsync(model: Model, options: ConfintOptions = {}): Promise<Printed<LabelledMatrix>> {
+  return runAsync(typedConfint(model, options));
+}
+
+/** The likelihood along one coefficient, with all the others at their best. */
+export interface Profile {
+  readonly term: string;
+  /** Values of the coefficient, in order. There are none if it has no finite estimate. */
+  readonly values: readonly number[];
+  /** At each value, the signed root of the rise in scaled deviance. It is a straight line where Wald's interval is right. */
+  readonly z: readonly number[];
+}
+
+/** The options of `profile`. */
+export interface ProfileOptions extends ContextOptions {
+  readonly parm?: Chosen;
+  /** The points span the interval of this level. The default is 0.99. */
+  readonly level?: number;
+}
+
+export function* profileTask(model: Model, options: ProfileOptions, context: Context): Task<Profile[]> {
+  const chosen = positionsOf(model.fit, options.parm);
+  const alpha = 1 - checkLevel(options.level ?? 0.99);
+  const found = yield* withProfile(model, context, (study) => profiles(study, chosen, alpha));
+  return found.map((points, i) => ({
+    term: model.fit.coefficients.names[chosen[i]],
+    values: points.map(({ value }) => value),
+    z: points.map(({ z }) => z),
+  }));
+}
+
+/** About a dozen points of each coefficient's profile, for a plot. */
+export function profile(model: Model, options: ProfileOptions = {}): Profile[] {
+  return runSync(profileTask(model, options, begin("profile", [model], options, ["parm", "level"])));
+}
+
+/** The options of `coeftest`. */
+export interface CoeftestOptions {
+  /** A covariance to use instead of the model's own, or a function that gives it, such as `vcovHC`. */
+  readonly vcov?: LabelledMatrix | ((model: Model) => LabelledMatrix);
+  /** The degrees of freedom of t tests, or Infinity for z tests. */
+  readonly df?: number;
+}
+
+/** As in the lmtest package, every GLM has z tests, and a two-part model t tests. */
+export function coeftestDf({ kind, dfResidual }: Fit): number {
+  return ["lm", "zeroinfl", "hurdle"].includes(kind) ? dfResidual : Infinity;
+}
+
+/** The table of coefficients and their tests, under any covariance. */
+export function coeftest(model: Model, options: CoeftestOptions = {}): Printed<LabelledMatrix> {
+  begin("coeftest", [model], options as ContextOptions, ["vcov", "df"]);
+  const { fit } = model;
+  const { vcov, df = coeftestDf(fit) } = options;
+  if (!(df >= 0)) throw new TildefitError("bad-argument", `df must be a number from 0, not ${df}.`);
+  const given = typeof vcov === "function" ? vcov(model) : vcov;
+  const { rows = [], columns, values } = coefficientTable(fit, variancesFrom(fit, given), df || Infinity);
+  const shown = coveredBy(fit, given);
+  const table = { rows: shown.map((j) => rows[j]), columns, values: shown.map((j) => values[j]) };
+  return printing(table, () => `\n${columns[2][0]} test of coefficients:\n\n${printCoefficients(table)}\n`);
+}

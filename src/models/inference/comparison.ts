@@ -1,0 +1,174 @@
+import type { Context, ContextOptions } from "../../context";
+import { TildefitError } from "../../errors";
+import { checkComparable, likelihoodRatios, mismatchOf, waldComparison } from "../../inference/comparison";
+import { checkMaximum } from "../../inference/study";
+import { tableOf } from "../../inference/table";
+import { fullCovariance } from "../../inference/wald";
+import { deparse } from "../../parser/deparse";
+import { number } from "../../parser/expr";
+import { printGrid } from "../../report/layout";
+import { columnsOf } from "../../report/matrices";
+import { formatNumbers } from "../../report/numbers";
+import { printing, type Printed } from "../../report/printing";
+import { escaped } from "../../report/text";
+import type { LabelledMatrix } from "../../results";
+import { checkChoice } from "../../suggest";
+import { runSync } from "../../task";
+import {
+  begin,
+  formulaLines,
+  formulaOf,
+  listOfModels,
+  printedMatrix,
+  refitted,
+  responseOf,
+  testTable,
+  type Models,
+  type TestTable,
+} from "./support";
+import type { Model } from "../model";
+import type { NegativeBinomialModel } from "../../kinds/negative-binomial";
+
+/** The lines of a heading that number the models. */
+export function modelLines(models: readonly Model[]): string {
+  const width = String(models.length).length;
+  return models.map((model, i) => `Model ${String(i + 1).padStart(width)}: ${formulaLines(model)}`).join("\n");
+}
+
+/** The models to compare. One alone is compared with the model that has no terms. */
+function pairedUp(models: readonly Model[], purpose: string, context: Context): readonly Model[] {
+  const [model] = models;
+  const empty = { response: formulaOf(model).response, right: number(1) };
+  const all = models.length > 1 ? models : [model, runSync(refitted(model, empty, purpose, context, true))];
+  checkComparable(all);
+  return all;
+}
+
+export function likelihoodRatioTable(given: readonly Model[], context: Context): TestTable {
+  const models = pairedUp(given, "lrtest()", context);
+  for (const { fit } of models) checkMaximum(fit, "lrtest()");
+  if (
+    models.some(
+      ({ fit }) =>
+        fit.kind === "mixture" && models.some((other) => other.fit.predictors.length !== fit.predictors.length),
+    )
+  ) {
+    context.warn(
+      "inference",
+      "Between numbers of components, the ratio does not follow the chi-squared law. Prefer BIC.",
+    );
+  }
+  return testTable(["Likelihood ratio test\n", modelLines(models)], likelihoodRatios(models, context));
+}
+
+/** Likelihood-ratio tests of nested models of any kind, each against the one before it. */
+export function lrtest(models: Models, options: ContextOptions = {}): TestTable {
+  const list = listOfModels(models);
+  return likelihoodRatioTable(list, begin("lrtest", list, options, []));
+}
+
+/** The likelihood-ratio tests of `glm.nb` fits, from the smallest, laid out as the MASS package does. */
+export function negativeBinomialTable(given: readonly NegativeBinomialModel[], context: Context): TestTable {
+  const models = given.toSorted((a, b) => b.fit.dfResidual - a.fit.dfResidual);
+  const [, logLiks, dfs, statistics, tails] = columnsOf(likelihoodRatios(models, context));
+  const heading = ["Likelihood ratio tests of Negative Binomial Models\n", `Response: ${responseOf(models[0])}`];
+  const table = tableOf(undefined, [
+    ["theta", models.map(({ theta }) => theta)],
+    ["Resid. df", models.map(({ fit }) => fit.dfResidual)],
+    ["   2 x log-lik.", logLiks.map((logLik) => 2 * logLik)],
+    ["   df", dfs],
+    ["LR stat.", statistics],
+    ["Pr(Chi)", tails],
+  ]);
+  return printing({ heading, ...table }, () => {
+    const numbers = columnsOf(table).map((values) => formatNumbers(values).map((cell) => cell.replace(/ *NA/, "")));
+    const grid = printGrid({
+      rows: models.map((_, i) => String(i + 1)),
+      columns: ["Model", ...table.columns.toSpliced(3, 0, "Test")],
+      cells: [
+        models.map((model) => escaped(deparse(formulaOf(model).right))),
+        ...numbers.toSpliced(
+          3,
+          0,
+          models.map((_, i) => (i > 0 ? `${i} vs ${i + 1}` : "")),
+        ),
+      ],
+    });
+    return [heading[0], escaped(heading[1]), grid].join("\n");
+  });
+}
+
+/** The options of `waldtest`. */
+export interface WaldTestOptions extends ContextOptions {
+  /** The default is `"F"` for linear models and GLMs. */
+  readonly test?: "F" | "Chisq";
+  /** The covariance of the larger model, or a function that gives it, such as `vcovHC`. */
+  readonly vcov?: LabelledMatrix | ((model: Model) => LabelledMatrix);
+}
+
+export function waldTable(given: readonly Model[], { test, vcov }: WaldTestOptions, context: Context): TestTable {
+  const models = pairedUp(given, "waldtest()", context);
+  if (models.length > 2 && typeof vcov === "object") {
+    throw new TildefitError("bad-argument", "For more than two models, vcov must be a function, such as vcovHC.");
+  }
+  const fits = models.map(({ fit }) => fit);
+  const standard = ["lm", "glm", "glm.nb"].includes(fits[0].kind) ? "F" : "Chisq";
+  const table = waldComparison(fits, checkChoice("test", test ?? standard, ["F", "Chisq"] as const), (i) =>
+    fullCovariance(fits[i], typeof vcov === "function" ? vcov(models[i]) : vcov),
+  );
+  return testTable(["Wald test\n", modelLines(models)], table);
+}
+
+/** Wald tests of nested models, each against the one before it. With a robust `vcov`, they are robust too. */
+export function waldtest(models: Models, options: WaldTestOptions = {}): TestTable {
+  const list = listOfModels(models);
+  return waldTable(list, options, begin("waldtest", list, options, ["test", "vcov"]));
+}
+
+/** The options of `AIC` and `BIC`. */
+export interface CriterionOptions extends ContextOptions {
+  /** A name for each model's row. */
+  readonly names?: readonly string[];
+}
+
+/** Minus twice each model's log-likelihood, plus `penalty` for each parameter. */
+export function criterionTable(
+  heading: string,
+  models: readonly Model[],
+  penalty: (model: Model) => number,
+  rows: readonly string[] | undefined,
+  context: Context,
+): Printed<LabelledMatrix> {
+  if (rows && rows.length !== models.length)
+    throw new TildefitError("bad-argument", "names needs a name for each model.");
+  const mismatch = mismatchOf(models);
+  if (mismatch) context.warn("inference", `These values of ${heading} cannot be compared. ${mismatch}`);
+  const dfs = models.map(({ goodness }) => goodness.df);
+  const criteria = models.map((model, i) => penalty(model) * dfs[i] - 2 * model.logLik);
+  return printedMatrix(
+    tableOf(rows ?? models.map((_, i) => String(i + 1)), [
+      ["df", dfs],
+      [heading, criteria],
+    ]),
+  );
+}
+
+/** Akaike's criterion of several models, with their numbers of parameters. For one model, read its `aic`. */
+export function AIC(models: Models, options: CriterionOptions & { readonly k?: number } = {}): Printed<LabelledMatrix> {
+  const list = listOfModels(models);
+  const context = begin("AIC", list, options, ["names", "k"]);
+  return criterionTable("AIC", list, () => checkPenalty(options.k), options.names, context);
+}
+
+/** Schwarz's criterion of several models, with their numbers of parameters. For one model, read its `bic`. */
+export function BIC(models: Models, options: CriterionOptions = {}): Printed<LabelledMatrix> {
+  const list = listOfModels(models);
+  const context = begin("BIC", list, options, ["names"]);
+  return criterionTable("BIC", list, ({ nobs }) => Math.log(nobs), options.names, context);
+}
+
+/** AIC's penalty for a parameter, by default 2. */
+export function checkPenalty(k = 2): number {
+  if (Number.isFinite(k) && k >= 0) return k;
+  throw new TildefitError("bad-argument", `k must be a number from 0, not ${k}.`);
+}

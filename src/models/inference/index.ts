@@ -1,0 +1,19 @@
+export type { TidyOptions } from "../../inference/tidy";
+export { Anova, anova, AnovaAsync, anovaAsync, type AnovaOptions, type PartialAnovaOptions } from "./anova";
+export {
+  coeftest,
+  confint,
+  confintAsync,
+  profile,
+  type CoeftestOptions,
+  type ConfintOptions,
+  type Profile,
+  type ProfileOptions,
+} from "./coefficients";
+export { AIC, BIC, lrtest, waldtest, type CriterionOptions, type WaldTestOptions } from "./comparison";
+export { linearHypothesis, type HypothesisOptions } from "./hypothesis";
+export { cooksDistance, dfbeta, dfbetas, dffits, hatvalues, rstandard, rstudent, vif } from "./influence";
+export { vcovCL, vcovCLAsync, vcovHC, vcovHCAsync, type ClusterOptions, type RobustOptions } from "./robust";
+export { step, stepAsync, type StepOptions } from "./step";
+export type { TestTable } from "./support";
+export { add1, add1Async, drop1, drop1Async, type SingleTermOptions } from "./terms";

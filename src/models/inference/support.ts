@@ -1,0 +1,134 @@
+import { contextOptionNames, createContext, type Context, type ContextOptions } from "../../context";
+import { formulaExpr, parseFormula, rightSideOf, sidesOf, type Formula } from "../../design/formula";
+import type { FrameSpec } from "../../design/prepare";
+import type { Scope } from "../../design/source";
+import { TildefitError } from "../../errors";
+import { namesIn } from "../../expr/substitute";
+import type { Origin } from "../../estimate/training";
+import { checkMaximum, originOf, studyOf, withRows, type Study } from "../../inference/study";
+import { deparse } from "../../parser/deparse";
+import { call, name, type CallExpr } from "../../parser/expr";
+import { parseExpression } from "../../parser/parse";
+import { callText } from "../../report/call";
+import { printAnova } from "../../report/coefficients";
+import { printMatrix } from "../../report/matrices";
+import { printing, type Printed } from "../../report/printing";
+import type { LabelledMatrix } from "../../results";
+import { checkOptions } from "../../suggest";
+import type { Task } from "../../task";
+import { fitGlm } from "../../kinds/glm";
+import { Model } from "../model";
+import { fitGlmNb, NegativeBinomialModel } from "../../kinds/negative-binomial";
+import { fitCounts, TwoPartModel } from "../../kinds/two-part/model";
+
+/** A table of tests under R's column names, with NaN for a blank. It prints as in R. */
+export type TestTable = Printed<LabelledMatrix & { readonly heading: readonly string[] }>;
+
+export function testTable(heading: readonly string[], table: LabelledMatrix): TestTable {
+  const result = { heading, ...table };
+  return printing(result, () => printAnova(result));
+}
+
+export const printedMatrix = (matrix: LabelledMatrix): Printed<LabelledMatrix> =>
+  printing(matrix, () => printMatrix(matrix));
+
+/** Checks the arguments of a typed call, and starts its clock. */
+export function begin(
+  owner: string,
+  models: readonly Model[],
+  options: ContextOptions,
+  names: readonly string[],
+): Context {
+  if (models.length === 0 || !models.every((model) => model instanceof Model)) {
+    throw new TildefitError("bad-argument", `${owner}() takes a fitted model, as lm() and glm() return.`);
+  }
+  checkOptions(owner, options, [...names, ...contextOptionNames]);
+  return createContext(options);
+}
+
+/** One model or several. */
+export type Models = Model | readonly Model[];
+
+export const listOfModels = (models: Models): readonly Model[] => (Array.isArray(models) ? models : [models as Model]);
+
+/** A model's formula, with any `.` written out. */
+export function formulaOf({ fit, origin }: Model): Formula {
+  const formula = parseFormula(fit.formula);
+  if (!origin || !namesIn(formula.right).has(".")) return formula;
+  const sides = origin.terms.slice(0, sidesOf(formula.right).length).map(rightSideOf);
+  return { ...formula, right: sides.reduce((first, second) => call("|", first, second)) };
+}
+
+/** A model's formula as R prints it in a heading. */
+export const formulaLines = (model: Model): string => callText(formulaExpr(formulaOf(model)));
+
+export function responseOf({ fit }: Model): string {
+  const { response } = parseFormula(fit.formula);
+  return response ? deparse(response) : "";
+}
+
+/** Refuses a model whose terms cannot be dropped or added one at a time. */
+export function checkTerms(model: Model, purpose: string): void {
+  const { kind } = model.fit;
+  originOf(model, purpose);
+  if (kind !== "mle" && kind !== "mixture") return;
+  const what = kind === "mle" ? "a written likelihood" : "a mixture";
+  throw new TildefitError(
+    "unsupported",
+    `${purpose} cannot refit ${what} term by term. Fit both models and compare them.`,
+  );
+}
+
+/** Opens a model's rows for refits with fewer columns. */
+export function withStudy<T>(
+  model: Model,
+  purpose: string,
+  context: Context,
+  work: (study: Study) => Task<T>,
+): Task<T> {
+  checkTerms(model, purpose);
+  checkMaximum(model.fit, purpose);
+  return withRows(model, purpose, context, function* (training) {
+    return yield* work(yield* studyOf(model.fit, training, context));
+  });
+}
+
+const FITTED = name("(fitted)");
+
+/** Keeps to the rows that were fitted, even if a variable whose missing values dropped the others has gone. */
+function onSameRows({ dataset, spec, prepared }: Origin): Pick<FrameSpec, "subset" | "scope"> {
+  if (!prepared?.kept || dataset.kind !== "frame" || dataset.rowCount === 0) return {};
+  const values = new Float64Array(dataset.rowCount);
+  for (const row of prepared.kept) values[row] = 1;
+  const lookup: Scope["lookup"] = (expr, columns) =>
+    expr.kind === "name" && expr.name === FITTED.name ? { kind: "logical", values } : spec.scope?.lookup(expr, columns);
+  return { subset: FITTED, scope: { ...spec.scope, lookup } };
+}
+
+/** The same model with another formula, on the rows that the formula allows or on the `sameRows`. */
+export function* refitted(
+  model: Model,
+  formula: Formula,
+  purpose: string,
+  context: Context,
+  sameRows = false,
+): Task<Model> {
+  checkTerms(model, purpose);
+  const { kind, family, method } = model.fit;
+  const origin = originOf(model, purpose);
+  const written = parseExpression(model.fit.call, context.limits) as CallExpr;
+  const text = deparse({ ...written, args: written.args.with(0, formulaExpr(formula)) });
+  const request = {
+    ...origin.spec,
+    ...(sameRows && onSameRows(origin)),
+    kind,
+    call: text,
+    formula,
+    dataset: origin.dataset,
+  };
+  if (model instanceof NegativeBinomialModel)
+    return yield* fitGlmNb(request, { link: family.parameters[0].link }, context);
+  if (model instanceof TwoPartModel)
+    return yield* fitCounts(model.fit.twoPart.kind, request, model.fit.twoPart, context);
+  return yield* fitGlm(request, family, { firth: method === "firth" }, context);
+}
