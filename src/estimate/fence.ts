@@ -26,7 +26,7 @@ function fencedIn({ predictors }: Position, { parameters }: Family): number[] {
 export function fenceAround(from: Position, family: Family): { lower: Float64Array; upper: Float64Array } {
   const fenced = fencedIn(from, family);
   const [lower, upper] = [-1, 1].map((side) =>
-    from.at.map((x, k) => x + side * (fenced.includes(k) ? REACH : Infinity)),
+    from.workingCoefficients.map((x, k) => x + side * (fenced.includes(k) ? REACH : Infinity)),
   );
   return { lower, upper };
 }
@@ -40,16 +40,16 @@ export interface Held extends Position {
 /** Finds the constants on an exponential tail, where slope, curvature and the gain that is left are all one size. */
 export function* holdLimits(problem: Problem, family: Family, from: Position, end: Float64Array): Task<Held> {
   const size = end.length;
-  const far = fencedIn(from, family).filter((k) => Math.abs(end[k] - from.at[k]) > REACH / 2);
-  if (far.length === 0) return { predictors: from.predictors, at: end, problem, lost: [] };
+  const far = fencedIn(from, family).filter((k) => Math.abs(end[k] - from.workingCoefficients[k]) > REACH / 2);
+  if (far.length === 0) return { predictors: from.predictors, workingCoefficients: end, problem, lost: [] };
   const { value, gradient = [], hessian = [] } = yield* problem.evaluate(end, 2);
-  const gainOf = (k: number): number => gradient[k] * Math.sign(from.at[k] - end[k]);
+  const gainOf = (k: number): number => gradient[k] * Math.sign(from.workingCoefficients[k] - end[k]);
   const lost = far.filter((k) => gainOf(k) < SLIGHT && Math.abs(Math.log(hessian[k * (size + 1)] / gainOf(k))) < 1);
 
   // Where the density keeps its digits, go on until the rest of the gain is had.
   let [at, reached] = [end, value];
   for (const k of lost) {
-    const beyond = at.with(k, at[k] + 12 * Math.sign(at[k] - from.at[k]));
+    const beyond = at.with(k, at[k] + 12 * Math.sign(at[k] - from.workingCoefficients[k]));
     const further = (yield* problem.evaluate(beyond, 0)).value;
     if (Math.abs((reached - further) / gainOf(k) - 1) < 0.05) [at, reached] = [beyond, further];
   }
@@ -58,7 +58,7 @@ export function* holdLimits(problem: Problem, family: Family, from: Position, en
     const k = starts[index];
     if (!part.natural || !lost.includes(k)) return part;
     const top = family.parameters[index].link.image === "unit" ? 1 : Infinity;
-    const limits = [at[k] > from.at[k] ? top : 0];
+    const limits = [at[k] > from.workingCoefficients[k] ? top : 0];
     return { ...part, separation: { basis: part.basis, direction: new Float64Array(1), columns: [0], limits } };
   });
   function* evaluate(...args: Parameters<Problem["evaluate"]>): ReturnType<Problem["evaluate"]> {
@@ -70,5 +70,5 @@ export function* holdLimits(problem: Problem, family: Family, from: Position, en
     }
     return found;
   }
-  return { predictors, at, lost, problem: { order: 2, evaluate } };
+  return { predictors, workingCoefficients: at, lost, problem: { order: 2, evaluate } };
 }

@@ -24,7 +24,7 @@ import {
 } from "./starts";
 
 /** Parts of full rank, and coefficients for them. */
-export type Position = Pick<Estimate, "predictors" | "at">;
+export type Position = Pick<Estimate, "predictors" | "workingCoefficients">;
 
 /** A family to fit. Parameters beyond those of `designs` are constants. */
 export interface Setup {
@@ -188,5 +188,5 @@ export function* firstPosition(rows: Rows, setup: Setup, guesses: Guesses, conte
     warnOfRank(designs[k], rank, context);
     return linearPredictorOf(designs[k], rank, designs.length > 1 ? `${name}_` : "");
   });
-  return { predictors, at: joined(starts) };
+  return { predictors, workingCoefficients: joined(starts) };
 }

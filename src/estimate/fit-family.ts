@@ -48,8 +48,8 @@ export function* fitFamily(
   );
   if (isGlmFamily(family) && glmTerms(family).isLinear && fit.dfResidual > 0) {
     // The inverse's diagonal bounds each column's sum of squares, and so the size of the terms that were rounded.
-    const size = fit.at.reduce(
-      (sum, x, k) => sum + (x * x) / fit.covariance[k * (fit.at.length + 1)],
+    const size = fit.workingCoefficients.reduce(
+      (sum, x, k) => sum + (x * x) / fit.covariance[k * (fit.workingCoefficients.length + 1)],
       response.weight * response.mean ** 2,
     );
     if ((fit.deviance as number) <= 1e-29 * size) {
@@ -64,7 +64,11 @@ export function* record({ rows, prepared }: Training, family: Family, found: Est
   return Object.assign(found, labels, {
     family,
     frame: rows.frame,
-    coefficients: coefficientsOf({ predictors: found.predictors, at: found.at, family }),
+    coefficients: coefficientsOf({
+      predictors: found.predictors,
+      workingCoefficients: found.workingCoefficients,
+      family,
+    }),
     dispersion: yield* dispersionOf(found, family, rows),
     nobs: rows.count,
     missing: prepared.missing,

@@ -54,7 +54,7 @@ export function* estimateGlm(
   const estimate: Estimate = {
     predictors: [part],
     // For least squares, one more step costs no pass, and corrects the rounding of the last.
-    at: gradient && glmTerms(family).isLinear ? subtract(at, solveCholesky(factor, gradient)) : at,
+    workingCoefficients: gradient && glmTerms(family).isLinear ? subtract(at, solveCholesky(factor, gradient)) : at,
     curvatureAt: last?.from ?? at,
     covariance: invertCholesky(factor),
     rank: scored.rank.basis.kept.length,

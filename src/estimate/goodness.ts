@@ -80,7 +80,11 @@ export const lastWeightOf = perFamily((family: GlmFamily): Expr => {
 });
 
 /** The predictor that `lastWeightOf` reads. */
-export function previousOf({ predictors, at, curvatureAt = at }: Estimate): PredictorVariable {
+export function previousOf({
+  predictors,
+  workingCoefficients,
+  curvatureAt = workingCoefficients,
+}: Estimate): PredictorVariable {
   return { ...predictorsAt(predictors, curvatureAt)[0], name: PREVIOUS.name };
 }
 

@@ -52,7 +52,7 @@ const withDiagonal = (matrix: Float64Array, diagonal: Float64Array): Float64Arra
 export function* explorePlateau(
   problem: Problem,
   family: Family,
-  { predictors, at: start }: Position,
+  { predictors, workingCoefficients: start }: Position,
   from: Float64Array,
   context: Context,
 ): Task<Supremum | undefined> {
@@ -76,7 +76,7 @@ export function* explorePlateau(
     const lost = [...at.keys()].filter((k) => factor.pivots[k] < LOST * scales[k]);
     const margin = 1e-10 * (Math.abs(value) + 1);
     const isSettled = dot(gradient, solveCholesky(factor, gradient)) < 100 * margin;
-    if (lost.length === 0) return isSettled ? { predictors, at, hessian, lost: [] } : undefined;
+    if (lost.length === 0) return isSettled ? { predictors, workingCoefficients: at, hessian, lost: [] } : undefined;
 
     // With H' = H + R, the matrix H'⁻¹ R projects on the directions in which H is nothing beside R.
     const travelled = subtract(at, start);
@@ -99,13 +99,13 @@ export function* explorePlateau(
     if (!isSettled) return undefined;
     return {
       predictors: withLimits(
-        { predictors, at },
+        { predictors, workingCoefficients: at },
         family,
         invertCholesky(factor),
         scales,
         isUphill ? drift : drift.fill(0),
       ),
-      at,
+      workingCoefficients: at,
       hessian,
       lost,
     };
@@ -115,13 +115,17 @@ export function* explorePlateau(
 
 /** Marks the coefficients whose variance has burst. The way to infinity stays zero, so predictions use `at` as it is. */
 function withLimits(
-  { predictors, at }: Position,
+  { predictors, workingCoefficients: at }: Position,
   family: Family,
   covariance: Float64Array,
   scales: Float64Array,
   drift: Float64Array,
 ): LinearPredictor[] {
-  const linear = { predictors: predictors.map((part) => ({ ...part, natural: false })), at, family };
+  const linear = {
+    predictors: predictors.map((part) => ({ ...part, natural: false })),
+    workingCoefficients: at,
+    family,
+  };
   const variances = variancesOf(linear, covariance);
   const usual = variancesOf(
     linear,
@@ -130,7 +134,7 @@ function withLimits(
       scales.map((scale) => 1 / scale),
     ),
   );
-  const ends = coefficientsOf({ predictors, family, at: drift.map((x) => x * 1e300) }).values;
+  const ends = coefficientsOf({ predictors, family, workingCoefficients: drift.map((x) => x * 1e300) }).values;
   const starts = startsOf(predictors);
   let first = 0;
   return predictors.map((part, k) => {

@@ -101,15 +101,18 @@ function* fromSample(
   context: Context,
 ): Task<Position | undefined> {
   let isSound = true;
-  const { predictors, at } = yield* firstPosition(few, setup, guesses, { ...context, warn: () => (isSound = false) });
+  const { predictors, workingCoefficients } = yield* firstPosition(few, setup, guesses, {
+    ...context,
+    warn: () => (isSound = false),
+  });
   const problem = problemOf(few, observedLoss(setup.family), predictors);
   // Less than this is within the sample's own noise.
   const roughly = descent((gain, value) => gain < Math.min(0.2, 1e-4 * value));
-  const rough = yield* drive(roughly, problem, at, {}, quiet(context));
+  const rough = yield* drive(roughly, problem, workingCoefficients, {}, quiet(context));
   if (!rough.converged) return undefined;
   // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
   return isSound
-    ? { predictors, at: rough.at }
+    ? { predictors, workingCoefficients: rough.at }
     : yield* firstPosition(rows, setup, predictorsAt(predictors, rough.at), context);
 }
 
@@ -128,11 +131,14 @@ function* climb(
   const fence = fenceAround(from, family);
   const early = tracing(control, context, "-logLik");
   const isQuick = isNear && method === "newton" && maxIterations === undefined;
-  const quick = isQuick ? yield* drive(finish, problem, from.at, { trace: early.trace }, early.listening) : undefined;
+  const quick = isQuick
+    ? yield* drive(finish, problem, from.workingCoefficients, { trace: early.trace }, early.listening)
+    : undefined;
   const { history, trace, listening } = tracing(control, context, "-logLik", 1, quick?.iterations);
   const options = { method, maxIterations, tolerance: epsilon, trace, ...fence };
-  const isOver = quick?.converged || (quick?.hessian && mayBePlateau(quick.hessian, from.at.length));
-  const solution = quick && isOver ? quick : yield* solve(problem, quick?.at ?? from.at, options, listening);
+  const isOver = quick?.converged || (quick?.hessian && mayBePlateau(quick.hessian, from.workingCoefficients.length));
+  const solution =
+    quick && isOver ? quick : yield* solve(problem, quick?.at ?? from.workingCoefficients, options, listening);
 
   const { at, converged, reason } = solution;
   const hessian = solution.hessian ?? ((yield* problem.evaluate(at, 2)).hessian as Float64Array);
@@ -140,7 +146,7 @@ function* climb(
   const path = [...early.history, ...history.slice(quick ? 1 : 0)];
   const end = {
     predictors: from.predictors,
-    at,
+    workingCoefficients: at,
     hessian,
     lost: [],
     method,
@@ -154,21 +160,37 @@ function* climb(
   if (isCutShort || reason === "bad-start") return end;
   if (converged && !isFenced && !mayBePlateau(hessian, at.length)) return end;
   const held = yield* holdLimits(problem, family, from, at);
-  const start = { predictors: held.predictors, at: from.at.map((x, k) => (held.lost.includes(k) ? held.at[k] : x)) };
-  const supremum = yield* explorePlateau(held.problem, family, start, held.at, quiet(context));
+  const start = {
+    predictors: held.predictors,
+    workingCoefficients: from.workingCoefficients.map((x, k) =>
+      held.lost.includes(k) ? held.workingCoefficients[k] : x,
+    ),
+  };
+  const supremum = yield* explorePlateau(held.problem, family, start, held.workingCoefficients, quiet(context));
   if (supremum) return { ...end, ...supremum, lost: [...held.lost, ...supremum.lost], converged: true };
   return isFenced ? { ...end, converged: false, reason: "unbounded" } : end;
 }
 
 function* withCovariance(rows: Rows, family: Family, maximum: Maximum, context: Context): Task<Estimate> {
-  const { predictors, at, hessian, lost, method, iterations, converged, history } = maximum;
+  const { predictors, workingCoefficients, hessian, lost, method, iterations, converged, history } = maximum;
   const expected = expectedLoss(family);
   const information = expected
-    ? ((yield* problemOf(rows, expected, predictors).evaluate(at, 2)).hessian as Float64Array)
+    ? ((yield* problemOf(rows, expected, predictors).evaluate(workingCoefficients, 2)).hessian as Float64Array)
     : hessian;
   const covariance =
-    lost.length > 0 ? inverseWithout(information, at.length, lost) : covarianceFrom(information, predictors, context);
-  return { predictors, at, covariance, rank: at.length, method, iterations, converged, history };
+    lost.length > 0
+      ? inverseWithout(information, workingCoefficients.length, lost)
+      : covarianceFrom(information, predictors, context);
+  return {
+    predictors,
+    workingCoefficients,
+    covariance,
+    rank: workingCoefficients.length,
+    method,
+    iterations,
+    converged,
+    history,
+  };
 }
 
 /** The inverse of the information, with a warning and no standard errors if the rows do not determine everything. */

@@ -158,7 +158,7 @@ function* prove(
  */
 function involvedIn(aliases: readonly Alias[], { rank, at }: Start, { design, family }: GlmProblem): number[] {
   const variances = variancesOf(
-    { predictors: [linearPredictorOf(design, rank)], at, family },
+    { predictors: [linearPredictorOf(design, rank)], workingCoefficients: at, family },
     invertCholesky(rank.factor),
   );
   const involved = aliases.flatMap(({ column: own, inModel }) =>

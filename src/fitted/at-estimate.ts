@@ -12,10 +12,10 @@ import { directionOf, limitOf, unseparated } from "./separation";
 
 /** The variables of a row at the estimate: each part's linear predictor, and any `more`. */
 export function variablesAt(
-  { predictors, at }: Pick<Estimate, "predictors" | "at">,
+  { predictors, workingCoefficients }: Pick<Estimate, "predictors" | "workingCoefficients">,
   more: RowVariables = {},
 ): RowVariables {
-  return { ...more, predictors: [...predictorsAt(predictors, at), ...(more.predictors ?? [])] };
+  return { ...more, predictors: [...predictorsAt(predictors, workingCoefficients), ...(more.predictors ?? [])] };
 }
 
 /** The rows that totals at the estimate run over: under separation, those that are not fitted exactly. */
@@ -63,7 +63,7 @@ function limitsOf({ predictors }: Pick<Estimate, "predictors">): Limits {
 
 /** Expressions and their variables as they stand at the estimate. Separated rows have an infinite eta. */
 export function atEstimate(
-  fit: Pick<Fit, "predictors" | "at">,
+  fit: Pick<Fit, "predictors" | "workingCoefficients">,
   exprs: readonly Expr[],
   more: RowVariables = {},
 ): [exprs: readonly Expr[], variables: RowVariables] {
@@ -74,7 +74,7 @@ export function atEstimate(
 
 /** The value of expressions in each row of a chunk, at the estimate. */
 export function evaluateAt(
-  fit: Pick<Fit, "predictors" | "at" | "frame">,
+  fit: Pick<Fit, "predictors" | "workingCoefficients" | "frame">,
   exprs: readonly Expr[],
   chunk: Chunk,
   more: RowVariables = {},
@@ -83,7 +83,10 @@ export function evaluateAt(
 }
 
 /** The rows of a chunk that an aliased or separated fit cannot predict. */
-export function undeterminedRows(fit: Pick<Fit, "predictors" | "at" | "frame">, chunk: Chunk): number[] {
+export function undeterminedRows(
+  fit: Pick<Fit, "predictors" | "workingCoefficients" | "frame">,
+  chunk: Chunk,
+): number[] {
   const { etas, undetermined } = limitsOf(fit);
   if (etas.size === 0) return [];
   const [flags] = evaluateAt(fit, [undetermined], chunk);

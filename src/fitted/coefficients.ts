@@ -12,7 +12,7 @@ import type { NamedNumbers } from "../results";
 import type { Estimate, LinearPredictor } from "./fit";
 
 /** Enough of a fit to go from its working coordinates to the coefficients that users see. */
-export type Coordinates = Pick<Estimate, "predictors" | "at"> & { readonly family: Family };
+export type Coordinates = Pick<Estimate, "predictors" | "workingCoefficients"> & { readonly family: Family };
 
 export function linearPredictorOf(design: Design, { basis, aliases }: Rank, prefix = ""): LinearPredictor {
   const names = design.columns.map((column) => prefix + column.name);
@@ -50,13 +50,13 @@ function naturalAt({ inverse }: Link, eta: number): { value: number; slope: numb
   return { value: value[0], slope: slope[0] };
 }
 
-export function coefficientsOf({ predictors, at, family }: Coordinates): NamedNumbers {
+export function coefficientsOf({ predictors, workingCoefficients, family }: Coordinates): NamedNumbers {
   const starts = startsOf(predictors);
   const names: string[] = [];
   const values: number[] = [];
   predictors.forEach((part, k) => {
     const first = names.length;
-    const inModel = toModel(part.basis, at.subarray(starts[k], starts[k + 1]), part.names.length);
+    const inModel = toModel(part.basis, workingCoefficients.subarray(starts[k], starts[k + 1]), part.names.length);
     part.names.forEach((name) => (values[names.push(name) - 1] = NaN));
     part.basis.kept.forEach((j) => {
       values[first + j] = part.natural ? naturalAt(family.parameters[k].link, inModel[j]).value : inModel[j];
@@ -67,11 +67,11 @@ export function coefficientsOf({ predictors, at, family }: Coordinates): NamedNu
 }
 
 /** For each coefficient, its derivative in the working ones; nothing if it has no finite estimate. */
-export function jacobianOf({ predictors, at, family }: Coordinates): (Combination | undefined)[] {
+export function jacobianOf({ predictors, workingCoefficients, family }: Coordinates): (Combination | undefined)[] {
   const starts = startsOf(predictors);
   const rows: ({ indices: number[]; weights: number[] } | undefined)[] = [];
   predictors.forEach(({ basis: { kept, inModel }, names, natural, separation }, k) => {
-    const slope = natural ? naturalAt(family.parameters[k].link, at[starts[k]]).slope : 1;
+    const slope = natural ? naturalAt(family.parameters[k].link, workingCoefficients[starts[k]]).slope : 1;
     const first = rows.length;
     names.forEach(() => rows.push(undefined));
     kept.forEach((j) => (rows[first + j] = { indices: [], weights: [] }));
@@ -92,7 +92,7 @@ const NO_ESTIMATE: Combination = { indices: [0], weights: [NaN] };
 /** A covariance of the working coefficients as one of the coefficients, row by row, with NaN for those not estimated. */
 export function covarianceOf(fit: Coordinates, working: Float64Array): Float64Array {
   const rows = jacobianOf(fit).map((row) => row ?? NO_ESTIMATE);
-  return sandwich(rows, working, fit.at.length, rows);
+  return sandwich(rows, working, fit.workingCoefficients.length, rows);
 }
 
 /** The diagonal of `covarianceOf`, without the rest. */
@@ -103,7 +103,7 @@ export function variancesOf(fit: Coordinates, working: Float64Array): number[] {
     let sum = 0;
     for (let i = 0; i < indices.length; i++) {
       for (let j = 0; j < indices.length; j++)
-        sum += weights[i] * weights[j] * working[indices[i] * fit.at.length + indices[j]];
+        sum += weights[i] * weights[j] * working[indices[i] * fit.workingCoefficients.length + indices[j]];
     }
     return sum;
   });

@@ -34,8 +34,8 @@ export interface Estimate {
   /** One for each of the family's parameters. */
   readonly predictors: readonly LinearPredictor[];
   /** The working coefficients of every part in turn. */
-  readonly at: Float64Array;
-  /** Of `at`, at a dispersion of 1. */
+  readonly workingCoefficients: Float64Array;
+  /** Of the working coefficients, at a dispersion of 1. */
   readonly covariance: Float64Array;
   /** How many parameters were estimated, not counting a dispersion. */
   readonly rank: number;
@@ -45,9 +45,9 @@ export interface Estimate {
   /** After each iteration: the deviance of a GLM, and otherwise minus the log-likelihood. */
   readonly history: readonly number[];
   readonly deviance?: number;
-  /** Where IRLS took its last weights. R's standard errors and diagnostics use these, not those at `at`. */
+  /** Where IRLS took its last weights. R's standard errors and diagnostics use these, not those at the estimate. */
   readonly curvatureAt?: Float64Array;
-  /** Of `at`, in a written likelihood. */
+  /** Of the working coefficients, in a written likelihood. */
   readonly bounds?: { readonly lower: Float64Array; readonly upper: Float64Array };
 }
 

@@ -78,7 +78,7 @@ export function predictChunk(
 const firstBlocks = new WeakMap<Fit, Float64Array>();
 
 function withErrors(fit: Fit, exprs: readonly Expr[], chunk: Chunk, scalars: [string, number][] = []): Float64Array[] {
-  const { predictors, at, covariance } = fit;
+  const { predictors, workingCoefficients, covariance } = fit;
   if (predictors.slice(1).some((_, k) => namesIn(exprs[0]).has(predictorOf(k + 1).name))) {
     throw new TildefitError(
       "unsupported",
@@ -91,7 +91,7 @@ function withErrors(fit: Fit, exprs: readonly Expr[], chunk: Chunk, scalars: [st
     firstBlocks.set(
       fit,
       (matrix = new Float64Array(width * width).map(
-        (_, i) => covariance[Math.floor(i / width) * at.length + (i % width)],
+        (_, i) => covariance[Math.floor(i / width) * workingCoefficients.length + (i % width)],
       )),
     );
   const forms = [{ name: FORM.name, basis: predictors[0].basis, matrix }];

@@ -117,7 +117,7 @@ function* meatOf(
     }
   }
   const rows = localRows({ frame: { ...fit.frame, inputs: [] }, count, scan }, context);
-  return (yield* outerProducts(rows, columns, () => ONE, { at: fit.at })).matrix;
+  return (yield* outerProducts(rows, columns, () => ONE, { at: fit.workingCoefficients })).matrix;
 }
 
 /** The small-sample corrections of a clustered covariance. */

@@ -70,11 +70,15 @@ export function coefficientChanges(
 ): Float64Array[] {
   const { pull, sigma } = measuresOf(fit.family);
   const [pulls, sigmas] = evaluateAt(fit, [pull, sigma], chunk, influenceVariables(fit));
-  const [jacobian, variances, size] = [jacobianOf(fit), variancesOf(fit, fit.covariance), fit.at.length];
+  const [jacobian, variances, size] = [
+    jacobianOf(fit),
+    variancesOf(fit, fit.covariance),
+    fit.workingCoefficients.length,
+  ];
   return chosen.map((j) => {
     const { indices, weights } = jacobian[j] ?? { indices: [0], weights: [NaN] };
     // Row j of (X'WX)⁻¹, as the coefficients of a linear predictor.
-    const coefficients = fit.at.map((_, k) =>
+    const coefficients = fit.workingCoefficients.map((_, k) =>
       indices.reduce((sum, row, i) => sum + weights[i] * fit.covariance[row * size + k], 0),
     );
     const predictors = [{ name: REACH.name, basis: fit.predictors[0].basis, coefficients }];

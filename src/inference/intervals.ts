@@ -12,7 +12,7 @@ const STEPS = 5;
 
 function* profilersOf(study: Study): Task<(index: number) => Profiler | undefined> {
   const problem = lossProblem(study);
-  const { value } = yield* problem.evaluate(study.fit.at, 0);
+  const { value } = yield* problem.evaluate(study.fit.workingCoefficients, 0);
   return (index) => profilerOf(study.fit, problem, value, index, study.context);
 }
 

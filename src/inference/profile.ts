@@ -79,7 +79,7 @@ export function profilerOf(
   index: number,
   context: Context,
 ): Profiler | undefined {
-  const { at: estimate, covariance, dispersion, bounds } = fit;
+  const { workingCoefficients: estimate, covariance, dispersion, bounds } = fit;
   const slope = jacobianOf(fit)[index];
   if (!slope) return undefined;
   const along = estimate.map((_, k) => weightedSum(slope, covariance, k * estimate.length) || 0);
@@ -108,7 +108,7 @@ export function profilerOf(
     );
   let last = { position: 0, amounts: new Float64Array(free.length) as Float64Array };
   return {
-    valueAt: (position) => coefficientsOf({ ...fit, at: pointAt(position) }).values[index],
+    valueAt: (position) => coefficientsOf({ ...fit, workingCoefficients: pointAt(position) }).values[index],
     *rootAt(position) {
       const origin = pointAt(position);
       if (bounds && (origin[pivot] < bounds.lower[pivot] || origin[pivot] > bounds.upper[pivot])) return Infinity;

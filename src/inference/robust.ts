@@ -40,13 +40,13 @@ export function* outerProducts(
 }
 
 /** The fit's own covariance on both sides of `meat`. A parameter that has none, being at a bound, counts as fixed. */
-export function sandwiched({ covariance, at }: Fit, meat: Float64Array): Float64Array {
-  const size = at.length;
+export function sandwiched({ covariance, workingCoefficients }: Fit, meat: Float64Array): Float64Array {
+  const size = workingCoefficients.length;
   const bread = covariance.map((entry) => entry || 0);
   const product = covariance.slice();
   // Both are symmetric, so every sum runs along rows.
   for (let i = 0; i < size; i++) {
-    const row = at.map((_, j) => sumOfProducts(bread, i * size, meat, j * size, size));
+    const row = workingCoefficients.map((_, j) => sumOfProducts(bread, i * size, meat, j * size, size));
     for (let j = 0; j <= i; j++) {
       if (!Number.isNaN(product[i * size + j]))
         product[i * size + j] = product[j * size + i] = sumOfProducts(row, 0, bread, j * size, size);
@@ -59,7 +59,7 @@ export function sandwiched({ covariance, at }: Fit, meat: Float64Array): Float64
 export function* robustCovariance(fit: Fit, all: Rows, type: RobustType, context: Context): Task<Float64Array> {
   const rows = informativeRows(fit, all);
   const { scores, variables } = scoresOf(fit);
-  const { predictors, at, nobs, rank, dfResidual } = fit;
+  const { predictors, workingCoefficients: at, nobs, rank, dfResidual } = fit;
   if (type === "HC0" || type === "HC1") {
     const { matrix } = yield* outerProducts(rows, predictors, (j, k) => times(scores[j], scores[k]), { at, variables });
     return sandwiched(fit, type === "HC0" ? matrix : matrix.map((entry) => (entry * nobs) / dfResidual));

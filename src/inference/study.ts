@@ -116,7 +116,7 @@ export function narrowed(design: Design, keep: (column: ModelColumn, index: numb
 export function* refit(study: Study, design: Design, parent?: Estimate): Task<Outcome> {
   const { fit, rows, prepared, response, context } = study;
   const isWarm = parent && rows.count > SMALL_ROWS && !parent.predictors[0].separation && isGlmFit(fit);
-  const control = isWarm ? { guess: predictorsAt(parent.predictors, parent.at)[0] } : {};
+  const control = isWarm ? { guess: predictorsAt(parent.predictors, parent.workingCoefficients)[0] } : {};
   const found = yield* estimate(rows, [design, ...prepared.designs.slice(1)], fit.family, response, control, context);
   return yield* outcomeOf(study, found);
 }

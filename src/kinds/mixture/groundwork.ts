@@ -54,8 +54,11 @@ export function* roughValues(rows: Rows, family: Family, sides: Sides, context: 
   // These rows may determine fewer columns than all of them do.
   const found = position.predictors[0].basis;
   const width = found.columns.length;
-  const coefficients = toWorking(basis, toModel(found, position.at.subarray(0, width), design.columns.length));
-  const constants = [...position.at.subarray(width)];
+  const coefficients = toWorking(
+    basis,
+    toModel(found, position.workingCoefficients.subarray(0, width), design.columns.length),
+  );
+  const constants = [...position.workingCoefficients.subarray(width)];
   const scale = scaleOf(family);
   if (scale) {
     const [deviance] = yield* sums(rows, [glmTerms(family as GlmFamily).deviance], variablesAt(position));

@@ -23,12 +23,12 @@ const movementOf = perFamily((family: Family) =>
 
 /** The delta method. With the covariance as L L', the variance is the sum of the squared movements along L's columns. */
 function standardErrors(fit: Fit, chunk: Chunk): Float64Array {
-  const size = fit.at.length;
+  const size = fit.workingCoefficients.length;
   const variances = new Float64Array(chunk.length);
   if (fit.covariance.some(Number.isNaN)) return variances.fill(NaN);
   const { lower } = cholesky(fit.covariance, size);
   for (let column = 0; column < size; column++) {
-    const step = fit.at.map((_, row) => lower[row * size + column]);
+    const step = fit.workingCoefficients.map((_, row) => lower[row * size + column]);
     const predictors = predictorsAt(fit.predictors, step).map((own, u) => ({
       ...own,
       name: stepName(u),

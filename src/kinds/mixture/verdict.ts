@@ -48,7 +48,16 @@ export function* verdictOn(
   // Rounding can hide the turn from the solver, as when the response is far from zero, but the curvature shows it.
   const converged = end.converged || (end.reason === "flat" && !isDoubtful);
   const { iterations, history } = end;
-  const estimate = { family, predictors, at, rank: at.length, method: control.method, iterations, converged, history };
+  const estimate = {
+    family,
+    predictors,
+    workingCoefficients: at,
+    rank: at.length,
+    method: control.method,
+    iterations,
+    converged,
+    history,
+  };
 
   if (end.score > end.value) {
     const cause = "A very narrow component rests on a few rows that lie close together, perhaps by chance.";
@@ -70,14 +79,20 @@ export function* verdictOn(
     const limit = yield* explorePlateau(
       problem,
       family,
-      { predictors, at: reordered(end.origin, order).at },
+      { predictors, workingCoefficients: reordered(end.origin, order).at },
       at,
       quiet(context),
     );
     if (limit && limit.lost.length > 0) {
       warnOfLimits(limit.predictors, context);
       const covariance = inverseWithout(limit.hessian, at.length, limit.lost);
-      return { ...estimate, predictors: limit.predictors, at: limit.at, converged: true, covariance };
+      return {
+        ...estimate,
+        predictors: limit.predictors,
+        workingCoefficients: limit.workingCoefficients,
+        converged: true,
+        covariance,
+      };
     }
     if (end.reason === "flat") {
       context.warn(

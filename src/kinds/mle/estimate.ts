@@ -95,7 +95,7 @@ export function* estimateWritten(
   const rank = lower.filter((least, k) => least < upper[k]).length;
   return {
     predictors,
-    at,
+    workingCoefficients: at,
     covariance,
     rank,
     method,
@@ -131,7 +131,11 @@ function* badStart(
     yield* rows.scan((chunk, sourceRow) => {
       const [values] = found
         ? [[]]
-        : evaluateAt({ predictors, at, frame: rows.frame }, [logLikelihoodOf(family) as Expr], chunk);
+        : evaluateAt(
+            { predictors, workingCoefficients: at, frame: rows.frame },
+            [logLikelihoodOf(family) as Expr],
+            chunk,
+          );
       const row = values.findIndex((value) => !Number.isFinite(value));
       if (row >= 0) found = `${String(values[row]).replace("Infinity", "Inf")} in row ${sourceRow(row) + 1}`;
     });

@@ -50,7 +50,9 @@ export function* fitNegativeBinomial(
       "The counts vary no more than Poisson counts, so theta is infinite and this is the Poisson fit.",
     );
   }
-  const guess = found.predictors[0].separation ? undefined : predictorsAt(found.predictors, found.at)[0];
+  const guess = found.predictors[0].separation
+    ? undefined
+    : predictorsAt(found.predictors, found.workingCoefficients)[0];
   const glm =
     isSound && rows.count > SMALL_ROWS
       ? yield* glmAt(rows, family, found, context)
@@ -64,8 +66,18 @@ export function* fitNegativeBinomial(
 /** The GLM that is already at its maximum. One pass gives its deviance and its expected information. */
 function* glmAt(rows: Rows, family: GlmFamily, found: Maximum, context: Context): Task<Estimate> {
   const { method, iterations, converged, history } = found;
-  const [predictors, at] = [found.predictors.slice(0, 1), found.at.slice(0, -1)];
+  const [predictors, at] = [found.predictors.slice(0, 1), found.workingCoefficients.slice(0, -1)];
   const { value, hessian } = yield* problemOf(rows, glmTerms(family).expected, predictors).evaluate(at, 2);
   const covariance = covarianceFrom(hessian as Float64Array, predictors, context);
-  return { predictors, at, covariance, rank: at.length, deviance: 2 * value, method, iterations, converged, history };
+  return {
+    predictors,
+    workingCoefficients: at,
+    covariance,
+    rank: at.length,
+    deviance: 2 * value,
+    method,
+    iterations,
+    converged,
+    history,
+  };
 }

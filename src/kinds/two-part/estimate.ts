@@ -46,8 +46,8 @@ export function* fitTwoPart(
     const [limit] = found.predictors[k].separation?.limits ?? [];
     if (limit !== undefined) return { estimate: limit, stdError: NaN };
     const at = startsOf(found.predictors)[k];
-    const estimate = Math.exp(found.at[at]);
-    return { estimate, stdError: estimate * Math.sqrt(found.covariance[at * (found.at.length + 1)]) };
+    const estimate = Math.exp(found.workingCoefficients[at]);
+    return { estimate, stdError: estimate * Math.sqrt(found.covariance[at * (found.workingCoefficients.length + 1)]) };
   };
   const predictors = found.predictors.map((part) => (part.natural ? unreported(part) : part));
   const counts = prepared.chunk?.numbers[rows.frame.inputs.find(({ name }) => name === "y")?.slot as number];

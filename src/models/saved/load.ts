@@ -114,7 +114,7 @@ function loadFitted(saved: SavedPart, kind: string): Fitted {
       names: coefficients.field("names").texts(width),
       values: loadNumbers(coefficients.field("values"), width),
     },
-    at: Float64Array.from(loadNumbers(working.field("coefficients"), size)),
+    workingCoefficients: Float64Array.from(loadNumbers(working.field("coefficients"), size)),
     covariance: loadCovariance(working.field("covariance"), size),
     nobs: figure("nobs"),
     missing: figure("missing"),

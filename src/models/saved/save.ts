@@ -98,7 +98,7 @@ function residualsOf(model: Model): object | undefined {
 /** What `JSON.stringify` writes for a model. */
 export function saveModel(model: Model): SavedModel {
   const { fit, goodness } = model;
-  const size = fit.at.length;
+  const size = fit.workingCoefficients.length;
   const statistics = {
     nobs: fit.nobs,
     missing: fit.missing,
@@ -130,8 +130,8 @@ export function saveModel(model: Model): SavedModel {
     frame: frameToJson({ frame: fit.frame, designs: fit.predictors.map((part) => part.design), terms: [] }),
     predictors: fit.predictors.map(savePart),
     working: {
-      coefficients: saveNumbers(fit.at),
-      covariance: Array.from(fit.at, (_, row) =>
+      coefficients: saveNumbers(fit.workingCoefficients),
+      covariance: Array.from(fit.workingCoefficients, (_, row) =>
         saveNumbers(fit.covariance.subarray(row * size, row * size + row + 1)),
       ),
     },
