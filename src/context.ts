@@ -1,4 +1,3 @@
-import type { Deferral } from "./deferral";
 import { printable, TildefitError, type Warning, type WarningCode } from "./errors";
 import { checkLimit, defaultLimits, type Limits } from "./limits";
 import { checkOptions } from "./suggest";
@@ -53,15 +52,11 @@ export interface Context {
   readonly functions: ReadonlyMap<string, UserFunction>;
   warn(code: WarningCode, message: string): void;
   trace(line: string): void;
-  /** Whether anyone listens to the progress. */
-  readonly hasProgress: boolean;
   /** Throws if the call is out of time or cancelled. Long loops call it about once a millisecond. */
   tick(progress?: Progress): void;
   /** Charges a vector of `length` numbers to the call's limits, before it is made. */
   allocate(length: number): void;
   readonly signal?: AbortSignal;
-  /** With one, a fit may start on columns that are not yet checked or copied. */
-  readonly deferral?: Deferral;
 }
 
 /** A limit that is not a number would compare as false, and so guard nothing. */
@@ -101,7 +96,6 @@ export function createContext(options: ContextOptions = {}): Context {
     functions: new Map(Object.entries(options.functions ?? {})),
     warn: (code, message) => onWarning({ code, message: printable(message) }),
     trace: (line) => onTrace(printable(line)),
-    hasProgress: onProgress !== undefined,
     tick(progress) {
       if (progress) onProgress?.(progress);
       if (signal?.aborted) throw new TildefitError("cancelled", "The call was cancelled.", { cause: signal.reason });

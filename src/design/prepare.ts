@@ -12,7 +12,7 @@ import { Freezer } from "./freeze";
 import { trimLevels } from "./levels";
 import type { Chunk, Design, ModelFrame } from "./model-frame";
 import { outlineOf, type Outline } from "./outline";
-import { missingIn, RowSelector, type Selection } from "./select";
+import { missingIn, RowSelector, type Copier, type Selection } from "./select";
 import { sourceOf, type Census, type Reading, type Scope, type Source } from "./source";
 import type { Terms } from "./terms";
 
@@ -121,15 +121,7 @@ function* learnDraft(
   context: Context,
 ): Task<Draft> {
   const { terms, declarations, resolved } = outline;
-  // A script's call, such as runif(n), must not be run twice.
-  const scope: Scope | undefined = spec.scope && {
-    codings: spec.scope.codings,
-    lookup(expr, columns) {
-      if (expr.kind === "call") context.deferral?.presumeNothing();
-      return spec.scope?.lookup(expr, columns);
-    },
-  };
-  const freezer = new Freezer({ reading, resolved, names: source.names, scope }, context);
+  const freezer = new Freezer({ reading, resolved, names: source.names, scope: spec.scope }, context);
   const drafting = draftFrame(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
   let step = drafting.next([]);
   while (!step.done) step = drafting.next(yield* reading.ask(step.value));
@@ -140,7 +132,7 @@ function* learnDraft(
  * Takes one look at a model's rows. As in R, transforms and aggregates learn from all of them, and then the rows that
  * are outside the subset or have a missing value are dropped, and so are those of weight zero.
  */
-export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<Prepared> {
+export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?: Copier): Task<Prepared> {
   const outline = outlineOf(spec, data, context);
   const { terms } = outline;
   const source = data.names.length === 0 && spec.scope ? rowsOfScript(spec, terms) : data;
@@ -151,7 +143,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
   const draft = known?.draft ?? (yield* learnDraft(spec, outline, source, reading, context));
 
   const selector = new RowSelector(draft.frame, spec.naAction === "fail", context);
-  const selection = reading.complete ? selector.select(reading.sample, context.deferral) : undefined;
+  const selection = reading.complete ? selector.select(reading.sample, copy) : undefined;
   const census = selection
     ? censusOf(selection, draft.frame)
     : yield* reading.census?.(draft.frame, spec.naAction === "fail") ?? countRows(reading, draft.frame, selector);
@@ -162,7 +154,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
     spec.keepUnusedLevels ?? false,
     context,
   );
-  const chunk = selection && owned(convert(selection.chunk), selection, context);
+  const chunk = selection && owned(convert(selection.chunk), selection);
   const designs = known?.designs ?? terms.map((side, index) => designOf(side, frame, context, draft.offsets[index]));
   // A comparison makes a factor, and row numbers in a subset make a column.
   if (learnsNothing && !known && frame.factors.length === 0 && !frame.columns.some((column) => column.outside))
@@ -181,11 +173,9 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context): Task<
   };
 }
 
-/** The chunk with copies in place of the caller's columns, now or by the end of the fit. */
-function owned({ length, numbers, codes }: Chunk, { borrowed = [] }: Selection, { deferral }: Context): Chunk {
-  const columns = numbers.slice();
-  if (deferral) deferral.copyLater(columns, borrowed);
-  else for (const slot of borrowed) columns[slot] = copyOf(columns[slot]);
+/** The chunk with copies in place of the caller's columns. */
+function owned({ length, numbers, codes }: Chunk, { borrowed = [] }: Selection): Chunk {
+  const columns = numbers.map((column, slot) => (borrowed.includes(slot) ? copyOf(column) : column));
   return { length, numbers: columns, codes };
 }
 

@@ -1,7 +1,6 @@
 import type { Context } from "../context";
 import { takeCodes, takeNumbers } from "../data/column";
 import { numberText } from "../data/number-text";
-import type { Deferral } from "../deferral";
 import { TildefitError } from "../errors";
 import { missingFlags } from "../expr/functions/coerce";
 import { fold, namesIn } from "../expr/substitute";
@@ -22,6 +21,9 @@ export interface Selection {
   /** The slots of the chunk's numbers that are still the caller's, who may change them later. */
   readonly borrowed?: readonly number[];
 }
+
+/** Copies the caller's columns and checks them in one reading. It gives nothing if a value is not finite. */
+export type Copier = (columns: readonly Float64Array[], context: Context) => Float64Array[] | undefined;
 
 const [KEPT, MISSING, UNWANTED] = [0, 1, 2];
 
@@ -114,7 +116,7 @@ export class RowSelector {
     this.#exprs = computedOf(frame);
   }
 
-  select(rows: RowValues, deferral?: Deferral): Selection {
+  select(rows: RowValues, copy?: Copier): Selection {
     const { frame } = this;
     const fates = new Fates(rows.length);
     if (frame.subset) {
@@ -125,10 +127,19 @@ export class RowSelector {
     const computed = rows.numbers(this.#exprs);
     const numbers = computed.slice(0, frame.numbers.length);
     const codes = frame.factors.map(({ expr, levels, label }) => rows.codes(expr, levels, label));
-    const isPresumed = !fates.of && deferral?.presumeFinite(numbers);
+    const borrowed = [...numbers.keys()].filter((slot) => isBorrowed(frame.numbers[slot], rows));
+    const copies = fates.of
+      ? undefined
+      : copy?.(
+          borrowed.map((slot) => numbers[slot]),
+          this.context,
+        );
+    copies?.forEach((values, index) => (numbers[borrowed[index]] = values));
+    const finite = new Set(copies);
     const suspects: { slot: NumberSlot; values: Float64Array }[] = [];
     frame.numbers.forEach((slot, index) => {
-      if (!isPresumed && !Number.isFinite(sumOf(numbers[index]))) suspects.push({ slot, values: numbers[index] });
+      if (!finite.has(numbers[index]) && !Number.isFinite(sumOf(numbers[index])))
+        suspects.push({ slot, values: numbers[index] });
     });
     for (const { slot, values } of suspects) this.#warnOfUndefined(slot, values, rows, fates);
     for (const { values } of suspects) fates.dropMissing(values);
@@ -159,13 +170,9 @@ export class RowSelector {
       throw new TildefitError("bad-data", `${where}${culprit ? ` in ${culprit}` : ""}, and na.action is na.fail.`);
     }
     if (!kept) {
-      const borrowed: number[] = [];
-      for (let slot = 0; slot < numbers.length; slot++) if (isBorrowed(frame.numbers[slot], rows)) borrowed.push(slot);
       const ownedCodes = frame.factors.map((slot, index) => ownCodes(slot, codes[index], rows));
-      return { chunk: { length: rows.length, numbers, codes: ownedCodes }, borrowed };
+      return { chunk: { length: rows.length, numbers, codes: ownedCodes }, borrowed: copies ? [] : borrowed };
     }
-    // No pass will see the dropped rows, and a missing value there still counts.
-    deferral?.confirm();
     const chunk = {
       length: kept.length,
       numbers: numbers.map((values) => takeNumbers(values, kept)),

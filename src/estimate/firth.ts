@@ -9,7 +9,7 @@ import { cholesky, invertCholesky, logDeterminant } from "../linalg/cholesky";
 import type { Evaluation } from "../optim/problem";
 import { name } from "../parser/expr";
 import type { Task } from "../task";
-import { expectedProblem, irls, iterate, scoredAt, type GlmProblem, type Scored } from "./irls";
+import { irls, iterate, scoredAt, type GlmProblem, type Scored } from "./irls";
 
 /** Maximises logLik + log det(X'WX) / 2, whose maximum is finite even under separation (Firth, 1993). */
 export function* firth(problem: GlmProblem, context: Context): Task<Scored> {
@@ -22,8 +22,12 @@ export function* firth(problem: GlmProblem, context: Context): Task<Scored> {
   }
   const start = yield* irls({ ...problem, maxIterations: 2, trace: false }, context);
   const { basis } = start.rank;
-  const plain = expectedProblem(problem, basis);
-  const { information } = glmTerms(family);
+  const { information, expected } = glmTerms(family);
+  const plain = [
+    { of: expected.value },
+    { of: expected.gradient[0], left: basis },
+    { of: expected.hessian[0][0], left: basis, right: basis },
+  ];
   const parts = { information, slope: differentiate(information, predictorOf(0).name), form: name(".form") };
   const totals = [
     { of: template("-form * slope / 2", parts), left: basis },
@@ -32,15 +36,12 @@ export function* firth(problem: GlmProblem, context: Context): Task<Scored> {
   ];
 
   function* evaluate(at: Float64Array): Task<Evaluation> {
-    const { value, gradient, hessian } = (yield* plain.evaluate(at, 2)) as Required<Evaluation>;
+    const predictors = predictorsAt([{ ...columns, basis }], at);
+    const [[value], gradient, hessian] = yield* rows.total({ predictors, totals: plain });
     const factor = cholesky(hessian, at.length);
     if (!Number.isFinite(value) || factor.weak.length > 0) return { value: NaN, gradient, hessian };
     const forms = [{ name: parts.form.name, basis, matrix: invertCholesky(factor) }];
-    const [slope, curvature] = yield* rows.total({
-      predictors: predictorsAt([{ ...columns, basis }], at),
-      forms,
-      totals,
-    });
+    const [slope, curvature] = yield* rows.total({ predictors, forms, totals });
     return {
       value: value - logDeterminant(factor) / 2,
       gradient: gradient.map((x, i) => x + slope[i]),

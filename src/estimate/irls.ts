@@ -8,7 +8,6 @@ import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
 import type { Rank } from "../likelihood/rank";
-import { inSingles, maySuitSingles, suitsSingles } from "../likelihood/singles";
 import { cholesky, solveCholesky, type Cholesky } from "../linalg/cholesky";
 import { approach } from "../optim/approach";
 import { drive, type Solution } from "../optim/driver";
@@ -92,7 +91,7 @@ export function* irls(problem: GlmProblem, context: Context): Task<Scored> {
       rows.count / problem.rows.count,
       context,
     );
-    const scored = yield* finishLarge(problem, near, context);
+    const scored = yield* iterate(problem, near, { trusting: true }, context);
     if (isFinal(scored, problem)) return scored;
   }
   return yield* fromFirstStep(
@@ -130,7 +129,7 @@ function* fromFirstStep(problem: GlmProblem, trusting: boolean, context: Context
   const { rows, columns, family, mean, guess } = problem;
   const first = yield* firstStep(rows, columns, family, mean, guess);
   const near = first && trusting ? yield* approached(problem, first, first.rank.factor, 1, context) : first;
-  const scored = near && (yield* trusting ? finishLarge(problem, near, context) : iterate(problem, near, {}, context));
+  const scored = near && (yield* iterate(problem, near, { trusting }, context));
   if (scored && isFinal(scored, problem)) return scored;
 
   const again = yield* fromSafeStart(problem, context);
@@ -169,19 +168,6 @@ function* approached(
   const method = approach((gradient) => solveCholesky(factor, gradient).map((x) => x * share), problem.tolerance);
   const { at } = yield* drive(method, expectedProblem(problem, basis), start.at, {}, context);
   return { ...start, at, hasMovedOn: true };
-}
-
-/** IRLS on many rows, from near the maximum. Its curvature is taken in single precision where that is as good. */
-function* finishLarge(problem: GlmProblem, start: Start, context: Context): Task<Scored> {
-  const { rows, family, isRough } = problem;
-  const { basis } = start.rank;
-  if (!glmTerms(family).isLinear && maySuitSingles(start.rank)) {
-    const target = expectedProblem({ ...problem, rows: inSingles(rows) }, basis);
-    const scored = yield* iterate(problem, start, { trusting: true }, context, target);
-    const { curvature, factor } = scored.solve ?? {};
-    if (isRough || (curvature && factor && suitsSingles(basis, curvature, factor))) return scored;
-  }
-  return yield* iterate(problem, start, { trusting: true }, context);
 }
 
 /** Runs IRLS from a start. A first step that led to the start counts as an iteration, as in R. */

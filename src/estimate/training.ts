@@ -3,6 +3,7 @@ import type { Stream } from "../data/chunked";
 import type { DataFrame } from "../data/frame";
 import { prepare, type FrameSpec, type Prepared } from "../design/prepare";
 import { sourceOf, type Source } from "../design/source";
+import { copyIfFinite } from "../likelihood/copy";
 import { localRows } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
 import type { Task } from "../task";
@@ -39,7 +40,7 @@ export function* withTraining<T>(
   const { dataset, spec } = origin;
   const locally = (prepared: Prepared): Task<T> => work({ prepared, rows: localRows(prepared, context) });
   if (dataset.kind === "frame")
-    return yield* locally(origin.prepared ?? (yield* prepare(spec, sourceOf(dataset), context)));
+    return yield* locally(origin.prepared ?? (yield* prepare(spec, sourceOf(dataset), context, copyIfFinite)));
   if (dataset.kind === "table") {
     const table = yield* dataset.open(context);
     const prepared = yield* prepare(spec, table.source, context);

@@ -1,7 +1,5 @@
 import type { Context } from "../context";
-import type { Deferral } from "../deferral";
 import type { Chunk, ModelFrame } from "../design/model-frame";
-import { sumOf } from "../numeric/sums";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Task } from "../task";
 import { mirror, totalRows } from "./fused";
@@ -47,19 +45,7 @@ function* totalOfChunks(data: ChunkedRows, plan: Plan, pass: number, context: Co
   const onRows = (more: number): void =>
     context.tick(chunk && { stage: "fitting", pass, rows: (rows += more), fraction: rows / count });
   yield* data.scan((next) => addChunk(totals, plan, next, count, context, onRows));
-  if (chunk && context.deferral?.isPresuming) testPresumption(context.deferral, plan, chunk, totals);
   return totals;
-}
-
-/** A value that is not finite spoils every product with its column, even by a weight of zero. */
-function testPresumption(deferral: Deferral, plan: Plan, chunk: Chunk, totals: Float64Array): void {
-  if (!Number.isFinite(sumOf(totals))) return deferral.confirm();
-  for (const { left } of plan.reductions) {
-    if (left === undefined) continue;
-    const { strips, dense } = plan.layouts[left];
-    for (const { numbers } of [...strips, ...dense])
-      for (const slot of numbers) deferral.proveFinite(chunk.numbers[slot]);
-  }
 }
 
 function* sampleOf(data: ChunkedRows, size: number): Task<Chunk> {

@@ -43,7 +43,7 @@ export interface Total {
 /** One look at every row. Its totals add up, so it runs alike in memory, on threads, over a stream and in SQL. */
 export interface Pass extends RowVariables {
   readonly totals: readonly Total[];
-  /** No weight is negative, and X'WX may be off by 1e-7 of its columns' centred norms, if that is faster. */
+  /** X'WX may be taken in single precision. Only `problem.ts` sets it, and checks the result. */
   readonly inSingles?: boolean;
 }
 

@@ -1,10 +1,12 @@
 import { isNumber } from "../expr/algebra";
+import { namesIn } from "../expr/substitute";
 import { predictorOf } from "../families/family";
 import type { Loss } from "../families/loss";
 import type { Evaluation, Order, Problem } from "../optim/problem";
 import type { Task } from "../task";
 import type { Basis } from "./basis";
 import { passOf, type PredictorVariable, type Rows, type RowVariables, type Total } from "./pass";
+import { gainsFromSingles, isAccurateInSingles } from "./singles";
 
 /** The columns of one linear predictor, and the slot of its offset. */
 export interface Columns {
@@ -74,14 +76,25 @@ function* evaluateOn(
   variables: RowVariables,
   at: Float64Array,
   order: Order,
+  precision: { inSingles: boolean },
 ): Task<Evaluation> {
   const predictors = predictorsAt(columns, at);
   if (variables.predictors) predictors.push(...variables.predictors);
-  const results = yield* rows.total(passOf(totalsOf(loss, columns, order), variables, predictors));
-  return evaluationOf(results, loss, columns, order);
+  const pass = passOf(totalsOf(loss, columns, order), variables, predictors);
+  if (order === 2 && precision.inSingles) {
+    const results = yield* rows.total({ ...pass, inSingles: true });
+    if (isAccurateInSingles(columns[0].basis, results[2])) return evaluationOf(results, loss, columns, order);
+    precision.inSingles = false;
+  }
+  return evaluationOf(yield* rows.total(pass), loss, columns, order);
 }
 
-/** Joins rows, a per-row loss and the columns of its linear predictors into a function for solvers to minimise. */
+/**
+ * Joins rows, a per-row loss and the columns of its linear predictors into a function for solvers to minimise. The
+ * inverse of a large Hessian may be off by 5e-7 of itself, unless the loss is quadratic. Values and gradients are exact.
+ */
 export function problemOf(rows: Rows, loss: Loss, columns: readonly Columns[], variables: RowVariables = {}): Problem {
-  return { order: 2, evaluate: (at, order) => evaluateOn(rows, loss, columns, variables, at, order) };
+  const isLarge = columns.length === 1 && rows.scan !== undefined && gainsFromSingles(columns[0].basis, rows.count);
+  const precision = { inSingles: isLarge && namesIn(loss.hessian[0][0]).has(predictorOf(0).name) };
+  return { order: 2, evaluate: (at, order) => evaluateOn(rows, loss, columns, variables, at, order, precision) };
 }

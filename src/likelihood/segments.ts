@@ -20,28 +20,23 @@ const TEAM_WORK = 2 ** 22;
 export function addChunk(
   totals: Float64Array,
   plan: Plan,
-  source: Chunk,
+  chunk: Chunk,
   count: number,
-  { threads, deferral }: Context,
+  { threads }: Context,
   onRows: (rows: number) => void,
 ): void {
   const used = usedSlots(plan);
   const rowWork = used.numbers.length + 4 * used.codes.length + plan.program.nodes.length / 4;
   const segmentRows = BLOCK_ROWS * Math.ceil(Math.max(SEGMENT_WORK, 24 * plan.size) / rowWork / BLOCK_ROWS);
-  const segments = Math.ceil(source.length / segmentRows);
+  const segments = Math.ceil(chunk.length / segmentRows);
   const takesTeam = segments > 1 && count * (rowWork + productsOf(plan) / 16) >= TEAM_WORK && hasWorkers(threads);
-  const copies = takesTeam ? deferral?.emptyCopies(source.numbers, used.numbers) : undefined;
-  const chunk = copies ? { length: source.length, numbers: copies, codes: source.codes } : source;
   const job = { plan, chunk, used, segmentRows };
   const team = takesTeam ? hire(job, threads) : undefined;
   const done = new Map<number, Float64Array>();
   try {
     for (let next = 0, added = 0; added < segments; next++) {
       if (team) collect(team, done, next >= segments);
-      if (next < segments) {
-        if (copies) copyRows(source.numbers, copies, next * segmentRows, endOf(job, next));
-        if (!team || !give(team, next, segments - next)) done.set(next, sumSegment(job, next));
-      }
+      if (next < segments && !(team && give(team, next, segments - next))) done.set(next, sumSegment(job, next));
       for (let part; (part = done.get(added)); done.delete(added++)) {
         addInto(totals, part);
         onRows(endOf(job, added) - added * segmentRows);
@@ -50,17 +45,10 @@ export function addChunk(
   } finally {
     if (team) dismiss(team);
   }
-  if (copies) deferral?.adopt(copies);
 }
 
 /** The multiplications that a row adds to the plan's matrices. */
 function productsOf({ reductions, layouts }: Plan): number {
   const dense = (layout?: number): number => (layout === undefined ? 0 : layouts[layout].dense.length);
   return reductions.reduce((sum, { left, right }) => sum + dense(left) * dense(right), 0);
-}
-
-function copyRows(columns: Chunk["numbers"], copies: Chunk["numbers"], from: number, to: number): void {
-  for (let slot = 0; slot < columns.length; slot++) {
-    if (copies[slot] !== columns[slot]) copies[slot].set(columns[slot].subarray(from, to), from);
-  }
 }

@@ -1,5 +1,5 @@
 import { revived, type Program } from "../expr/program";
-import { promptCollection } from "../numeric/shared";
+import { promptCollection, touchPages } from "../numeric/shared";
 import { totalRows } from "./fused";
 import type { Plan } from "./plan";
 import { DONE, FAILED, Tray, type Briefing, type Message, type Segment } from "./tray";
@@ -16,9 +16,21 @@ let hasViews = false;
 export function servePasses(data: unknown): void {
   const message = data as Message;
   if (message.kind === "start") Atomics.store(message.started, 0, 1);
+  if (message.kind === "touch") touch(message.columns);
   if (message.kind === "plan") begin(message);
   if (message.kind === "segment") sumSegment(message);
-  if (message.kind === "end") [job, pause] = [undefined, setTimeout(dropViews, PAUSE_MS)];
+  if (message.kind === "end") end();
+}
+
+function end(): void {
+  clearTimeout(pause);
+  [job, pause] = [undefined, setTimeout(dropViews, PAUSE_MS)];
+}
+
+function touch(columns: readonly Float64Array[]): void {
+  touchPages(columns);
+  hasViews = true;
+  end();
 }
 
 function begin(message: Extract<Message, { kind: "plan" }>): void {

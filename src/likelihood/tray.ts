@@ -19,9 +19,10 @@ export interface Segment {
   readonly to: number;
 }
 
-/** What a worker is told: to say that it runs, the plan of the next segments, each of those, and that no more come. */
+/** What a worker is told: to say that it runs, to map new columns, a job, each of its segments, and that no more come. */
 export type Message =
   | { readonly kind: "start"; readonly started: Int32Array }
+  | { readonly kind: "touch"; readonly columns: readonly Float64Array[] }
   | {
       readonly kind: "plan";
       readonly briefing: Briefing;

@@ -1,16 +1,13 @@
 import { contextOptionNames, keepingWarnings, type Context, type ContextOptions } from "../context";
 import type { Column } from "../data/column";
 import { toColumn, toFrame, type ColumnData, type Data } from "../data/convert";
-import { deferring } from "../deferral";
 import { formulaText, parseFormula, type Formula } from "../design/formula";
 import type { FrameSpec } from "../design/prepare";
 import { TildefitError, type Warning } from "../errors";
 import type { Fit } from "../fitted/fit";
 import type { Labels } from "../estimate/fit-family";
 import { goodnessOf, type Goodness } from "../estimate/goodness";
-import { SMALL_ROWS } from "../estimate/irls";
 import { withTraining, type Dataset, type Origin, type RemoteTable, type Training } from "../estimate/training";
-import { hasWorkers } from "../likelihood/threads";
 import { name, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import type { ResidualSummary } from "../kinds/glm/summary";
@@ -134,11 +131,9 @@ export function fitRequest<F extends Fit>(
   const labels = { kind, call, formula: formulaText(formula), warnings };
   const context = keepingWarnings(outer, warnings);
   const origin = { dataset, spec };
-  const attempt = (told: Context): Task<Fitted<F>> =>
-    withTraining(origin, told, (training) => fittedOf(work(training, labels, told), origin, training, told));
-  return dataset.kind === "frame" && dataset.rowCount > SMALL_ROWS
-    ? deferring(context, hasWorkers(context.threads), attempt)
-    : attempt(context);
+  return withTraining(origin, context, (training) =>
+    fittedOf(work(training, labels, context), origin, training, context),
+  );
 }
 
 function* fittedOf<F extends Fit>(

@@ -21,17 +21,24 @@ export function promptCollection(): void {
   standIns.set({}, standInsFor(2 * PRESSURE));
 }
 
-/**
- * Counts `count` columns against this thread's heap for as long as any of them lives, and gives the function that makes
- * each. Workers can read them where they are.
- */
-export function reserveColumns(count: number, length: number): () => Float64Array {
+/** New columns that workers can read where they are. They count against this thread's heap while any of them lives. */
+export function sharedColumns(count: number, length: number): Float64Array[] {
   const counted = standInsFor(8 * count * length);
-  return () => {
+  return Array.from({ length: count }, () => {
     const buffer = new SharedArrayBuffer(8 * length);
     standIns.set(buffer, counted);
     return new Float64Array(buffer);
-  };
+  });
+}
+
+const WORDS_IN_PAGE = 1024;
+
+/** Has the system map the pages of shared columns, last rows first. It changes no value, whoever writes meanwhile. */
+export function touchPages(columns: readonly Float64Array[]): void {
+  const words = columns.map(({ buffer }) => new Int32Array(buffer));
+  for (let word = words[0].length - 1; word >= 0; word -= WORDS_IN_PAGE) {
+    for (const column of words) Atomics.or(column, word, 0);
+  }
 }
 
 export const isShared = (column: Float64Array): boolean => column.buffer instanceof SharedArrayBuffer;

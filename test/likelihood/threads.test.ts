@@ -6,7 +6,7 @@ import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { binomial, glm, useWorkers } from "tildefit";
-import { simulate, typed } from "./simulate";
+import { simulate, typed } from "../estimate/simulate";
 
 const folder = mkdtempSync(join(tmpdir(), "tildefit-"));
 const script = join(folder, "worker.mjs");
@@ -75,11 +75,20 @@ describe("columns in shared memory", () => {
   });
 
   test("are freed with their models, without a call to gc", () => {
-    buildSync({ entryPoints: ["test/estimate/many-fits.ts"], ...bundling, outfile: join(folder, "many-fits.mjs") });
+    buildSync({ entryPoints: ["test/likelihood/many-fits.ts"], ...bundling, outfile: join(folder, "many-fits.mjs") });
     const printed = execFileSync(process.execPath, ["--expose-gc", "many-fits.mjs"], { cwd: folder, encoding: "utf8" });
     const { sharedPasses, mostHeld, left } = JSON.parse(printed);
     expect(sharedPasses).toBeGreaterThan(20);
     expect(mostHeld).toBeLessThan(12);
     expect(left).toBeLessThan(0.5);
   });
+});
+
+test.each([NaN, Infinity])("a copy into shared memory finds %s in its last row", (value) => {
+  listen(2);
+  const data = typed(simulate(9, 250_001, { numbers: 10 }));
+  data.x7[250_000] = value;
+  const fitAll = () => glm("binary ~ . - count - amount", { data, family: binomial });
+  if (Number.isNaN(value)) expect(fitAll().nobs).toBe(250_000);
+  else expect(fitAll).toThrow(/x7 is infinite in row 250001/);
 });

@@ -1,10 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { fit, glm, lm, poisson, run } from "tildefit";
-import { simulate, takeRows, typed } from "./simulate";
+import { simulate, takeRows, typed } from "../estimate/simulate";
 
 const ROWS = 30_000;
 const rows = simulate(4, ROWS, { numbers: 3 });
-/** No glance at a column takes its second row. */
 const ROW = 1;
 const rest = takeRows(rows, [...rows.count.keys()].toSpliced(ROW, 1));
 const withValue = (name, value, data = rows) => typed({ ...data, [name]: data[name].with(ROW, value) });

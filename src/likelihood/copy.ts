@@ -1,0 +1,34 @@
+import type { Context } from "../context";
+import { copyOf } from "../numeric/pool";
+import { sharedColumns } from "../numeric/shared";
+import { copyAndSum, sumOf } from "../numeric/sums";
+import { hasWorkers, releaseHands, takeHands } from "./threads";
+import type { Message } from "./tray";
+
+/** With fewer numbers than this, sharing them saves less than the workers spend on releasing them. */
+const SHARED_FROM = 2 ** 21;
+/** All the columns advance by this many rows at a time, so that an early missing value ends the copy early. */
+const STEP_ROWS = 2 ** 15;
+
+/**
+ * Copies of columns of one length, or nothing if a value is not finite. Large ones are checked as they are copied, into
+ * memory that workers can read.
+ */
+export function copyIfFinite(columns: readonly Float64Array[], context: Context): Float64Array[] | undefined {
+  const length = columns[0]?.length ?? 0;
+  if (columns.length * length < SHARED_FROM || !hasWorkers(context.threads)) {
+    return columns.every((column) => Number.isFinite(sumOf(column))) ? columns.map(copyOf) : undefined;
+  }
+  const copies = sharedColumns(columns.length, length);
+  // Page faults are most of the cost of a first copy, so a worker takes them from the far end.
+  takeHands(context.threads)[0].worker.postMessage({ kind: "touch", columns: copies } satisfies Message);
+  releaseHands();
+  for (let from = 0; from < length; from += STEP_ROWS) {
+    const to = Math.min(from + STEP_ROWS, length);
+    for (let j = 0; j < columns.length; j++) {
+      if (!Number.isFinite(copyAndSum(columns[j], copies[j], from, to))) return undefined;
+    }
+    context.tick();
+  }
+  return copies;
+}
