@@ -18,12 +18,14 @@ export interface GramOptions {
 export const roomForSingles = (space: Workspace, width: number): Address =>
   space.allocate(padded(width) * (1 + SINGLE_ROWS / 2));
 
-interface LoadedStrip {
-  readonly codes: Address;
-  /** Each row's value in its cell, or nothing if that is 1. */
-  readonly values?: Address;
+/** One number in each row: `values`, or else 1, in the layout's column `first`, plus `codes` if there are any. */
+export interface Entry {
   readonly first: number;
+  readonly codes?: Address;
+  readonly values?: Address;
 }
+
+type LoadedStrip = Entry & { readonly codes: Address };
 
 /** Some rows of a layout in a workspace, and the products that a pass needs of them. */
 export class Block {
@@ -93,6 +95,14 @@ export class Block {
       space.clearPadding(column, rows);
       column += STRIDE;
     }
+  }
+
+  /** All that is not zero in the loaded rows. */
+  entries(): Entry[] {
+    const entries: Entry[] = [...this.strips];
+    for (let j = 0; j < this.denseCount; j++)
+      entries.push({ first: this.layout.coded + j, values: this.dense + j * STRIDE });
+    return entries;
   }
 
   private loadProduct(out: Address, { numbers }: Product, chunk: Chunk, first: number, rows: number): void {

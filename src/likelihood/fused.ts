@@ -1,15 +1,23 @@
 import type { Chunk, ModelFrame } from "../design/model-frame";
 import { compile } from "../expr/program";
-import { copyOf } from "../numeric/pool";
+import { zeros } from "../numeric/pool";
 import { padded, Workspace } from "../numeric/workspace";
 import type { Expr } from "../parser/expr";
 import { roomForSingles } from "./block";
+import { withBlocksAsOffsets } from "./by-level";
 import { widthOf, type Layout } from "./layout";
 import type { RowVariables } from "./pass";
 import { Pipeline } from "./pipeline";
 import { bindInputs, type Plan } from "./plan";
 
-/** The plan's totals over rows `from` up to `to` of a chunk, before `mirror`. Nothing is allocated per row. */
+/** How many numbers `totalRows` gives for this many rows. */
+export const resultSize = ({ size, reductions }: Pick<Plan, "size" | "reductions">, rows: number): number =>
+  reductions.reduce((sum, { by }) => (by ? sum + rows : sum), size);
+
+/**
+ * The plan's totals over rows `from` up to `to` of a chunk, before `mirror`. After them come the rows' own values for
+ * each total by level, for `addByLevel`.
+ */
 export function totalRows(plan: Plan, chunk: Chunk, from: number, to: number): Float64Array {
   return Workspace.lend((space) => totalIn(space, plan, chunk, from, to));
 }
@@ -20,27 +28,30 @@ function totalIn(space: Workspace, plan: Plan, chunk: Chunk, from: number, to: n
   const singles = plan.inSingles ? roomForSingles(space, Math.max(...plan.layouts.map(widthOf))) : undefined;
   const totals = space.allocate(plan.size);
   space.fill(totals, plan.size, 0);
+  const result = zeros(resultSize(plan, to - from));
   for (let start = from; start < to; start += blockRows) {
     const rows = Math.min(blockRows, to - start);
     pipeline.run(chunk, start, rows);
-    for (let i = 0; i < plan.reductions.length; i++) {
-      const { left, right, first } = plan.reductions[i];
+    for (let i = 0, byLevel = 0; i < plan.reductions.length; i++) {
+      const { left, right, by, first } = plan.reductions[i];
       const values = machine.output(i);
       const out = totals + 8 * first;
       space.clearPadding(values, rows);
-      if (left === undefined) space.numbers[out / 8] += space.kernels.sum(values, padded(rows));
+      if (by) result.set(space.view(values, rows), plan.size + byLevel++ * (to - from) + start - from);
+      else if (left === undefined) space.numbers[out / 8] += space.kernels.sum(values, padded(rows));
       else if (right === undefined) blocks[left].addProducts(out, values);
       else blocks[left].addGram(out, blocks[right], values, { isUnweighted: machine.isOne(i), singles });
     }
   }
-  return copyOf(space.view(totals, plan.size));
+  result.set(space.view(totals, plan.size));
+  return result;
 }
 
 /** Completes the symmetric matrices among totals from `totalRows`. */
 export function mirror({ reductions, layouts }: Plan, totals: Float64Array): Float64Array {
   for (let r = 0; r < reductions.length; r++) {
-    const { left, right, first } = reductions[r];
-    if (left === undefined || left !== right) continue;
+    const { left, right, by, first } = reductions[r];
+    if (by || left === undefined || left !== right) continue;
     const { coded } = layouts[left];
     const width = widthOf(layouts[left]);
     for (let i = 0; i < width; i++) {
@@ -64,9 +75,9 @@ export function evaluateRows(
 ): Float64Array[] {
   const program = compile(exprs);
   const layouts: Layout[] = [];
-  const inputs = bindInputs(program, variables, frame, layouts);
+  const [inputs, withOffsets] = withBlocksAsOffsets(bindInputs(program, variables, frame, layouts), chunk);
   const results = exprs.map(() => new Float64Array(chunk.length));
-  const { complete, gaps } = fillGaps(chunk, layouts);
+  const { complete, gaps } = fillGaps(withOffsets, layouts);
   Workspace.lend((space) => {
     const pipeline = Pipeline.of(space, { program, layouts, inputs }, chunk.length);
     for (let first = 0; first < chunk.length; first += pipeline.blockRows) {

@@ -1,11 +1,17 @@
 import { zeros } from "../numeric/pool";
 
-/** A product of number slots, split by the cells of some factor slots. */
-export interface Product {
-  readonly numbers: readonly number[];
+/** The crossing of some factor slots. */
+export interface Cells {
   readonly factors: readonly number[];
   /** The number of levels of each factor. The first factor's code varies fastest in a cell's index. */
   readonly sizes: readonly number[];
+}
+
+export const cellCount = ({ sizes }: Cells): number => sizes.reduce((cells, size) => cells * size, 1);
+
+/** A product of number slots, split by cells. */
+export interface Product extends Cells {
+  readonly numbers: readonly number[];
 }
 
 /** One column for each cell, of which a row fills one: it stays a column of codes. */
@@ -56,8 +62,11 @@ export function combine(
 }
 
 /** The combination of the entries of `vector` from `first` on. */
-export const weightedSum = ({ indices, weights }: Combination, vector: ArrayLike<number>, first = 0): number =>
-  indices.reduce((sum, k, i) => sum + weights[i] * vector[first + k], 0);
+export function weightedSum({ indices, weights }: Combination, vector: ArrayLike<number>, first = 0): number {
+  let sum = 0;
+  for (let i = 0; i < indices.length; i++) sum += weights[i] * vector[first + indices[i]];
+  return sum;
+}
 
 export function sparse(vector: Float64Array): Combination {
   const indices: number[] = [];
@@ -105,4 +114,25 @@ export function sandwich(
     }
   }
   return result;
+}
+
+/** a'Mb as a combination of the entries of M, which has rows of `width`. */
+export function kronecker(a: Combination, b: Combination, width: number): Combination {
+  return {
+    indices: a.indices.flatMap((row) => b.indices.map((column) => row * width + column)),
+    weights: a.weights.flatMap((first) => b.weights.map((second) => first * second)),
+  };
+}
+
+/** The combinations of each of `count` vectors that lie end to end. It is `vectors` itself if they change nothing. */
+export function combineEach(combinations: readonly Combination[], vectors: Float64Array, count: number): Float64Array {
+  const length = vectors.length / count;
+  const isUnit = ({ indices, weights }: Combination, k: number): boolean =>
+    indices.length === 1 && indices[0] === k && weights[0] === 1;
+  if (combinations.length === length && combinations.every(isUnit)) return vectors;
+  const results = new Float64Array(count * combinations.length);
+  for (let first = 0, out = 0; first < vectors.length; first += length) {
+    for (const combination of combinations) results[out++] = weightedSum(combination, vectors, first);
+  }
+  return results;
 }

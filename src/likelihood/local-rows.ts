@@ -2,6 +2,7 @@ import type { Context } from "../context";
 import type { Chunk, ModelFrame } from "../design/model-frame";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Task } from "../task";
+import { hasBlocks } from "./by-level";
 import { mirror, totalRows } from "./fused";
 import type { Pass, Rows } from "./pass";
 import { planPass, resultsOf, type Plan } from "./plan";
@@ -31,7 +32,7 @@ export function localRows(data: ChunkedRows, context: Context): Rows {
 function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Context): Task<Float64Array[]> {
   const { frame, count, chunk } = data;
   const plan = planPass(pass, frame);
-  const isOneBlock = chunk && count <= BLOCK_ROWS;
+  const isOneBlock = chunk && count <= BLOCK_ROWS && plan.fullSize === plan.size && !hasBlocks(plan.inputs);
   if (isOneBlock) context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
   const totals = isOneBlock ? totalRows(plan, chunk, 0, count) : yield* totalOfChunks(data, plan, number, context);
   return resultsOf(pass, plan, mirror(plan, totals));
@@ -39,7 +40,7 @@ function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Contex
 
 function* totalOfChunks(data: ChunkedRows, plan: Plan, pass: number, context: Context): Task<Float64Array> {
   const { count, chunk } = data;
-  const totals = new Float64Array(plan.size);
+  const totals = new Float64Array(plan.fullSize);
   let rows = 0;
   // A stream reports its own progress.
   const onRows = (more: number): void =>

@@ -3,12 +3,24 @@ import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import type { Basis } from "./basis";
 
-/** A per-row variable that is a linear predictor: Xθ, plus the slot `offset` if there is one. */
+/** One column for each level of a factor, with its coefficients. A row adds `effects[its code]`, times a number. */
+export interface CodedBlock {
+  /** A slot of the frame's `factors`. */
+  readonly factor: number;
+  /** A slot of the frame's `numbers`, for a slope. Without one the number is 1. */
+  readonly times?: number;
+  readonly effects: Float64Array;
+  /** The effect in a new row whose code is -1. The default is NaN. */
+  readonly unknown?: number;
+}
+
+/** A per-row variable that is a linear predictor: Xθ, plus any `blocks`, plus the slot `offset` if there is one. */
 export interface PredictorVariable {
   readonly name: string;
   readonly basis: Basis;
   /** In working coordinates. None at all stands for zeros. */
   readonly coefficients: ArrayLike<number>;
+  readonly blocks?: readonly CodedBlock[];
   readonly offset?: number;
 }
 
@@ -38,6 +50,8 @@ export interface Total {
   readonly of: Expr;
   readonly left?: Basis;
   readonly right?: Basis;
+  /** A factor slot: the result is this total for each level in turn. Of two slots, the first varies fastest. */
+  readonly by?: number | readonly number[];
 }
 
 /** One look at every row. Its totals add up, so it runs alike in memory, on threads, over a stream and in SQL. */

@@ -2,9 +2,20 @@ import type { ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { compile, type Program } from "../expr/program";
 import type { Expr } from "../parser/expr";
-import { isConstant, type Basis } from "./basis";
-import { combine, sandwich, transpose, widthOf, type Combination, type Layout } from "./layout";
-import type { Pass, RowVariables } from "./pass";
+import { constantBasis, isConstant, type Basis } from "./basis";
+import {
+  cellCount,
+  combine,
+  combineEach,
+  kronecker,
+  sandwich,
+  transpose,
+  widthOf,
+  type Cells,
+  type Combination,
+  type Layout,
+} from "./layout";
+import type { CodedBlock, Pass, RowVariables, Total } from "./pass";
 
 /** Where an input of a program comes from. Coefficients and matrices are in terms of a layout's columns. */
 export type Input =
@@ -14,6 +25,7 @@ export type Input =
       readonly kind: "predictor";
       readonly layout: number;
       readonly coefficients: Float64Array;
+      readonly blocks?: readonly CodedBlock[];
       readonly offset?: number;
     }
   | { readonly kind: "form"; readonly layout: number; readonly matrix: Float64Array };
@@ -22,6 +34,7 @@ export type Input =
 export interface Reduction {
   readonly left?: number;
   readonly right?: number;
+  readonly by?: Cells;
   /** Where its numbers start among all of the plan's totals. */
   readonly first: number;
 }
@@ -33,8 +46,10 @@ export interface Plan {
   /** In the order of the program's. */
   readonly inputs: readonly Input[];
   readonly reductions: readonly Reduction[];
-  /** How many numbers the totals are. A matrix is whole, row by row. */
+  /** How many numbers the totals are, but for those by level. A matrix is whole, row by row. */
   readonly size: number;
+  /** With the totals by level, which come last. */
+  readonly fullSize: number;
   readonly inSingles: boolean;
 }
 
@@ -54,11 +69,16 @@ function inputOf(name: string, variables: RowVariables, frame: ModelFrame, layou
   const predictor = named(variables.predictors, name);
   if (predictor) {
     const { basis, offset } = predictor;
+    const blocks = predictor.blocks?.length ? predictor.blocks : undefined;
+    if (predictor.coefficients.length === 0 && blocks) {
+      const layout = indexIn(layouts, constantBasis.layout);
+      return { kind: "predictor", layout, coefficients: new Float64Array(1), blocks, offset };
+    }
     if (predictor.coefficients.length === 0)
       return offset === undefined ? { kind: "scalar", value: 0 } : { kind: "slot", slot: offset };
     const coefficients = combine(basis.columns, predictor.coefficients, widthOf(basis.layout));
-    if (offset === undefined && isConstant(basis.layout)) return { kind: "scalar", value: coefficients[0] };
-    return { kind: "predictor", layout: indexIn(layouts, basis.layout), coefficients, offset };
+    if (offset === undefined && !blocks && isConstant(basis.layout)) return { kind: "scalar", value: coefficients[0] };
+    return { kind: "predictor", layout: indexIn(layouts, basis.layout), coefficients, blocks, offset };
   }
   const form = named(variables.forms, name);
   if (form) {
@@ -86,7 +106,13 @@ export function bindInputs(program: Program, variables: RowVariables, frame: Mod
 
 const ONE_COLUMN: Combination[] = [{ indices: [0], weights: [1] }];
 
-const spanOf = (basis?: Basis): number => (basis ? widthOf(basis.layout) : 1);
+/** 2 GB, and within the range of a 32-bit index. */
+const MOST_TOTALS = 2 ** 28;
+
+/** The width of one side of a reduction. */
+export const spanOf = (layouts: readonly Layout[], side?: number): number =>
+  side === undefined ? 1 : widthOf(layouts[side]);
+const layoutWidth = (basis?: Basis): number => (basis ? widthOf(basis.layout) : 1);
 const varying = (layouts: Layout[], basis?: Basis): number | undefined =>
   basis && !isConstant(basis.layout) ? indexIn(layouts, basis.layout) : undefined;
 
@@ -96,25 +122,38 @@ export function planPass(pass: Pass, frame: ModelFrame): Plan {
   const program = compile(exprs);
   const layouts: Layout[] = [];
   const inputs = bindInputs(program, pass, frame, layouts);
-  const reductions: Reduction[] = [];
+  const numbersOf = ({ left, right }: Total): number => layoutWidth(left) * layoutWidth(right);
   let size = 0;
-  for (let i = 0; i < pass.totals.length; i++) {
-    const total = pass.totals[i];
+  let fullSize = pass.totals.reduce((sum, total) => (total.by === undefined ? sum + numbersOf(total) : sum), 0);
+  const reductions = pass.totals.map((total): Reduction => {
     const left = varying(layouts, total.left);
     const right = varying(layouts, total.right);
-    reductions.push({ left: left ?? right, right: left === undefined ? undefined : right, first: size });
-    size += spanOf(total.left) * spanOf(total.right);
-  }
-  return { program, layouts, inputs, reductions, size, inSingles: pass.inSingles === true };
+    const by = total.by === undefined ? undefined : cellsOf([total.by].flat(), frame);
+    const first = by ? fullSize : size;
+    if (by) fullSize += cellCount(by) * numbersOf(total);
+    else size += numbersOf(total);
+    if (by && fullSize > MOST_TOTALS) {
+      const labels = by.factors.map((slot) => frame.factors[slot].label).join(" and ");
+      const message = `Too many totals by the levels of ${labels}: ${fullSize} is past the limit of ${MOST_TOTALS}.`;
+      throw new TildefitError("limit", message);
+    }
+    return { left: left ?? right, right: left === undefined ? undefined : right, by, first };
+  });
+  return { program, layouts, inputs, reductions, size, fullSize, inSingles: pass.inSingles === true };
+}
+
+function cellsOf(factors: readonly number[], frame: ModelFrame): Cells {
+  return { factors, sizes: factors.map((slot) => frame.factors[slot].levels.length) };
 }
 
 /** Turns the totals of a pass's plan into the pass's own. */
 export function resultsOf(pass: Pass, { reductions }: Plan, totals: Float64Array): Float64Array[] {
-  const results: Float64Array[] = [];
-  for (let i = 0; i < reductions.length; i++) {
+  return reductions.map(({ first, by }, i) => {
     const { left, right } = pass.totals[i];
-    const { first } = reductions[i];
-    results.push(sandwich(left?.columns ?? ONE_COLUMN, totals, spanOf(right), right?.columns ?? ONE_COLUMN, first));
-  }
-  return results;
+    const [down, across, width] = [left?.columns ?? ONE_COLUMN, right?.columns ?? ONE_COLUMN, layoutWidth(right)];
+    if (!by) return sandwich(down, totals, width, across, first);
+    const size = layoutWidth(left) * width;
+    const entries = down.flatMap((a) => across.map((b) => kronecker(a, b, width)));
+    return combineEach(entries, totals.subarray(first, first + cellCount(by) * size), cellCount(by));
+  });
 }

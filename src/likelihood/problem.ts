@@ -5,12 +5,14 @@ import type { Loss } from "../families/loss";
 import type { Evaluation, Order, Problem } from "../optim/problem";
 import type { Task } from "../task";
 import type { Basis } from "./basis";
-import { passOf, type PredictorVariable, type Rows, type RowVariables, type Total } from "./pass";
+import { passOf, type CodedBlock, type PredictorVariable, type Rows, type RowVariables, type Total } from "./pass";
 import { gainsFromSingles, isAccurateInSingles } from "./singles";
 
 /** The columns of one linear predictor, and the slot of its offset. */
 export interface Columns {
   readonly basis: Basis;
+  /** Their effects are given, and are no part of the coefficients that a solver moves. */
+  readonly blocks?: readonly CodedBlock[];
   readonly offset?: number;
 }
 
@@ -25,9 +27,9 @@ export function startsOf(columns: readonly Columns[]): number[] {
 export function predictorsAt(columns: readonly Columns[], at: Float64Array): PredictorVariable[] {
   const predictors: PredictorVariable[] = [];
   for (let k = 0, next = 0; k < columns.length; k++) {
-    const { basis, offset } = columns[k];
+    const { basis, blocks, offset } = columns[k];
     const coefficients = columns.length === 1 ? at : at.subarray(next, (next += basis.columns.length));
-    predictors.push({ name: predictorOf(k).name, basis, offset, coefficients });
+    predictors.push({ name: predictorOf(k).name, basis, blocks, offset, coefficients });
   }
   return predictors;
 }

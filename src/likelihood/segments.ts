@@ -2,6 +2,8 @@ import type { Context } from "../context";
 import type { Chunk } from "../design/model-frame";
 import { addInto } from "../numeric/sums";
 import { BLOCK_ROWS } from "../numeric/workspace";
+import { addByLevel, withBlocksAsOffsets } from "./by-level";
+import { resultSize } from "./fused";
 import { endOf, sumSegment, usedSlots } from "./job";
 import type { Plan } from "./plan";
 import { collect, dismiss, give, hire } from "./team";
@@ -19,14 +21,17 @@ const TEAM_WORK = 2 ** 22;
  */
 export function addChunk(
   totals: Float64Array,
-  plan: Plan,
-  chunk: Chunk,
+  whole: Plan,
+  source: Chunk,
   count: number,
   { threads }: Context,
   onRows: (rows: number) => void,
 ): void {
+  const [inputs, chunk] = withBlocksAsOffsets(whole.inputs, source);
+  const plan = { ...whole, inputs };
   const used = usedSlots(plan);
-  const rowWork = used.numbers.length + 4 * used.codes.length + plan.program.nodes.length / 4;
+  const rowWork =
+    resultSize(plan, 1) - plan.size + used.numbers.length + 4 * used.codes.length + plan.program.nodes.length / 4;
   const segmentRows = BLOCK_ROWS * Math.ceil(Math.max(SEGMENT_WORK, 24 * plan.size) / rowWork / BLOCK_ROWS);
   const segments = Math.ceil(chunk.length / segmentRows);
   const takesTeam = segments > 1 && count * (rowWork + productsOf(plan) / 16) >= TEAM_WORK && hasWorkers(threads);
@@ -38,8 +43,10 @@ export function addChunk(
       if (team) collect(team, done, next >= segments);
       if (next < segments && !(team && give(team, next, segments - next))) done.set(next, sumSegment(job, next));
       for (let part; (part = done.get(added)); done.delete(added++)) {
-        addInto(totals, part);
-        onRows(endOf(job, added) - added * segmentRows);
+        const [from, to] = [added * segmentRows, endOf(job, added)];
+        addInto(totals, part.subarray(0, plan.size));
+        if (part.length > plan.size) addByLevel(totals, plan, chunk, from, to, part.subarray(plan.size));
+        onRows(to - from);
       }
     }
   } finally {
@@ -50,5 +57,5 @@ export function addChunk(
 /** The multiplications that a row adds to the plan's matrices. */
 function productsOf({ reductions, layouts }: Plan): number {
   const dense = (layout?: number): number => (layout === undefined ? 0 : layouts[layout].dense.length);
-  return reductions.reduce((sum, { left, right }) => sum + dense(left) * dense(right), 0);
+  return reductions.reduce((sum, { left, right, by }) => (by ? sum : sum + dense(left) * dense(right)), 0);
 }

@@ -1,6 +1,6 @@
 import { revived, type Program } from "../expr/program";
 import { promptCollection, touchPages } from "../numeric/shared";
-import { totalRows } from "./fused";
+import { resultSize, totalRows } from "./fused";
 import type { Plan } from "./plan";
 import { DONE, FAILED, Tray, type Briefing, type Message, type Segment } from "./tray";
 
@@ -55,8 +55,9 @@ function sumSegment({ tray: index, from, to }: Segment): void {
   let state = FAILED;
   try {
     const inPlace = shared.map((column) => column.subarray(from, to));
-    const chunk = tray.chunk(plan.size, carried, to - from, inPlace);
-    tray.totals(plan.size).set(totalRows(plan, chunk, 0, chunk.length));
+    const size = resultSize(plan, to - from);
+    const chunk = tray.chunk(size, carried, to - from, inPlace);
+    tray.totals(size).set(totalRows(plan, chunk, 0, chunk.length));
     state = DONE;
   } finally {
     Atomics.store(tray.state, 0, state);

@@ -1,6 +1,7 @@
 // Functions of a plain record, because V8 would compile closures, or the methods of a class, anew for every fit.
 import { portable } from "../expr/program";
 import { isShared } from "../numeric/shared";
+import { resultSize } from "./fused";
 import { endOf, sumSegment, type Job } from "./job";
 import { releaseHands, takeHands, type Hand } from "./threads";
 import { DONE, Tray, WAITING, type Briefing, type Message } from "./tray";
@@ -28,7 +29,7 @@ export function hire(job: Job, threads: number | undefined): Team | undefined {
   const shared: Float64Array[] = [];
   for (const slot of used.numbers) if (isShared(chunk.numbers[slot])) shared[slot] = chunk.numbers[slot];
   const carried = { numbers: used.numbers.filter((slot) => !shared[slot]), codes: used.codes };
-  const trayBytes = Tray.bytesFor(plan.size, carried, segmentRows);
+  const trayBytes = Tray.bytesFor(resultSize(plan, segmentRows), carried, segmentRows);
   const { program, ...rest } = plan;
   if (!portable(program) || trayBytes > LARGEST_TRAY) return undefined;
   const briefing = { plan: rest, shared, carried, areNew: shared.some((column) => !seen.has(column)) };
@@ -63,7 +64,7 @@ export function give(team: Team, segment: number, left: number): boolean {
   if (!team.briefed.has(chosen)) brief(team, chosen);
   const tray = chosen.trays.findIndex((candidate) => !isOut(candidate));
   const [from, to] = [segment * job.segmentRows, endOf(job, segment)];
-  chosen.trays[tray].fill(job.plan.size, briefing.carried, job.chunk, from, to);
+  chosen.trays[tray].fill(resultSize(job.plan, to - from), briefing.carried, job.chunk, from, to);
   chosen.trays[tray].segment = segment;
   chosen.worker.postMessage({ kind: "segment", tray, from, to } satisfies Message);
   return true;
@@ -85,7 +86,8 @@ export function collect({ job, briefed }: Team, done: Map<number, Float64Array>,
       if (segment === undefined || (!all && Atomics.load(tray.state, 0) === WAITING)) continue;
       const isDone = awaited(hand, tray) === DONE;
       tray.segment = undefined;
-      done.set(segment, isDone ? tray.totals(job.plan.size).slice() : sumSegment(job, segment));
+      const size = resultSize(job.plan, endOf(job, segment) - segment * job.segmentRows);
+      done.set(segment, isDone ? tray.totals(size).slice() : sumSegment(job, segment));
     }
   }
 }

@@ -1,16 +1,15 @@
 import type { ModelFrame } from "../design/model-frame";
+import { TildefitError } from "../errors";
 import { type Program } from "../expr/program";
-import { combine, type Layout, type Product } from "../likelihood/layout";
+import { cellCount, combine, type Cells, type Layout, type Product } from "../likelihood/layout";
+import type { CodedBlock } from "../likelihood/pass";
 import type { Input } from "../likelihood/plan";
 import { apply } from "./arithmetic";
 import type { Dialect } from "./dialects";
 import { chained, double, product, sql, ZERO, type Sql } from "./fragment";
 import { levelPosition } from "./text";
 import type { Translator } from "./translate";
-import { numberAt, numberConstant, numberOf, numberValue, refusal, type Value } from "./values";
-
-/** The factors that choose one of several columns or totals, and how many levels each has. The first varies fastest. */
-export type Cells = Pick<Product, "factors" | "sizes">;
+import { itemAt, numberAt, numberConstant, numberOf, numberValue, refusal, type Value } from "./values";
 
 /** A strip of a layout, of whose columns each row fills the one for its cell, or a single column with no factors. */
 export interface Band extends Cells {
@@ -18,7 +17,8 @@ export interface Band extends Cells {
   readonly first: number;
 }
 
-const cellCount = ({ sizes }: Cells): number => sizes.reduce((cells, size) => cells * size, 1);
+/** Each effect is a literal in the query, and Trino takes a million characters by default. */
+const MOST_EFFECTS = 10_000;
 
 const total = (terms: readonly Sql[]): Sql => chained("+", terms, ZERO);
 
@@ -107,13 +107,29 @@ export class SqlRow {
     );
   }
 
+  #effect({ factor, times, effects, unknown = NaN }: CodedBlock): Sql {
+    if (effects.length > MOST_EFFECTS) {
+      const { label } = this.frame.factors[factor];
+      throw new TildefitError(
+        "limit",
+        `${label} has ${effects.length} levels, and a query can hold the effects of ${MOST_EFFECTS}. Read the rows into memory or a stream.`,
+      );
+    }
+    const effect = itemAt(this.#dialect, Array.from(effects, double), this.position(factor));
+    return product([
+      sql`COALESCE(${effect}, ${double(unknown)})`,
+      ...(times === undefined ? [] : [this.number(times)]),
+    ]);
+  }
+
   #input(input: Input, layouts: readonly Layout[]): Value {
     if (input.kind === "scalar") return numberConstant(input.value);
     if (input.kind === "slot") return numberValue(this.number(input.slot));
     const bands = this.bands(layouts[input.layout]);
     if (input.kind === "form") return numberValue(this.#form(bands, input.matrix));
     const offset = input.offset === undefined ? [] : [this.number(input.offset)];
-    return numberValue(total([this.#linear(bands, input.coefficients), ...offset]));
+    const effects = input.blocks?.map((block) => this.#effect(block)) ?? [];
+    return numberValue(total([this.#linear(bands, input.coefficients), ...effects, ...offset]));
   }
 
   /** The outputs of a program. */

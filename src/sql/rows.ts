@@ -1,7 +1,7 @@
 import type { Chunk, ModelFrame } from "../design/model-frame";
-import { widthOf } from "../likelihood/layout";
+import type { Cells } from "../likelihood/layout";
 import type { Pass, Rows } from "../likelihood/pass";
-import { planPass, resultsOf, type Plan } from "../likelihood/plan";
+import { planPass, resultsOf, spanOf, type Plan } from "../likelihood/plan";
 import type { Task } from "../task";
 import type { Chosen } from "./census";
 import { anyOf, double, ONE, product, sql, type Sql } from "./fragment";
@@ -12,18 +12,19 @@ import { Count, sumQuery, type Sum } from "./sums";
 import type { Translator } from "./translate";
 
 const UNIT: readonly Band[] = [{ value: ONE, first: 0, factors: [], sizes: [] }];
+const UNGROUPED: Cells = { factors: [], sizes: [] };
 
-/** The column of a band that the rows with these codes fill. */
-function columnOf({ first, factors, sizes }: Band, codes: readonly number[]): number {
-  return first + factors.reduceRight((cell, slot, f) => cell * sizes[f] + codes[slot], 0);
+/** The cell of the rows with these codes. */
+function cellOf({ factors, sizes }: Cells, codes: readonly number[]): number {
+  return factors.reduceRight((cell, slot, f) => cell * sizes[f] + codes[slot], 0);
 }
 
 /** The sums that add up to a plan's `totals`. Of a symmetric matrix they are one triangle. */
 function sumsOf({ program, inputs, layouts, reductions }: Plan, row: SqlRow, totals: Float64Array): Sum[] {
   const outputs = row.run(program, inputs, layouts);
   const bandsOf = (layout?: number): readonly Band[] => (layout === undefined ? UNIT : row.bands(layouts[layout]));
-  return reductions.flatMap(({ left, right, first }, k) => {
-    const width = right === undefined ? 1 : widthOf(layouts[right]);
+  return reductions.flatMap(({ left, right, by = UNGROUPED, first }, k) => {
+    const [height, width] = [spanOf(layouts, left), spanOf(layouts, right)];
     return bandsOf(right).flatMap((b, j) => {
       const weight = product([outputs[k], b.value]);
       return bandsOf(left)
@@ -31,12 +32,13 @@ function sumsOf({ program, inputs, layouts, reductions }: Plan, row: SqlRow, tot
         .map((a): Sum => ({
           column: a.value,
           weight,
-          factors: [...a.factors, ...b.factors],
-          sizes: [...a.sizes, ...b.sizes],
+          factors: [...a.factors, ...b.factors, ...by.factors],
+          sizes: [...a.sizes, ...b.sizes, ...by.sizes],
           add(amount, codes) {
-            const [down, across] = [columnOf(a, codes), columnOf(b, codes)];
-            totals[first + down * width + across] += amount;
-            if (left === right && a !== b) totals[first + across * width + down] += amount;
+            const [down, across] = [a.first + cellOf(a, codes), b.first + cellOf(b, codes)];
+            const corner = first + cellOf(by, codes) * height * width;
+            totals[corner + down * width + across] += amount;
+            if (left === right && a !== b) totals[corner + across * width + down] += amount;
           },
         }));
     });
@@ -61,7 +63,7 @@ export function tableRows(
   function* total(pass: Pass): Task<Float64Array[]> {
     const plan = planPass(pass, frame);
     const row = new SqlRow(frame, translator);
-    const totals = new Float64Array(plan.size);
+    const totals = new Float64Array(plan.fullSize);
     const sums = sumsOf(plan, row, totals);
     for (const { factors } of sums) for (const slot of factors) row.position(slot);
     const gaps = [
@@ -76,7 +78,7 @@ export function tableRows(
     checkCount(all.rows);
     if (broken.rows > 0) throw incomplete();
     if (!known) session.passed("fitting", count);
-    if (plan.layouts.length === 0) results.set(query.statement, result);
+    if (plan.layouts.length === 0 && plan.fullSize === plan.size) results.set(query.statement, result);
     return resultsOf(pass, plan, totals);
   }
 

@@ -1,7 +1,8 @@
+import type { Cells } from "../likelihood/layout";
 import type { Dialect } from "./dialects";
 import { ONE, sql, type Sql } from "./fragment";
 import { subquery } from "./layers";
-import type { Cells, SqlRow } from "./row";
+import type { SqlRow } from "./row";
 import { numberIn } from "./session";
 
 /** The sum of `column * weight` over the rows, for each cell of some factors. */

@@ -1,37 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { binomial, glm, useWorkers } from "tildefit";
 import { simulate, typed } from "../estimate/simulate";
-
-const folder = mkdtempSync(join(tmpdir(), "tildefit-"));
-const script = join(folder, "worker.mjs");
-const bundling = { bundle: true, format: "esm", external: ["node:*"] } as const;
-buildSync({ entryPoints: ["src/node/worker.ts"], ...bundling, outfile: script });
-const workers = [];
-afterAll(async () => {
-  await Promise.all(workers.map((worker) => worker.terminate()));
-  rmSync(folder, { recursive: true });
-});
+import { bundling, folder, listen, segmentsIn, workers } from "./workers";
 
 const data = simulate(8, 200_000, { numbers: 6, levels: 20 });
 const fit = (threads) => glm("binary ~ x1 * g + x2 + x3 + x4 + x5 + x6", { data, family: binomial, threads }).tidy();
-
-/** Starts real workers, and gives what they are told. */
-function listen(threads) {
-  const messages = [];
-  const start = () => {
-    const worker = workers[workers.push(new Worker(script)) - 1];
-    return { postMessage: (message) => worker.postMessage((messages.push(message), message)) };
-  };
-  useWorkers(start, threads);
-  return messages;
-}
-const segmentsIn = (messages) => messages.filter(({ kind }) => kind === "segment").length;
 
 test("the number of threads changes no bit of the result", async () => {
   const messages = listen(3);
