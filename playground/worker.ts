@@ -1,4 +1,3 @@
-import { decodeText } from "../src/data/decode";
 import { plainColumns, takeRows } from "../src/data/frame";
 import { DataFrame, functionNames, parseCsv, run, TildefitError, useWorkers } from "../src/index";
 import { importVariables } from "../src/language/host";
@@ -24,21 +23,21 @@ function previewOf(name: string, frame: DataFrame): Preview {
 }
 
 /** Reads a file, and sends its column names at once, so that they complete even if the script then fails. */
-function textOf(file: File): string {
-  const text = decodeText(new Uint8Array(new FileReaderSync().readAsArrayBuffer(file)));
+function bytesOf(file: File): Uint8Array {
+  const bytes = new Uint8Array(new FileReaderSync().readAsArrayBuffer(file));
   try {
-    send({ kind: "columns", names: parseCsv(text.split("\n", 2).join("\n"), { onWarning: () => undefined }).names });
+    send({ kind: "columns", names: parseCsv(bytes, { onWarning: () => undefined }).names });
   } catch (error) {
     // The script's own reading of the whole file will say what is wrong with it, if anything is.
     if (!(error instanceof TildefitError)) throw error;
   }
-  return text;
+  return bytes;
 }
 
 function execute({ script, files }: Request): void {
-  const read = (path: string): string => {
+  const read = (path: string): Uint8Array => {
     const file = files.find(({ name }) => name === path.split(/[\\/]/).at(-1));
-    if (file) return textOf(file);
+    if (file) return bytesOf(file);
     const hint = didYouMean(
       path,
       files.map(({ name }) => name),

@@ -6,7 +6,7 @@ export type { LabelledMatrix, NamedNumbers } from "./results";
 export type { Stream } from "./data/chunked";
 export type { Column, Factor } from "./data/column";
 export type { ColumnData, Data } from "./data/convert";
-export type { CsvOptions } from "./data/csv/options";
+export type { ColumnClass, CsvOptions } from "./data/csv/options";
 export { parseCsv } from "./data/csv/parse";
 export { formatCsv } from "./data/csv/write";
 export { factor, type FactorOptions } from "./data/factor";

@@ -5,7 +5,7 @@ import type { ContextOptions } from "../context";
 import type { Stream } from "../data/chunked";
 import type { CsvOptions } from "../data/csv/options";
 import { parseCsv } from "../data/csv/parse";
-import { FileDecoder } from "../data/decode";
+import { decodeText } from "../data/decode";
 import type { DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
 import { csvFile, readCsv } from "../node/csv";
@@ -15,7 +15,10 @@ import { parquetFile, readParquet } from "../node/parquet";
 import { toStream } from "../stream/to-stream";
 import { showWarning, watched } from "./terminal";
 
-export interface ReadingFlags extends Pick<CsvOptions, "sep" | "dec" | "dateOrder" | "skip" | "quote" | "encoding"> {
+export interface ReadingFlags extends Pick<
+  CsvOptions,
+  "sep" | "dec" | "dateOrder" | "skip" | "quote" | "encoding" | "colClasses" | "keepTotals"
+> {
   readonly header: boolean;
   readonly na?: readonly string[];
   readonly stream?: boolean;
@@ -33,15 +36,27 @@ export async function withRows<T>(
   flags: ReadingFlags,
   work: (rows: DataFrame | Stream, options: ContextOptions) => Promise<T>,
 ): Promise<T> {
-  const { sep, dec, dateOrder, skip, quote, encoding, header, na } = flags;
+  const { sep, dec, dateOrder, skip, quote, encoding, header, na, colClasses, keepTotals } = flags;
   const onWarning = showWarning;
-  const options = { sep, dec, dateOrder, skip, quote, encoding, header, naStrings: na && ["NA", ...na], onWarning };
+  const options = {
+    sep,
+    dec,
+    dateOrder,
+    skip,
+    quote,
+    encoding,
+    header,
+    colClasses,
+    keepTotals,
+    naStrings: na && ["NA", ...na],
+    onWarning,
+  };
   const [path] = paths;
   if (paths.length > 1 || (flags.stream ?? isLarge(path))) {
     const stream = toStream(paths.map((each) => (isParquet(each) ? parquetFile(each) : csvFile(each, options))))!;
     return watched((watching) => work(stream, { ...watching, onWarning }));
   }
-  if (path === "-") return work(parseCsv(await readStandardInput(encoding), options), { onWarning });
+  if (path === "-") return work(parseCsv(await buffer(process.stdin), options), { onWarning });
   return work(isParquet(path) ? await readParquet(path) : readCsv(path, options), { onWarning });
 }
 
@@ -50,8 +65,8 @@ function isLarge(path: string): boolean {
   return size * (isGzip(path) || isParquet(path) ? TYPICAL_COMPRESSION : 1) > LARGEST_IN_MEMORY;
 }
 
-export async function readStandardInput(encoding?: string): Promise<string> {
-  return new FileDecoder(encoding).decode(await buffer(process.stdin), true);
+export async function readStandardInput(): Promise<string> {
+  return decodeText(await buffer(process.stdin), (message) => showWarning({ code: "file", message }));
 }
 
 /** Refuses, before any long work, an output that has no folder or would replace an input. */

@@ -55,6 +55,12 @@ export function createProgram(): Command {
   return program;
 }
 
+function addClasses(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const pairs = [...text.matchAll(/(.+?)=(\w+)(?:,\s*|$)/gy)];
+  if (pairs.map(([pair]) => pair).join("") !== text) throw new InvalidArgumentError("Write it as column=class.");
+  return { ...earlier, ...Object.fromEntries(pairs.map(([, column, name]) => [column, name])) };
+}
+
 function addReadingFlags(command: Command): void {
   command
     .optionsGroup("Reading files (worked out from the file unless given):")
@@ -62,6 +68,8 @@ function addReadingFlags(command: Command): void {
     .addOption(new Option("--dec <mark>", "the decimal mark").choices([".", ","]))
     .addOption(new Option("--date-order <order>", "how to read 01/02/2024").choices(["dmy", "mdy"]))
     .option("--na <text>", "another cell that means missing (repeatable)", (text, all: string[] = []) => [...all, text])
+    .option("--col-classes <column=class>", "such as plot=character,dose=numeric (repeatable)", addClasses)
+    .option("--keep-totals", "read a row as data even if it holds the sums of the others")
     .option("--skip <lines>", "lines to pass over before the header", toNumber)
     .option("--quote <character>", "the quote character, or '' for none")
     .option("--encoding <name>", "such as utf-8 or windows-1252")

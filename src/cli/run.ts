@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, parse, resolve } from "node:path";
 import type { Files } from "../language/session";
-import { readText, writeAtomically } from "../node/files";
+import { readBytes, readText, withFile, writeAtomically } from "../node/files";
 import { run } from "../node/main";
 import { checkOutput, readStandardInput } from "./input";
 import { loadPlotting, savePlots } from "./pictures";
@@ -12,7 +12,8 @@ export function filesFrom(fallback: string): Files {
   return {
     read(path) {
       const beside = resolve(fallback, path);
-      return readText(!existsSync(path) && existsSync(beside) ? beside : path);
+      const found = !existsSync(path) && existsSync(beside) ? beside : path;
+      return withFile(found, () => readBytes(found));
     },
     write: writeAtomically,
   };
@@ -21,7 +22,7 @@ export function filesFrom(fallback: string): Files {
 export async function runCommand(path: string, flags: { json?: boolean; report?: string }): Promise<void> {
   checkOutput(flags.report, [path]);
   const plotting = flags.report === undefined ? undefined : await loadPlotting();
-  const script = path === "-" ? await readStandardInput() : readText(path);
+  const script = path === "-" ? await readStandardInput() : readText(path, showWarning);
   const options = { files: filesFrom(dirname(path)), onWarning: showWarning, onOutput: flags.json ? undefined : print };
   const result = run(script, {}, options);
   if (flags.json) print(jsonLine(result.value));

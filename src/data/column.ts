@@ -14,6 +14,8 @@ export interface NumberColumn extends Labelled {
   readonly type?: "integer" | "date";
   /** The array is the caller's, who may change it later: whoever keeps it copies it. */
   readonly borrowed?: boolean;
+  /** Why it must not be used as a category, such as a file that has both 1.1 and 1.10. */
+  readonly doubtAsLabels?: string;
 }
 
 /** 0, 1, or `NaN` for missing. */

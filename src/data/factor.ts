@@ -29,6 +29,7 @@ export function sortLevels(levels: Iterable<string>): string[] {
 export function factor(values: ColumnData, options: FactorOptions = {}): Factor {
   checkOptions("factor", options, ["levels", "labels", "ordered"]);
   const column = toVector(values, "values");
+  checkAsLabels(column);
   const { codes, levels: found } = encode(column);
   const levels = options.levels === undefined ? usedLevels(column, codes, found) : texts(options.levels, "levels");
   const positions = new Map(levels.map((level, position) => [level, position]));
@@ -44,6 +45,12 @@ export function factor(values: ColumnData, options: FactorOptions = {}): Factor 
   const ordered = options.ordered ?? (column.kind === "factor" && column.ordered);
   const names = column.names && { names: column.names };
   return { kind: "factor", codes: recoded, levels: [...merged.keys()], ordered, ...names };
+}
+
+/** Refuses numbers that would merge labels which their file kept apart. */
+export function checkAsLabels<T extends Column>(column: T): T {
+  if (column.kind === "number" && column.doubtAsLabels) throw new TildefitError("bad-data", column.doubtAsLabels);
+  return column;
 }
 
 /** The distinct values in the order met, and each row's position among them. */

@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { TildefitError } from "../errors";
+import { TildefitError, type Warning } from "../errors";
 import { didYouMean } from "../suggest";
 import { cellAt, takeFromColumn, type Cell, type Column } from "./column";
 import { cellText } from "./number-text";
@@ -73,6 +73,14 @@ export interface FrameOrigin {
   readonly rowNames?: readonly string[];
   /** It was read from a file, so a column may be found in another letter case. */
   readonly fromFile?: boolean;
+  /** What was said when the file was read. Every model of these rows keeps it. */
+  readonly warnings?: readonly Warning[];
+}
+
+/** What a frame made from others inherits from their files. */
+export function fileOriginOf(...frames: readonly DataFrame[]): FrameOrigin {
+  const warnings = [...new Set(frames.flatMap(({ origin }) => origin.warnings ?? []))];
+  return { fromFile: frames.some(({ origin }) => origin.fromFile), warnings };
 }
 
 interface PlainColumn {
@@ -102,7 +110,7 @@ export function findColumn(frame: DataFrame, name: string, context: Context): Co
  * The position of a column's name, or -1. Give `fileContext` for the names of a file, which are also found, with a
  * warning, in another letter case or by the dotted name that R's `read.csv` would give them.
  */
-export function findName(names: readonly string[], name: string, fileContext?: Context): number {
+export function findName(names: readonly string[], name: string, fileContext?: Pick<Context, "warn">): number {
   const exact = names.indexOf(name);
   if (exact >= 0) {
     const again = names.indexOf(name, exact + 1);

@@ -2,7 +2,7 @@ import type { Cell } from "./column";
 
 /** R's `as.character` of a number: up to 15 significant digits, in fixed notation unless scientific is shorter. */
 export function numberText(x: number): string {
-  if (Number.isInteger(x) && Math.abs(x) < 1e15 && (x % 1e5 !== 0 || x === 0)) return String(x);
+  if (Number.isSafeInteger(x) && (x % 1e5 !== 0 || x === 0)) return String(x);
   if (!Number.isFinite(x)) return Number.isNaN(x) ? "NA" : x > 0 ? "Inf" : "-Inf";
   const [padded, power] = x.toExponential(14).split("e");
   const mantissa = padded.replace(/\.?0+$/, "");

@@ -14,17 +14,28 @@ export interface Trimmed {
   convert(chunk: Chunk): Chunk;
 }
 
-function warnOfLetterCase({ label, levels }: FactorSlot, context: Context): void {
+/** A level without what differs between typists: letter case and width, full stops, and spaces or invisible characters. */
+function plainLevel(level: string): string {
+  const narrow = level.normalize("NFKC").toLowerCase();
+  return narrow
+    .replace(/\.(?!\d)|。|\p{Cf}/gu, "")
+    .replace(/\s+/g, " ")
+    .trim();
+}
+
+function warnOfLookalikes({ label, levels }: FactorSlot, context: Context): void {
   const seen = new Map<string, string>();
   for (const level of levels) {
-    const twin = seen.get(level.toLowerCase());
+    const plain = plainLevel(level);
+    const twin = seen.get(plain);
     if (twin !== undefined) {
-      return context.warn(
-        "levels",
-        `The levels "${twin}" and "${level}" of ${label} differ only in letter case. tolower() would merge them.`,
-      );
+      const difference =
+        twin.toLowerCase() === level.toLowerCase()
+          ? "letter case. tolower() would merge them"
+          : "full stops, spaces or the form of their letters. Spell them alike if they are one level";
+      return context.warn("levels", `The levels "${twin}" and "${level}" of ${label} differ only in ${difference}.`);
     }
-    seen.set(level.toLowerCase(), level);
+    seen.set(plain, level);
   }
 }
 
@@ -32,7 +43,7 @@ function warnOfLetterCase({ label, levels }: FactorSlot, context: Context): void
 function failureLevel(response: FactorSlot, counts: Float64Array, context: Context): string {
   const levels = response.levels.filter((_, code) => counts[code] > 0);
   const [failure] = levels.length > 1 ? levels : response.levels;
-  warnOfLetterCase({ ...response, levels }, context);
+  warnOfLookalikes({ ...response, levels }, context);
   if (levels.length > 2) {
     context.warn(
       "response",
@@ -59,7 +70,7 @@ export function trimLevels(
   const factors = predictors.map((factor, slot) =>
     tables[slot] ? { ...factor, levels: factor.levels.filter((_, code) => counts[slot][code] > 0) } : factor,
   );
-  for (const factor of factors) warnOfLetterCase(factor, context);
+  for (const factor of factors) warnOfLookalikes(factor, context);
   const variables = draft.variables.map((variable): Variable => {
     if (variable.kind === "number" || typeof variable.coding === "string" || !tables[variable.slot]) return variable;
     context.warn("levels", `Some levels of ${variable.label} have no rows, so treatment contrasts replace its own.`);

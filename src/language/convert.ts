@@ -1,6 +1,6 @@
 import type { Context } from "../context";
 import { lengthOf, type Column, type MatrixColumn } from "../data/column";
-import { DataFrame, plainColumns, takeRows, type FrameOrigin } from "../data/frame";
+import { DataFrame, fileOriginOf, plainColumns, takeRows, type FrameOrigin } from "../data/frame";
 import { TildefitError } from "../errors";
 import { callVectorFunction } from "../expr/evaluate";
 import { asNumbers, flatten, splitColumns } from "../expr/functions/coerce";
@@ -116,7 +116,7 @@ export function selectRows(frame: DataFrame, rows: Int32Array): DataFrame {
   const areDistinct = checked === rows.length;
   let names: string[] | undefined;
   const origin = {
-    fromFile: frame.origin.fromFile,
+    ...fileOriginOf(frame),
     get rowNames(): string[] {
       return (names ??= areDistinct ? Array.from(rows, nameOf) : makeUnique(Array.from(rows, nameOf)));
     },

@@ -1,6 +1,6 @@
 import type { Context } from "../context";
 import { lengthOf, type Column, type Factor, type MatrixColumn } from "../data/column";
-import { DataFrame, takeRows } from "../data/frame";
+import { DataFrame, fileOriginOf, takeRows } from "../data/frame";
 import { TildefitError } from "../errors";
 import { asTexts, shapedLike } from "../expr/functions/coerce";
 import {
@@ -199,7 +199,7 @@ function replaceCells(frame: DataFrame, first: Index, second: Index, value: Bare
     { length: rowCount },
     (_, row) => oldNames[row] ?? addedRows[row - frame.rowCount] ?? `${row + 1}`,
   );
-  return new DataFrame(names, columns, rowCount, { fromFile: frame.origin.fromFile, rowNames });
+  return new DataFrame(names, columns, rowCount, { ...fileOriginOf(frame), rowNames });
 }
 
 /** What goes into each of the columns that an assignment chose. */

@@ -8,7 +8,8 @@ import type { Value } from "./value";
 
 /** A host's grant of files to a script. The host decides what each path means, and may refuse it by throwing. */
 export interface Files {
-  read(path: string): string;
+  /** Text, or bytes, whose encoding is then worked out or named by the script. */
+  read(path: string): string | Uint8Array;
   write?(path: string, text: string): void;
 }
 

@@ -127,7 +127,7 @@ export function fitRequest<F extends Fit>(
   work: (training: Training, labels: Labels, context: Context) => Task<F>,
 ): Task<Fitted<F>> {
   const { kind, call, formula, dataset } = request;
-  const warnings: Warning[] = [];
+  const warnings: Warning[] = dataset.kind === "frame" ? [...(dataset.origin.warnings ?? [])] : [];
   const labels = { kind, call, formula: formulaText(formula), warnings };
   const context = keepingWarnings(outer, warnings);
   const origin = { dataset, spec };

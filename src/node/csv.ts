@@ -4,8 +4,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import type { Stream } from "../data/chunked";
 import { checkCsvOptions, type CsvOptions } from "../data/csv/options";
-import { frameOfCsv } from "../data/csv/parse";
-import { FileDecoder } from "../data/decode";
+import { parseCsv } from "../data/csv/parse";
 import type { DataFrame } from "../data/frame";
 import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
@@ -19,15 +18,7 @@ const PIECE_BYTES = 1 << 16;
 export function readCsv(path: Path, options: CsvOptions = {}): DataFrame {
   checkCsvOptions("readCsv", options);
   const name = pathText("readCsv", path);
-  return withFile(name, () => frameOfCsv(piecesOf(readBytes(name), options.encoding), options));
-}
-
-/** In pieces, since a file can be longer than the longest string. */
-function* piecesOf(bytes: Uint8Array, encoding?: string): Generator<string> {
-  const decoder = new FileDecoder(encoding);
-  for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
-    yield decoder.decode(bytes.subarray(start, start + PIECE_BYTES), start + PIECE_BYTES >= bytes.length);
-  }
+  return withFile(name, () => parseCsv(readBytes(name), options));
 }
 
 /**

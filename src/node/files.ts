@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
+import { createContext, type ContextOptions } from "../context";
 import { describe } from "../data/cells";
 import { decodeText } from "../data/decode";
 import { inFile } from "../data/in-file";
@@ -32,8 +33,9 @@ export function readBytes(path: string): Uint8Array {
   return isGzip(path) ? gunzipSync(bytes) : bytes;
 }
 
-export function readText(path: string): string {
-  return withFile(path, () => decodeText(readBytes(path)));
+export function readText(path: string, onWarning?: ContextOptions["onWarning"]): string {
+  const { warn } = createContext({ onWarning });
+  return withFile(path, () => decodeText(readBytes(path), (message) => warn("file", `${path}: ${message}`)));
 }
 
 /** Writes beside the file and then renames, so that a failure never leaves half a file in place of a good one. */

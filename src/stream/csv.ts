@@ -1,8 +1,8 @@
 import type { Context } from "../context";
 import { joinColumns, type ValueColumn } from "../data/column";
-import type { CsvOptions } from "../data/csv/options";
-import { CsvReader, type Block } from "../data/csv/reader";
+import { CsvReader, withoutRows, type Block } from "../data/csv/reader";
 import { Survey, type Format } from "../data/csv/survey";
+import { Ends, TotalsSearch } from "../data/csv/totals";
 import { FileDecoder } from "../data/decode";
 import { findName, unknownColumn } from "../data/frame";
 import { inFile } from "../data/in-file";
@@ -14,12 +14,34 @@ import { Spill } from "./spill";
 /** Cells in a chunk: enough to make each read worth its call, and few enough to stay in cache. */
 const CHUNK_CELLS = 1 << 18;
 
+const ignore = (): void => undefined;
+
 /** Parses the files once, and keeps the columns that are asked for in a store, from which every pass reads. */
 export async function readCsvFiles(files: readonly CsvFile[], context: Context): Promise<Reading> {
   const states = await Promise.all(files.map((file) => file.state()));
   const totalBytes = states.reduce((sum, { size }) => sum + size, 0);
   const { layout } = await firstBlock(files[0]);
   let spill: Spill | undefined;
+  /** The rows of totals in each file that has been read to its end. */
+  const totals = new Map<CsvFile, ReadonlySet<number>>();
+  const warnOf = (file: CsvFile) => (message: string) => {
+    if (!totals.has(file)) context.warn("file", files.length > 1 ? `${file.name}: ${message}` : message);
+  };
+
+  /** Whether the file has rows of totals. */
+  async function findTotals(file: CsvFile, ends: Ends): Promise<boolean> {
+    let search = ends.search();
+    if (!search) {
+      search = new TotalsSearch(file.options);
+      for await (const block of blocksOf(file, ignore, ignore)) {
+        search.add(block);
+        context.tick();
+      }
+    }
+    const rows = search.conclude(warnOf(file));
+    totals.set(file, rows);
+    return rows.size > 0;
+  }
 
   async function checkUnchanged(): Promise<void> {
     for (const [index, file] of files.entries()) {
@@ -29,13 +51,15 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
     }
   }
 
-  /** Parses all rows. Without `settled` formats it converts by the cells so far, and gives the formats if that misled it. */
-  async function parse(columns: readonly string[], settled?: readonly Format[]): Promise<Format[] | undefined> {
+  /** Parses all rows. Without `settled` formats it converts by the cells so far, and starts again if that misled it. */
+  async function parse(columns: readonly string[], settled?: readonly Format[]): Promise<void> {
     await spill?.remove();
     const kept = (spill = new Spill(await files[0].store(), columns));
-    const surveys = columns.map((name) => new Survey(name, layout, files[0].options));
+    const surveys = columns.map(
+      (name) => new Survey(name, layout.classes[layout.names.indexOf(name)], layout, files[0].options),
+    );
     const assumed: string[] = [];
-    let misled = false;
+    let [misled, hadTotals] = [false, false];
     let parts: ValueColumn[][] = [];
     let [rows, spilled, bytes] = [0, 0, 0];
     const flush = async (): Promise<void> => {
@@ -46,13 +70,15 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
       [parts, spilled] = [[], rows];
     };
     for (const file of files) {
-      const warn: CsvOptions["onWarning"] = ({ code, message }) => !settled && context.warn(code, message);
+      const ends = new Ends(file.options);
       let positions: number[] | undefined;
-      for await (const block of blocksOf(file, warn, (count) => (bytes += count))) {
+      for await (const whole of blocksOf(file, warnOf(file), (count) => (bytes += count))) {
+        ends.add(whole);
+        const block = withoutRows(whole, totals.get(file) ?? new Set());
         positions ??= columns.map((name) => positionOf(name, block, file, context));
         const place = placeIn(files.length > 1 ? ` of ${file.name}` : "", block.lineOf);
         const converted = positions.map((position, index) => {
-          const cells = block.rows.map((row) => row[position]);
+          const cells = block.cells(position);
           surveys[index].add(cells, place);
           const format = settled?.[index] ?? surveys[index].format();
           const way = !settled && surveys[index].isEmpty ? "missing" : wayOfReading(format);
@@ -63,26 +89,24 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
           return column;
         });
         if (!misled) parts.push(converted);
-        rows += block.rows.length;
+        rows += block.rowCount;
         if (!misled && (rows - spilled) * Math.max(1, columns.length) >= CHUNK_CELLS) await flush();
         context.tick({ stage: "reading", pass: 1, rows, fraction: Math.min(1, bytes / totalBytes) });
       }
+      if (!totals.has(file) && (await findTotals(file, ends))) hadTotals = true;
     }
-    if (!misled && rows > spilled) await flush();
+    if (hadTotals) return parse(columns);
     const formats = surveys.map((survey) => survey.format());
+    if (misled) return parse(columns, formats);
+    if (rows > spilled) await flush();
     kept.kinds = surveys.map((survey, index) => survey.convert([], formats[index]));
-    return misled ? formats : undefined;
   }
 
   return {
     names: layout.names,
     fromFile: true,
     async prepare(columns) {
-      if (!spill?.holds(columns)) {
-        const wanted = [...new Set([...(spill?.names ?? []), ...columns])];
-        const formats = await parse(wanted);
-        if (formats) await parse(wanted, formats);
-      }
+      if (!spill?.holds(columns)) await parse([...new Set([...(spill?.names ?? []), ...columns])]);
       await checkUnchanged();
     },
     portions: (columns) => spill!.portions(columns),
@@ -92,11 +116,11 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
 
 async function* blocksOf(
   file: CsvFile,
-  onWarning: CsvOptions["onWarning"],
+  warn: (message: string) => void,
   onBytes: (count: number) => void,
 ): AsyncGenerator<Block> {
-  const reader = new CsvReader({ ...file.options, onWarning });
-  const decoder = new FileDecoder(file.options.encoding);
+  const reader = new CsvReader(file.options, warn);
+  const decoder = new FileDecoder(file.options.encoding, warn);
   try {
     for await (const bytes of file.bytes(onBytes)) yield* reader.read(decoder.decode(bytes, false), false);
     yield* reader.read(decoder.decode(new Uint8Array(), true), true);
@@ -106,7 +130,6 @@ async function* blocksOf(
 }
 
 async function firstBlock(file: CsvFile): Promise<Block> {
-  const ignore = (): void => undefined;
   const blocks = blocksOf(file, ignore, ignore);
   const { value } = await blocks.next();
   await blocks.return(undefined);

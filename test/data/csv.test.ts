@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { createContext } from "../../src/context";
 import { toFrame } from "../../src/data/convert";
 import type { CsvOptions } from "../../src/data/csv/options";
-import { frameOfCsv, parseCsv } from "../../src/data/csv/parse";
+import { parseCsv } from "../../src/data/csv/parse";
 import { formatCsv } from "../../src/data/csv/write";
 import { decodeText } from "../../src/data/decode";
 import { findColumn } from "../../src/data/frame";
@@ -96,7 +96,7 @@ describe("files as people save them", () => {
     ["UTF-16BE", (text: string) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
   ])("decodes %s, also when the first accent comes late", (_, encode) => {
     for (const text of [`${CLEAN}4,1,5 €\n`, `y,load,city\n${"1,2,Bern\n".repeat(30_000)}3,4,Zürich\n`]) {
-      expect(decodeText(encode(text)) === text).toBe(true);
+      expect(decodeText(encode(text), () => undefined) === text).toBe(true);
     }
   });
 });
@@ -134,15 +134,13 @@ describe("ambiguous files", () => {
     expect(() => frame.get("a")).toThrow(/Columns 1 and 3.*"a"/);
   });
 
-  it("warns of a row of totals", () => {
-    const warnings: Warning[] = [];
-    parseCsv("city,x\nBern,1\nChur,2\nTotal,3", { onWarning: (warning) => warnings.push(warning) });
-    expect(warnings).toEqual([{ code: "file", message: expect.stringContaining("Total") }]);
-  });
-
   it.each([
     ["a,b,c\n1,2,3\n4,5\n6,7,8", /Line 3.*2 cells.*"c"/],
     ["a,b\n1,2\n3,4,5\n6,7", /Line 3.*3 cells.*"5"/],
+    ["x,y\n1,2\n3,4,5,6\n7,8", /Line 3.*4 cells/],
+    ["x,y\n1,2\n3,4,5,6", /Line 3.*4 cells/],
+    ["name,city\nAnn,Bern\nBob,Chur,GR\nCem,Sion", /Line 3.*3 cells/],
+    ["Title\nname,city\nBob,Chur,GR\nCem,Sion", /Line 3.*3 cells/],
     ['a,b\n1,x\n2,"y\n3,z', /Line 3 has a quote/],
     ['a,b\n1,"x"\n2,"y\n3,"z"\n4,"w"', /Line 3 has a quote/],
     ["\n \n", /no header/],
@@ -169,7 +167,7 @@ describe("properties", () => {
   });
 
   it("reads back the text that it writes", () => {
-    const word = fc.string({ unit: fc.constantFrom(...'ab,;" \né') }).map((text) => `a${text}b`);
+    const word = fc.string({ unit: fc.constantFrom(...'ab,;" \né') }).map((text) => `${text}b`.trim());
     fc.assert(
       fc.property(fc.array(word, { minLength: 1 }), (text) => {
         const frame = toFrame({ text, row: text.map((_, row) => row) });
@@ -195,7 +193,7 @@ describe("properties", () => {
   it("does not depend on where the pieces of a text end", () => {
     const notes = Array.from({ length: 9000 }, (_, row) => `first "${row}"\nsecond,\nthird`);
     const text = formatCsv(toFrame({ notes, row: notes.map((_, row) => row) })).replaceAll("\n", "\r\n");
-    const frame = frameOfCsv(text.match(/[^]{1,977}/g)!, {});
+    const frame = parseCsv(Buffer.from(text));
     expect(frame.get("notes")).toEqual(notes);
     expect(() => parseCsv(`${text}1,2,3`)).toThrow(/Line 27002/);
   });

@@ -45,7 +45,7 @@ describe("CSV streams", () => {
   it.each([
     ["a path", () => csvFile(big)],
     ["gzip", () => csvFile(save("big.csv.gz", gzipSync(BIG)))],
-    ["Windows-1252", () => csvFile(save("latin.csv", Buffer.from(BIG, "latin1")))],
+    ["Windows-1252", () => csvFile(save("latin.csv", Buffer.from(BIG, "latin1")), { encoding: "latin1" })],
     ["a File", () => new File([BIG], "big.csv")],
     ["a gzipped File", () => new File([gzipSync(BIG)], "big.csv.gz")],
   ])("give the rows of the whole file from %s", async (_, source) => {

@@ -1,6 +1,6 @@
 import { TildefitError } from "../../errors";
 import { findName, unknownColumn } from "../frame";
-import type { CsvOptions } from "./options";
+import type { ColumnClass, CsvOptions } from "./options";
 import { offsetAfterLines, splitRecords, type Dialect } from "./records";
 import { numberShape } from "./shapes";
 
@@ -13,6 +13,8 @@ export interface Layout extends Dialect {
   readonly names: readonly string[];
   /** The cell of a row that holds each named column. */
   readonly positions: readonly number[];
+  /** The class that the options give each named column. */
+  readonly classes: readonly (ColumnClass | undefined)[];
   readonly rowNamesAt?: number;
   /** The decimal mark that the first rows show beyond doubt. */
   readonly mark?: "." | ",";
@@ -55,12 +57,15 @@ export function findLayout(start: string, options: CsvOptions, warn: (message: s
   const allNames = used.map((position) => titles[position] || `V${position + 1}`);
   const { rowNames = headed && used[0] === 0 && titles[0] === "" && 1 } = options;
   const rowNamesIndex = rowNames === false ? -1 : indexOfRowNames(rowNames, allNames);
+  const classes = classesOf(allNames, options.colClasses, warn);
+  const isColumn = (_: unknown, index: number): boolean => index !== rowNamesIndex && classes[index] !== "NULL";
   return {
     ...dialect,
     linesAbove: headerLine,
     width: (used.at(-1) ?? -1) + 1,
-    names: allNames.filter((_, index) => index !== rowNamesIndex),
-    positions: used.filter((_, index) => index !== rowNamesIndex),
+    names: allNames.filter(isColumn),
+    positions: used.filter(isColumn),
+    classes: classes.filter(isColumn),
     rowNamesAt: used[rowNamesIndex],
     mark: findMark(body),
   };
@@ -93,7 +98,8 @@ function findSeparator(sample: string): string {
 
 /** The header is the first of the fullest rows, unless that is data under a header that leaves a column unnamed. */
 function findHeader(rows: readonly string[][]): number {
-  const counts = rows.map(filled);
+  const isRagged = raggedAmong(rows);
+  const counts = rows.map((row, index) => (isRagged(index) ? 0 : filled(row)));
   const firstFullest = (among: number[]): number => among.indexOf(Math.max(...among));
   const fullest = firstFullest(counts);
   if (fullest === 0) return 0;
@@ -101,6 +107,38 @@ function findHeader(rows: readonly string[][]): number {
   const oneShort = counts[above] === counts[fullest] - 1;
   if (hasNumber(rows[fullest])) return oneShort || counts[above] > counts[fullest] / 2 ? above : fullest;
   return oneShort && (counts[above] > 1 || rows[above][0] === "") && !rows.some(hasNumber) ? above : fullest;
+}
+
+/** A row is no header if it is too long for the rows around it. */
+function raggedAmong(rows: readonly string[][]): (index: number) => boolean {
+  const lengths = rows.map(({ length }) => length);
+  const tally = (length: number): number => lengths.filter((other) => other === length).length;
+  const [usual] = [...new Set(lengths)].sort((a, b) => tally(b) - tally(a) || b - a);
+  const [first, last] = [lengths.indexOf(usual), lengths.lastIndexOf(usual)];
+  return (index) => extent(rows[index]) > usual && index > first && (index < last || index === rows.length - 1);
+}
+
+/** As in R, a list of classes is repeated to the number of columns, among which is that of the row names. */
+function classesOf(
+  names: readonly string[],
+  given: CsvOptions["colClasses"] = {},
+  warn: (message: string) => void,
+): Layout["classes"] {
+  if (typeof given === "string") return names.map(() => given);
+  if (Array.isArray(given)) {
+    if (given.length <= names.length) return names.map((_, index) => given[index % given.length] ?? undefined);
+    throw new TildefitError(
+      "bad-argument",
+      `colClasses has ${given.length} classes, but the file has ${names.length} columns.`,
+    );
+  }
+  const classes = names.map((): ColumnClass | undefined => undefined);
+  for (const [name, columnClass] of Object.entries(given)) {
+    const index = findName(names, name, { warn: (_, message) => warn(message) });
+    if (index < 0) throw unknownColumn(name, names);
+    classes[index] = columnClass ?? undefined;
+  }
+  return classes;
 }
 
 /** R's `write.table` gives the row names no cell in the header. */

@@ -2,6 +2,11 @@ import type { Warning } from "../../errors";
 import { TildefitError } from "../../errors";
 import { checkChoice, checkOptions } from "../../suggest";
 
+const COLUMN_CLASSES = ["character", "factor", "numeric", "integer", "logical", "Date", "POSIXct", "NULL"] as const;
+
+/** What a column holds, by R's name for it. `"NULL"` leaves the column out. */
+export type ColumnClass = (typeof COLUMN_CLASSES)[number];
+
 /** How to read a CSV. What is left out is worked out from the text. */
 export interface CsvOptions {
   /** What separates cells. `""` means any run of spaces and tabs. */
@@ -22,6 +27,10 @@ export interface CsvOptions {
   readonly comment?: string;
   /** The column of row names, by name or by position from 1, or `false` for none. The default is an unnamed first column. */
   readonly rowNames?: number | string | false;
+  /** One class for all columns, one for each in order (`null` to work it out), or classes by the columns' names. */
+  readonly colClasses?: ColumnClass | readonly (ColumnClass | null)[] | Readonly<Record<string, ColumnClass>>;
+  /** Reads a row as data even if it holds the sums of the others. */
+  readonly keepTotals?: boolean;
   /** Makes factors of text columns. A model treats the two alike. */
   readonly stringsAsFactors?: boolean;
   /** A file's encoding, such as `"windows-1252"`. */
@@ -43,6 +52,12 @@ const RULES: readonly [keyof CsvOptions, string, (value: unknown) => boolean][] 
   ["naStrings", "an array of text", (value) => Array.isArray(value) && value.every(isText)],
   ["rowNames", "a column's name or position, or false", (value) => value === false || isText(value) || isCount(value)],
   ["stringsAsFactors", "true or false", (value) => typeof value === "boolean"],
+  ["keepTotals", "true or false", (value) => typeof value === "boolean"],
+  [
+    "colClasses",
+    "a class, or an array or object of classes",
+    (value) => isText(value) || (typeof value === "object" && value !== null),
+  ],
   ["onWarning", "a function", (value) => typeof value === "function"],
 ];
 
@@ -53,5 +68,9 @@ export function checkCsvOptions(owner: string, options: CsvOptions): void {
   for (const [name, wanted, holds] of RULES) {
     if (options[name] === undefined || holds(options[name])) continue;
     throw new TildefitError("bad-argument", `The option ${name} of ${owner}() must be ${wanted}.`);
+  }
+  const { colClasses = [] } = options;
+  for (const given of typeof colClasses === "string" ? [colClasses] : Object.values(colClasses)) {
+    if (given !== null) checkChoice("colClasses", given, COLUMN_CLASSES);
   }
 }

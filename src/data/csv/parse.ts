@@ -1,63 +1,66 @@
-import { TildefitError } from "../../errors";
+import { createContext, keepingWarnings } from "../../context";
+import { TildefitError, type Warning } from "../../errors";
 import { describe } from "../cells";
 import { joinColumns, type Column } from "../column";
+import { FileDecoder } from "../decode";
 import { factor } from "../factor";
 import { DataFrame } from "../frame";
-import type { Layout } from "./layout";
 import { checkCsvOptions, type CsvOptions } from "./options";
-import { CsvReader } from "./reader";
+import { CsvReader, withoutRows, type Block } from "./reader";
 import { Survey } from "./survey";
+import { Ends, TotalsSearch } from "./totals";
 
-/** A block's cells with each column joined into one string, which takes a fraction of the memory. */
-interface PackedBlock {
-  readonly columns: readonly string[];
-  readonly lineOf: (row: number) => number;
-}
-
-/** The reader removes this character from the text. */
-const JOINT = "\0";
+const PIECE_BYTES = 1 << 16;
 
 /**
- * Reads CSV text as people save it: with any common separator, decimal mark and line end, a title above the header, and
+ * Reads a CSV as people save it: with any common separator, decimal mark and line end, a title above the header, and
  * blank rows. A column is typed when it is first used, and one that is ambiguous stops only a model that uses it.
  */
-export function parseCsv(text: string, options: CsvOptions = {}): DataFrame {
-  if (typeof text !== "string") {
-    throw new TildefitError("bad-argument", `parseCsv() takes the text of a CSV, not ${describe(text)}.`);
+export function parseCsv(content: string | Uint8Array, options: CsvOptions = {}): DataFrame {
+  if (typeof content !== "string" && !ArrayBuffer.isView(content)) {
+    throw new TildefitError("bad-argument", `parseCsv() takes the text or bytes of a CSV, not ${describe(content)}.`);
   }
   checkCsvOptions("parseCsv", options);
-  return frameOfCsv([text], options);
+  const warnings: Warning[] = [];
+  const context = keepingWarnings(createContext({ onWarning: options.onWarning }), warnings);
+  const warn = (message: string): void => context.warn("file", message);
+  const blocks = withoutTotals([...blocksOf(content, options, warn)], options, warn);
+  const { layout } = blocks[0];
+
+  const columns = layout.positions.map((position, index) => (): Column => {
+    const survey = new Survey(layout.names[index], layout.classes[index], layout, options);
+    for (const block of blocks) survey.add(block.cells(position), (row) => `line ${block.lineOf(row)}`);
+    const format = survey.format();
+    const column = joinColumns(blocks.map((block) => survey.convert(block.cells(position), format)));
+    const isFactor = layout.classes[index] ? layout.classes[index] === "factor" : options.stringsAsFactors;
+    return isFactor && column.kind === "text" && !column.doubt ? factor(column) : column;
+  });
+  const { rowNamesAt } = layout;
+  const rowNames = rowNamesAt === undefined ? [] : blocks.flatMap((block) => block.cells(rowNamesAt));
+  const numbered = rowNames.every((name, row) => name === String(row + 1));
+  const rowCount = blocks.reduce((sum, block) => sum + block.rowCount, 0);
+  return new DataFrame(layout.names, columns, rowCount, { fromFile: true, warnings, ...(!numbered && { rowNames }) });
 }
 
-/** Reads a CSV whose text comes in pieces. */
-export function frameOfCsv(pieces: Iterable<string>, options: CsvOptions): DataFrame {
-  const reader = new CsvReader(options);
-  const blocks: PackedBlock[] = [];
-  const rowNames: string[] = [];
-  let rowCount = 0;
-  let layout!: Layout;
-  const read = (piece: string, last: boolean): void => {
-    for (const block of reader.read(piece, last)) {
-      const { rows, lineOf } = block;
-      const { positions, rowNamesAt } = (layout = block.layout);
-      if (rows.length === 0) continue;
-      blocks.push({ columns: positions.map((position) => rows.map((row) => row[position]).join(JOINT)), lineOf });
-      if (rowNamesAt !== undefined) for (const row of rows) rowNames.push(row[rowNamesAt]);
-      rowCount += rows.length;
-    }
-  };
-  for (const piece of pieces) read(piece, false);
-  read("", true);
+/** Bytes go in pieces, since a file can be longer than the longest string. */
+function* blocksOf(
+  content: string | Uint8Array,
+  options: CsvOptions,
+  warn: (message: string) => void,
+): Generator<Block> {
+  const reader = new CsvReader(options, warn);
+  if (typeof content === "string") return yield* reader.read(content, true);
+  const decoder = new FileDecoder(options.encoding, warn);
+  for (let start = 0; start < content.length; start += PIECE_BYTES) {
+    yield* reader.read(decoder.decode(content.subarray(start, start + PIECE_BYTES), false), false);
+  }
+  yield* reader.read(decoder.decode(new Uint8Array(), true), true);
+}
 
-  const columns = layout.names.map((name, index) => (): Column => {
-    const survey = new Survey(name, layout, options);
-    const cellsOf = (block: PackedBlock): string[] => block.columns[index].split(JOINT);
-    for (const block of blocks) survey.add(cellsOf(block), (row) => `line ${block.lineOf(row)}`);
-    const format = survey.format();
-    const parts = blocks.map((block) => survey.convert(cellsOf(block), format));
-    const column = parts.length ? joinColumns(parts) : survey.convert([], format);
-    return options.stringsAsFactors && column.kind === "text" && !column.doubt ? factor(column) : column;
-  });
-  const numbered = rowNames.every((name, row) => name === String(row + 1));
-  return new DataFrame(layout.names, columns, rowCount, { fromFile: true, ...(!numbered && { rowNames }) });
+function withoutTotals(blocks: readonly Block[], options: CsvOptions, warn: (message: string) => void): Block[] {
+  const ends = new Ends(options);
+  for (const block of blocks) ends.add(block);
+  const search = ends.search() ?? blocks.reduce((all, block) => all.add(block), new TotalsSearch(options));
+  const totals = search.conclude(warn);
+  return blocks.map((block) => withoutRows(block, totals));
 }

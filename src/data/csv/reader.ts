@@ -1,14 +1,45 @@
-import { printable, TildefitError } from "../../errors";
+import { TildefitError } from "../../errors";
 import { quoted } from "../cells";
 import { findLayout, type Layout } from "./layout";
 import type { CsvOptions } from "./options";
 import { badQuote, countLines, offsetAfterLines, splitRecords } from "./records";
 
-/** Some rows of a table, each with at least the layout's width. */
+/** Some rows of a table. */
 export interface Block {
   readonly layout: Layout;
-  readonly rows: readonly (readonly string[])[];
+  /** The rows of the file above these. */
+  readonly firstRow: number;
+  readonly rowCount: number;
+  cells(position: number): string[];
+  cellsOfRow(row: number): string[];
   lineOf(row: number): number;
+}
+
+/** Each column is joined into one string, which takes a fraction of the memory. The text has no `\0`. */
+function blockOf(layout: Layout, firstRow: number, rows: readonly string[][], lineOf: Block["lineOf"]): Block {
+  const columns = Array.from({ length: layout.width }, (_, position) => rows.map((row) => row[position]).join("\0"));
+  return packed(layout, firstRow, rows.length, columns, lineOf);
+}
+
+function packed(
+  layout: Layout,
+  firstRow: number,
+  rowCount: number,
+  columns: readonly string[],
+  lineOf: Block["lineOf"],
+): Block {
+  const cells = (position: number): string[] => columns[position].split("\0", rowCount);
+  return { layout, firstRow, rowCount, cells, cellsOfRow: (row) => columns.map((_, j) => cells(j)[row]), lineOf };
+}
+
+/** `rows` are counted from the start of the file. */
+export function withoutRows(block: Block, rows: ReadonlySet<number>): Block {
+  if (rows.size === 0) return block;
+  const { layout, firstRow, rowCount } = block;
+  const kept = Array.from({ length: rowCount }, (_, row) => row).filter((row) => !rows.has(firstRow + row));
+  const columns = Array.from({ length: layout.width }, (_, position) => block.cells(position));
+  const records = kept.map((row) => columns.map((cells) => cells[row]));
+  return blockOf(layout, firstRow, records, (row) => block.lineOf(kept[row]));
 }
 
 /** Characters parsed at a time: few enough that the cells die young. */
@@ -22,9 +53,12 @@ export class CsvReader {
   #line = 1;
   #size = BLOCK_SIZE;
   #layout?: Layout;
-  #lastRow: readonly string[] = [];
+  #rowCount = 0;
 
-  constructor(private readonly options: CsvOptions) {}
+  constructor(
+    private readonly options: CsvOptions,
+    private readonly warn: (message: string) => void,
+  ) {}
 
   /** The blocks that this text completes. There is at least one by the `last` piece. */
   *read(piece: string, last: boolean): Generator<Block> {
@@ -40,17 +74,7 @@ export class CsvReader {
     if (this.#pending.length > LONGEST_RECORD) {
       throw new TildefitError("bad-file", `Line ${this.#line} does not end within ${LONGEST_RECORD} characters.`);
     }
-    if (!last) return;
-    yield this.#take(this.#pending.length, true)!;
-    const label = this.#lastRow.find((cell) => cell) ?? "";
-    if (/^(grand )?(total|sum)s?:?$/i.test(label)) {
-      this.#warn(`The last row starts with "${label}" and is read as data. Delete it if it sums the others.`);
-    }
-  }
-
-  #warn(message: string): void {
-    const { onWarning = (warning): void => console.warn(`Warning: ${warning.message}`) } = this.options;
-    onWarning({ code: "file", message: printable(message) });
+    if (last) yield this.#take(this.#pending.length, true)!;
   }
 
   #take(end: number, last: boolean): Block | undefined {
@@ -60,12 +84,12 @@ export class CsvReader {
         this.#size *= 2;
         return undefined;
       }
-      this.#layout = findLayout(text, this.options, (message) => this.#warn(message));
+      this.#layout = findLayout(text, this.options, this.warn);
       text = text.slice(offsetAfterLines(text, this.#layout.linesAbove));
       this.#line += this.#layout.linesAbove;
     }
     const layout = this.#layout;
-    const { records, lineOf, rest, parsed } = splitRecords(text, this.#line, layout);
+    const { records, lineOf, rest } = splitRecords(text, this.#line, layout);
     this.#line += countLines(text) - countLines(rest);
     if (rest && (last || rest.length > LONGEST_RECORD / 4)) throw badQuote(this.#line);
     this.#pending = this.#pending.slice(end - rest.length);
@@ -77,26 +101,18 @@ export class CsvReader {
         blanks.push(index);
         return false;
       }
-      // A cell that lacks its closing quote swallows lines up to the next quote, and csv-parse then keeps the opening one.
-      const runaway = parsed && record.some((cell) => cell[0] === layout.quote && isRunaway(cell, layout));
-      if (runaway) throw badQuote(lineOf(index) - countLines(record.join("")));
       if (record.length === layout.width) return true;
       if (record.length > layout.width && record.slice(layout.width).every((cell) => cell === "")) return true;
       throw raggedRow(record, lineOf(index), layout);
     });
-    this.#lastRow = rows.at(-1) ?? this.#lastRow;
-    return { layout, rows, lineOf: passingOver(blanks, lineOf) };
+    this.#rowCount += rows.length;
+    return blockOf(layout, this.#rowCount - rows.length, rows, passingOver(blanks, lineOf));
   }
 }
 
 /** A function of its own, so that whoever keeps the result does not keep the cells. */
 function passingOver(blanks: readonly number[], lineOf: (record: number) => number): (row: number) => number {
   return (row) => lineOf(blanks.reduce((record, blank) => (blank <= record ? record + 1 : record), row));
-}
-
-function isRunaway(cell: string, { quote, sep }: Layout): boolean {
-  const inside = cell.slice(1, cell.indexOf(quote, 1));
-  return inside.includes("\n") && (inside.endsWith(sep) || inside.endsWith("\n") || inside.includes(sep));
 }
 
 function raggedRow(record: readonly string[], line: number, layout: Layout): TildefitError {

@@ -16,8 +16,6 @@ export interface Records {
   lineOf(record: number): number;
   /** The text from the record whose quote is still open at the end, if there is one. */
   readonly rest: string;
-  /** Cells may hold quotes and line breaks. */
-  readonly parsed?: boolean;
 }
 
 /** Splits whole lines, which end in `\n` alone, into cells. */
@@ -49,7 +47,10 @@ function parseRecords(text: string, input: string, firstLine: number, dialect: D
   try {
     let lines: number[] | undefined;
     const lineOf = (record: number): number => firstLine - 1 + (lines ??= endLines())[record];
-    return { records: loadCsv().parse(input, options), lineOf, rest: "", parsed: true };
+    const records = loadCsv().parse(input, options);
+    const runaway = findRunaway(records, input, quote);
+    if (runaway >= 0) throw badQuote(lineOf(runaway) - countLines(records[runaway].join("")));
+    return { records, lineOf, rest: "" };
   } catch (error) {
     if (!(error instanceof loadCsv().CsvError)) throw error;
     const whole = error.records ? (endLines(error.records as number).at(-1) ?? 0) : 0;
@@ -57,6 +58,17 @@ function parseRecords(text: string, input: string, firstLine: number, dialect: D
     const end = offsetAfterLines(text, whole);
     return { ...splitRecords(text.slice(0, end), firstLine, dialect), rest: text.slice(end) };
   }
+}
+
+/**
+ * The first record with a cell that lacks its closing quote, or -1. Such a cell swallows lines up to the next quote, and
+ * csv-parse lets it pass. A sound cell of several lines stands in the text between quotes, with its own quotes doubled.
+ */
+function findRunaway(records: readonly string[][], text: string, quote: string): number {
+  let from = 0;
+  const isRunaway = (cell: string): boolean =>
+    cell.includes("\n") && (from = text.indexOf(quote + cell.replaceAll(quote, () => quote + quote) + quote, from)) < 0;
+  return records.findIndex((record) => record.some(isRunaway));
 }
 
 /** Lines with no quote or line break inside a cell need only be cut, which is five times faster than parsing them. */

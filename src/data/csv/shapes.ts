@@ -5,6 +5,8 @@ export type Shape =
   | "integer"
   /** A number that reads the same under either decimal mark, such as `1e6` or `Inf`. */
   | "number"
+  /** A whole number past 2^53, which a double cannot tell from its neighbours. */
+  | "long"
   | "point"
   | "comma"
   /** `1.234` */
@@ -19,7 +21,7 @@ export type Shape =
   | "month-first"
   /** `01/02/2024` */
   | "either-first"
-  /** `31/01/24` */
+  /** `31/01/24` or `31-Jan-24` */
   | "short-year"
   /** A number with something beside it, such as `12 kg` or `$5`. */
   | "measure"
@@ -38,7 +40,10 @@ const NUMBER_SHAPES: readonly [Shape, RegExp][] = [
 
 const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)/;
 const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4})/;
-const NAMED_MONTH = /^(?:(\d\d?)[- ]([a-z]{3,9})\.?|([a-z]{3,9})\.? (\d\d?)),?[- ](\d{4})/i;
+const NAMED_MONTH = /^(?:(\d\d?)[-/ ]?([a-z]{3,9})\.?|([a-z]{3,9})\.?[- ](\d\d?)(?=\D)),?[-/ ]?(\d{4})/i;
+/** What stands before a year of two digits. */
+const BEFORE_SHORT_YEAR =
+  /^(?:\d\d?([-/.])\d\d?\1|\d\d?[-/ ]?[a-z]{3,9}\.?[-/ ]?|[a-z]{3,9}\.?[- ]\d\d?,?[- ])(?=\d\d(?:$|[T ]))/i;
 const TIME = /^[T ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)? ?(?:Z|UTC|([-+])(\d\d):?(\d\d)?)?$/i;
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 const MEASURE = /^[-+(<>~≤≥]?[$€£¥]? ?-?\d[\d.,]*\s?(?:[%)$€£-]|[\p{L}°][\p{L}/²³]{0,7})?$/u;
@@ -53,7 +58,8 @@ export function shapeOf(cell: string): Shape {
   if (dayFirst === monthFirst) return "date";
   if (!Number.isNaN(dayFirst)) return Number.isNaN(monthFirst) ? "day-first" : "either-first";
   if (!Number.isNaN(monthFirst)) return "month-first";
-  if (/^\d\d?\/\d\d?\/\d\d$/.test(cell)) return "short-year";
+  const inFull = cell.replace(BEFORE_SHORT_YEAR, "$&20");
+  if (inFull !== cell && (readDate(inFull, "dmy") || readDate(inFull, "mdy"))) return "short-year";
   return MEASURE.test(cell) ? "measure" : "word";
 }
 
@@ -62,6 +68,7 @@ export function numberShape(cell: string): Shape | undefined {
     const point = cell.indexOf(".");
     if (point < 0 ? cell.length < 10 : point !== cell.length - 4) return point < 0 ? "integer" : "point";
   }
+  if (/^[-+]?\d{16,}$/.test(cell) && !Number.isSafeInteger(+cell)) return "long";
   for (let i = 0; i < NUMBER_SHAPES.length; i++) if (NUMBER_SHAPES[i][1].test(cell)) return NUMBER_SHAPES[i][0];
   return undefined;
 }
@@ -101,6 +108,12 @@ export function readNumber(cell: string, dec: "." | ","): number {
   if (dec === "." && Number.isFinite(+cell)) return +cell;
   const digits = plainSpelling(cell).replaceAll(dec === "." ? "," : ".", "");
   return Number(digits.replace(",", ".").replace(/inf.*/i, "Infinity"));
+}
+
+/** The value of any cell, or `NaN` if it is no finite number. */
+export function numberIn(cell: string, dec: "." | ","): number {
+  const value = /\d/.test(cell) ? readNumber(cell, dec) : NaN;
+  return Number.isFinite(value) ? value : NaN;
 }
 
 /** Days from 1970, or `NaN`. A time without a zone is taken as UTC, so that every machine agrees. */

@@ -1,15 +1,16 @@
 import { quoted } from "../cells";
 import type { ValueColumn } from "../column";
 import type { Layout } from "./layout";
-import type { CsvOptions } from "./options";
+import type { ColumnClass, CsvOptions } from "./options";
 import { numberShape, readDate, readNumber, shapeOf, type Shape } from "./shapes";
+import { Spellings } from "./spellings";
 
 /** How the cells of a column are to be read. */
 export type Format =
-  | { readonly kind: "number"; readonly dec: "." | ","; readonly whole: boolean }
+  | { readonly kind: "number"; readonly dec: "." | ","; readonly whole: boolean; readonly doubtAsLabels?: string }
   | { readonly kind: "date"; readonly order: "dmy" | "mdy" }
   | { readonly kind: "logical" }
-  | { readonly kind: "text"; readonly doubt?: string };
+  | { readonly kind: "text"; readonly doubt?: string; readonly numerals?: true };
 
 interface Sighting {
   count: number;
@@ -19,23 +20,40 @@ interface Sighting {
   readonly place: () => string;
 }
 
-const NUMBERS: readonly Shape[] = ["integer", "number", "point", "comma", "point-or-thousands", "comma-or-thousands"];
+const NUMBERS: readonly Shape[] = [
+  "integer",
+  "number",
+  "long",
+  "point",
+  "comma",
+  "point-or-thousands",
+  "comma-or-thousands",
+];
 const DATES: readonly Shape[] = ["date", "day-first", "month-first", "either-first"];
 const LOGICALS: readonly Shape[] = ["boolean", "T", "F"];
 const MISSING_NUMBER = /^(?:#?n\/a|-?nan|null|<na>)$/i;
 /** More distinct numerals than this are measurements, not labels. */
 const MOST_NUMERIC_LABELS = 20;
 const OUTVOTED = 8;
+const SHAPES_OF_CLASS = {
+  numeric: NUMBERS,
+  integer: ["integer", "number"],
+  logical: LOGICALS,
+  Date: DATES,
+  POSIXct: DATES,
+} as const;
 
 /** Tallies what the cells of one column look like, and from all of them decides what the column is. */
 export class Survey {
   readonly #sightings = new Map<Shape, Sighting>();
   readonly #numerals = new Set<string>();
   readonly #missing: ReadonlySet<string>;
+  readonly #spellings = new Spellings();
   #rows = 0;
 
   constructor(
     private readonly name: string,
+    private readonly columnClass: ColumnClass | undefined,
     private readonly layout: Pick<Layout, "sep" | "mark">,
     private readonly options: CsvOptions,
   ) {
@@ -58,6 +76,7 @@ export class Survey {
       const sighting = this.#sightings.get(shape);
       if (sighting) sighting.count++;
       else this.#sightings.set(shape, { count: 1, row: this.#rows + row, cell, place: () => placeOf(row) });
+      this.#spellings.add(cell.trim(), () => placeOf(row));
       if (this.#numerals.size <= MOST_NUMERIC_LABELS && (shape === "measure" || NUMBERS.includes(shape))) {
         this.#numerals.add(cell);
       }
@@ -72,10 +91,13 @@ export class Survey {
 
   /** The format that the cells so far call for. */
   format(): Format {
+    if (this.columnClass) return this.#formatOfClass(this.columnClass);
     const [all, numbers, dates] = [this.#count([...this.#sightings.keys()]), this.#count(NUMBERS), this.#count(DATES)];
     // A column of F alone is more likely a sex than a truth value.
     const letters = this.#sightings.has("boolean") || this.#sightings.has("T") === this.#sightings.has("F");
     if (this.#count(LOGICALS) === all && letters) return { kind: "logical" };
+    if (this.#sightings.has("long") && this.#count(["integer", "number", "long"]) === all)
+      return { kind: "text", numerals: true };
     if (numbers === all) return this.#numberFormat();
     if (dates === all) return this.#dateFormat();
     const distinct = this.#numerals.size;
@@ -86,7 +108,10 @@ export class Survey {
       return this.#doubt(this.#first(["measure"]), `Remove what stands beside the numbers, ${this.#orLabels}`);
     }
     if (this.#count(["short-year"]) > all / 2) {
-      return this.#doubt(this.#first(["short-year"]), `Write its dates in full, as 2024-01-31, ${this.#orLabels}`);
+      return this.#doubt(
+        this.#first(["short-year"]),
+        `Its century is unknown. Write the dates in full, as 2024-01-31, ${this.#orLabels}`,
+      );
     }
     return { kind: "text" };
   }
@@ -101,7 +126,7 @@ export class Survey {
           texts.set(cell, (text = this.#missing.has(cell.trim()) ? null : cell.trim().normalize()));
         return text;
       });
-      return { kind: "text", values, ...(format.doubt && { doubt: format.doubt }) };
+      return { ...format, values };
     }
     const values = new Float64Array(cells.length);
     const listed = this.options.naStrings !== undefined;
@@ -114,7 +139,21 @@ export class Survey {
     }
     if (format.kind === "logical") return { kind: "logical", values };
     const type = format.kind === "date" ? "date" : format.whole ? "integer" : undefined;
-    return { kind: "number", values, ...(type && { type }) };
+    const doubtAsLabels = format.kind === "number" && format.doubtAsLabels;
+    return { kind: "number", values, ...(type && { type }), ...(doubtAsLabels && { doubtAsLabels }) };
+  }
+
+  #formatOfClass(columnClass: ColumnClass): Format {
+    if (columnClass === "character" || columnClass === "factor" || columnClass === "NULL") return { kind: "text" };
+    const allowed: readonly Shape[] = SHAPES_OF_CLASS[columnClass];
+    const strays = [...this.#sightings.keys()].filter((shape) => !allowed.includes(shape));
+    if (strays.length > 0) {
+      return this.#doubt(
+        this.#first(strays),
+        `colClasses says that it is ${columnClass}. Correct the cell, or the class.`,
+      );
+    }
+    return allowed === LOGICALS ? { kind: "logical" } : allowed === DATES ? this.#dateFormat() : this.#numberFormat();
   }
 
   #numberFormat(): Format {
@@ -137,7 +176,14 @@ export class Survey {
       if (!has("point-or-thousands") || sep === "," || (sep !== ";" && mark !== ",")) dec = ".";
     }
     dec ??= mark;
-    if (dec) return { kind: "number", dec, whole: this.#sightings.size === 1 && has("integer") };
+    if (dec && this.columnClass) return { kind: "number", dec, whole: this.columnClass === "integer" };
+    if (dec)
+      return {
+        kind: "number",
+        dec,
+        whole: this.#sightings.size === 1 && has("integer"),
+        doubtAsLabels: this.#doubtAsLabels,
+      };
     const way = `Nothing tells whether that mark groups thousands or starts decimals. Name the decimal mark with dec = "." or dec = "," (--dec on the command line).`;
     return this.#doubt(this.#first(["comma-or-thousands", "point-or-thousands"]), way);
   }
@@ -163,6 +209,12 @@ export class Survey {
         ? "If that line is a row of units, delete it. Otherwise correct the cell,"
         : "Correct the cell, empty it if it is missing (or list it in naStrings, --na on the command line),";
     return this.#doubt(stray, `The column also holds ${what}. ${way} ${this.#orLabels}`);
+  }
+
+  get #doubtAsLabels(): string | undefined {
+    const { ambiguity } = this.#spellings;
+    const way = `Give its class as "character" or "numeric" in colClasses (--col-classes on the command line).`;
+    return ambiguity && `Column "${this.name}" is used as a category, and has ${ambiguity}. ${way}`;
   }
 
   get #orLabels(): string {

@@ -1,3 +1,4 @@
+import { checkAsLabels } from "../../data/factor";
 import type { Column, NumberColumn } from "../../data/column";
 import { deparse } from "../../parser/deparse";
 import { asNumbers, asTexts, integers, isCategorical, logicals, numbers, texts } from "./coerce";
@@ -32,7 +33,7 @@ export const conversionFunctions: FunctionTable = {
   "as.numeric": conversion(toNumbers),
   "as.double": conversion(toNumbers),
   "as.integer": conversion(toIntegers),
-  "as.character": conversion((args) => texts(asTexts(args.column("x")))),
+  "as.character": conversion((args) => texts(asTexts(checkAsLabels(args.column("x"))))),
   "as.logical": conversion((args) => toLogicals(args.column("x"))),
   "as.vector": conversion((args) => {
     const x = args.vector("x");

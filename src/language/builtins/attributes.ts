@@ -1,6 +1,6 @@
 import { type Factor, type MatrixColumn } from "../../data/column";
 import { factor } from "../../data/factor";
-import { DataFrame } from "../../data/frame";
+import { DataFrame, fileOriginOf } from "../../data/frame";
 import { TildefitError } from "../../errors";
 import { checkContrasts, contrastMatrix, defaultCoding } from "../../expr/functions/contrasts";
 import { asTexts } from "../../expr/functions/coerce";
@@ -53,7 +53,7 @@ function withNamesAlong(value: Bare, axis: number, names: Names): Bare {
   const frame = value as DataFrame;
   if (axis) return new DataFrame(names ?? frame.names.map(() => ""), lazyColumns(frame), frame.rowCount, frame.origin);
   return new DataFrame(frame.names, lazyColumns(frame), frame.rowCount, {
-    fromFile: frame.origin.fromFile,
+    ...fileOriginOf(frame),
     rowNames: names,
   });
 }

@@ -1,8 +1,9 @@
-import type { CsvOptions } from "../../data/csv/options";
+import type { ColumnClass, CsvOptions } from "../../data/csv/options";
 import { parseCsv } from "../../data/csv/parse";
 import { formatCsv } from "../../data/csv/write";
 import type { DataFrame } from "../../data/frame";
 import { TildefitError } from "../../errors";
+import { asTexts } from "../../expr/functions/coerce";
 import type { Arguments } from "../arguments";
 import { builtin, command, type Builtin, type Builtins } from "../builtin";
 import { withNames } from "./attributes";
@@ -18,12 +19,45 @@ function rowNamesOf(args: Arguments): CsvOptions["rowNames"] {
   return args.value("row.names")?.kind === "number" ? args.count("row.names") : args.text("row.names");
 }
 
+/** R's names of encodings, where they differ from the web's. */
+const ENCODINGS = new Map(
+  Object.entries({
+    "utf-8-bom": "utf-8",
+    "ucs-2le": "utf-16le",
+    cp932: "shift_jis",
+    cp936: "gbk",
+    cp949: "euc-kr",
+    cp950: "big5",
+  }),
+);
+
+function encodingOf(args: Arguments): string | undefined {
+  const name = (args.optional("fileEncoding", "text") || args.optional("encoding", "text"))?.toLowerCase();
+  return !name || name === "unknown" || name === "native.enc" ? undefined : (ENCODINGS.get(name) ?? name);
+}
+
+/** As in R, names in `colClasses` are those of `col.names`, if that is given. */
+function classesOf(args: Arguments, columnNames: readonly string[] | undefined): CsvOptions["colClasses"] {
+  const given = args.optional("colClasses", "vector");
+  if (!given) return undefined;
+  const classes = asTexts(given) as readonly (ColumnClass | null)[];
+  const { names } = given;
+  if (!names) return classes;
+  if (columnNames) return columnNames.map((name) => classes[names.indexOf(name)] ?? null);
+  return Object.fromEntries(names.flatMap((name, j) => (classes[j] ? [[name, classes[j]]] : [])));
+}
+
 function read(args: Arguments, defaults: CsvOptions): DataFrame {
   const { files } = args.session;
-  const text =
+  const content =
     args.optional("text", "texts")?.join("\n") ?? (files ? files.read(args.text("file")) : noAccess(args, "read"));
   const quote = args.optional("quote", "text");
-  const frame = parseCsv(text, {
+  const columnNames = args.optional("col.names", "texts");
+  const colClasses = classesOf(args, columnNames);
+  const frame = parseCsv(content, {
+    colClasses,
+    encoding: encodingOf(args),
+    keepTotals: args.optional("keepTotals", "flag"),
     header: args.optional("header", "flag") ?? defaults.header,
     sep: args.optional("sep", "text") ?? defaults.sep,
     dec: args.choice("dec", [".", ","]) ?? defaults.dec,
@@ -37,13 +71,15 @@ function read(args: Arguments, defaults: CsvOptions): DataFrame {
     onWarning: ({ code, message }) => args.context.warn(code, message),
   });
   args.context.allocate(frame.rowCount * frame.names.length);
-  return args.has("col.names") ? (withNames(frame, args.texts("col.names")) as DataFrame) : frame;
+  const isKept = (_: string, j: number): boolean =>
+    !Array.isArray(colClasses) || colClasses[j % colClasses.length] !== "NULL";
+  return columnNames ? (withNames(frame, columnNames.filter(isKept)) as DataFrame) : frame;
 }
 
-// The encoding is detected, spaces are always stripped, and names are found with or without R's dots.
+// Spaces are always stripped, and names are found with or without R's dots.
 const reader = (defaults: CsvOptions): Builtin =>
   builtin(
-    "file, header, sep, quote, dec, row.names, col.names, na.strings, skip, comment.char, stringsAsFactors, dateOrder, text, check.names, strip.white, fileEncoding, encoding",
+    "file, header, sep, quote, dec, row.names, col.names, na.strings, skip, comment.char, stringsAsFactors, dateOrder, text, check.names, strip.white, fileEncoding, encoding, colClasses, keepTotals",
     (args) => read(args, defaults),
   );
 

@@ -1,7 +1,7 @@
 import type { Context } from "../../context";
 import { lengthOf, type Column } from "../../data/column";
 import { factor } from "../../data/factor";
-import { DataFrame, takeRows } from "../../data/frame";
+import { DataFrame, fileOriginOf, takeRows } from "../../data/frame";
 import { TildefitError } from "../../errors";
 import { deparse } from "../../parser/deparse";
 import { isCall, type Expr } from "../../parser/expr";
@@ -120,7 +120,7 @@ export function buildFrame(parts: readonly FramePart[], context: Context): DataF
     }),
   );
   const named = frames.find((frame) => frame.rowCount === rowCount && hasRowNames(frame));
-  const origin = named?.origin ?? { fromFile: frames.some((frame) => frame.origin.fromFile) };
+  const origin = named?.origin ?? fileOriginOf(...frames);
   return new DataFrame(
     frames.flatMap((frame) => frame.names),
     columns,

@@ -1,7 +1,7 @@
 import type { Context } from "../../context";
 import { lengthOf, takeCodes } from "../../data/column";
 import { factor } from "../../data/factor";
-import { DataFrame, takeRows, unknownColumn } from "../../data/frame";
+import { DataFrame, fileOriginOf, takeRows, unknownColumn } from "../../data/frame";
 import { TildefitError } from "../../errors";
 import { asTexts } from "../../expr/functions/coerce";
 import { orderOf } from "../../expr/functions/ordering";
@@ -56,8 +56,9 @@ function bindRows(args: Arguments, values: readonly Bare[]): DataFrame {
       context,
     ),
   );
+  const origin = fileOriginOf(...frames.map(({ frame }) => frame));
   if (frames.every(({ frame, label }) => !label && !frame.origin.rowNames))
-    return new DataFrame(names, columns, rowCount);
+    return new DataFrame(names, columns, rowCount, origin);
   let row = 0;
   const rowNames = frames.flatMap(({ frame, label }) =>
     Array.from({ length: frame.rowCount }, (_, i) => {
@@ -66,7 +67,7 @@ function bindRows(args: Arguments, values: readonly Bare[]): DataFrame {
       return label ? (frame.rowCount === 1 ? label : `${label}.${own ?? i + 1}`) : (own ?? String(row));
     }),
   );
-  return new DataFrame(names, columns, rowCount, { rowNames: makeUnique(rowNames) });
+  return new DataFrame(names, columns, rowCount, { ...origin, rowNames: makeUnique(rowNames) });
 }
 
 /** The rows of a join: each one's row in x and in y, or -1, and its row among the keys of x and then y. */
@@ -139,7 +140,7 @@ function merge(args: Arguments): DataFrame {
     ...restX.map((name) => takeRows(vectorNamed(x, name), left)),
     ...restY.map((name) => takeRows(vectorNamed(y, name), right)),
   ];
-  return new DataFrame([...byX, ...names], columns, left.length);
+  return new DataFrame([...byX, ...names], columns, left.length, fileOriginOf(x, y));
 }
 
 /** Putting frames together. */

@@ -1,0 +1,42 @@
+import { quoted } from "../cells";
+
+/** Past this many distinct numbers, a column is judged by how its numerals are padded. */
+const MOST_KEPT = 1000;
+
+/** Notices numerals that are one number but may be two labels, such as 1.1 and 1.10, or 7 and 07. */
+export class Spellings {
+  readonly #first = new Map<number, string>();
+  readonly #wholeDigits = new Set<number>();
+  readonly #decimals = new Set<number>();
+  #leading?: string;
+  #trailing?: string;
+  #clash?: string;
+
+  add(cell: string, place: () => string): void {
+    // 1 and 1.0 are no different as labels.
+    const spelling = cell
+      .replace(",", ".")
+      .replace(/^\+|\.0*$/g, "")
+      .replace(/^(-?)\./, "$10.");
+    const parts = /^-?(\d+)(?:\.(\d+))?(e[-+]?\d+)?$/i.exec(spelling);
+    if (!parts || this.#clash) return;
+    const [, whole, decimals, exponent] = parts;
+    const first = this.#first.get(+spelling);
+    if (first !== undefined && first !== spelling && +spelling !== 0) {
+      this.#clash = `${quoted(cell)} on ${place()} and ${quoted(first)} above it, which are one number but may be two labels`;
+    }
+    if (this.#first.size < MOST_KEPT) this.#first.set(+spelling, spelling);
+    if (exponent) return;
+    this.#wholeDigits.add(whole.length);
+    if (decimals) this.#decimals.add(decimals.length);
+    if (/^0\d/.test(whole)) this.#leading ??= cell;
+    if (decimals?.endsWith("0")) this.#trailing ??= cell;
+  }
+
+  /** What the column has that makes its numbers unsafe as labels. */
+  get ambiguity(): string | undefined {
+    if (this.#clash || this.#first.size < MOST_KEPT) return this.#clash;
+    const padded = (this.#wholeDigits.size > 1 && this.#leading) || (this.#decimals.size > 1 && this.#trailing);
+    return padded ? `${quoted(padded)} among numerals of other lengths, so its zeros may tell labels apart` : undefined;
+  }
+}
