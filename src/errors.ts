@@ -34,6 +34,7 @@ export type WarningCode =
   | "no-convergence"
   | "perfect-fit"
   | "not-estimable"
+  | "extrapolation"
   | "response"
   | "formula"
   | "levels"
@@ -72,6 +73,7 @@ export class TildefitError extends Error {
   readonly line?: number;
   readonly column?: number;
   readonly lastIterate?: ErrorDetails["lastIterate"];
+  readonly #at?: Position;
 
   constructor(code: ErrorCode, reason: string, { at, lastIterate, cause }: ErrorDetails = {}) {
     const place = at && locate(at);
@@ -82,6 +84,17 @@ export class TildefitError extends Error {
     this.line = place?.line;
     this.column = place?.column;
     this.lastIterate = lastIterate;
+    this.#at = at;
+  }
+
+  /** @internal The place in its text. */
+  get at(): Position | undefined {
+    return this.#at;
+  }
+
+  /** @internal This error in other words, at the same place. */
+  saying(reason: string): TildefitError {
+    return new TildefitError(this.code, reason, { at: this.#at, lastIterate: this.lastIterate, cause: this.cause });
   }
 
   /** This error, placed at `at` unless it has a place already. */

@@ -14,6 +14,8 @@ export interface Limits {
   readonly vectorLength: number;
   /** Bytes that one script may allocate in all. */
   readonly allocation: number;
+  /** Points, bars, lines and labels in one figure. */
+  readonly figureMarks: number;
   /** Components of a mixture. */
   readonly components: number;
   /** The largest `maxit`. */
@@ -28,6 +30,7 @@ export const defaultLimits: Limits = Object.freeze({
   modelColumns: 5_000,
   vectorLength: 50_000_000,
   allocation: 4_000_000_000,
+  figureMarks: 100_000,
   components: 20,
   iterations: 1_000_000,
 });

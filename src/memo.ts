@@ -7,7 +7,3 @@ export function memoized<K extends object, V>(derive: (key: K) => V): (key: K) =
     return value as V;
   };
 }
-
-/** Whether two lists hold the very same items, as the inputs of a kept result must. */
-export const sameItems = <T>(a: readonly T[], b: readonly T[]): boolean =>
-  a.length === b.length && a.every((item, i) => item === b[i]);

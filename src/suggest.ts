@@ -1,14 +1,35 @@
 import { distance } from "fastest-levenshtein";
+import { countSteps } from "./deadline";
 import { TildefitError } from "./errors";
 
-/** ` Did you mean "load"?` for the candidate nearest to a misspelt name, or nothing if none is near. */
+const SLIP = 0.5;
+
+/** Levenshtein's distance, in which the first difference counts half if it is a swap of neighbours or a doubled letter. */
+function editsBetween(typed: string, meant: string): number {
+  let at = 0;
+  while (at < typed.length && typed[at] === meant[at]) at++;
+  const isSwap = at + 1 < typed.length && typed[at] === meant[at + 1] && typed[at + 1] === meant[at];
+  const swapped = isSwap ? distance(typed.slice(at + 2), meant.slice(at + 2)) : Infinity;
+  const doubled = at > 0 && typed[at] === typed[at - 1] ? distance(typed.slice(at + 1), meant.slice(at)) : Infinity;
+  return Math.min(distance(typed, meant), SLIP + swapped, SLIP + doubled);
+}
+
+/** Nobody types a longer name, and the distance takes time in the square of the length. */
+const LONGEST_NAME = 200;
+
+/** ` Did you mean "load"?` for the nearest candidate that is within about one edit in three letters, or else nothing. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {
   let nearest: string | undefined;
-  let least = Math.max(2, name.length / 3) + 0.5;
-  for (const candidate of candidates) {
-    if (Math.abs(candidate.length - name.length) > least) continue;
-    const edits = distance(name.toLowerCase(), candidate.toLowerCase());
-    if (edits < least && edits < name.length) [nearest, least] = [candidate, edits];
+  let least = Infinity;
+  for (const candidate of name.length > LONGEST_NAME ? [] : candidates) {
+    countSteps();
+    const allowed = Math.max(
+      name.length === 2 && candidate.length === 2 ? 1 : SLIP,
+      Math.floor(Math.min(name.length, candidate.length) / 3),
+    );
+    if (Math.abs(candidate.length - name.length) > Math.ceil(allowed)) continue;
+    const edits = editsBetween(name.toLowerCase(), candidate.toLowerCase());
+    if (edits <= allowed && edits < least) [nearest, least] = [candidate, edits];
   }
   return nearest === undefined ? "" : ` Did you mean "${nearest}"?`;
 }

@@ -1,5 +1,4 @@
 import { statSync } from "node:fs";
-import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { ContextOptions } from "../context";
 import type { Stream } from "../data/chunked";
@@ -7,7 +6,6 @@ import type { CsvOptions } from "../data/csv/options";
 import { parseCsv } from "../data/csv/parse";
 import { decodeText } from "../data/decode";
 import type { DataFrame } from "../data/frame";
-import { TildefitError } from "../errors";
 import { csvFile, readCsv } from "../node/csv";
 import { withFile } from "../node/files";
 import { isGzip } from "../stream/csv-file";
@@ -67,17 +65,4 @@ function isLarge(path: string): boolean {
 
 export async function readStandardInput(): Promise<string> {
   return decodeText(await buffer(process.stdin), (message) => showWarning({ code: "file", message }));
-}
-
-/** Refuses, before any long work, an output that has no folder or would replace an input. */
-export function checkOutput(output: string | undefined, inputs: readonly string[]): void {
-  if (output === undefined) return;
-  const identity = (path: string): string | undefined => {
-    const found = withFile(path, () => statSync(path, { throwIfNoEntry: false, bigint: true }));
-    return found && `${found.dev}:${found.ino}`;
-  };
-  withFile(output, () => statSync(dirname(output)));
-  if (identity(output) && inputs.map(identity).includes(identity(output))) {
-    throw new TildefitError("bad-argument", `${output} is an input, and would be overwritten. Choose another name.`);
-  }
 }

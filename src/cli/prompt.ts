@@ -4,7 +4,7 @@ import type { RunResult } from "../language/run";
 import { run } from "../node/main";
 import { isUnfinished } from "../parser/parse";
 import { savePlots } from "./pictures";
-import { filesFrom } from "./run";
+import { scriptFiles } from "./run";
 import { print, showError, showWarning } from "./terminal";
 
 const QUIT = /^\s*(q|quit)\(.*\)\s*$/;
@@ -38,7 +38,7 @@ export async function prompt(): Promise<void> {
     if (open && lines.terminal) process.stdin.setRawMode(false);
     try {
       state = run(script, state.variables, {
-        files: filesFrom("."),
+        files: scriptFiles(),
         plots: before,
         onOutput: print,
         onWarning: showWarning,

@@ -1,3 +1,4 @@
+import { countSteps } from "../deadline";
 import { TildefitError } from "../errors";
 import { checkOptions } from "../suggest";
 import { cellAt, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
@@ -22,7 +23,7 @@ let collator: Intl.Collator | undefined;
 export function sortLevels(levels: Iterable<string>): string[] {
   const { compare } = (collator ??= new Intl.Collator("en"));
   // Distinct texts can collate as equal, and their order must not depend on that of the rows.
-  return [...levels].sort((a, b) => compare(a, b) || (a < b ? -1 : 1));
+  return [...levels].sort((a, b) => (countSteps(), compare(a, b) || (a < b ? -1 : 1)));
 }
 
 /** A categorical column, as R's `factor` makes it. The first level is the baseline. */
@@ -59,6 +60,7 @@ export function distinct<T>(values: ArrayLike<T | null>): { codes: Int32Array; f
   const positions = new Map<T, number>();
   for (let row = 0; row < codes.length; row++) {
     const value = values[row];
+    countSteps();
     let code = value === null || value !== value ? -1 : positions.get(value);
     if (code === undefined) positions.set(value as T, (code = positions.size));
     codes[row] = code;

@@ -36,16 +36,8 @@ export function toFormula(expr: Expr): Formula {
 export const formulaExpr = ({ response, right }: Formula): Expr =>
   response ? call("~", response, right) : call("~", right);
 
-const lastTexts = new WeakMap<Expr, { readonly response?: Expr; readonly text: string }>();
-
 /** The formula as R writes it. */
-export function formulaText(formula: Formula): string {
-  const { response, right } = formula;
-  let last = lastTexts.get(right);
-  if (!last || last.response !== response)
-    lastTexts.set(right, (last = { response, text: deparse(formulaExpr(formula)) }));
-  return last.text;
-}
+export const formulaText = (formula: Formula): string => deparse(formulaExpr(formula));
 
 /** The right-hand side that lists these terms one by one. */
 export function rightSideOf({ intercept, terms, variables, offsets }: Terms): Expr {

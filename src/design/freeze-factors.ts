@@ -5,13 +5,13 @@ import { evenBreaks } from "../expr/functions/cut";
 import { withMissingLevel } from "../expr/functions/factors";
 import { askLevels, askMoments, type Learning } from "../expr/learning";
 import { call, number, type CallExpr, type Expr } from "../parser/expr";
-import type { Freezer } from "./freeze";
+import type { Freezer } from "./freezer";
 import { emptied, flag, literalOf, numberRows, type PerRow } from "./frozen";
 import type { FrozenCall } from "./frozen-call";
 import { withLevels, withoutLevels } from "./row-values";
 
 /** Rows of a factor whose levels are fixed. */
-export type SettledRows = PerRow & { readonly like: Factor };
+export type FixedFactor = PerRow & { readonly like: Factor };
 
 type Rule = (site: FrozenCall) => Learning<PerRow>;
 
@@ -24,25 +24,25 @@ const factorWith = (levels: readonly string[], ordered = false): Factor => ({
   ordered,
 });
 
-function pinned(expr: Expr, like: Factor): SettledRows {
-  return { kind: "rows", expr: withLevels(withoutLevels(expr), like.levels, like.ordered), like, settled: true };
+function fixedFactor(expr: Expr, like: Factor): FixedFactor {
+  return { kind: "rows", expr: withLevels(withoutLevels(expr), like.levels, like.ordered), like, hasFixedLevels: true };
 }
 
 /** The factor that `as.factor` makes of all the rows, with no rows of its own. */
-export function* learnLevels(freezer: Freezer, { expr, like, settled }: PerRow): Learning<Factor> {
-  if (like.kind === "factor" && (settled || freezer.surroundings.reading.complete)) return like;
+export function* learnLevels(freezer: Freezer, { expr, like, hasFixedLevels }: PerRow): Learning<Factor> {
+  if (like.kind === "factor" && (hasFixedLevels || freezer.lookup.reader.complete)) return like;
   const { levels } = yield* askLevels(expr);
   return like.kind === "factor" ? { ...like, levels } : factorWith(levels);
 }
 
 /** Any rows as a factor that has the levels of the training rows wherever it is evaluated. */
-export function* settle(freezer: Freezer, rows: PerRow): Learning<SettledRows> {
-  return rows.settled ? (rows as SettledRows) : pinned(rows.expr, yield* learnLevels(freezer, rows));
+export function* fixLevels(freezer: Freezer, rows: PerRow): Learning<FixedFactor> {
+  return rows.hasFixedLevels ? (rows as FixedFactor) : fixedFactor(rows.expr, yield* learnLevels(freezer, rows));
 }
 
 /** A factor's codes from 1. */
 export function* codesOf(freezer: Freezer, rows: PerRow): Learning<Expr> {
-  const { expr, like } = yield* settle(freezer, rows);
+  const { expr, like } = yield* fixLevels(freezer, rows);
   return call("match", expr, literalOf(texts(like.levels)));
 }
 
@@ -59,7 +59,7 @@ const rearrange: Rule = function* (site) {
   const rows = site.rows(argument);
   if (["relevel", "C"].includes(site.written.name)) refuseDoubt(rows);
   const used = yield* usedLevels(rows);
-  return pinned(rows.expr, emptied(site.applyTo(new Map([[argument, used]]))) as Factor);
+  return fixedFactor(rows.expr, emptied(site.applyTo(new Map([[argument, used]]))) as Factor);
 };
 
 /** Refuses text that is probably numbers with a mistake among them. Only `factor` says that it is not. */
@@ -72,8 +72,8 @@ const makeFactor: Rule = function* (site) {
   const { args } = site;
   const levels = args.optional("levels");
   if (!levels && !args.optional("labels") && !args.optional("exclude")) {
-    const plain = (yield* rearrange(site)) as SettledRows;
-    return args.named.has("exclude") ? pinned(call("addNA", plain.expr), withMissingLevel(plain.like)) : plain;
+    const plain = (yield* rearrange(site)) as FixedFactor;
+    return args.named.has("exclude") ? fixedFactor(call("addNA", plain.expr), withMissingLevel(plain.like)) : plain;
   }
   const rows = site.rows(args.expr("x"));
   const listed = levels && asTexts(levels).filter((level) => level !== null);
@@ -85,12 +85,12 @@ const makeFactor: Rule = function* (site) {
   const [from, to] = [before, after].map((side) =>
     literalOf(texts(asTexts(side).filter((_, row) => after.codes[row] >= 0))),
   );
-  const x = listed ? withoutLevels(rows.expr) : pinned(rows.expr, before).expr;
+  const x = listed ? withoutLevels(rows.expr) : fixedFactor(rows.expr, before).expr;
   const expr: CallExpr = {
     ...call("factor", x, from, to, flag(after.ordered)),
     argNames: [undefined, "levels", "labels", "ordered"],
   };
-  return { kind: "rows", expr, like: emptied(after), settled: true };
+  return { kind: "rows", expr, like: emptied(after), hasFixedLevels: true };
 };
 
 /** A function whose levels follow from those of its arguments. */
@@ -98,7 +98,7 @@ const combineLevels: Rule = function* (site) {
   const parts = new Map<Expr, PerRow>();
   for (const argument of site.rowArguments()) {
     refuseDoubt(site.rows(argument));
-    parts.set(argument, yield* settle(site.freezer, site.rows(argument)));
+    parts.set(argument, yield* fixLevels(site.freezer, site.rows(argument)));
   }
   if (!site.args.flag("drop")) return site.onRows(parts);
   const crossed = site.rebuild(parts);
@@ -107,7 +107,7 @@ const combineLevels: Rule = function* (site) {
     args: crossed.args.map((arg, position) => (crossed.argNames?.[position] === "drop" ? flag(false) : arg)),
   };
   const { levels, counts } = yield* askLevels(expr);
-  return pinned(expr, factorWith(levels.filter((_, code) => counts[code] > 0)));
+  return fixedFactor(expr, factorWith(levels.filter((_, code) => counts[code] > 0)));
 };
 
 /** `cut`, with its breaks and labels written out. */
@@ -134,7 +134,7 @@ const cut: Rule = function* (site) {
     kind: "rows",
     expr: { ...call("cut", rows.expr, literalOf(sorted), labels, ...options), argNames },
     like,
-    settled: like.kind === "factor",
+    hasFixedLevels: like.kind === "factor",
   };
 };
 

@@ -19,7 +19,7 @@ function sameValues(a: Column, b: Column): boolean {
 }
 
 /** Rows spread over the data and those with extreme arguments, which a function such as winsorising treats apart. */
-function telltaleRows(length: number, operands: Iterable<Column>): number[] {
+function probeRows(length: number, operands: Iterable<Column>): number[] {
   const rows = new Set(
     Array.from({ length: PROBED_ROWS }, (_, step) => Math.round((step * (length - 1)) / (PROBED_ROWS - 1))),
   );
@@ -45,7 +45,7 @@ function telltaleRows(length: number, operands: Iterable<Column>): number[] {
  */
 export function freezeUserCall(site: FrozenCall): Frozen {
   const { freezer, written, frozen, args } = site;
-  const { sample } = freezer.surroundings.reading;
+  const { sample } = freezer.lookup.reader;
   const perRow = site.rowArguments().filter((expr) => freezer.isPerRow(frozen.get(expr)!));
   const operands = new Map<Expr, Column>(perRow.map((expr) => [expr, sample.column(site.rows(expr).expr)]));
   const all = site.applyTo(operands);
@@ -58,7 +58,7 @@ export function freezeUserCall(site: FrozenCall): Frozen {
       throw error;
     }
   };
-  const rows = telltaleRows(sample.length, operands.values());
+  const rows = probeRows(sample.length, operands.values());
   if (lengthOf(all) !== sample.length || !holdsOn(rows.toReversed()) || !rows.every((row) => holdsOn([row]))) {
     freezer.needMemory(written, "Make it a column of the data.");
     return site.constant(all);

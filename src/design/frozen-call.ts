@@ -1,9 +1,9 @@
 import type { Column } from "../data/column";
 import { numbers } from "../expr/functions/coerce";
-import type { Basis } from "../expr/functions/transform";
+import type { BasisExpansion } from "../expr/functions/transform";
 import { Arguments, type Vector, type VectorFunction } from "../expr/functions/vector-function";
 import type { CallExpr, Expr } from "../parser/expr";
-import type { Freezer } from "./freeze";
+import type { Freezer } from "./freezer";
 import { emptied, literalOf, type Frozen, type PerRow } from "./frozen";
 
 /** A call whose arguments are frozen. */
@@ -21,7 +21,8 @@ export class FrozenCall {
   }
 
   #arguments(evaluate: (expr: Expr) => Vector): Arguments {
-    return new Arguments(this.written, this.definition.parameters, evaluate, this.freezer.context);
+    const { context, lookup } = this.freezer;
+    return new Arguments(this.written, this.definition.parameters, evaluate, context, lookup.scope?.codings);
   }
 
   /** The arguments that hold a value for each row. */
@@ -40,7 +41,7 @@ export class FrozenCall {
   }
 
   /** An argument that must be numbers. */
-  basisOf(argument: Expr): Basis {
+  basisOf(argument: Expr): BasisExpansion {
     const rows = this.freezer.toRows(this.frozen.get(argument)!);
     if (rows.kind === "matrix") return rows;
     this.args.numbersOf(rows.like, argument);
@@ -72,7 +73,7 @@ export class FrozenCall {
   /** The result of a row-wise function that needs no rule of its own. */
   onRows(rows: ReadonlyMap<Expr, PerRow>): PerRow {
     const like = emptied(this.applyTo(new Map([...rows].map(([expr, { like }]) => [expr, like]))));
-    return { kind: "rows", expr: this.rebuild(rows), like, settled: like.kind === "factor" };
+    return { kind: "rows", expr: this.rebuild(rows), like, hasFixedLevels: like.kind === "factor" };
   }
 
   constant(value: Vector): Frozen {

@@ -1,6 +1,6 @@
 import { takeFromColumn, type Column } from "../data/column";
 import { asTexts, flatten, isDate, numbers, type PlainColumn } from "../expr/functions/coerce";
-import type { Basis } from "../expr/functions/transform";
+import type { BasisExpansion } from "../expr/functions/transform";
 import type { Vector } from "../expr/functions/vector-function";
 import { call, number, string, type Expr } from "../parser/expr";
 
@@ -22,11 +22,11 @@ export interface PerRow {
   /** No rows of the same type: for a factor, with its levels and contrasts. */
   readonly like: PlainColumn;
   /** It is a factor that has the levels of `like` on any rows. */
-  readonly settled?: boolean;
+  readonly hasFixedLevels?: boolean;
 }
 
 /** Two columns of numbers or more. */
-export interface PerRowMatrix extends Basis {
+export interface PerRowMatrix extends BasisExpansion {
   readonly kind: "matrix";
 }
 
@@ -35,7 +35,7 @@ const NO_NUMBERS = numbers([]);
 export const numberRows = (expr: Expr): PerRow => ({ kind: "rows", expr, like: NO_NUMBERS });
 
 /** A matrix of one column is named and used as a vector is. */
-export function matrixRows({ columns, names }: Basis): PerRow | PerRowMatrix {
+export function matrixRows({ columns, names }: BasisExpansion): PerRow | PerRowMatrix {
   return columns.length === 1 ? numberRows(columns[0]) : { kind: "matrix", columns, names };
 }
 

@@ -2,7 +2,8 @@ import type { Context } from "../context";
 import { defaultCoding } from "../expr/functions/contrasts";
 import { translateCodes } from "../expr/functions/factors";
 import { call, string } from "../parser/expr";
-import type { Draft } from "./draft";
+import type { Schema } from "./schema";
+import type { FrameSpec } from "./frame-spec";
 import type { Chunk, FactorSlot, ModelFrame, Variable } from "./model-frame";
 import { LOGICAL_LEVELS } from "./row-values";
 
@@ -10,7 +11,7 @@ import { LOGICAL_LEVELS } from "./row-values";
 export interface Trimmed {
   readonly frame: ModelFrame;
   readonly levelCounts: Float64Array[];
-  /** Turns a chunk of the draft into one of this frame. */
+  /** Turns a chunk of the schema into one of this frame. */
   convert(chunk: Chunk): Chunk;
 }
 
@@ -53,17 +54,17 @@ function failureLevel(response: FactorSlot, counts: Float64Array, context: Conte
   return failure;
 }
 
-/** Drops the levels that no fitted row has, unless `keepAll`, and turns a factor response into 0 and 1. */
+/** Drops the levels that no fitted row has, unless all are to be kept, and turns a factor response into 0 and 1. */
 export function trimLevels(
-  { frame: draft, factorResponse }: Draft,
+  { frame: untrimmed, factorResponse }: Schema,
   counts: readonly Float64Array[],
-  keepAll: boolean,
+  { keepUnusedLevels, scope }: FrameSpec,
   context: Context,
 ): Trimmed {
-  if (draft.factors.length === 0) return { frame: draft, levelCounts: [], convert: (chunk) => chunk };
-  const predictors = factorResponse ? draft.factors.slice(0, -1) : draft.factors;
+  if (untrimmed.factors.length === 0) return { frame: untrimmed, levelCounts: [], convert: (chunk) => chunk };
+  const predictors = factorResponse ? untrimmed.factors.slice(0, -1) : untrimmed.factors;
   const tables = predictors.map(({ levels }, slot) => {
-    if (keepAll || levels === LOGICAL_LEVELS || !counts[slot].includes(0)) return undefined;
+    if (keepUnusedLevels || levels === LOGICAL_LEVELS || !counts[slot].includes(0)) return undefined;
     let next = 0;
     return Int32Array.from(counts[slot], (count) => (count > 0 ? next++ : -1));
   });
@@ -71,28 +72,28 @@ export function trimLevels(
     tables[slot] ? { ...factor, levels: factor.levels.filter((_, code) => counts[slot][code] > 0) } : factor,
   );
   for (const factor of factors) warnOfLookalikes(factor, context);
-  const variables = draft.variables.map((variable): Variable => {
+  const variables = untrimmed.variables.map((variable): Variable => {
     if (variable.kind === "number" || typeof variable.coding === "string" || !tables[variable.slot]) return variable;
-    context.warn("levels", `Some levels of ${variable.label} have no rows, so treatment contrasts replace its own.`);
-    return { ...variable, coding: defaultCoding(false) };
+    context.warn("levels", `Some levels of ${variable.label} have no rows, so the default contrasts replace its own.`);
+    return { ...variable, coding: defaultCoding(false, scope?.codings) };
   });
   const levelCounts = predictors.map((_, slot) =>
     tables[slot] ? counts[slot].filter((count) => count > 0) : counts[slot],
   );
   const codesOf = (chunk: Chunk): Int32Array[] =>
     tables.map((table, slot) => (table ? translateCodes(chunk.codes[slot], table) : chunk.codes[slot]));
-  const frame = { ...draft, factors, variables };
+  const frame = { ...untrimmed, factors, variables };
   if (!factorResponse) return { frame, levelCounts, convert: (chunk) => ({ ...chunk, codes: codesOf(chunk) }) };
 
-  const response = draft.factors[predictors.length];
+  const response = untrimmed.factors[predictors.length];
   const failure = failureLevel(response, counts[predictors.length], context);
   const failureCode = response.levels.indexOf(failure);
   const y = { label: response.label, expr: call("!=", call("as.character", response.expr), string(failure)) };
   return {
     frame: {
       ...frame,
-      numbers: [...draft.numbers, y],
-      inputs: [...draft.inputs, { name: "y", slot: draft.numbers.length }],
+      numbers: [...untrimmed.numbers, y],
+      inputs: [...untrimmed.inputs, { name: "y", slot: untrimmed.numbers.length }],
     },
     levelCounts,
     convert(chunk) {

@@ -1,5 +1,6 @@
 import type { UserFunction } from "../context";
 import type { MatrixColumn } from "../data/column";
+import type { Boundary } from "../expr/functions/transform";
 import type { Expr } from "../parser/expr";
 
 /**
@@ -27,6 +28,8 @@ export interface ModelFrame {
   readonly required: readonly Expr[];
   /** Weights and counts, which may not be negative in a row that is fitted. */
   readonly nonNegative: readonly NumberSlot[];
+  /** The boundary knots of each `bs` term, beyond which new rows get a warning. */
+  readonly boundaries?: readonly (Boundary & { readonly label: string })[];
   /** The user's functions that it calls. A saved frame cannot hold them. */
   readonly functions?: ReadonlyMap<string, UserFunction>;
 }

@@ -3,18 +3,18 @@ import { quoted } from "../data/cells";
 import type { Column } from "../data/column";
 import { findColumn, unknownColumn, type DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
-import { asTexts, isCategorical, isDate, missingFlags, texts } from "../expr/functions/coerce";
+import { asNumbers, asTexts, isCategorical, isDate, missingFlags, texts } from "../expr/functions/coerce";
 import { readDates } from "../expr/functions/dates";
+import { warnOfExtrapolation } from "../expr/functions/transform";
 import { fold, namesIn } from "../expr/substitute";
-import { sameItems } from "../memo";
+import { hasMissing } from "../numeric/samples";
 import type { Expr } from "../parser/expr";
 import type { Chunk, Design, ModelFrame, RawColumn } from "./model-frame";
 import { RowValues, withoutLevels } from "./row-values";
+import { firstUndefinedRow } from "./select";
 
 /** What some designs need from new rows. */
-interface Needs {
-  readonly designs: readonly Design[];
-  readonly inputs: readonly string[];
+interface RequiredSlots {
   readonly numbers: readonly number[];
   readonly exprs: readonly Expr[];
   readonly factors: readonly number[];
@@ -31,11 +31,7 @@ interface NeededColumn extends RawColumn {
 const NO_NUMBERS = new Float64Array();
 const NO_CODES = new Int32Array();
 
-const lastNeeds = new WeakMap<ModelFrame, Needs>();
-
-function needsOf(frame: ModelFrame, designs: readonly Design[], inputs: readonly string[]): Needs {
-  const last = lastNeeds.get(frame);
-  if (last && sameItems(last.designs, designs) && sameItems(last.inputs, inputs)) return last;
+function requiredSlots(frame: ModelFrame, designs: readonly Design[], inputs: readonly string[]): RequiredSlots {
   const modelColumns = designs.flatMap(({ columns }) => columns);
   const numbers = [
     ...new Set([
@@ -61,9 +57,7 @@ function needsOf(frame: ModelFrame, designs: readonly Design[], inputs: readonly
   const columns = frame.columns
     .filter(({ name }) => users.has(name))
     .map((column) => ({ ...column, user: users.get(column.name)!, onlyLabel: !computedWith.has(column.name) }));
-  const needs = { designs: [...designs], inputs: [...inputs], numbers, exprs, factors, columns };
-  lastNeeds.set(frame, needs);
-  return needs;
+  return { numbers, exprs, factors, columns };
 }
 
 function absent({ name, outside, user }: NeededColumn, data: DataFrame): TildefitError {
@@ -109,7 +103,7 @@ export function evaluateNewRows(
   // An empty array of rows has no columns to look for.
   if (data.rowCount === 0)
     return { length: 0, numbers: frame.numbers.map(() => NO_NUMBERS), codes: frame.factors.map(() => NO_CODES) };
-  const needs = needsOf(frame, designs, inputs);
+  const needs = requiredSlots(frame, designs, inputs);
   const columns = new Map<string, Column>();
   for (const needed of needs.columns) {
     const column = findColumn(data, needed.name, context);
@@ -128,6 +122,16 @@ export function evaluateNewRows(
   for (const slot of needs.factors) {
     const { expr, levels, label } = frame.factors[slot];
     codes[slot] = rows.codes(expr, levels, label);
+  }
+  for (const slot of needs.numbers) {
+    const { label, expr } = frame.numbers[slot];
+    if (!hasMissing(numbers[slot]) || firstUndefinedRow(expr, numbers[slot], rows) < 0) continue;
+    context.warn("coercion", `${label} is not a number in some of the new rows, whose results are missing.`);
+  }
+  for (const boundary of frame.boundaries ?? []) {
+    const { label, expr, low, high } = boundary;
+    if (![...namesIn(expr)].every((name) => columns.has(name))) continue;
+    if (asNumbers(rows.column(expr)).some((x) => x < low || x > high)) warnOfExtrapolation(label, boundary, context);
   }
   return { length: data.rowCount, numbers, codes };
 }

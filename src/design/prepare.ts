@@ -1,52 +1,26 @@
 import type { Context } from "../context";
-import { lengthOf, type Column, type MatrixColumn } from "../data/column";
+import { lengthOf } from "../data/column";
 import { DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
 import { countCodes } from "../expr/learning";
 import { copyOf } from "../numeric/pool";
-import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { designOf } from "./design";
-import { draftFrame, type Draft } from "./draft";
-import { Freezer } from "./freeze";
+import { withNameHint } from "./name-hints";
+import { learnSchema, type Schema } from "./schema";
+import type { FrameSpec, NamedExpr } from "./frame-spec";
+import { Freezer } from "./freezer";
 import { trimLevels } from "./levels";
 import type { Chunk, Design, ModelFrame } from "./model-frame";
-import { outlineOf, type Outline } from "./outline";
+import { resolveTerms } from "./resolve-terms";
 import { missingIn, RowSelector, type Copier, type Selection } from "./select";
-import { sourceOf, type Census, type Reading, type Scope, type Source } from "./source";
+import { sourceOf, type RowCounts, type RowReader, type Source } from "./source";
 import type { Terms } from "./terms";
 
-/** An expression under a name. */
-export interface NamedExpr {
-  readonly name: string;
-  readonly expr: Expr;
-}
-
-/** All that a model takes from its rows. */
-export interface FrameSpec {
-  readonly response?: Expr;
-  /** `"binomial"` also takes a factor, or counts of successes and failures. An `"ignored"` one only drops missing rows. */
-  readonly responseKind?: "numeric" | "binomial" | "ignored";
-  /** The right-hand sides: one, or more for two-part and concomitant formulas. */
-  readonly sides: readonly Expr[];
-  /** Further columns of numbers, such as those of a written likelihood. */
-  readonly inputs?: readonly NamedExpr[];
-  readonly weights?: Expr;
-  /** It is added to the offsets of the first side. */
-  readonly offset?: Expr;
-  readonly subset?: Expr;
-  /** Codings by the label of their factor. */
-  readonly contrasts?: ReadonlyMap<string, string | MatrixColumn>;
-  /** Columns defined from the raw ones, in order. */
-  readonly declarations?: readonly NamedExpr[];
-  readonly naAction?: "omit" | "exclude" | "fail";
-  /** Keeps the levels that no row has, as R's `model.matrix` does. */
-  readonly keepUnusedLevels?: boolean;
-  readonly scope?: Scope;
-}
+export type { FrameSpec, NamedExpr };
 
 /** A model's rows, checked and ready for passes. */
-export interface Prepared extends Census {
+export interface Prepared extends RowCounts {
   readonly frame: ModelFrame;
   /** One for each side. */
   readonly designs: readonly Design[];
@@ -75,11 +49,11 @@ function rowsOfScript({ response, inputs, scope }: FrameSpec, sides: readonly Te
   return sourceOf(new DataFrame([], [], 1));
 }
 
-function* countRows(reading: Reading, frame: ModelFrame, selector: RowSelector): Task<Census> {
+function* countRows(reader: RowReader, frame: ModelFrame, selector: RowSelector): Task<RowCounts> {
   let [count, missing] = [0, 0];
   const levelCounts = frame.factors.map(({ levels }) => new Float64Array(levels.length));
-  yield* reading.scan((rows) => {
-    const part = censusOf(selector.select(rows), frame);
+  yield* reader.scan((rows) => {
+    const part = rowCountsOf(selector.select(rows), frame);
     count += part.count;
     missing += part.missing;
     part.levelCounts.forEach((counts, slot) =>
@@ -89,12 +63,12 @@ function* countRows(reading: Reading, frame: ModelFrame, selector: RowSelector):
   return { count, missing, levelCounts };
 }
 
-function censusOf({ chunk, omitted }: Selection, { factors }: ModelFrame): Census {
+function rowCountsOf({ chunk, omitted }: Selection, { factors }: ModelFrame): RowCounts {
   const levelCounts = factors.map(({ levels }, slot) => countCodes(chunk.codes[slot], levels.length));
   return { count: chunk.length, missing: omitted?.length ?? 0, levelCounts };
 }
 
-function noRows(frame: ModelFrame, { sample }: Reading, missing: number): TildefitError {
+function noRows(frame: ModelFrame, { sample }: RowReader, missing: number): TildefitError {
   const empty = missing > 0 && missingIn(frame, sample, (flags) => !flags.includes(0));
   const filters = [
     frame.subset && "is outside the subset",
@@ -107,25 +81,25 @@ function noRows(frame: ModelFrame, { sample }: Reading, missing: number): Tildef
   return new TildefitError("no-rows", `There are no rows to fit: ${cause}.`);
 }
 
-/** A single row is left out, since there a constant passes for a column. */
-function areNumbers(columns: readonly string[], { sample }: Reading): boolean {
-  const isNumbers = (column: Column): boolean => column.kind === "number" && column.type !== "date";
-  return sample.length > 1 && columns.every((column) => isNumbers(sample.rawColumn(column)));
-}
-
-function* learnDraft(
+/** Opens the rows, and learns from them what the formula's transforms and factors need. */
+function* readSchema(
   spec: FrameSpec,
-  outline: Outline,
-  source: Source,
-  reading: Reading,
+  data: Source,
   context: Context,
-): Task<Draft> {
-  const { terms, declarations, resolved } = outline;
-  const freezer = new Freezer({ reading, resolved, names: source.names, scope: spec.scope }, context);
-  const drafting = draftFrame(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
-  let step = drafting.next([]);
-  while (!step.done) step = drafting.next(yield* reading.ask(step.value));
-  return step.value;
+): Task<{ terms: readonly Terms[]; reader: RowReader; schema: Schema }> {
+  const { terms, declarations, resolved, columns } = resolveTerms(spec, data, context);
+  try {
+    const source = data.names.length === 0 && spec.scope ? rowsOfScript(spec, terms) : data;
+    const reader = yield* source.open(columns, context);
+    if (reader.complete && reader.sample.length === 0) throw new TildefitError("no-rows", "The data has no rows.");
+    const freezer = new Freezer({ reader, resolved, names: source.names, scope: spec.scope }, context);
+    const learning = learnSchema(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
+    let step = learning.next([]);
+    while (!step.done) step = learning.next(yield* reader.ask(step.value));
+    return { terms, reader, schema: step.value };
+  } catch (error) {
+    throw withNameHint(error, data.names);
+  }
 }
 
 /**
@@ -133,43 +107,27 @@ function* learnDraft(
  * are outside the subset or have a missing value are dropped, and so are those of weight zero.
  */
 export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?: Copier): Task<Prepared> {
-  const outline = outlineOf(spec, data, context);
-  const { terms } = outline;
-  const source = data.names.length === 0 && spec.scope ? rowsOfScript(spec, terms) : data;
-  const reading = yield* source.open(outline.columns, context);
-  if (reading.complete && reading.sample.length === 0) throw new TildefitError("no-rows", "The data has no rows.");
-  const learnsNothing = outline.isArithmetic && areNumbers(outline.columns, reading);
-  const known = learnsNothing ? outline.ofNumbers : undefined;
-  const draft = known?.draft ?? (yield* learnDraft(spec, outline, source, reading, context));
-
-  const selector = new RowSelector(draft.frame, spec.naAction === "fail", context);
-  const selection = reading.complete ? selector.select(reading.sample, copy) : undefined;
-  const census = selection
-    ? censusOf(selection, draft.frame)
-    : yield* reading.census?.(draft.frame, spec.naAction === "fail") ?? countRows(reading, draft.frame, selector);
-  if (census.count === 0) throw noRows(draft.frame, reading, census.missing);
-  const { frame, levelCounts, convert } = trimLevels(
-    draft,
-    census.levelCounts,
-    spec.keepUnusedLevels ?? false,
-    context,
-  );
+  const { terms, reader, schema } = yield* readSchema(spec, data, context);
+  const selector = new RowSelector(schema.frame, spec.naAction === "fail", context);
+  const selection = reader.complete ? selector.select(reader.sample, copy) : undefined;
+  const counted = selection
+    ? rowCountsOf(selection, schema.frame)
+    : yield* reader.countRows?.(schema.frame, spec.naAction === "fail") ?? countRows(reader, schema.frame, selector);
+  if (counted.count === 0) throw noRows(schema.frame, reader, counted.missing);
+  const { frame, levelCounts, convert } = trimLevels(schema, counted.levelCounts, spec, context);
   const chunk = selection && owned(convert(selection.chunk), selection);
-  const designs = known?.designs ?? terms.map((side, index) => designOf(side, frame, context, draft.offsets[index]));
-  // A comparison makes a factor, and row numbers in a subset make a column.
-  if (learnsNothing && !known && frame.factors.length === 0 && !frame.columns.some((column) => column.outside))
-    outline.ofNumbers = { draft, designs };
+  const designs = terms.map((side, index) => designOf(side, frame, context, schema.offsets[index]));
   return {
     frame,
     designs,
     terms,
-    count: census.count,
-    missing: census.missing,
+    count: counted.count,
+    missing: counted.missing,
     levelCounts,
     chunk,
     kept: selection?.kept,
     omitted: selection?.omitted,
-    scan: scannerOf(chunk ? { chunk, kept: selection.kept } : reading, selector, convert),
+    scan: scannerOf(chunk ? { chunk, kept: selection.kept } : reader, selector, convert),
   };
 }
 
@@ -181,7 +139,7 @@ function owned({ length, numbers, codes }: Chunk, { borrowed = [] }: Selection):
 
 /** Rows in memory are held as their chunk alone, so that a model does not keep the data it was given alive. */
 function scannerOf(
-  rows: Selection | Reading,
+  rows: Selection | RowReader,
   selector: RowSelector,
   convert: (chunk: Chunk) => Chunk,
 ): Prepared["scan"] {

@@ -1,5 +1,6 @@
 import type { Context } from "../context";
 import { lengthOf, type Column, type Factor } from "../data/column";
+import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
 import { callVectorFunction, literalValue } from "../expr/evaluate";
 import { logicalPrimitives } from "../expr/functions/arithmetic";
@@ -7,7 +8,7 @@ import { asNumbers, isCategorical, isDate, logicals, numbers, recycle } from "..
 import { asFactor, translateCodes } from "../expr/functions/factors";
 import type { Vector } from "../expr/functions/vector-function";
 import { computeColumns } from "../expr/machine";
-import { primitives } from "../expr/primitives";
+import { primitives, publicPrimitives } from "../expr/primitives";
 import { fold, withArguments } from "../expr/substitute";
 import { checkLimit } from "../limits";
 import { memoized } from "../memo";
@@ -109,7 +110,11 @@ export class RowValues {
   /** The values as a factor, with the levels that these rows give it. */
   factor(expr: Expr): Factor {
     const factors = (this.#factors ??= new Map());
-    if (!factors.has(expr)) factors.set(expr, asFactor(this.column(expr)));
+    if (!factors.has(expr))
+      factors.set(
+        expr,
+        underDeadline(this.context, () => asFactor(this.column(expr))),
+      );
     return factors.get(expr);
   }
 
@@ -163,11 +168,13 @@ export class RowValues {
     if (expr.name === "userFunction" && first.kind === "string") return this.#callUser(first.value, expr.args.slice(1));
     // Whether ifelse gives numbers or logicals depends on its branches, which only the table looks at.
     if (expr.name === "ifelse" || !isPrimitiveCall(expr)) return this.#callTable(expr, NO_FUNCTIONS);
-    const computed = this.#run(fuse([expr], expr), (leaf) => isCategorical(leaf) || isDate(leaf));
+    const inTable = ({ name: callee }: CallExpr): boolean => publicPrimitives.has(callee);
+    const computed = this.#run(fuse([expr], expr), (leaf) => inTable(expr) && (isCategorical(leaf) || isDate(leaf)));
     if (computed) return (logicalPrimitives.has(expr.name) ? logicals : numbers)(computed[0]);
     // Text and dates need the table's rules. A long sum is as deep as it is long, so it is taken from the left.
     const chain: CallExpr[] = [];
-    for (let left = first; isPrimitiveCall(left) && !this.#known.has(left); [left] = left.args) chain.push(left);
+    for (let left = first; isPrimitiveCall(left) && inTable(left) && !this.#known.has(left); [left] = left.args)
+      chain.push(left);
     for (const link of chain.reverse()) this.#known.set(link, this.#callTable(link, NO_FUNCTIONS));
     return this.#callTable(expr, NO_FUNCTIONS);
   }
@@ -200,7 +207,7 @@ export class RowValues {
     if (columns.some(isUnfit)) return undefined;
     const inputs = new Map(columns.map((column, index) => [`${index}`, recycle(asNumbers(column), this.length)]));
     this.#allocate(exprs.length * this.length);
-    return computeColumns(exprs, inputs, this.length);
+    return underDeadline(this.context, () => computeColumns(exprs, inputs, this.length));
   }
 }
 

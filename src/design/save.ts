@@ -78,6 +78,7 @@ export function frameToJson({ frame, designs, terms }: SavedDesigns): object {
     variables: frame.variables.map((variable) =>
       variable.kind === "factor" ? { ...variable, coding: saveCoding(variable.coding) } : variable,
     ),
+    boundaries: frame.boundaries?.map(({ label, expr, low, high }) => ({ label, expr: save(expr), low, high })),
     designs,
     terms: terms.map((side) => ({
       intercept: side.intercept,
@@ -184,6 +185,9 @@ export function frameFromJson(json: unknown): SavedDesigns {
     inputs: saved
       .field("inputs")
       .list((input) => ({ name: input.field("name").text(), slot: input.field("slot").index(numbers.length) })),
+    boundaries: saved
+      .optional("boundaries")
+      ?.list((part) => ({ ...loadSlot(part), low: part.field("low").number(), high: part.field("high").number() })),
     required: [],
     nonNegative: [],
   };

@@ -8,7 +8,7 @@ export function saveNumber(value: number): SavedNumber {
   return Number.isFinite(value) ? value : (String(value) as SavedNumber);
 }
 
-/** A part of a saved model, which may be damaged. Each reading checks its type, and an error gives its path. */
+/** A part of a saved model, which may be damaged. Each reader checks its type, and an error gives its path. */
 export class SavedPart {
   constructor(
     readonly value: unknown,

@@ -25,7 +25,7 @@ export interface Selection {
 /** Copies the caller's columns and checks them in one reading. It gives nothing if a value is not finite. */
 export type Copier = (columns: readonly Float64Array[], context: Context) => Float64Array[] | undefined;
 
-const [KEPT, MISSING, UNWANTED] = [0, 1, 2];
+const [KEPT, MISSING, EXCLUDED] = [0, 1, 2];
 
 function isBorrowed({ expr }: NumberSlot, rows: RowValues): boolean {
   const column = isPrimitiveCall(expr) ? undefined : rows.column(expr);
@@ -38,14 +38,14 @@ function ownCodes({ expr }: FactorSlot, codes: Int32Array, rows: RowValues): Int
 }
 
 /** What becomes of each row. It takes no memory until a row is dropped. */
-class Fates {
+class RowStatuses {
   of?: Uint8Array;
 
   constructor(private readonly length: number) {}
 
-  drop(row: number, fate: number): void {
+  drop(row: number, status: number): void {
     this.of ??= new Uint8Array(this.length);
-    if (this.of[row] === KEPT) this.of[row] = fate;
+    if (this.of[row] === KEPT) this.of[row] = status;
   }
 
   dropMissing(values: Float64Array): void {
@@ -53,7 +53,7 @@ class Fates {
   }
 
   dropZeros(values: Float64Array): void {
-    for (let row = 0; row < values.length; row++) if (values[row] === 0) this.drop(row, UNWANTED);
+    for (let row = 0; row < values.length; row++) if (values[row] === 0) this.drop(row, EXCLUDED);
   }
 
   /** The first row that is kept so far and has a value outside these bounds, or -1. */
@@ -64,13 +64,13 @@ class Fates {
     return -1;
   }
 
-  rowsWith(fate: number, order?: Int32Array): Int32Array | undefined {
-    const fates = this.of;
-    if (order) return order.filter((row) => (fates?.[row] ?? KEPT) === fate);
-    if (!fates) return undefined;
-    const rows = new Int32Array(fates.length);
+  rowsWith(status: number, order?: Int32Array): Int32Array | undefined {
+    const statuses = this.of;
+    if (order) return order.filter((row) => (statuses?.[row] ?? KEPT) === status);
+    if (!statuses) return undefined;
+    const rows = new Int32Array(statuses.length);
     let count = 0;
-    for (let row = 0; row < fates.length; row++) if (fates[row] === fate) rows[count++] = row;
+    for (let row = 0; row < statuses.length; row++) if (statuses[row] === status) rows[count++] = row;
     return count < rows.length / 2 ? rows.slice(0, count) : rows.subarray(0, count);
   }
 }
@@ -98,6 +98,15 @@ export function isPlainArithmetic(expr: Expr): boolean {
   return expr.kind === "call" && !fold(expr, canBeMissing);
 }
 
+/** The first row not yet `dropped` in which arithmetic gave NaN from values that are all present, or -1. */
+export function firstUndefinedRow(expr: Expr, values: Float64Array, rows: RowValues, dropped?: Uint8Array): number {
+  if (!isPlainArithmetic(expr)) return -1;
+  const inputs = [...namesIn(expr)].map((column) => missingFlags(rows.column(name(column))));
+  return values.findIndex(
+    (value, row) => Number.isNaN(value) && !dropped?.[row] && inputs.every((missing) => !missing[row]),
+  );
+}
+
 /** The same array each time, so that it is compiled once. */
 const computedOf = memoized(({ numbers, nonNegative }: ModelFrame) =>
   [...numbers, ...nonNegative].map(({ expr }) => expr),
@@ -118,17 +127,17 @@ export class RowSelector {
 
   select(rows: RowValues, copy?: Copier): Selection {
     const { frame } = this;
-    const fates = new Fates(rows.length);
+    const statuses = new RowStatuses(rows.length);
     if (frame.subset) {
       const [wanted] = rows.numbers([frame.subset]);
-      fates.dropZeros(wanted);
-      fates.dropMissing(wanted);
+      statuses.dropZeros(wanted);
+      statuses.dropMissing(wanted);
     }
     const computed = rows.numbers(this.#exprs);
     const numbers = computed.slice(0, frame.numbers.length);
     const codes = frame.factors.map(({ expr, levels, label }) => rows.codes(expr, levels, label));
     const borrowed = [...numbers.keys()].filter((slot) => isBorrowed(frame.numbers[slot], rows));
-    const copies = fates.of
+    const copies = statuses.of
       ? undefined
       : copy?.(
           borrowed.map((slot) => numbers[slot]),
@@ -136,20 +145,20 @@ export class RowSelector {
         );
     copies?.forEach((values, index) => (numbers[borrowed[index]] = values));
     const finite = new Set(copies);
-    const suspects: { slot: NumberSlot; values: Float64Array }[] = [];
+    const nonFinite: { slot: NumberSlot; values: Float64Array }[] = [];
     frame.numbers.forEach((slot, index) => {
       if (!finite.has(numbers[index]) && !Number.isFinite(sumOf(numbers[index])))
-        suspects.push({ slot, values: numbers[index] });
+        nonFinite.push({ slot, values: numbers[index] });
     });
-    for (const { slot, values } of suspects) this.#warnOfUndefined(slot, values, rows, fates);
-    for (const { values } of suspects) fates.dropMissing(values);
+    for (const { slot, values } of nonFinite) this.#warnOfUndefined(slot, values, rows, statuses);
+    for (const { values } of nonFinite) statuses.dropMissing(values);
     for (const column of codes)
-      for (let row = column.indexOf(-1); row >= 0; row = column.indexOf(-1, row + 1)) fates.drop(row, MISSING);
+      for (let row = column.indexOf(-1); row >= 0; row = column.indexOf(-1, row + 1)) statuses.drop(row, MISSING);
     for (const expr of frame.required)
-      fates.dropMissing(missingFlags(rows.column(expr)).map((missing) => (missing ? NaN : 0)));
+      statuses.dropMissing(missingFlags(rows.column(expr)).map((missing) => (missing ? NaN : 0)));
 
     const refuse = ({ label }: NumberSlot, values: Float64Array, lowest: number): void => {
-      const row = fates.firstOutside(values, lowest);
+      const row = statuses.firstOutside(values, lowest);
       if (row < 0) return;
       const problem = Number.isFinite(values[row]) ? "negative" : "infinite";
       throw new TildefitError(
@@ -159,11 +168,11 @@ export class RowSelector {
     };
     frame.nonNegative.forEach((slot, index) => refuse(slot, computed[numbers.length + index], 0));
     const weight = frame.nonNegative.length > 0 && frame.inputs.find((input) => input.name === "weight");
-    if (weight) fates.dropZeros(numbers[weight.slot]);
-    for (const { slot, values } of suspects) if (!slot.mayBeInfinite) refuse(slot, values, -Number.MAX_VALUE);
+    if (weight) statuses.dropZeros(numbers[weight.slot]);
+    for (const { slot, values } of nonFinite) if (!slot.mayBeInfinite) refuse(slot, values, -Number.MAX_VALUE);
 
-    const kept = fates.rowsWith(KEPT, frame.rowOrder);
-    const omitted = fates.rowsWith(MISSING);
+    const kept = statuses.rowsWith(KEPT, frame.rowOrder);
+    const omitted = statuses.rowsWith(MISSING);
     if (this.failOnMissing && omitted?.length) {
       const where = `Row ${rows.firstRow + omitted[0] + 1} has a missing value`;
       const culprit = missingIn(frame, rows, (flags) => flags[omitted[0]] > 0);
@@ -182,12 +191,8 @@ export class RowSelector {
   }
 
   /** A row that is lost to something like the logarithm of a negative number should not go unnoticed. */
-  #warnOfUndefined({ label, expr }: NumberSlot, values: Float64Array, rows: RowValues, fates: Fates): void {
-    if (this.#explained || !isPlainArithmetic(expr)) return;
-    const inputs = [...namesIn(expr)].map((column) => missingFlags(rows.column(name(column))));
-    const row = values.findIndex(
-      (value, at) => Number.isNaN(value) && !fates.of?.[at] && inputs.every((missing) => !missing[at]),
-    );
+  #warnOfUndefined({ label, expr }: NumberSlot, values: Float64Array, rows: RowValues, statuses: RowStatuses): void {
+    const row = this.#explained ? -1 : firstUndefinedRow(expr, values, rows, statuses.of);
     if (row < 0) return;
     this.#explained = true;
     this.context.warn(

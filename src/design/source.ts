@@ -26,11 +26,11 @@ export interface Source {
   /** If so, a column is also found in another letter case. */
   readonly fromFile: boolean;
   /** Starts on one model, which uses no other `columns`. */
-  open(columns: readonly string[], context: Context): Task<Reading>;
+  open(columns: readonly string[], context: Context): Task<RowReader>;
 }
 
 /** What a model may ask of its rows. All expressions are frozen. */
-export interface Reading {
+export interface RowReader {
   /** Some rows, which give the columns' types. */
   readonly sample: RowValues;
   /** Whether the sample is all the rows. */
@@ -40,11 +40,11 @@ export interface Reading {
   /** Visits all rows in order. */
   scan(visit: (rows: RowValues) => void): Task<void>;
   /** For rows that are better counted where they are than scanned. It makes the checks of `RowSelector`. */
-  census?(frame: ModelFrame, failOnMissing: boolean): Task<Census>;
+  countRows?(frame: ModelFrame, failOnMissing: boolean): Task<RowCounts>;
 }
 
 /** The rows that a frame keeps: those in its subset, with nothing missing and a weight above zero. */
-export interface Census {
+export interface RowCounts {
   readonly count: number;
   /** Rows of the subset that were dropped as missing. */
   readonly missing: number;
@@ -76,7 +76,7 @@ function answer(rows: RowValues, questions: readonly Question[], exprs: readonly
 const momentExprs = (questions: readonly Question[]): Expr[] =>
   questions.filter(({ kind }) => kind === "moments").map(({ expr }) => expr);
 
-class MemoryReading implements Reading {
+class MemoryReader implements RowReader {
   readonly complete = true;
 
   constructor(readonly sample: RowValues) {}
@@ -122,7 +122,7 @@ export class LevelCounter {
 
 const SAMPLE_ROWS = 100;
 
-function* readStream(stream: OpenStream, columns: readonly string[], context: Context): Task<Reading> {
+function* readStream(stream: OpenStream, columns: readonly string[], context: Context): Task<RowReader> {
   let head: DataFrame | undefined;
   yield* stream.scan(columns, (chunk) => {
     if (head || chunk.rowCount === 0) return;
@@ -136,7 +136,7 @@ function* readStream(stream: OpenStream, columns: readonly string[], context: Co
   });
   if (!head) throw new TildefitError("no-rows", "The data has no rows.");
   const sample = rowValuesOf(head, context);
-  const scan: Reading["scan"] = (visit) =>
+  const scan: RowReader["scan"] = (visit) =>
     stream.scan(columns, (chunk, firstRow) => visit(rowValuesOf(chunk, context, firstRow)));
   return {
     sample,
@@ -170,6 +170,6 @@ export function sourceOf(data: DataFrame | OpenStream): Source {
   return { names, fromFile: data.origin.fromFile ?? false, open: (_, context) => readMemory(data, context) };
 }
 
-function* readMemory(data: DataFrame, context: Context): Task<Reading> {
-  return new MemoryReading(rowValuesOf(data, context));
+function* readMemory(data: DataFrame, context: Context): Task<RowReader> {
+  return new MemoryReader(rowValuesOf(data, context));
 }

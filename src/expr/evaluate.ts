@@ -1,8 +1,8 @@
 import type { Context } from "../context";
 import type { Column } from "../data/column";
+import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
 import { name, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
-import { didYouMean } from "../suggest";
 import { densityNames, expandDensities } from "./densities";
 import { arithmeticFunctions, elementWise } from "./functions/arithmetic";
 import { integers, logicals, numbers, recycle, shapedLike, sizeOf, texts } from "./functions/coerce";
@@ -25,7 +25,8 @@ import { asVectorFunction, type Transform } from "./functions/transform";
 import { asUserFunction } from "./functions/user";
 import { Arguments, type Vector, type VectorFunction } from "./functions/vector-function";
 import { computeColumns } from "./machine";
-import { primitives } from "./primitives";
+import { publicPrimitives } from "./primitives";
+import { unknownFunctionHint } from "./unknown-functions";
 
 export type { Vector };
 
@@ -71,7 +72,7 @@ export const density: VectorFunction = {
 
 /** The functions of vectors that formulas and scripts share. */
 export const vectorFunctions: ReadonlyMap<string, VectorFunction> = new Map([
-  ...[...primitives].map(([callee, { arity }]) => [callee, primitiveFunction(callee, arity)] as const),
+  ...[...publicPrimitives].map(([callee, { arity }]) => [callee, primitiveFunction(callee, arity)] as const),
   ...[...densityNames].map((callee) => [callee, density] as const),
   ...[...transforms].map(([callee, transform]) => [callee, asVectorFunction(transform)] as const),
   ...Object.entries({
@@ -101,7 +102,7 @@ export function vectorFunctionOf({ name: callee, at }: CallExpr, context: Contex
   const own = context.functions.get(callee);
   const found = own ? asUserFunction(own) : vectorFunctions.get(callee);
   if (found) return found;
-  const hint = didYouMean(callee, [...vectorFunctions.keys(), ...context.functions.keys()]);
+  const hint = unknownFunctionHint(callee, [...vectorFunctions.keys(), ...context.functions.keys()]);
   throw new TildefitError(
     "unknown-function",
     `There is no function ${callee}().${hint || " The option functions adds your own."}`,
@@ -110,10 +111,15 @@ export function vectorFunctionOf({ name: callee, at }: CallExpr, context: Contex
 }
 
 /** Calls a function of the table on arguments that the caller knows how to evaluate. */
-export function callVectorFunction(call: CallExpr, evaluateArgument: (expr: Expr) => Vector, context: Context): Vector {
+export function callVectorFunction(
+  call: CallExpr,
+  evaluateArgument: (expr: Expr) => Vector,
+  context: Context,
+  codings?: readonly string[],
+): Vector {
   const { parameters, apply } = vectorFunctionOf(call, context);
   try {
-    return apply(new Arguments(call, parameters, evaluateArgument, context));
+    return underDeadline(context, () => apply(new Arguments(call, parameters, evaluateArgument, context, codings)));
   } catch (error) {
     throw error instanceof TildefitError ? error.placedAt(call.at) : error;
   }

@@ -1,8 +1,9 @@
+import { checkDeadline } from "../deadline";
 import { TildefitError } from "../errors";
 import { BLOCK_ROWS, ONE, padded, placeOf, Workspace, type Address } from "../numeric/workspace";
 import { call, name, type Expr } from "../parser/expr";
 import type { Native } from "./native";
-import type { Primitive } from "./primitives";
+import type { Primitive } from "./primitive";
 import { compile, type Program } from "./program";
 import { scheduleOf, type Instruction, type Schedule } from "./schedule";
 
@@ -108,11 +109,25 @@ export class Machine {
         count,
       );
     else if (table) remembering(apply, space.numbers, table, target, addresses[x], padded(count));
-    else rowByRow(apply, space.numbers, target, addresses[x], addresses[y], addresses[z], padded(count));
+    else
+      rowByRow(
+        primitive.costly && primitive.arity > 1 ? timed(apply) : apply,
+        space.numbers,
+        target,
+        addresses[x],
+        addresses[y],
+        addresses[z],
+        padded(count),
+      );
   }
 }
 
 type Scalar = NonNullable<Primitive["scalar"]>;
+
+/** A tail of a distribution with huge parameters takes milliseconds, so the clock is read for each row. */
+const timed =
+  (apply: Scalar): Scalar =>
+  (x, y, z) => (checkDeadline(), apply(x, y, z));
 
 /** A loop in JavaScript, for a primitive that has no SIMD kernel. */
 function rowByRow(
@@ -199,6 +214,7 @@ export function computeColumns(
       const rows = Math.min(blockRows, length - first);
       for (const { address, column } of loads) space.load(address, column, first, rows);
       machine.run(rows);
+      checkDeadline();
       results.forEach((result, j) => result.set(space.view(machine.output(j), rows), first));
     }
     return results;

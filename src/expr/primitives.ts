@@ -1,28 +1,11 @@
 import { TildefitError } from "../errors";
-import { digamma, logGamma, logNormalCdf, normalCdf, normalQuantile, trigamma } from "../numeric/special";
-import type { RowKernelName } from "../numeric/workspace";
+import { digamma, logBeta, logGamma, logNormalCdf, normalCdf, normalQuantile, trigamma } from "../numeric/special";
 import type { CallExpr, Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
-import { nativeOf, type Native } from "./native";
+import { nativeOf } from "./native";
+import type { Primitive } from "./primitive";
 import { template } from "./substitute";
 import { tailPrimitives } from "./tail-primitives";
-
-/**
- * A function of numbers that works row by row. It has a `kernel`, a `scalar` function, or a `definition` in other
- * primitives. In its formulas the arguments are `x`, `y` and `z`, and `f` is its own value.
- */
-export interface Primitive {
-  readonly arity: number;
-  readonly kernel?: RowKernelName;
-  readonly scalar?: (x: number, y: number, z: number) => number;
-  /** The scalar function is slow, and worth remembering for repeated arguments such as counts. */
-  readonly costly?: boolean;
-  readonly definition?: string;
-  /** A user's function, in place of all the rest. */
-  readonly native?: Native;
-  /** The derivative in each argument. Without it, a definition is differentiated instead. */
-  readonly partials?: readonly string[];
-}
 
 const FLAT = ["0", "0"];
 const smooth = (scalar: (x: number) => number, derivative: string): Primitive => ({
@@ -82,18 +65,23 @@ const table: Record<string, Primitive> = {
   lgamma: { ...smooth(logGamma, "digamma(x)"), costly: true },
   digamma: { ...smooth(digamma, "trigamma(x)"), costly: true },
   trigamma: { arity: 1, scalar: trigamma, costly: true },
+  lbeta: { arity: 2, scalar: logBeta, partials: ["digamma(x) - digamma(x + y)", "digamma(y) - digamma(x + y)"] },
   pnorm: smooth(normalCdf, `exp(-x^2 / 2) / ${Math.sqrt(2 * Math.PI)}`),
   qnorm: { ...smooth(normalQuantile, `exp(f^2 / 2) * ${Math.sqrt(2 * Math.PI)}`), costly: true },
 
   // The rest keep their accuracy, and their derivatives', where the plain formula would overflow or give 0 * Inf.
-  weigh: { arity: 2, kernel: "weigh" },
   xlogy: { arity: 2, kernel: "xlogy", partials: ["log(y)", "weigh(x, 1 / y)"] },
+  log1pexp: { arity: 1, definition: "pmax(x, 0) + log1p(exp(-abs(x)))", partials: ["logistic(x)"] },
+};
+
+/** Stable forms that links and densities are written in. Scripts and model formulas do not have them. */
+const internal: Record<string, Primitive> = {
+  weigh: { arity: 2, kernel: "weigh" },
   logistic: {
     arity: 1,
     definition: "ifelse(x < 0, exp(-abs(x)), 1) / (1 + exp(-abs(x)))",
     partials: ["f * logistic(-x)"],
   },
-  log1pexp: { arity: 1, definition: "pmax(x, 0) + log1p(exp(-abs(x)))", partials: ["logistic(x)"] },
   // log(1 - exp(x)) for x < 0, split at -log(2) after Mächler (2012).
   log1mexp: {
     arity: 1,
@@ -125,7 +113,12 @@ const unary = new Map<string, Primitive>([
 ]);
 
 /** Every row-wise function of numbers, by its name in R. Arguments go by position. */
-export const primitives: ReadonlyMap<string, Primitive> = new Map(Object.entries({ ...table, ...tailPrimitives }));
+export const primitives: ReadonlyMap<string, Primitive> = new Map(
+  Object.entries({ ...table, ...internal, ...tailPrimitives }),
+);
+
+/** Those that scripts and model formulas may call. */
+export const publicPrimitives: ReadonlyMap<string, Primitive> = new Map(Object.entries(table));
 
 /** R's remainder takes the sign of the divisor. */
 function modulo(x: number, y: number): number {
@@ -145,7 +138,7 @@ export function primitiveOf(expr: CallExpr): Primitive {
   if (native) return { arity: args.length, native };
   const primitive = builtIn({ name, args });
   if (!primitive) {
-    const message = `${name}() is not a row-wise function of numbers.${didYouMean(name, primitives.keys())}`;
+    const message = `${name}() is not a row-wise function of numbers.${didYouMean(name, publicPrimitives.keys())}`;
     throw new TildefitError("unknown-function", message, { at });
   }
   if (args.length !== primitive.arity || argNames?.some(Boolean)) {

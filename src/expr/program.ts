@@ -3,7 +3,8 @@ import { memoized } from "../memo";
 import { call, isCall, name, number, type CallExpr, type Expr } from "../parser/expr";
 import { negated } from "./algebra";
 import type { Native } from "./native";
-import { builtIn, formulaAt, primitiveOf, type Primitive } from "./primitives";
+import type { Primitive } from "./primitive";
+import { builtIn, formulaAt, primitiveOf } from "./primitives";
 import { fold, template } from "./substitute";
 
 /** One distinct value in a set of expressions: a constant, an input, or a primitive of earlier nodes. */

@@ -1,5 +1,5 @@
 import { memoized } from "../memo";
-import type { Primitive } from "./primitives";
+import type { Primitive } from "./primitive";
 import type { Program } from "./program";
 import { scalarNodes, withoutOnes, withProductsFused } from "./shorten";
 

@@ -1,6 +1,6 @@
 import { chiSquaredQuantile, fQuantile, logTCdf, tQuantile } from "../numeric/distributions";
-import { LOG_ROOT_TWO_PI, logBeta, logBetaCdf, logGammaCdf } from "../numeric/special";
-import type { Primitive } from "./primitives";
+import { LOG_ROOT_TWO_PI, logBetaCdf, logGammaCdf } from "../numeric/special";
+import type { Primitive } from "./primitive";
 
 /** The derivative of a tail in a shape parameter has no closed form. This five-point difference is good to 1e-10. */
 function shapeDerivative(shape: string, at: (shape: string) => string): string {
@@ -12,6 +12,7 @@ function shapeDerivative(shape: string, at: (shape: string) => string): string {
 
 const gammaTail = (name: string, upper: boolean): Primitive => ({
   arity: 2,
+  costly: true,
   scalar: (x, shape) => logGammaCdf(x, shape, upper),
   partials: [
     `${upper ? "-" : ""}exp(xlogy(y - 1, x) - x - lgamma(y) - f)`,
@@ -21,6 +22,7 @@ const gammaTail = (name: string, upper: boolean): Primitive => ({
 
 const betaTail = (name: string, upper: boolean): Primitive => ({
   arity: 3,
+  costly: true,
   scalar: (x, a, b) => logBetaCdf(x, a, b, upper),
   partials: [
     `${upper ? "-" : ""}exp(xlogy(y - 1, x) + weigh(z - 1, log1p(-x)) - lbeta(y, z) - f)`,
@@ -31,7 +33,6 @@ const betaTail = (name: string, upper: boolean): Primitive => ({
 
 /** The primitives that R's densities, tails and quantiles are rewritten into. */
 export const tailPrimitives: Readonly<Record<string, Primitive>> = {
-  lbeta: { arity: 2, scalar: logBeta, partials: ["digamma(x) - digamma(x + y)", "digamma(y) - digamma(x + y)"] },
   logchoose: {
     arity: 2,
     definition:
@@ -43,6 +44,7 @@ export const tailPrimitives: Readonly<Record<string, Primitive>> = {
   },
   logpt: {
     arity: 2,
+    costly: true,
     scalar: logTCdf,
     partials: ["exp(logdt(x, y) - f)", shapeDerivative("y", (y) => `logpt(x, ${y})`)],
   },
@@ -50,7 +52,7 @@ export const tailPrimitives: Readonly<Record<string, Primitive>> = {
   logpgammaupper: gammaTail("logpgammaupper", true),
   logpbeta: betaTail("logpbeta", false),
   logpbetaupper: betaTail("logpbetaupper", true),
-  tquantile: { arity: 2, scalar: tQuantile },
-  chisqquantile: { arity: 3, scalar: (p, df, upper) => chiSquaredQuantile(p, df, upper === 1) },
-  fquantile: { arity: 3, scalar: (p, df1, df2) => fQuantile(p, df1, df2) },
+  tquantile: { arity: 2, costly: true, scalar: tQuantile },
+  chisqquantile: { arity: 3, costly: true, scalar: (p, df, upper) => chiSquaredQuantile(p, df, upper === 1) },
+  fquantile: { arity: 3, costly: true, scalar: (p, df1, df2) => fQuantile(p, df1, df2) },
 };

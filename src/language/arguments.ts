@@ -10,27 +10,8 @@ import { isCall, name as nameExpr, type CallExpr, type Expr } from "../parser/ex
 import { parseExpression } from "../parser/parse";
 import { checkChoice } from "../suggest";
 import { asColumn, asMatrix, asVector, matrixFrame, STRING_COST } from "./convert";
-import { evaluate } from "./interpreter";
 import type { Environment, Session } from "./session";
 import { bare, describeValue, itemsOf, sizeOf, type Bare, type FunctionValue, type Value, type Vector } from "./value";
-
-/** A call's arguments, as matched to these parameters. */
-interface Matching extends MatchedArguments {
-  readonly parameters: readonly string[];
-  /** `matchedCall` as text. */
-  text: string | undefined;
-}
-
-const lastMatchings = new WeakMap<CallExpr, Matching>();
-
-function matchingOf(call: CallExpr, parameters: readonly string[]): Matching {
-  const last = lastMatchings.get(call);
-  if (last?.parameters === parameters) return last;
-  const { named, rest } = matchArguments(call, parameters);
-  const matching = { named, rest, parameters, text: undefined };
-  lastMatchings.set(call, matching);
-  return matching;
-}
 
 /**
  * The arguments of one call to a builtin. Each is evaluated once, when it is first read. The readers refuse an
@@ -39,7 +20,7 @@ function matchingOf(call: CallExpr, parameters: readonly string[]): Matching {
 export class Arguments {
   readonly session: Session;
   readonly context: Context;
-  private readonly matched: Matching;
+  private readonly matched: MatchedArguments;
 
   constructor(
     readonly call: CallExpr,
@@ -49,7 +30,7 @@ export class Arguments {
   ) {
     this.session = environment.session;
     this.context = this.session.context;
-    this.matched = matchingOf(call, parameters);
+    this.matched = matchArguments(call, parameters);
   }
 
   /** The same call, matched to the parameters of one method of a generic function. */
@@ -79,7 +60,7 @@ export class Arguments {
   }
 
   matchedText(): string {
-    return (this.matched.text ??= deparse(this.matchedCall()));
+    return deparse(this.matchedCall());
   }
 
   /** What `...` took, unevaluated. */
@@ -99,7 +80,7 @@ export class Arguments {
   /** The value of one of this call's own argument expressions. */
   evaluate(expr: Expr): Value {
     let value = this.known.get(expr);
-    if (value === undefined) this.known.set(expr, (value = evaluate(expr, this.environment)));
+    if (value === undefined) this.known.set(expr, (value = this.session.evaluate(expr, this.environment)));
     return value;
   }
 

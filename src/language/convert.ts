@@ -1,6 +1,7 @@
 import type { Context } from "../context";
 import { lengthOf, type Column, type MatrixColumn } from "../data/column";
 import { DataFrame, fileOriginOf, plainColumns, takeRows, type FrameOrigin } from "../data/frame";
+import { countSteps } from "../deadline";
 import { TildefitError } from "../errors";
 import { callVectorFunction } from "../expr/evaluate";
 import { asNumbers, flatten, splitColumns } from "../expr/functions/coerce";
@@ -21,7 +22,8 @@ export const positionsTo = (length: number): Int32Array => {
 };
 
 /** "1", "2", … which are the names of rows that have none. */
-export const numberedNames = (length: number): string[] => Array.from({ length }, (_, index) => String(index + 1));
+export const numberedNames = (length: number): string[] =>
+  Array.from({ length }, (_, index) => (countSteps(), String(index + 1)));
 
 /** Calls one of the functions of formulas on values. */
 export function applyVectorFunction(name: string, values: readonly (Column | null)[], context: Context): Vector {
@@ -130,6 +132,7 @@ export function makeUnique(names: readonly string[]): string[] {
   const repeats = new Map<string, number>();
   const taken = new Set(names);
   return names.map((name) => {
+    countSteps();
     let count = repeats.get(name);
     if (count === undefined) return (repeats.set(name, 0), name);
     while (taken.has(`${name}.${++count}`));

@@ -1,5 +1,6 @@
 import { TildefitError } from "../errors";
 import { builtinConstant, isVectorFunction, literalValue, vectorFunctions } from "../expr/evaluate";
+import { unknownFunctionHint } from "../expr/unknown-functions";
 import { name as nameExpr, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
 import { didYouMean } from "../suggest";
 import type { Task } from "../task";
@@ -109,18 +110,8 @@ export function invoke(
   );
 }
 
-/** For R's functions that analysts will look for, the nearest thing here. */
-const alternatives = new Map([
-  ["optim", "To maximise a likelihood, use mle()."],
-  ["mle2", "To maximise a likelihood, use mle()."],
-  ["nls", "Write the curve as the mean of dnorm() in mle()."],
-  ["flexmix", "Use glm(…, family = mixture(gaussian, k = 2))."],
-  ["lmer", "It fits no mixed models."],
-  ["glmer", "It fits no mixed models."],
-]);
-
 function unknownFunction(name: string, { session }: Environment): TildefitError {
   const known = [...session.builtinNames(), ...vectorFunctions.keys(), ...session.context.functions.keys()];
-  const hint = alternatives.has(name) ? ` ${alternatives.get(name)}` : didYouMean(name, known);
+  const hint = unknownFunctionHint(name, known);
   return new TildefitError("unknown-function", `tildefit has no function "${name}".${hint}`);
 }

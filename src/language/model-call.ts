@@ -14,17 +14,8 @@ import { codingOf } from "./builtins/attributes";
 import { asFrame } from "./builtins/frames";
 import { asColumn } from "./convert";
 import { evaluate } from "./interpreter";
-import type { Environment } from "./session";
+import { chosenCodings, type Environment } from "./session";
 import { bare, isVector, itemAt } from "./value";
-
-/** Where `options(contrasts = )` is kept, so that it passes from one run to the next. */
-export const CODINGS_VARIABLE = ".contrasts";
-
-/** The default contrasts that a script has asked for, if it has. */
-export function chosenCodings({ global }: Environment): string[] | undefined {
-  const value = global.find(CODINGS_VARIABLE);
-  return value?.kind === "text" && value.values.length === 2 ? value.values.map(String) : undefined;
-}
 
 /** A script's variables, as a formula sees them. */
 export function scopeOf(environment: Environment): Scope {

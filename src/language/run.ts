@@ -1,4 +1,5 @@
 import { createContext } from "../context";
+import { underDeadline } from "../deadline";
 import { printable, TildefitError, type Warning } from "../errors";
 import { checkLimit } from "../limits";
 import type { Expr } from "../parser/expr";
@@ -86,7 +87,7 @@ export function run(script: string, variables: Variables = {}, options: RunOptio
   let last: Value = null;
   for (const { expr, code } of parseStatements(script, context.limits)) {
     const warned = warnings.length;
-    last = execute(expr, environment);
+    last = underDeadline(context, () => execute(expr, environment));
     steps.push({ code, output, warnings: warnings.slice(warned), plotCount: plots.length });
     output = "";
   }

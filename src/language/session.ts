@@ -2,6 +2,7 @@ import type { Context } from "../context";
 import { findColumn, type DataFrame } from "../data/frame";
 import type { NamedExpr } from "../design/prepare";
 import type { Dataset } from "../estimate/training";
+import type { Expr } from "../parser/expr";
 import type { Figure } from "../report/plots/figure";
 import type { Builtin } from "./builtin";
 import type { Value } from "./value";
@@ -22,6 +23,8 @@ export interface Fitting {
 /** What the statements of one `run` or `fit` share. */
 export interface Session {
   readonly context: Context;
+  /** The interpreter, by which a builtin reads its arguments. */
+  evaluate(expr: Expr, environment: Environment): Value;
   /** The builtin that a name means. The host's families come first, and the host's functions hide builtins. */
   builtin(name: string): Builtin | undefined;
   builtinNames(): string[];
@@ -66,4 +69,13 @@ export class Environment {
   names(): string[] {
     return [...this.variables.keys(), ...(this.frame?.names ?? []), ...(this.parent?.names() ?? [])];
   }
+}
+
+/** Where `options(contrasts = )` is kept, so that it passes from one run to the next. */
+export const CODINGS_VARIABLE = ".contrasts";
+
+/** The default contrasts that a script has asked for, if it has. */
+export function chosenCodings({ global }: Environment): string[] | undefined {
+  const value = global.find(CODINGS_VARIABLE);
+  return value?.kind === "text" && value.values.length === 2 ? value.values.map(String) : undefined;
 }

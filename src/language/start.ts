@@ -3,6 +3,7 @@ import { TildefitError } from "../errors";
 import { toFamily, type FamilyLike } from "../families/define";
 import { builtins } from "./builtins";
 import { familyBuiltin } from "./builtins/families";
+import { evaluate } from "./interpreter";
 import { Environment, type Session } from "./session";
 
 /** Options of `run`, `fit` and `fitAsync`. */
@@ -30,6 +31,7 @@ export function startSession(
     plots,
     fitting,
     context,
+    evaluate,
     visible: true,
     builtin: (name) => own.get(name) ?? (context.functions.has(name) ? undefined : builtins().get(name)),
     builtinNames: () => [...own.keys(), ...builtins().keys()],

@@ -5,6 +5,7 @@ import { asNumbers, splitColumns } from "../expr/functions/coerce";
 import type { Expr } from "../parser/expr";
 import type { Arguments } from "./arguments";
 import { asColumn, asVector, STRING_COST } from "./convert";
+import { chosenCodings } from "./session";
 import { bare, numberValue, sizeOf, textValue, type Bare, type Value } from "./value";
 
 /** The functions whose result, on a table or a data frame, is again one. */
@@ -23,7 +24,7 @@ export function callOnVectors(args: Arguments): Value {
     if (makesText.has(call.name)) context.allocate(STRING_COST * sizeOf(column));
     return column;
   };
-  const result = callVectorFunction(call, columnOf, context);
+  const result = callVectorFunction(call, columnOf, context, chosenCodings(args.environment));
   if (!result || !keepsShape.has(call.name)) return result;
   const operands = call.args.slice(0, 2).map((expr) => bare(args.evaluate(expr)));
   const original = operands.find((value) => value?.kind === "table" || value?.kind === "frame");

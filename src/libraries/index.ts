@@ -5,6 +5,7 @@ import * as chardet from "./chardet";
 import * as chevrotain from "./chevrotain";
 import * as csv from "./csv";
 import * as matrix from "./matrix";
+import * as re2 from "./re2";
 import * as special from "./special";
 
 export const loadBeta = (): typeof beta => beta;
@@ -12,4 +13,5 @@ export const loadChardet = (): typeof chardet => chardet;
 export const loadChevrotain = (): typeof chevrotain => chevrotain;
 export const loadCsv = (): typeof csv => csv;
 export const loadMatrix = (): typeof matrix => matrix;
+export const loadRe2 = (): typeof re2 => re2;
 export const loadSpecial = (): typeof special => special;

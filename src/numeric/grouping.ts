@@ -1,3 +1,5 @@
+import { countSteps } from "../deadline";
+
 const number = new Float64Array(1);
 const halves = new Int32Array(number.buffer);
 /** No result depends on it. It keeps data from being made to collide. */
@@ -42,6 +44,7 @@ export class DistinctNumbers {
   private slotOf(source: Float64Array, row: number): number {
     const { slots, values } = this;
     const value = source[row];
+    if (row % 1024 === 0) countSteps(1024);
     const isMissing = Number.isNaN(value);
     number[0] = isMissing ? 0 : value + 0;
     const mask = slots.length - 1;
@@ -83,5 +86,5 @@ export function groupRows(codes: Int32Array, size: number): GroupedRows {
 /** The same, as an array for each group. */
 export function rowsOfGroups(codes: Int32Array, size: number): Int32Array[] {
   const { rows, starts } = groupRows(codes, size);
-  return Array.from({ length: size }, (_, code) => rows.subarray(starts[code], starts[code + 1]));
+  return Array.from({ length: size }, (_, code) => (countSteps(), rows.subarray(starts[code], starts[code + 1])));
 }

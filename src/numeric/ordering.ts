@@ -1,3 +1,5 @@
+import { countSteps } from "../deadline";
+
 // A stable radix sort. Each number is read as two 32-bit words, and a later word is looked at only in a run of rows
 // that the earlier ones left tied. Most runs are settled by the first.
 
@@ -41,6 +43,7 @@ export function sortedRows(keys: readonly Float64Array[], decreasing = false): I
       for (let run = 0; run < runs.length; run += 2) {
         const from = runs[run];
         const to = runs[run + 1];
+        countSteps(to - from);
         readWords(entries, from, to, key, half);
         if (to - from < SHORT) sortByInsertion(entries, from, to);
         else sortByDigits(entries, from, to, spare);
@@ -97,6 +100,7 @@ function sortByDigits(entries: Entries, from: number, to: number, spare: Entries
   let [source, target] = [entries, spare];
   for (let shift = 0; shift < 32 && varying >>> shift !== 0; shift += bits) {
     while (((varying >>> shift) & 1) === 0) shift++;
+    countSteps(to - from);
     distribute(source, target, from, to, shift, (1 << bits) - 1);
     [source, target] = [target, source];
   }

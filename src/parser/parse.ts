@@ -24,7 +24,28 @@ export function parseScript(text: string, limits: Limits = defaultLimits): reado
 function parseAfresh(text: string, limits: Limits): Expr[] {
   if (typeof text !== "string") throw new TildefitError("bad-argument", "A script or formula must be a string.");
   checkLimit(limits, "scriptLength", text.length, "characters in the script");
-  return (grammar ??= createGrammar()).read(text, limits);
+  try {
+    return (grammar ??= createGrammar()).read(text, limits);
+  } catch (error) {
+    throw error instanceof TildefitError && error.code === "syntax" ? withBacktickHint(error) : error;
+  }
+}
+
+/** Words with spaces or apostrophes between them, and perhaps a unit in brackets, as a column's name often is. */
+const PHRASE = /[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}._ '’%°]*[\p{L}\p{M}\p{N}%])?(?: \([^()~+,]*\))?/gu;
+const HINT_REACH = 200;
+
+/** A formula that cannot be read in the middle of such a phrase probably names a column without backticks. */
+function withBacktickHint(error: TildefitError): TildefitError {
+  if (!error.at) return error;
+  const { source, offset } = error.at;
+  const start = Math.max(offset - HINT_REACH, source.lastIndexOf("\n", offset - 1) + 1);
+  const [line] = source.slice(start, offset + HINT_REACH).split("\n");
+  const phrase = [...line.matchAll(PHRASE)].find(
+    ({ 0: words, index }) => start + index < offset && offset < start + index + words.length,
+  );
+  if (!phrase || !line.includes("~")) return error;
+  return error.saying(`${error.reason} If this is one column's name, write it in backticks: \`${phrase[0]}\`.`);
 }
 
 /** The statements of a script, each with its text and the comments before and beside it. */

@@ -1,6 +1,6 @@
 import type { ModelFrame, NumberSlot } from "../design/model-frame";
 import { isPlainArithmetic } from "../design/select";
-import type { Census } from "../design/source";
+import type { RowCounts } from "../design/source";
 import { TildefitError } from "../errors";
 import { namesIn } from "../expr/substitute";
 import { deparse } from "../parser/deparse";
@@ -14,7 +14,7 @@ import type { Translator } from "./translate";
 import { isMissing, numberOf } from "./values";
 
 /** The rows to fit, and the test that picks them from the table unless they are all of it. */
-export interface Chosen extends Census {
+export interface Chosen extends RowCounts {
   readonly filter?: Sql;
 }
 

@@ -3,7 +3,7 @@ import { describe } from "../data/cells";
 import { DataFrame } from "../data/frame";
 import type { RawColumn } from "../design/model-frame";
 import type { RowValues } from "../design/row-values";
-import { rowValuesOf, type Reading } from "../design/source";
+import { rowValuesOf, type RowReader } from "../design/source";
 import { TildefitError } from "../errors";
 import type { RemoteTable } from "../estimate/training";
 import { name } from "../parser/expr";
@@ -62,7 +62,7 @@ function* open(session: Session): ReturnType<RemoteTable["open"]> {
   const types = new Map(described.map(([column, type]) => [String(column), String(type)]));
   let translator: Translator;
   let chosen: Chosen;
-  function* read(columns: readonly string[], context: Context): Task<Reading> {
+  function* read(columns: readonly string[], context: Context): Task<RowReader> {
     translator = new Translator(
       session.dialect,
       columns.map((column) => rawColumn(column, types.get(column)!)),
@@ -73,7 +73,7 @@ function* open(session: Session): ReturnType<RemoteTable["open"]> {
       sample,
       complete: false,
       ask: (questions) => answer(session, translator, sample, questions),
-      *census(frame, failOnMissing) {
+      *countRows(frame, failOnMissing) {
         return (chosen = yield* takeCensus(session, translator, frame, failOnMissing));
       },
       scan() {

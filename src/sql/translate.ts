@@ -68,7 +68,9 @@ export class Translator {
     }
     if (expr.name === "userFunction" && first.kind === "string")
       throw refusal(dialect, `Your function ${first.value}()`);
-    const { parameters, rowWise = [] } = vectorFunctions.get(expr.name)!;
+    const definition = vectorFunctions.get(expr.name);
+    if (!definition) throw refusal(dialect, `${expr.name}()`);
+    const { parameters, rowWise = [] } = definition;
     const args = new Arguments(expr, parameters, (option) => this.#constants.column(option), this.context);
     const rows = rowWise
       .flatMap((parameter) =>

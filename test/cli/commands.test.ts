@@ -136,3 +136,41 @@ it("the prompt continues lines, keeps variables and outlives errors", () => {
   expect(stdout).not.toContain("[1] 7");
   expect(stderr).toMatch(/^Error: .*"z"/);
 });
+
+describe("outputs", () => {
+  it("never replace a file that the script reads, the script, or each other", () => {
+    const data = read("aircraft.csv");
+    write("kept.csv", data);
+    write("reads.R", 'd <- read.csv("./kept.csv")');
+    write("writes.R", 'write.csv(data.frame(x = 1), "writes.R")');
+    for (const args of [
+      ["run", "reads.R", "--report", "kept.csv"],
+      ["run", "writes.R"],
+      ["fit", CALL, "kept.csv", "--save", "twice", "--report", "./twice"],
+    ]) {
+      expect(tildefit(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining("would be overwritten") });
+    }
+    expect(read("kept.csv")).toBe(data);
+    expect(read("writes.R")).toContain("write.csv");
+  }, 60_000);
+
+  it("leave no temporary file when Ctrl-C comes in the middle of a save", () => {
+    write(
+      "interrupt.cjs",
+      `const fs = require("node:fs"), rename = fs.renameSync;
+       fs.renameSync = (from, to) => (to.endsWith("halted.json") && process.kill(process.pid, "SIGINT"), rename(from, to));`,
+    );
+    const { status } = node([
+      "--require",
+      "./interrupt.cjs",
+      ...MAIN,
+      "fit",
+      CALL,
+      "aircraft.csv",
+      "--save",
+      "halted.json",
+    ]);
+    expect(status).toBe(130);
+    expect(readdirSync(folder).filter((name) => name.includes("halted"))).toEqual(["halted.json"]);
+  }, 30_000);
+});

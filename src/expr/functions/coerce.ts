@@ -1,6 +1,7 @@
 import { cellAt, lengthOf, type Column, type LogicalColumn, type MatrixColumn } from "../../data/column";
 import type { Factor, NumberColumn, TextColumn } from "../../data/column";
 import { cellText } from "../../data/number-text";
+import { countSteps } from "../../deadline";
 import { hasMissing } from "../../numeric/samples";
 
 /** A column that is not a matrix. */
@@ -81,6 +82,7 @@ export function trueRows(flags: Float64Array): Int32Array {
 
 /** R's `as.numeric` of one text. */
 export function textToNumber(text: string | null): number {
+  countSteps();
   const trimmed = text?.trim();
   return trimmed ? Number(trimmed.replace(/^([+-]?)inf$/i, "$1Infinity")) : NaN;
 }

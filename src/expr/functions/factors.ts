@@ -82,7 +82,8 @@ export function codingNamed(expr: Expr | undefined): string | undefined {
 
 function withContrasts(args: Arguments): Factor {
   const x = asFactor(args.column("object"));
-  const given = codingNamed(args.named.get("contr")) ?? args.optional("contr") ?? defaultCoding(x.ordered);
+  const given =
+    codingNamed(args.named.get("contr")) ?? args.optional("contr") ?? defaultCoding(x.ordered, args.codings);
   const count = args.count("how.many", 1, Math.max(x.levels.length - 1, 1));
   const coding = checkContrasts(x, given, count);
   if (typeof coding !== "string" || (!args.named.has("base") && !args.named.has("how.many")))

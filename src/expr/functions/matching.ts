@@ -40,7 +40,7 @@ function substitution(everywhere: boolean): VectorFunction {
           // As in R, an empty match does not count where another has just ended.
           if (end === start && start === copied && start > 0) continue;
           const pieces = parts.map((part, i) =>
-            i % 2 === 1 && /\d/.test(part) ? text.slice(match[2 * +part], match[2 * +part + 1]) : part,
+            i % 2 === 1 && /\d/.test(part) ? text.slice(match[2 * +part] ?? 0, match[2 * +part + 1] ?? 0) : part,
           );
           args.context.allocate(Math.ceil(pieces.reduce((sum, piece) => sum + piece.length, 0) / 8));
           result += text.slice(copied, start) + pieces.join("");

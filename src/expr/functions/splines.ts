@@ -1,10 +1,17 @@
 import { checkLimit } from "../../limits";
+import { deparse } from "../../parser/deparse";
 import { call, number, type Expr } from "../../parser/expr";
 import type { Learning } from "../learning";
 import { tabulate } from "./coerce";
 import { orthogonalComplement } from "./complement";
 import { quantilesOf } from "./quantile";
-import { finiteMoments, type Basis, type TrainingRows, type Transform } from "./transform";
+import {
+  finiteMoments,
+  warnOfExtrapolation,
+  type BasisExpansion,
+  type TrainingRows,
+  type Transform,
+} from "./transform";
 import type { Arguments } from "./vector-function";
 
 const HIGHEST_DEGREE = 20;
@@ -14,6 +21,8 @@ interface Knots {
   readonly low: number;
   readonly high: number;
   readonly interior: readonly number[];
+  /** Whether some rows lie outside the boundary. */
+  readonly isExceeded: boolean;
 }
 
 /** `fixedColumns` is the number of columns that the spline has with no interior knot. */
@@ -26,28 +35,29 @@ function* learnKnots(args: Arguments, rows: TrainingRows, fixedColumns: number):
   if (boundary.length !== 2 || !(low < high) || !Number.isFinite(high - low)) {
     throw args.error("needs two different boundary knots, and so a variable that varies.");
   }
+  const isExceeded = range.min < low || range.max > high;
   if (args.optional("knots")) {
     const interior = [...args.numbers("knots").toSorted()];
     checkLimit(args.context.limits, "modelColumns", interior.length, "knots");
     const outside = interior.find((knot) => !(knot >= low && knot <= high));
     if (outside !== undefined) throw args.error(`has the knot ${outside} outside its boundary, ${low} to ${high}.`);
-    return { x, low, high, interior };
+    return { x, low, high, interior, isExceeded };
   }
   const df = args.count("df", 1, fixedColumns);
   checkLimit(args.context.limits, "modelColumns", df, `columns in ${args.call.name}()`);
   if (df < fixedColumns)
     args.context.warn("formula", `In ${args.call.name}(), df = ${df} is too small, so ${fixedColumns} is used.`);
   const count = Math.max(df - fixedColumns, 0);
-  if (count === 0) return { x, low, high, interior: [] };
+  if (count === 0) return { x, low, high, interior: [], isExceeded };
   const values = rows.values(x, `Give the knots instead of df, as in ${args.call.name}(x, knots = c(…)).`);
-  const allInside = range.missing === 0 && range.min >= low && range.max <= high;
+  const allInside = range.missing === 0 && !isExceeded;
   const inside = allInside ? values.slice() : values.filter((value) => value >= low && value <= high);
   if (inside.length === 0) throw args.error("has no values between its boundary knots.");
   const quantiles = quantilesOf(
     inside,
     Array.from({ length: count }, (_, k) => (k + 1) * (1 / (count + 1))),
   );
-  return { x, low, high, interior: moveInside(args, quantiles, low, high) };
+  return { x, low, high, interior: moveInside(args, quantiles, low, high), isExceeded };
 }
 
 /** Many tied values can put a quantile on the boundary. As in R, it moves an eighth of the way to the next knot. */
@@ -107,7 +117,7 @@ function boundaryDerivatives(knots: Knots, end: "low" | "high", order: number): 
   return values;
 }
 
-function numbered(x: Expr, columns: readonly (Expr | undefined)[]): Basis {
+function numbered(x: Expr, columns: readonly (Expr | undefined)[]): BasisExpansion {
   return {
     columns: columns.map((column) => column ?? call("*", x, number(0))),
     names: columns.map((_, i) => `${i + 1}`),
@@ -121,7 +131,9 @@ export const bs: Transform = {
     const [degree, intercept] = [args.count("degree", 1, 3), args.flag("intercept")];
     if (degree > HIGHEST_DEGREE) throw args.error(`takes a degree of at most ${HIGHEST_DEGREE}.`);
     const knots = yield* learnKnots(args, rows, degree + +intercept);
-    return numbered(knots.x, bSplines(knots.x, knots, degree).slice(intercept ? 0 : 1));
+    const boundary = { expr: knots.x, low: knots.low, high: knots.high };
+    if (knots.isExceeded) warnOfExtrapolation(deparse(args.call), boundary, args.context);
+    return { ...numbered(knots.x, bSplines(knots.x, knots, degree).slice(intercept ? 0 : 1)), boundary };
   },
 };
 

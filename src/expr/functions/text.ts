@@ -1,4 +1,5 @@
 import type { Column } from "../../data/column";
+import { countSteps } from "../../deadline";
 import { asTexts, integers, shapedLike, texts } from "./coerce";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
@@ -17,6 +18,7 @@ function paste(args: Arguments, separator: string): Column {
   const joined = new Array<string>(length);
   const pieces = parts.map(() => "");
   for (let row = 0; row < length; row++) {
+    countSteps(parts.length);
     for (let j = 0; j < parts.length; j++) pieces[j] = piece(parts[j], row);
     // Adding is quicker, but a long chain of sums takes more memory than was charged.
     if (parts.length > 4) joined[row] = pieces.join(separator);
@@ -31,7 +33,10 @@ function edit(parameters: string[], editor: (args: Arguments) => (text: string) 
     rowWise: ["x"],
     apply(args) {
       const [x, change] = [args.vector("x"), editor(args)];
-      return shapedLike(texts(asTexts(x).map((text) => (text === null ? null : change(text)))), x);
+      return shapedLike(
+        texts(asTexts(x).map((text) => (text === null ? null : (countSteps(text.length), change(text))))),
+        x,
+      );
     },
   };
 }
@@ -55,7 +60,10 @@ export const textFunctions: FunctionTable = {
     rowWise: ["x"],
     apply(args) {
       const x = args.vector("x");
-      return shapedLike(integers(asTexts(x).map((text) => (text === null ? NaN : [...text].length))), x);
+      return shapedLike(
+        integers(asTexts(x).map((text) => (text === null ? NaN : (countSteps(text.length), [...text].length)))),
+        x,
+      );
     },
   },
 };

@@ -1,4 +1,6 @@
+import type { Context } from "../../context";
 import { lengthOf, type MatrixColumn } from "../../data/column";
+import { numberText } from "../../data/number-text";
 import { deparse } from "../../parser/deparse";
 import { name, type Expr } from "../../parser/expr";
 import { askMoments, momentsOf, type Learning, type Moments } from "../learning";
@@ -7,15 +9,32 @@ import { sizeOf } from "./coerce";
 import type { Arguments, VectorFunction } from "./vector-function";
 
 /** The columns of a matrix, as row-wise expressions of primitives. */
-export interface Basis {
+export interface BasisExpansion {
   readonly columns: readonly Expr[];
   readonly names?: readonly string[];
+  readonly boundary?: Boundary;
+}
+
+/** The values of `expr` between which a basis is sound. Beyond them it is a wild extrapolation. */
+export interface Boundary {
+  readonly expr: Expr;
+  readonly low: number;
+  readonly high: number;
+}
+
+/** The warning that some values lie outside the boundary of the term `label`. */
+export function warnOfExtrapolation(label: string, { low, high }: Boundary, context: Context): void {
+  const range = [low, high].map((end) => numberText(Number(end.toPrecision(7)))).join(" to ");
+  context.warn(
+    "extrapolation",
+    `Some values lie beyond the boundary knots of ${label}, ${range}, where its polynomials are unreliable. ns() goes on in a straight line.`,
+  );
 }
 
 /** How a transform reaches the rows that it learns from. */
 export interface TrainingRows {
   /** The columns of an argument that holds numbers for each row. */
-  basisOf(argument: Expr): Basis;
+  basisOf(argument: Expr): BasisExpansion;
   isScalar(argument: Expr): boolean;
   /** All values of a column at once. Rows that are not in memory refuse, and suggest `wayOut`. */
   values(column: Expr, wayOut: string): Float64Array;
@@ -24,7 +43,7 @@ export interface TrainingRows {
 /** A function that learns constants from all rows, and is row-wise from then on. */
 export interface Transform {
   readonly parameters: readonly string[];
-  learn(args: Arguments, rows: TrainingRows): Learning<Basis>;
+  learn(args: Arguments, rows: TrainingRows): Learning<BasisExpansion>;
 }
 
 /** The moments of a variable that a transform cannot use unless it has values and all are finite. */

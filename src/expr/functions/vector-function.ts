@@ -30,6 +30,8 @@ export class Arguments {
     parameters: readonly string[],
     private readonly evaluate: (expr: Expr) => Vector,
     readonly context: Context,
+    /** A script's `options(contrasts = )`. */
+    readonly codings?: readonly string[],
   ) {
     ({ named: this.named, rest: this.extras } = matchArguments(call, parameters));
   }

@@ -11,7 +11,7 @@ import { asMatrix, asVector, lazyColumns, numberedNames } from "../convert";
 import { modelClass } from "../fields";
 import { withFields } from "../indexing";
 import { invoke } from "../interpreter";
-import { chosenCodings } from "../model-call";
+import { chosenCodings } from "../session";
 import { bare, describeValue, integerValue, isVector, itemsOf, logicalValue, sizeOf, textValue } from "../value";
 import type { Bare, Value } from "../value";
 

@@ -1,10 +1,11 @@
+import { countSteps } from "../../deadline";
 import { hexColor } from "../../report/plots/colors";
 import type { Layer, LegendEntry } from "../../report/plots/figure";
 import type { Arguments } from "../arguments";
 import { builtin, command, type Builtin, type Builtins } from "../builtin";
-import { numberedNames } from "../convert";
+import { numberedNames, STRING_COST } from "../convert";
 import { listValue, textValue } from "../value";
-import { addLayers, changePlot, currentPlot, drawing, titled, withinData } from "./plotting-canvas";
+import { addLayers, changePlot, currentPlot, drawing, titled, withinData, checkMarks } from "./plotting-canvas";
 import { coordinatesOf, numbersOf, seriesLayers } from "./plotting-series";
 import { Styles } from "./plotting-style";
 
@@ -39,6 +40,7 @@ function abline(args: Arguments): void {
     ["v", "vertical"],
   ] as const) {
     const at = args.optional(name, "numbers") ?? [];
+    checkMarks(args, at.length);
     for (let i = 0; i < at.length; i++) layers.push({ kind, at: [at[i]], ...styles.at(i) });
   }
   addLayers(args, layers);
@@ -47,6 +49,7 @@ function abline(args: Arguments): void {
 function legend(args: Arguments): void {
   // In legend("topright", c("a", "b")) the second argument is the text.
   const names = args.texts(args.has("legend") || !args.has("y") ? "legend" : "y");
+  checkMarks(args, names.length);
   const styles = new Styles(args, args.has("fill") ? "fill" : "col");
   const entries = names.map((name, i): LegendEntry => {
     const style = styles.at(i);
@@ -64,9 +67,12 @@ function rgb(args: Arguments): string[] {
       ? values
       : args.refuse(name, `from 0 to ${most}`);
   });
-  return Array.from({ length: Math.max(...channels.map(({ length }) => length)) }, (_, i) =>
-    hexColor(channels.map((values) => (255 * values[i % values.length]) / most)).toUpperCase(),
-  );
+  const length = Math.max(...channels.map((values) => values.length));
+  args.context.allocate(STRING_COST * length);
+  return Array.from({ length }, (_, i) => {
+    countSteps();
+    return hexColor(channels.map((values) => (255 * values[i % values.length]) / most)).toUpperCase();
+  });
 }
 
 /** The functions that add to the last plot, and their helpers. */
@@ -79,11 +85,12 @@ export const plotAdditions: Builtins = {
       args.numbers(name),
     );
     const length = Math.max(...ends.map((values) => values.length));
+    checkMarks(args, length);
     const [x1, y1, x2, y2] = ends.map((values) => Array.from({ length }, (_, i) => values[i % values.length]));
     addLayers(args, [{ kind: "segments", x1, y1, x2, y2, ...new Styles(args).at(0) }]);
   }),
   text: drawing("x, y, labels, pos, offset, data", (args) => {
-    const [x, y] = positionsOf(args).map((values) => [...values]);
+    const [x, y] = positionsOf(args).map((values) => (checkMarks(args, values.length), [...values]));
     const labels = args.optional("labels", "texts") ?? numberedNames(x.length);
     const text = x.map((_, i) => labels[i % labels.length] ?? "");
     addLayers(args, [{ kind: "labels", x, y, text, above: args.has("pos"), ...new Styles(args).at(0) }]);

@@ -1,9 +1,11 @@
 import { TildefitError } from "../../errors";
+import { checkLimit } from "../../limits";
 import { extentOf } from "../../report/plots/extent";
 import type { Axis, Figure, Layer } from "../../report/plots/figure";
 import { didYouMean } from "../../suggest";
 import { Arguments } from "../arguments";
 import { command, type Builtin } from "../builtin";
+import { ITEM_COST } from "../convert";
 
 const drawn = "main, xlab, ylab, xlim, ylim, log, col, border, lwd, lty, pch, cex";
 
@@ -58,12 +60,25 @@ export function axisOf(args: Arguments, side: "x" | "y", axis: Axis): Axis {
   };
 }
 
-function charge({ context }: Arguments, layers: readonly Layer[]): void {
-  for (const part of layers.flatMap(Object.values)) context.allocate(Array.isArray(part) ? part.length : 1);
+/** Refuses a figure of too many marks. Call it before making them. */
+export function checkMarks({ context }: Arguments, count: number): void {
+  checkLimit(context.limits, "figureMarks", count, "marks in one figure");
+}
+
+const marksIn = (layer: Layer): number =>
+  Object.values(layer).reduce((most: number, part) => Math.max(most, Array.isArray(part) ? part.length : 0), 1);
+
+/** Charges the layers that a figure gains to the script's memory, and holds the whole figure to its limit. */
+function charge(args: Arguments, { layers, legend = [] }: Figure, added: readonly Layer[]): void {
+  checkMarks(
+    args,
+    layers.reduce((count, layer) => count + marksIn(layer), legend.length),
+  );
+  for (const layer of added) args.context.allocate(ITEM_COST + 4 * marksIn(layer));
 }
 
 export function recordPlot(args: Arguments, figure: Figure): void {
-  charge(args, figure.layers);
+  charge(args, figure, figure.layers);
   args.session.plots.push(figure);
 }
 
@@ -95,10 +110,11 @@ export function currentPlot({ session, call }: Arguments): Figure {
 /** Replaces the last plot by a changed copy, since an earlier run may have returned the original. */
 export function changePlot(args: Arguments, change: (figure: Figure) => Partial<Figure>): void {
   const figure = currentPlot(args);
-  args.session.plots.splice(-1, 1, { ...figure, ...change(figure) });
+  const changed = { ...figure, ...change(figure) };
+  charge(args, changed, changed.layers.slice(figure.layers.length));
+  args.session.plots.splice(-1, 1, changed);
 }
 
 export function addLayers(args: Arguments, layers: readonly Layer[]): void {
-  charge(args, layers);
   changePlot(args, (figure) => ({ layers: [...figure.layers, ...layers] }));
 }

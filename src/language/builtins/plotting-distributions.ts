@@ -15,7 +15,7 @@ import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
 import { numberedNames } from "../convert";
 import { integerValue, listValue, numberValue, printed, textValue, type Value } from "../value";
-import { addLayers, axisOf, drawing, graphical, startPlot } from "./plotting-canvas";
+import { addLayers, axisOf, drawing, graphical, startPlot, checkMarks } from "./plotting-canvas";
 import { axisFor, numbersOf, partsOf, seriesLayers, seriesOf, sidesOf, type Series } from "./plotting-series";
 import { Styles } from "./plotting-style";
 
@@ -41,6 +41,7 @@ function breaksOf(args: Arguments): Breaks {
     return checkChoice("breaks", args.text(name).toLowerCase().replace("freedman-diaconis", "fd"), binRules);
   }
   const breaks = args.numbers(name);
+  checkMarks(args, breaks.length - 1);
   return breaks.length === 1 ? breaks[0] : [...breaks];
 }
 
@@ -85,7 +86,7 @@ function density(args: Arguments): Value {
         : args.refuse(name, "positive");
   const byRule = args.optional("bw", "vector")?.kind === "text" && args.choice("bw", ["nrd0"]);
   const [from, to, n] = [args.optional("from", "number"), args.optional("to", "number"), args.optional("n", "count")];
-  args.context.allocate(n ?? 0);
+  checkMarks(args, n ?? 0);
   const { x, y, bw } = kernelDensity(values, {
     bw: byRule ? undefined : positive("bw"),
     adjust: positive("adjust"),
@@ -113,6 +114,7 @@ function density(args: Arguments): Value {
 }
 
 function boxFigure(args: Arguments, groups: readonly ArrayLike<number>[], categories: readonly string[]): Figure {
+  checkMarks(args, groups.length);
   const styles = new Styles(args);
   const layers = groups.flatMap((values, i) => box(finiteValues(values, 0, "A box"), i + 1, styles.at(i)));
   return { x: { categories: args.optional("names", "texts") ?? categories }, y: {}, layers };
@@ -121,6 +123,7 @@ function boxFigure(args: Arguments, groups: readonly ArrayLike<number>[], catego
 /** A box of `y` for each level of `x`. */
 export function plotBoxes(args: Arguments, x: Series, y: Series): void {
   const { codes, levels } = factor(x.vector);
+  checkMarks(args, levels.length);
   const groups = levels.map((): number[] => []);
   numbersOf(args, y).forEach((value, row) => groups[codes[row]]?.push(value));
   const figure = boxFigure(args, groups, levels);
@@ -134,6 +137,7 @@ export function plotBars(
   categories: readonly string[],
   label?: string,
 ): void {
+  checkMarks(args, heights.length);
   const y2 = Array.from(heights);
   const bars = { x1: y2.map((_, i) => i + 0.6), x2: y2.map((_, i) => i + 1.4), y1: y2.map(() => 0), y2 };
   startPlot(args, { x: { label, categories }, y: {}, layers: styledBars(args, bars) });
@@ -165,6 +169,7 @@ export const distributionPlots: Builtins = {
   barplot: drawing("height, names.arg", (args) => {
     const heights = args.column("height");
     if (heights.kind === "matrix") return args.refuse("height", "a vector or a table of one variable");
+    checkMarks(args, lengthOf(heights));
     const names = args.optional("names.arg", "texts") ?? heights.names ?? numberedNames(lengthOf(heights));
     plotBars(args, args.numbers("height"), names);
   }),

@@ -1,8 +1,10 @@
+import { countSteps } from "../../deadline";
 import { asNumbers, asTexts } from "../../expr/functions/coerce";
 import { resolveColor } from "../../report/plots/colors";
 import { dashes, type Shape, type Style } from "../../report/plots/figure";
 import { checkChoice } from "../../suggest";
 import type { Arguments } from "../arguments";
+import { checkMarks } from "./plotting-canvas";
 
 /** The nearest shape to each of R's `pch` from 0 to 25. Those up to 14 and from 21 are outlines. */
 const shapes = (
@@ -39,10 +41,12 @@ const readers: Record<string, (value: string | number) => Style> = {
 
 /** The graphical parameters of a call. Each may be a vector, which R recycles over the items that are drawn. */
 export class Styles {
+  readonly #args: Arguments;
   readonly #given: { values: ArrayLike<string | number | null>; read: (value: string | number) => Style }[] = [];
 
   /** `colors` names the argument that holds the colours. */
   constructor(args: Arguments, colors = "col") {
+    this.#args = args;
     for (const [parameter, read] of Object.entries(readers)) {
       const vector = args.optional(parameter === "col" ? colors : parameter, "vector");
       const values = vector && (vector.kind === "text" ? asTexts(vector) : asNumbers(vector));
@@ -61,6 +65,7 @@ export class Styles {
     if (varying.length === 0) return undefined;
     const groups = new Map<unknown, number[]>();
     for (let index = 0; index < count; index++) {
+      countSteps();
       let key: unknown;
       for (const { values } of varying) {
         const value = values[index % values.length];
@@ -68,7 +73,7 @@ export class Styles {
       }
       const group = groups.get(key);
       if (group) group.push(index);
-      else groups.set(key, [index]);
+      else checkMarks(this.#args, groups.set(key, [index]).size);
     }
     return [...groups.values()];
   }

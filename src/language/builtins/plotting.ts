@@ -10,7 +10,7 @@ import type { Arguments } from "../arguments";
 import { command, type Builtins } from "../builtin";
 import { evaluate } from "../interpreter";
 import { isVector, numberValue } from "../value";
-import { addLayers, axisOf, currentPlot, drawing, startPlot, withinData } from "./plotting-canvas";
+import { addLayers, axisOf, currentPlot, drawing, startPlot, withinData, checkMarks } from "./plotting-canvas";
 import { plotBars, plotBoxes } from "./plotting-distributions";
 import { plotModel } from "./plotting-models";
 import {
@@ -87,7 +87,7 @@ function curve(args: Arguments): void {
   const host = args.optional("add", "flag") ? currentPlot(args) : undefined;
   const [least, greatest] = host ? extentOf(host, "x") : (axisOf(args, "x", {}).limits ?? [0, 1]);
   const count = args.optional("n", "count") ?? 201;
-  args.context.allocate(count);
+  checkMarks(args, count);
   const x = numberValue(
     evenlySpaced(args.optional("from", "number") ?? least, args.optional("to", "number") ?? greatest, count),
   );

@@ -8,10 +8,9 @@ import type { Arguments } from "../arguments";
 import { builtin, command, type Builtins } from "../builtin";
 import { asVector } from "../convert";
 import { evaluate } from "../interpreter";
-import { CODINGS_VARIABLE } from "../model-call";
 import { checkPackage } from "../packages";
 import { DIGITS_VARIABLE } from "../printing";
-import { Environment } from "../session";
+import { CODINGS_VARIABLE, Environment } from "../session";
 import { logicalValue, numberValue, textValue, type Value } from "../value";
 import { digitsOf } from "./text";
 

@@ -7,16 +7,17 @@ import { template } from "../expr/substitute";
 import { deparse, deparseName } from "../parser/deparse";
 import { call, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
-import type { Freezer } from "./freeze";
+import { freeze } from "./freeze";
+import type { Freezer } from "./freezer";
 import { learnLevels, refuseDoubt } from "./freeze-factors";
 import type { Frozen, PerRow, PerRowMatrix } from "./frozen";
 import type { FactorSlot, ModelFrame, NumberSlot, Variable } from "./model-frame";
-import type { FrameSpec } from "./prepare";
+import type { FrameSpec } from "./frame-spec";
 import { LOGICAL_LEVELS, withoutLevels } from "./row-values";
 import type { Terms } from "./terms";
 
 /** A frame whose factors still have all their levels, used or not. */
-export interface Draft {
+export interface Schema {
   readonly frame: ModelFrame;
   /** For each side, the slot of its offsets. */
   readonly offsets: readonly (number | undefined)[];
@@ -25,7 +26,7 @@ export interface Draft {
 }
 
 /** A variable with its levels, if it is categorical. */
-interface Learnt {
+interface FrozenVariable {
   readonly frozen: Frozen;
   readonly factor?: Factor;
 }
@@ -33,7 +34,7 @@ interface Learnt {
 const LOGICAL_FACTOR: Factor = { kind: "factor", codes: new Int32Array(), levels: LOGICAL_LEVELS, ordered: false };
 
 /** Puts the frozen parts of a model into slots. */
-class Drafter {
+class SchemaBuilder {
   readonly numbers: NumberSlot[] = [];
   readonly factors: FactorSlot[] = [];
   readonly inputs: { name: string; slot: number }[] = [];
@@ -53,7 +54,7 @@ class Drafter {
   /** A response or a predictor, which a single value cannot be. */
   varying(label: string, frozen: Frozen, written: Expr): PerRow | PerRowMatrix {
     const rows = this.freezer.toRows(frozen);
-    if (this.freezer.isPerRow(frozen) || this.freezer.surroundings.reading.sample.length === 1) return rows;
+    if (this.freezer.isPerRow(frozen) || this.freezer.lookup.reader.sample.length === 1) return rows;
     throw new TildefitError("bad-formula", `${label} is a single value, not one for each row.`, { at: written.at });
   }
 
@@ -70,7 +71,7 @@ class Drafter {
     });
   }
 
-  variable(label: string, written: Expr, { frozen, factor }: Learnt, chosen?: string | MatrixColumn): Variable {
+  variable(label: string, written: Expr, { frozen, factor }: FrozenVariable, chosen?: string | MatrixColumn): Variable {
     const rows = this.varying(label, frozen, written);
     if (rows.kind === "matrix") {
       const slots = rows.columns.map((expr, index) => this.number(label + (rows.names?.[index] ?? index + 1), expr));
@@ -87,13 +88,13 @@ class Drafter {
       kind: "factor",
       label,
       slot,
-      coding: coding ?? defaultCoding(ordered, this.freezer.surroundings.scope?.codings),
+      coding: coding ?? defaultCoding(ordered, this.freezer.lookup.scope?.codings),
     };
   }
 
   /** `subset` as a logical expression. R also takes the numbers of rows to keep, or to drop if negative. */
   subset(frozen: Frozen, written: Expr): Expr {
-    const { sample } = this.freezer.surroundings.reading;
+    const { sample } = this.freezer.lookup.reader;
     const refuse = (problem: string): TildefitError =>
       new TildefitError("bad-argument", `subset ${problem}.`, { at: written.at });
     if (frozen.kind === "constant" && frozen.value?.kind === "number") {
@@ -118,7 +119,7 @@ class Drafter {
   }
 
   /** Adds `y`, `weight` and `trials`. Returns whether the response is a factor. */
-  response({ response, responseKind }: FrameSpec, learnt: Learnt | undefined, weights?: NumberSlot): boolean {
+  response({ response, responseKind }: FrameSpec, learnt: FrozenVariable | undefined, weights?: NumberSlot): boolean {
     const label = response ? deparse(response) : "";
     const rows = response && learnt && this.varying(label, learnt.frozen, response);
     if (weights) this.nonNegative.push(weights);
@@ -143,8 +144,8 @@ class Drafter {
   }
 }
 
-function* learn(freezer: Freezer, expr: Expr, withLevels: boolean): Learning<Learnt> {
-  const frozen = yield* freezer.freeze(expr);
+function* learn(freezer: Freezer, expr: Expr, withLevels: boolean): Learning<FrozenVariable> {
+  const frozen = yield* freeze(freezer, expr);
   const rows = withLevels && freezer.isPerRow(frozen) && freezer.toRows(frozen);
   if (!rows || rows.kind === "matrix" || !isCategorical(rows.like)) return { frozen };
   refuseDoubt(rows);
@@ -152,8 +153,8 @@ function* learn(freezer: Freezer, expr: Expr, withLevels: boolean): Learning<Lea
 }
 
 /** Freezes all parts of a model side by side. A plain column of numbers has nothing to learn. */
-function* learnAll(freezer: Freezer, parts: ReadonlyMap<Expr, boolean>): Learning<Map<Expr, Learnt>> {
-  const learnt = new Map<Expr, Learnt>();
+function* learnAll(freezer: Freezer, parts: ReadonlyMap<Expr, boolean>): Learning<Map<Expr, FrozenVariable>> {
+  const learnt = new Map<Expr, FrozenVariable>();
   const pending: Expr[] = [];
   for (const expr of parts.keys()) {
     const frozen = expr.kind === "name" && freezer.meaningOf(expr);
@@ -178,8 +179,8 @@ function chosenContrasts({ contrasts }: FrameSpec, factors: readonly string[]): 
 }
 
 /** Learns what the formula's expressions need from all the rows, and lays them out in slots. */
-export function* draftFrame(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer): Learning<Draft> {
-  for (const { name, expr } of spec.declarations ?? []) freezer.declare(name, yield* freezer.freeze(expr));
+export function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer): Learning<Schema> {
+  for (const { name, expr } of spec.declarations ?? []) freezer.declare(name, yield* freeze(freezer, expr));
   const named = new Map<string, Expr>();
   const used = new Set<string>();
   for (const { variables, terms } of sides) {
@@ -206,14 +207,14 @@ export function* draftFrame(spec: FrameSpec, sides: readonly Terms[], freezer: F
     return value?.kind === "constant" && value.value === null ? undefined : expr;
   };
 
-  const drafter = new Drafter(freezer);
+  const builder = new SchemaBuilder(freezer);
   const variables: Variable[] = [];
   const required: Expr[] = [];
   const require = (expr: Expr): void => {
     const rows = freezer.toRows(frozen(expr));
     required.push(...(rows.kind === "matrix" ? rows.columns : [rows.expr]));
   };
-  const isFactor = ({ frozen: value, factor }: Learnt): boolean => {
+  const isFactor = ({ frozen: value, factor }: FrozenVariable): boolean => {
     const rows = freezer.toRows(value);
     return Boolean(factor) || (rows.kind === "rows" && (rows.like.kind === "logical" || isCategorical(rows.like)));
   };
@@ -224,37 +225,49 @@ export function* draftFrame(spec: FrameSpec, sides: readonly Terms[], freezer: F
       [...named].filter(([, expr]) => isFactor(learnt.get(expr)!)).map(([label]) => label),
     );
   named.forEach((expr, label) => {
-    if (used.has(label)) variables.push(drafter.variable(label, expr, learnt.get(expr)!, contrasts?.get(label)));
+    if (used.has(label)) variables.push(builder.variable(label, expr, learnt.get(expr)!, contrasts?.get(label)));
     else require(expr);
   });
   const offsets = offsetsOf.map((written) => {
     const present = written.filter(given);
     if (present.length === 0) return undefined;
     const label = present.map((expr) => deparse(expr === spec.offset ? call("offset", expr) : expr)).join(" + ");
-    return drafter.number(
+    return builder.number(
       label,
-      present.map((expr) => drafter.numeric("An offset", frozen(expr), expr)).reduce((a, b) => call("+", a, b)),
+      present.map((expr) => builder.numeric("An offset", frozen(expr), expr)).reduce((a, b) => call("+", a, b)),
     );
   });
   const [weighting, condition] = [given(spec.weights), given(spec.subset)];
   const weights = weighting && {
     label: `The weight ${deparse(weighting)}`,
-    expr: drafter.numeric("weights", frozen(weighting), weighting),
+    expr: builder.numeric("weights", frozen(weighting), weighting),
   };
   const ignored = spec.responseKind === "ignored" && spec.response;
   if (ignored) require(ignored);
-  const factorResponse = drafter.response(
+  const factorResponse = builder.response(
     spec,
     spec.response && !ignored ? learnt.get(spec.response) : undefined,
     weights,
   );
   for (const { name, expr } of spec.inputs ?? []) {
-    const slot = { label: deparse(expr), expr: drafter.numeric("A variable", frozen(expr), expr), mayBeInfinite: true };
-    drafter.inputs.push({ name, slot: drafter.numbers.push(slot) - 1 });
+    const slot = { label: deparse(expr), expr: builder.numeric("A variable", frozen(expr), expr), mayBeInfinite: true };
+    builder.inputs.push({ name, slot: builder.numbers.push(slot) - 1 });
   }
-  const subset = condition && drafter.subset(frozen(condition), condition);
-  const { numbers, factors, inputs, nonNegative, rowOrder } = drafter;
-  const { columns, functions } = freezer;
-  const frame = { columns, functions, variables, numbers, factors, inputs, subset, rowOrder, required, nonNegative };
+  const subset = condition && builder.subset(frozen(condition), condition);
+  const { numbers, factors, inputs, nonNegative, rowOrder } = builder;
+  const { columns, functions, boundaries } = freezer;
+  const frame = {
+    columns,
+    functions,
+    boundaries,
+    variables,
+    numbers,
+    factors,
+    inputs,
+    subset,
+    rowOrder,
+    required,
+    nonNegative,
+  };
   return { frame, offsets, factorResponse };
 }

@@ -1,0 +1,34 @@
+// A loop deep in sorting or formatting has no context to ask for the time. Such loops never wait, so the call whose
+// code is running lends them its clock.
+
+interface Clock {
+  tick(): void;
+}
+
+/** A step is the work on one element of a vector: from a few nanoseconds to a microsecond. */
+const STEPS_PER_TICK = 4096;
+
+let running: Clock | undefined;
+let steps = 0;
+
+/** Does synchronous `work`, during which `countSteps` answers to this call's `timeoutMs` and `signal`. */
+export function underDeadline<T>(clock: Clock, work: () => T): T {
+  const outer = running;
+  running = clock;
+  try {
+    return work();
+  } finally {
+    running = outer;
+  }
+}
+
+/** Throws if the running call is out of time or cancelled. */
+export function checkDeadline(): void {
+  steps = 0;
+  running?.tick();
+}
+
+/** The same for inner loops: it looks at the clock only once in some thousands of steps. */
+export function countSteps(count = 1): void {
+  if ((steps += count) >= STEPS_PER_TICK) checkDeadline();
+}

@@ -1,0 +1,63 @@
+import { didYouMean } from "../suggest";
+
+/** Functions that analysts look for, by their R package. Such a name is no misspelling. */
+const wellKnown = {
+  base: "strsplit Reduce Map Filter mapply vapply replicate tryCatch switch source setwd readRDS saveRDS qr svd sweep",
+  stats:
+    "acf pacf ar arima ts stl HoltWinters loess lowess smooth.spline nls nlm nlminb optim optimize uniroot integrate " +
+    "prcomp princomp factanal kmeans hclust dist manova loglin fisher.test wilcox.test kruskal.test ks.test " +
+    "shapiro.test binom.test prop.test mcnemar.test friedman.test power.t.test reshape ecdf",
+  MASS: "rlm lqs lda qda boxcox fitdistr mvrnorm glmmPQL lm.ridge",
+  survival: "coxph survreg survfit survdiff cox.zph clogit frailty pspline tmerge finegray",
+  lme4: "lmer glmer nlmer glmer.nb bootMer",
+  nlme: "lme gls nlme",
+  glmmTMB: "glmmTMB",
+  mgcv: "gam bam gamm s te ti",
+  gamlss: "gamlss",
+  VGAM: "vglm",
+  geepack: "geeglm",
+  quantreg: "rq",
+  robustbase: "lmrob glmrob",
+  betareg: "betareg",
+  ordinal: "clm clmm",
+  AER: "ivreg tobit",
+  plm: "plm",
+  lfe: "felm",
+  rms: "ols lrm cph rcs",
+  survey: "svydesign svyglm",
+  bbmle: "mle2",
+  flexmix: "flexmix",
+  mclust: "Mclust",
+  brms: "brm",
+  rstanarm: "stan_glm stan_glmer",
+  boot: "boot cv.glm",
+  multcomp: "glht",
+  mice: "mice",
+  forecast: "auto.arima ets",
+  rpart: "rpart",
+  randomForest: "randomForest",
+  ggplot2: "ggplot aes qplot",
+  dplyr: "mutate filter select summarise summarize group_by arrange left_join",
+  tidyr: "pivot_longer pivot_wider",
+  readr: "read_csv",
+  readxl: "read_excel",
+  "data.table": "fread data.table",
+};
+
+/** The nearest thing here. */
+const alternatives = [
+  ["optim nlm nlminb mle2", "To maximise a likelihood, use mle()."],
+  ["nls", "Write the curve as the mean of dnorm() in mle()."],
+  ["flexmix Mclust", "Use glm(…, family = mixture(gaussian, k = 2))."],
+  ["gam s rcs pspline", "For a smooth term, use ns() or bs()."],
+  ["read_csv fread", "Use read.csv()."],
+];
+
+/** What to add to the news that there is no function `name`: the package that has it, or the nearest of `known`. */
+export function unknownFunctionHint(name: string, known: Iterable<string>): string {
+  const isAmong = (names: string): boolean => names.split(" ").includes(name);
+  const [owner] = Object.entries(wellKnown).find(([, names]) => isAmong(names)) ?? [];
+  if (!owner) return didYouMean(name, known);
+  const [, alternative] = alternatives.find(([names]) => isAmong(names)) ?? [];
+  return ` It belongs to R's package ${owner}, and is not built in.${alternative ? ` ${alternative}` : ""}`;
+}

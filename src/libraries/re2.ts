@@ -1,0 +1,1 @@
+export { RE2JS, RE2JSSyntaxException } from "re2js";
