@@ -23,6 +23,9 @@ export const isLeastSquares = (family: Family): boolean => isGlmFamily(family) &
 /** How many times a row counts. All of a row's trials come from one component, so they stay inside its density. */
 export const caseWeightOf = (family: Pick<Family, "support">): Expr => (countsTrials(family) ? PER_TRIAL : WEIGHT);
 
+/** How many cases a row is evidence of. A weight below 1 lessens a row's say, but the row was still seen. */
+export const caseCountOf = perFamily((family: Family): Expr => call("pmax", caseWeightOf(family), ONE));
+
 /** One of a family's expressions, for a row that counts once. */
 export function forOneCase(family: Family, expr: Expr): Expr {
   const trials = countsTrials(family) ? TRIALS : ONE;

@@ -64,6 +64,8 @@ export interface Fit extends Estimate {
   readonly coefficients: NamedNumbers;
   readonly dispersion: number;
   readonly nobs: number;
+  /** How many rows were fitted, where weights make them stand for `nobs` cases. */
+  readonly rowCount?: number;
   /** Rows left out for missing values. */
   readonly missing: number;
   readonly dfResidual: number;

@@ -50,8 +50,9 @@ export function withRows<T>(
 
 /** Rows that were read again must give the estimate the same deviance or log-likelihood as before. */
 function* checkUnchanged({ fit, goodness }: Subject, rows: Rows): Task<void> {
-  if (rows.count !== fit.nobs) {
-    const counts = `${rows.count} rows, but the model was fitted to ${fit.nobs}`;
+  const { rowCount = fit.nobs } = fit;
+  if (rows.count !== rowCount) {
+    const counts = `${rows.count} rows, but the model was fitted to ${rowCount}`;
     throw new TildefitError("source-changed", `The source now has ${counts}.`);
   }
   const [loss, before] = isGlmFit(fit)

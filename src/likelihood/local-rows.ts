@@ -1,12 +1,15 @@
 import type { Context } from "../context";
 import type { Chunk, ModelFrame } from "../design/model-frame";
+import { createRandom } from "../numeric/random";
+import { sumOf } from "../numeric/sums";
 import { BLOCK_ROWS } from "../numeric/workspace";
+import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { hasBlocks } from "./by-level";
-import { mirror, totalRows } from "./fused";
-import type { Pass, Rows } from "./pass";
+import { evaluateRows, mirror, totalRows } from "./fused";
+import type { Pass, Rows, RowVariables } from "./pass";
 import { planPass, resultsOf, type Plan } from "./plan";
-import { createSampler } from "./sample";
+import { createSampler, rowsAt } from "./sample";
 import { addChunk } from "./segments";
 
 /** Rows that this process can read: all in one `chunk`, or a chunk at a time. */
@@ -26,6 +29,7 @@ export function localRows(data: ChunkedRows, context: Context): Rows {
     scan: (visit) => data.scan(visit),
     total: (pass) => totalOf(data, pass, ++passes, context),
     sample: (size) => sampleOf(data, size),
+    sampleByChance: (chance, variables) => sampleByChance(data, chance, variables),
   };
 }
 
@@ -54,6 +58,20 @@ function* sampleOf(data: ChunkedRows, size: number): Task<Chunk> {
   const sampler = createSampler(data.count, size);
   yield* data.scan(sampler.add);
   return sampler.result();
+}
+
+function* sampleByChance(data: ChunkedRows, chance: Expr, variables: RowVariables): Task<Chunk> {
+  const random = createRandom(1);
+  const pieces: Chunk[] = [];
+  yield* data.scan((chunk) => {
+    const [chances] = evaluateRows([chance], variables, data.frame, chunk);
+    const taken: number[] = [];
+    for (let row = 0; row < chunk.length; row++) if (random.uniform() < chances[row]) taken.push(row);
+    pieces.push(rowsAt(chunk, taken));
+  });
+  const all = createSampler(sumOf(Float64Array.from(pieces, ({ length }) => length)), Infinity);
+  for (const piece of pieces) all.add(piece);
+  return all.result();
 }
 
 function* scanOne(chunk: Chunk, visit: Parameters<ChunkedRows["scan"]>[0]): Task<void> {

@@ -69,6 +69,8 @@ export interface Rows {
   total(pass: Pass): Task<Float64Array[]>;
   /** About `size` rows from all over the data, the same each time; all of them if there are no more. */
   sample(size: number): Task<Chunk>;
+  /** Takes each row with its own `chance`, and so every row in which that is 1 or more. */
+  sampleByChance(chance: Expr, variables: RowVariables): Task<Chunk>;
   /** Visits the rows in order, with each one's place in the source. Rows in a database have no order and no `scan`. */
   scan?(visit: (chunk: Chunk, sourceRow: (index: number) => number) => void): Task<void>;
 }

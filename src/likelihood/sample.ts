@@ -67,3 +67,17 @@ function gather<T extends Float64Array | Int32Array>(source: T, runs: readonly R
     next += end - start;
   }
 }
+
+/** The rows of a chunk at these indices. */
+export function rowsAt({ numbers, codes }: Chunk, indices: readonly number[]): Chunk {
+  const picked = <T extends Float64Array | Int32Array>(source: T, target: T): T => {
+    for (let i = 0; i < indices.length; i++) target[i] = source[indices[i]];
+    return target;
+  };
+  const { length } = indices;
+  return {
+    length,
+    numbers: numbers.map((column) => picked(column, new Float64Array(length))),
+    codes: codes.map((column) => picked(column, new Int32Array(length))),
+  };
+}

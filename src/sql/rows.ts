@@ -1,10 +1,10 @@
 import type { Chunk, ModelFrame } from "../design/model-frame";
 import type { Cells } from "../likelihood/layout";
-import type { Pass, Rows } from "../likelihood/pass";
+import { passOf, type Pass, type Rows } from "../likelihood/pass";
 import { planPass, resultsOf, spanOf, type Plan } from "../likelihood/plan";
 import type { Task } from "../task";
 import type { Chosen } from "./census";
-import { anyOf, double, ONE, product, sql, type Sql } from "./fragment";
+import { allOf, anyOf, double, ONE, product, sql, type Sql } from "./fragment";
 import { subquery } from "./layers";
 import { SqlRow, type Band } from "./row";
 import { numberIn, type Session } from "./session";
@@ -82,20 +82,21 @@ export function tableRows(
     return resultsOf(pass, plan, totals);
   }
 
-  function* draw(size: number): Task<Chunk> {
+  /** About `size` of the rows, or those of them that `passes` picks. */
+  function* draw(size: number, passes?: (row: SqlRow) => Sql): Task<Chunk> {
     const row = new SqlRow(frame, translator);
     const wanted: Sql[] = [
       ...frame.numbers.map((_, slot) => row.number(slot)),
       ...frame.factors.map((_, slot) => row.position(slot)),
     ];
     const source = size < count ? dialect.sample(table, double((100 * size) / count)) : table;
-    const { from, names } = subquery(wanted, source, filter);
+    const { from, names } = subquery(wanted, source, passes ? allOf([filter ?? "TRUE", passes(row)]) : filter);
     const order = dialect.keepsOrder || size < count ? "" : `\nORDER BY ${names.map((_, i) => i + 1).join(", ")}`;
     const result = yield* session.pass(
       `SELECT ${names.map((name, i) => `${name} AS c${i}`).join(", ")}\nFROM ${from}${order}`,
       "fitting",
     );
-    if (size >= count) checkCount(result.length);
+    if (size >= count && !passes) checkCount(result.length);
     const columns = wanted.map((_, i) => Float64Array.from(result, (cells) => numberIn(cells[i])));
     if (columns.some((column) => column.includes(NaN))) throw incomplete();
     session.passed("fitting", count);
@@ -113,6 +114,10 @@ export function tableRows(
     *sample(size) {
       if (!samples.has(size)) samples.set(size, yield* draw(size));
       return samples.get(size)!;
+    },
+    sampleByChance(chance, variables) {
+      const { program, inputs, layouts } = planPass(passOf([{ of: chance }], variables), frame);
+      return draw(count, (row) => sql`(random() < ${row.run(program, inputs, layouts)[0]})`);
     },
   };
 }

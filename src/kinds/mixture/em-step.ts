@@ -1,14 +1,16 @@
 import { perFamily } from "../../families/family";
 import type { Component, MixtureFamily } from "../../families/mixture";
 import { isLeastSquares, scaleOf } from "../../families/mixture-component";
-import { completeLoss, membershipLoss } from "../../families/mixture-terms";
+import { completeLoss, membershipLoss, membershipName } from "../../families/mixture-terms";
+import { rowsOfChunk } from "../../likelihood/local-rows";
 import type { Rows } from "../../likelihood/pass";
 import { problemOf } from "../../likelihood/problem";
 import { cholesky, solveCholesky } from "../../linalg/cholesky";
 import type { EmMap, EmStep } from "../../optim/em";
 import type { Evaluation, Problem } from "../../optim/problem";
 import type { Task } from "../../task";
-import { constantPart, type Shape } from "./shape";
+import type { Sample } from "./observations";
+import { constantPart, isFree, type MixturePoint, type Structure } from "./structure";
 
 /** A constant on the scale of a link moves no further than this in one step. */
 const LONGEST_STEP = 2;
@@ -28,22 +30,23 @@ const closedFormsOf = perFamily(({ components, roles }: MixtureFamily) => {
 });
 
 /**
- * The M step, from the slopes and the complete information. One step of weighted scoring (Lange 1995) is exact for
+ * The M step, from the gradient and the complete information. One step of weighted scoring (Lange 1995) is exact for
  * least squares. Dispersions, and mixing weights that do not vary, then get their closed forms.
  */
-function maximise(shape: Shape, at: Float64Array, evaluation: Evaluation, cases?: number): Float64Array {
-  const { family, starts } = shape;
+function maximise(structure: Structure, at: Float64Array, evaluation: Evaluation, cases?: number): Float64Array {
+  const { family, starts } = structure;
   const { gradient, hessian } = evaluation as Required<Evaluation>;
   const step = solveCholesky(cholesky(hessian, at.length, 1e-13), gradient);
   const next = at.map((x, i) => x - step[i]);
   family.roles.forEach(({ kind }, u) => {
     const i = starts[u];
-    const isLong = kind === "constant" && Math.abs(step[i]) > LONGEST_STEP;
+    const isLong = kind === "constant" && isFree(structure, u) && Math.abs(step[i]) > LONGEST_STEP;
     if (isLong && family.parameters[u].link.name !== "identity") next[i] = at[i] - LONGEST_STEP * Math.sign(step[i]);
   });
 
   // In t = log(dispersion) the loss is a t + b exp(-t): exactly for normal errors, and nearly for Gamma (Minka 2002).
   for (const { place, power, means } of closedFormsOf(family).scales) {
+    if (!isFree(structure, place)) continue;
     const i = starts[place];
     const squares = hessian[i * at.length + i] / power ** 2;
     let left = squares;
@@ -51,7 +54,7 @@ function maximise(shape: Shape, at: Float64Array, evaluation: Evaluation, cases?
     next[i] = at[i] + Math.log(Math.max(left, 1e-12 * squares) / (squares + gradient[i] / power)) / power;
   }
 
-  if (cases !== undefined && shape.sides.odds === constantPart) {
+  if (cases !== undefined && structure.columns.odds === constantPart) {
     const first = at.length - (family.components.length - 1);
     let total = 1;
     for (let i = first; i < at.length; i++) total += Math.exp(at[i]);
@@ -66,7 +69,7 @@ function maximise(shape: Shape, at: Float64Array, evaluation: Evaluation, cases?
 }
 
 /** An M step that is not exact is halved until the value does not rise. That pass is kept for the next step. */
-function mapOf(shape: Shape, problem: Problem, isExact: boolean, cases?: number): EmMap {
+function mapOf(structure: Structure, problem: Problem, isExact: boolean, cases?: number): EmMap {
   let ahead: { at: Float64Array; evaluation: Evaluation } | undefined;
   return {
     *step(at): Task<EmStep> {
@@ -74,7 +77,7 @@ function mapOf(shape: Shape, problem: Problem, isExact: boolean, cases?: number)
       const here = ahead && isKnown ? ahead.evaluation : yield* problem.evaluate(at, 2);
       const { value } = here;
       if (!Number.isFinite(value)) return { value, next: at };
-      let next = maximise(shape, at, here, cases);
+      let next = maximise(structure, at, here, cases);
       if (isExact || !next.every(Number.isFinite)) return { value, next };
       for (let halvings = 0; halvings < 12; halvings++) {
         ahead = { at: next, evaluation: yield* problem.evaluate(next, 2) };
@@ -88,26 +91,33 @@ function mapOf(shape: Shape, problem: Problem, isExact: boolean, cases?: number)
 }
 
 /** One E step and M step, in one pass over rows whose case weights add up to `cases`. */
-export function emMap(rows: Rows, cases: number, shape: Shape): EmMap {
-  const isExact = closedFormsOf(shape.family).isExact && shape.sides.odds === constantPart;
-  return mapOf(shape, problemOf(rows, completeLoss(shape.family), shape.predictors), isExact, cases);
+export function emMap(rows: Rows, cases: number, structure: Structure): EmMap {
+  const isExact = closedFormsOf(structure.family).isExact && structure.columns.odds === constantPart;
+  return mapOf(structure, problemOf(rows, completeLoss(structure.family), structure.predictors), isExact, cases);
 }
 
-/** Fits each component to its share of the rows, which `slots` locate. A start needs no more than a rough fit. */
+/** Fits each component to its `members`, a weight for each row. A start needs no more than a rough fit. */
 export function* fitMembers(
-  rows: Rows,
-  shape: Shape,
-  slots: ReadonlyMap<string, number>,
-  start: Float64Array,
-): Task<Float64Array> {
-  const { isExact } = closedFormsOf(shape.family);
-  const map = mapOf(shape, problemOf(rows, membershipLoss(shape.family), shape.predictors, { slots }), isExact);
+  sample: Sample,
+  { structure, at: start }: MixturePoint,
+  members: readonly Float64Array[],
+  mostSteps = 8,
+): Task<MixturePoint> {
+  const { chunk } = sample;
+  const rows = rowsOfChunk(sample.rows.frame, { ...chunk, numbers: [...chunk.numbers, ...members] }, sample.context);
+  const slots = new Map(members.map((_, j) => [membershipName(j), chunk.numbers.length + j]));
+  const { isExact } = closedFormsOf(structure.family);
+  const map = mapOf(
+    structure,
+    problemOf(rows, membershipLoss(structure.family), structure.predictors, { slots }),
+    isExact,
+  );
   let [at, before] = [start, Infinity];
-  for (let steps = 0; steps < (isExact ? 1 : 8); steps++) {
+  for (let steps = 0; steps < (isExact ? 1 : mostSteps); steps++) {
     const { value, next } = yield* map.step(at);
     at = next;
     if (!(before - value > 1)) break;
     before = value;
   }
-  return at;
+  return { structure, at };
 }

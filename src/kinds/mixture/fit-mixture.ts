@@ -1,32 +1,27 @@
 import type { Context } from "../../context";
-import type { Chunk } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
+import { record, type Labels } from "../../estimate/fit-family";
+import { checkResponse } from "../../estimate/response";
+import type { Training } from "../../estimate/training";
 import { template } from "../../expr/substitute";
-import type { Family } from "../../families/family";
 import { WEIGHT } from "../../families/loss";
 import { mixtureOf, type Mixture } from "../../families/mixture";
 import { caseWeightOf } from "../../families/mixture-component";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
 import { checkLimit } from "../../limits";
-import { createRandom } from "../../numeric/random";
 import { traceLine } from "../../optim/driver";
 import type { Task } from "../../task";
-import { record, type Labels } from "../../estimate/fit-family";
-import { checkResponse } from "../../estimate/response";
-import type { Training } from "../../estimate/training";
-import { canShrink, orderOf } from "./census";
-import { groundOf, type Climber, type Ground } from "./climb";
-import { concludeSampled, concludeWhole, finish, type MixtureControl, type Outcome } from "./finish";
+import { orderOf } from "./components";
+import { estimateFrom } from "./diagnostics";
 import { placeStart, type MixtureStart } from "./given-start";
-import { degenerate, fitSingle, sidesOf } from "./groundwork";
+import { columnsOf, degenerate } from "./initialisation";
 import type { Candidate, Maximum, MixtureFit } from "./mixture-fit";
-import { sceneOf, searchMaxima } from "./search";
-import { shapeOf, split, type Sides } from "./shape";
-import { verdictOn } from "./verdict";
-
-/** Starts are tried on a sample of this many rows, or more for many parameters, once there are twice as many. */
-const SEARCH_ROWS = 1000;
+import { cached, sampleOf, type Observations } from "./observations";
+import { fromOwnStarts, searchSize } from "./own-starts";
+import { runToEnd, type Maxima, type MixtureControl } from "./refine";
+import type { Run } from "./run";
+import { structureOf, type MixtureColumns } from "./structure";
 
 const COLLAPSES = "a component collapses onto tied or exactly fitted rows";
 
@@ -38,39 +33,43 @@ export function* fitMixture(
   labels: Labels,
   context: Context,
 ): Task<MixtureFit> {
-  const { rows, prepared } = training;
-  const [formula, odds = 1] = prepared.designs.map((design) => design.columns.length);
+  const { designs } = training.prepared;
+  const rows = { ...training.rows, sample: cached(training.rows.sample) };
+  const [formula, odds = 1] = designs.map((design) => design.columns.length);
   const size = mixture.roles.reduce((sum, { kind }) => sum + { formula, odds, constant: 1 }[kind], 0);
   checkLimit(context.limits, "modelColumns", size, "parameters");
-  const [fewest] = sizesOf(mixture);
-  if (rows.count < fewest) throw degenerate(`${rows.count} rows cannot make ${fewest} components.`);
   const { mean, weight } = yield* checkResponse(rows, mixture, context);
+  const [cases] = caseWeightOf(mixture) === WEIGHT ? [weight] : yield* sums(rows, [caseWeightOf(mixture)]);
+  // Weights that have been scaled down do not make the rows fewer.
+  const nobs = Math.max(rows.count, Math.round(cases));
+  const sizes = mixture.sizes ?? [mixture.components.length];
+  if (nobs < sizes[0]) throw degenerate(`${nobs} rows cannot make ${sizes[0]} components.`);
 
-  const wanted = Math.max(SEARCH_ROWS, 40 * size);
-  const sample = yield* rows.sample(rows.count <= 2 * wanted ? rows.count : wanted);
-  const sides = yield* sidesOf(rows, sample, prepared.designs, context);
-  const shared = { spread: yield* spreadOf(rowsOfChunk(rows.frame, sample, context), mean), context };
-  const isPlain = formula === 1 && odds === 1 && prepared.designs[0].intercept && sides.formula.offset === undefined;
-  if (fewest > 1 && isPlain && mixture.support.name === "proportion" && (yield* isBinary(rows))) {
+  const pilot = yield* rows.sample(searchSize(rows.count, formula + odds));
+  const columns = yield* columnsOf(rows, pilot, designs, context);
+  const isPlain = formula === 1 && odds === 1 && designs[0].intercept && columns.formula.offset === undefined;
+  if (sizes[0] > 1 && isPlain && mixture.support.name === "proportion" && (yield* isBinary(rows))) {
     throw degenerate("every row has one trial, and without covariates any mixture of those is again one binomial.");
   }
-  const whole =
-    caseWeightOf(mixture) === WEIGHT ? { ...shared, rows, cases: weight } : yield* groundOf(rows, mixture, shared);
-  const outcomes = control.start
-    ? [yield* fromStart(whole, mixture, sides, control.start, control)]
-    : yield* fromOwnStarts(whole, mixture, sides, sample, control);
+  const whole = { rows, cases, spread: yield* spreadOf(rowsOfChunk(rows.frame, pilot, context), mean), context };
+  if (control.start && sizes.length > 1) throw new TildefitError("bad-argument", "With a start, k must be one number.");
+  const fits = control.start
+    ? [yield* fromStart(whole, mixture, columns, control.start, control)]
+    : yield* fromOwnStarts(whole, mixture, sizes, columns, yield* sampleOf(pilot, mixture, whole), control);
+  if (fits.length === 0) {
+    const advice = `Try fewer components${mixture.shared.length > 0 ? "" : ", or share their scale"}.`;
+    throw degenerate(`from every start, ${COLLAPSES}. ${advice}`);
+  }
 
-  const selection = outcomes.map(({ best }) => candidateOf(best, rows.count));
-  const scores = outcomes.map(({ best }, i) => selection[i].bic + 2 * (best.score - best.value));
-  const { best, others } = outcomes[scores.indexOf(Math.min(...scores))];
+  const selection = fits.map(({ best }) => candidateOf(best, nobs));
+  const scores = fits.map(({ best }, i) => selection[i].bic + 2 * (best.score - best.value));
+  const { best, others } = fits[scores.indexOf(Math.min(...scores))];
   if (control.trace) best.history.forEach((value, iteration) => context.trace(traceLine(iteration, value, "-logLik")));
-  const { family, ...estimate } = yield* verdictOn(whole, best, control);
+  const { family, ...estimate } = yield* estimateFrom(whole, best, control);
   const fit = yield* record(training, family, estimate, { ...labels, kind: "mixture" });
   const maxima = [{ ...maximumOf(best), spurious: false }, ...others.map(maximumOf)];
-  return { ...fit, family, mixture: { maxima, selection } };
+  return { ...fit, nobs, rowCount: rows.count, dfResidual: nobs - fit.rank, family, mixture: { maxima, selection } };
 }
-
-const sizesOf = ({ sizes, components }: Mixture): readonly number[] => sizes ?? [components.length];
 
 function* isBinary(rows: Rows): Task<boolean> {
   const [others] = yield* sums(rows, [template("trials != 1")]);
@@ -84,82 +83,31 @@ function* spreadOf(rows: Rows, mean: number): Task<number> {
 }
 
 function* fromStart(
-  whole: Ground,
-  mixture: Mixture,
-  sides: Sides,
+  whole: Observations,
+  { components, shared }: Mixture,
+  columns: MixtureColumns,
   start: MixtureStart,
   control: MixtureControl,
-): Task<Outcome> {
-  if (sizesOf(mixture).length > 1) throw new TildefitError("bad-argument", "With a start, k must be one number.");
-  const family = mixtureOf(
-    mixture.components.map((component) => component.family),
-    mixture.shared,
+): Task<Maxima> {
+  const families = components.map(({ family }) => family);
+  const best = yield* runToEnd(
+    whole,
+    placeStart(start, structureOf(mixtureOf(families, shared), columns)),
+    control,
+    false,
   );
-  const best = yield* finish(whole, placeStart(start, shapeOf(family, sides)), control, false);
   if (best.reason === "bad-start") throw new TildefitError("bad-argument", "The likelihood is not finite at start.");
   if (best.collapsed) throw degenerate(`from this start, ${COLLAPSES}.`);
   return { best, others: [] };
 }
 
-/** Searches for each number of components in turn, since the best starts grow from the mixture with one fewer. */
-function* fromOwnStarts(
-  whole: Ground,
-  mixture: Mixture,
-  sides: Sides,
-  sample: Chunk,
-  control: MixtureControl,
-): Task<Outcome[]> {
-  const { rows, context } = whole;
-  const families = mixture.components.map(({ family }) => family);
-  const ground = yield* groundOf(rowsOfChunk(rows.frame, sample, context), mixture, whole);
-  const singles = new Map<Family, Climber>();
-  for (const family of new Set(families)) singles.set(family, yield* fitSingle(ground, family, mixture, sides));
-  let maxima = [singles.get(families[0]) as Climber];
-  const search = {
-    ground,
-    sample,
-    scene: sceneOf(ground, sample, maxima[0], createRandom(control.seed)),
-    singles: new Map([...singles].map(([family, single]) => [family, split(single)[0]])),
-  };
-
-  const isSampled = sample.length < rows.count;
-  const outcomes: Outcome[] = [];
-  for (let k = 1; k <= families.length; k++) {
-    const isWanted = sizesOf(mixture).includes(k);
-    const shape = shapeOf(mixtureOf(families.slice(0, k), mixture.shared), sides);
-    // Most of the narrow maxima of a sample are its own accidents, and not worth a long search.
-    const effort = (isWanted ? 1 : 0.4) * (isSampled ? 0.5 : 1);
-    if (k > 1) maxima = beyond(maxima, yield* searchMaxima(search, shape, maxima, effort));
-    if (!isWanted) continue;
-    const outcome = yield* isSampled
-      ? concludeSampled(whole, maxima, sample, control)
-      : concludeWhole(whole, maxima, control);
-    if (outcome) outcomes.push(outcome);
-  }
-  if (outcomes.length > 0) return outcomes;
-  throw degenerate(
-    `from every start, ${COLLAPSES}. Try fewer components${mixture.shared.length > 0 ? "" : ", or share their scale"}.`,
-  );
+function candidateOf({ structure, at: { length: df }, value }: Run, nobs: number): Candidate {
+  const k = structure.family.components.length;
+  return { k, df, logLik: -value, aic: 2 * (value + df), bic: 2 * value + Math.log(nobs) * df };
 }
 
-/**
- * Leaves out what is only one of the smaller mixtures again. If that is all there is, it stays as the best that can be
- * had, unless a scale is free to shrink: then the likelihood's way up is to collapse.
- */
-function beyond(smaller: readonly Climber[], found: readonly Climber[]): Climber[] {
-  const isNew = ({ value, census }: Climber): boolean =>
-    census.every(({ rows }) => rows > 1e-3) && smaller.every((parent) => Math.abs(parent.value - value) > 1e-5);
-  const isBounded = ({ census, shape }: Climber): boolean => !census.some((_, j) => canShrink(shape.family, j, true));
-  return found.filter((climber, rank) => isNew(climber) || (rank === 0 && isBounded(climber)));
-}
-
-function candidateOf({ shape, at: { length: df }, value }: Climber, count: number): Candidate {
-  const k = shape.family.components.length;
-  return { k, df, logLik: -value, aic: 2 * (value + df), bic: 2 * value + Math.log(count) * df };
-}
-
-function maximumOf({ census, value, score }: Climber): Maximum {
-  const sorted = orderOf(census).map((j) => census[j]);
+function maximumOf({ components, value, score }: Run): Maximum {
+  const sorted = orderOf(components).map((j) => components[j]);
   return {
     logLik: -value,
     prior: sorted.map(({ prior }) => prior),

@@ -7,7 +7,7 @@ import { checkOptions } from "../../suggest";
 import { listOf } from "../../fitted/coefficients";
 import { linkOf } from "../../estimate/starts";
 import { constantNames } from "./estimates";
-import { join, oddsOfShare, type ComponentValues, type Placed, type Shape } from "./shape";
+import { join, oddsOfShare, type ComponentValues, type MixturePoint, type Structure } from "./structure";
 
 /** Where to start a mixture, in the form that its `prior` and `parameters` have. */
 export interface MixtureStart {
@@ -20,19 +20,19 @@ export interface MixtureStart {
 const refusal = (message: string): TildefitError => new TildefitError("bad-argument", message);
 
 /** Checks a user's start, and puts it in working coordinates. */
-export function placeStart(start: MixtureStart, shape: Shape): Placed {
+export function placeStart(start: MixtureStart, structure: Structure): MixturePoint {
   if (Array.isArray(start)) throw refusal("The start of a mixture is a list of prior and parameters.");
   checkOptions("start", start, ["prior", "parameters"]);
-  const { family, sides } = shape;
+  const { family, columns } = structure;
   const k = family.components.length;
   const prior = Array.from(start.prior ?? new Array<number>(k).fill(1));
   if (prior.length !== k || !prior.every((weight) => weight > 0 && Number.isFinite(weight))) {
     throw refusal(`The prior in start must be ${k} positive numbers, one for each component.`);
   }
 
-  const { names: columns, basis } = sides.formula;
+  const { names, basis } = columns.formula;
   const constants = constantNames(family);
-  const labels = [...columns, ...constants];
+  const labels = [...names, ...constants];
   const given: unknown = Array.isArray(start.parameters) ? start.parameters : start.parameters?.values;
   if (!Array.isArray(given) || given.length !== labels.length || given.some((row) => row?.length !== k)) {
     throw refusal(`The parameters in start must have a row for each of ${listOf(labels)}, and ${k} columns.`);
@@ -43,13 +43,13 @@ export function placeStart(start: MixtureStart, shape: Shape): Placed {
       if (Number.isFinite(value)) return value;
       throw refusal(`In start, ${labels[row]} of ${componentName(j)} cannot be ${given[row][j]}.`);
     };
-    const coefficients = columns.map((_, row) => (basis.kept.includes(row) ? read(row) : 0));
+    const coefficients = names.map((_, row) => (basis.kept.includes(row) ? read(row) : 0));
     const others = asComponent(own)
       .parameters.slice(1)
       .map(({ name, link }) => {
-        return Float64Array.of(read(columns.length + constants.indexOf(name), (value) => linkOf(link, value)));
+        return Float64Array.of(read(names.length + constants.indexOf(name), (value) => linkOf(link, value)));
       });
-    return { family: own, values: [toWorking(basis, coefficients), ...others], odds: oddsOfShare(sides, prior[j]) };
+    return { family: own, values: [toWorking(basis, coefficients), ...others], odds: oddsOfShare(columns, prior[j]) };
   });
-  return { shape, at: join(shape, components) };
+  return { structure, at: join(structure, components) };
 }

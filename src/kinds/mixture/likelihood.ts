@@ -3,7 +3,7 @@ import { TildefitError } from "../../errors";
 import type { Mixture } from "../../families/mixture";
 import { mixtureLoss } from "../../families/mixture-terms";
 import type { LinearPredictor } from "../../fitted/fit";
-import { constantPart, partsOf } from "./shape";
+import { constantPart, partsOf } from "./structure";
 import { checkResponse } from "../../estimate/response";
 import { withTraining } from "../../estimate/training";
 import { basisOf } from "../../likelihood/basis";

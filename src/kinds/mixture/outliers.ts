@@ -1,4 +1,3 @@
-import type { Chunk } from "../../design/model-frame";
 import { substitute, template } from "../../expr/substitute";
 import { perFamily, predictorOf } from "../../families/family";
 import type { MixtureFamily } from "../../families/mixture";
@@ -10,9 +9,10 @@ import { predictorsAt } from "../../likelihood/problem";
 import { reweighted } from "../../likelihood/rewritten";
 import { call, name } from "../../parser/expr";
 import type { Task } from "../../task";
-import { climb, ranked, type Climber, type Ground } from "./climb";
-import { roughValues } from "./groundwork";
-import { assemble, oddsOfShare, split, variablesOf, type Placed } from "./shape";
+import type { Observations, Sample } from "./observations";
+import { ranked, runSolver, type Run } from "./run";
+import { roughValues } from "./initialisation";
+import { assemble, oddsOfShare, split, variablesOf, type MixturePoint } from "./structure";
 
 /** Rows must fall this far below what a sample's extremes foretell, in log-density and in all, to be worth a start. */
 const SURPRISE = 20;
@@ -24,10 +24,13 @@ const surpriseOf = perFamily((family: MixtureFamily) => {
 });
 
 /** The rows whose log-density under `fit` is below `floor`. */
-function rowsBelow(rows: Rows, { shape, at }: Placed, floor: number): Rows {
-  const predictors = predictorsAt(shape.predictors, at).map((predictor, u) => ({ ...predictor, name: `.sampled${u}` }));
+function rowsBelow(rows: Rows, { structure, at }: MixturePoint, floor: number): Rows {
+  const predictors = predictorsAt(structure.predictors, at).map((predictor, u) => ({
+    ...predictor,
+    name: `.sampled${u}`,
+  }));
   const renamed = new Map(predictors.map((predictor, u) => [predictorOf(u).name, name(predictor.name)]));
-  const logDensity = substitute(mixtureTerms(shape.family).logDensity, renamed);
+  const logDensity = substitute(mixtureTerms(structure.family).logDensity, renamed);
   return reweighted(rows, template("logDensity < floor", { logDensity, floor }), predictors);
 }
 
@@ -35,12 +38,22 @@ function rowsBelow(rows: Rows, { shape, at }: Placed, floor: number): Rows {
  * A sample can miss a rare, far component altogether. One pass tells whether some rows are far less likely under its
  * fit than any of its own. If so, they are tried in place of each component, and the best of those starts comes back.
  */
-export function* startOnOutliers(whole: Ground, fit: Climber, sample: Chunk): Task<Climber[]> {
+export function* startOnOutliers(
+  whole: Observations,
+  fit: MixturePoint & Pick<Run, "components">,
+  sample: Sample,
+): Task<Run[]> {
   const { rows, cases, context } = whole;
-  const { family, sides } = fit.shape;
+  const { family, columns } = fit.structure;
   if (family.components.length === 1) return [];
-  const [logDensities] = evaluateRows([mixtureTerms(family).logDensity], variablesOf(fit), rows.frame, sample);
-  const floor = logDensities.reduce((a, b) => Math.min(a, b)) - Math.log(rows.count / sample.length) - 3;
+  const [logDensities] = evaluateRows(
+    [mixtureTerms(family).logDensity],
+    variablesOf(fit),
+    sample.rows.frame,
+    sample.chunk,
+  );
+  const floor =
+    logDensities.reduce((a, b) => Math.min(a, b)) - Math.log(Math.max(cases, rows.count) / sample.cases) - 3;
   const [surprise, count] = yield* sums(rows, surpriseOf(family), {
     ...variablesOf(fit),
     scalars: new Map([[".floor", floor]]),
@@ -48,18 +61,21 @@ export function* startOnOutliers(whole: Ground, fit: Climber, sample: Chunk): Ta
   if (!(surprise > SURPRISE)) return [];
 
   const outliers = rowsBelow(rows, fit, floor);
-  const components = split(fit).map((own, j) => ({ ...own, odds: oddsOfShare(sides, fit.census[j].prior) }));
+  const components = split(fit).map((own, j) => ({ ...own, odds: oddsOfShare(columns, fit.components[j].prior) }));
   const seeds = new Map<object, Float64Array[]>();
-  const starts: Climber[] = [];
+  const starts: Run[] = [];
   for (const [j, old] of components.entries()) {
     const domain = domainOf(old.family, family.support);
     if (domain && (yield* sums(outliers, [call("!", domain)]))[0] > 0) continue;
-    const seed = seeds.get(old.family) ?? (yield* roughValues(outliers, old.family, sides, context));
+    const seed = seeds.get(old.family) ?? (yield* roughValues(outliers, old.family, columns, context));
     seeds.set(old.family, seed);
     const isOwn = (i: number): boolean => family.roles[family.components[j].places[i]].owners.length === 1;
     const values = seed.map((own, i) => (isOwn(i) && own.every(Number.isFinite) ? own : old.values[i]));
-    const start = assemble(fit.shape, components.with(j, { ...old, values, odds: oddsOfShare(sides, count / cases) }));
-    starts.push(yield* climb(whole, start, "em", { maxIterations: 6, tolerance: 1e-7 }));
+    const start = assemble(
+      fit.structure,
+      components.with(j, { ...old, values, odds: oddsOfShare(columns, count / cases) }),
+    );
+    starts.push(yield* runSolver(whole, start, "em", { maxIterations: 6, tolerance: 1e-7 }));
   }
   return ranked(starts, 1).slice(0, 1);
 }

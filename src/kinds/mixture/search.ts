@@ -1,24 +1,25 @@
-import type { Chunk } from "../../design/model-frame";
 import { template } from "../../expr/substitute";
 import { isGlmFamily, perFamily, type Family } from "../../families/family";
 import type { MixtureFamily } from "../../families/mixture";
-import { membershipName, mixtureTerms } from "../../families/mixture-terms";
+import { caseCountOf, forOneCase } from "../../families/mixture-component";
+import { mixtureTerms } from "../../families/mixture-terms";
 import { glmTerms } from "../../families/scoring";
 import { evaluateRows } from "../../likelihood/fused";
-import { rowsOfChunk } from "../../likelihood/local-rows";
 import type { Random } from "../../numeric/random";
-import { sumOf } from "../../numeric/sums";
 import type { Task } from "../../task";
-import { climb, ranked, type Climber, type Ground } from "./climb";
 import { fitMembers } from "./em-step";
+import type { Observations, Sample } from "./observations";
 import {
+  casesIn,
   freshPartitions,
   grownPartitions,
+  shuffled,
   swappedPartitions,
-  type Parent,
   type Partition,
-  type Scene,
+  type PartitionSource,
+  type RowwiseFit,
 } from "./partitions";
+import { ranked, runSolver, type Run } from "./run";
 import {
   assemble,
   join,
@@ -26,17 +27,15 @@ import {
   split,
   variablesOf,
   type ComponentValues,
-  type Placed,
-  type Shape,
-} from "./shape";
+  type MixturePoint,
+  type Structure,
+} from "./structure";
 
 /** What a search for maxima works with. */
 export interface Search {
-  readonly ground: Ground;
-  /** The rows of `ground`. */
-  readonly sample: Chunk;
-  readonly scene: Scene;
-  /** Each family's fit to all those rows. */
+  readonly sample: Sample;
+  readonly source: PartitionSource;
+  /** Each family's fit to the whole sample. */
   readonly singles: ReadonlyMap<Family, ComponentValues>;
 }
 
@@ -45,53 +44,61 @@ const rowTermsOf = perFamily((family: MixtureFamily) => {
   return [logDensity, ...posteriors, ...components.map(({ mean }) => template("y - mean", { mean }))];
 });
 
-function parentOf({ ground, sample }: Pick<Search, "ground" | "sample">, placed: Placed): Parent {
-  const { family } = placed.shape;
-  const [logDensity, ...rest] = evaluateRows(rowTermsOf(family), variablesOf(placed), ground.rows.frame, sample);
+export function rowwise({ rows, chunk }: Sample, point: MixturePoint): RowwiseFit {
+  const { family } = point.structure;
+  const [logDensity, ...rest] = evaluateRows(rowTermsOf(family), variablesOf(point), rows.frame, chunk);
   return { logDensity, posteriors: rest.splice(0, family.components.length), residuals: rest };
 }
 
-/** The rows as the fit of one component sees them. */
-export function sceneOf(ground: Ground, sample: Chunk, single: Placed, random: Random): Scene {
-  const { family, sides } = single.shape;
+/** Pearson's residual from the first component, where its family has one, and the row's count of cases. */
+const residualTermsOf = perFamily((family: MixtureFamily) => {
   const own = family.components[0].family;
   const residual = isGlmFamily(own)
-    ? glmTerms(own).residuals.pearson
+    ? forOneCase(own, glmTerms(own).residuals.pearson)
     : template("y - mean", { mean: mixtureTerms(family).components[0].mean });
-  const [residuals] = evaluateRows([residual], variablesOf(single), ground.rows.frame, sample);
-  const columns = [sides.formula, sides.odds].flatMap(({ design }) => design.columns);
+  return [residual, caseCountOf(family)];
+});
+
+/** What to draw starts from, given a fit whose first component spans the whole sample. */
+export function partitionSource({ rows, chunk }: Sample, single: MixturePoint, random: Random): PartitionSource {
+  const {
+    family,
+    columns: { formula, odds },
+  } = single.structure;
+  const [residuals, counts] = evaluateRows(residualTermsOf(family), variablesOf(single), rows.frame, chunk);
   const covariates = new Set(
-    columns.flatMap(({ numbers, factors }) => [
-      ...numbers.map((slot) => sample.numbers[slot]),
-      ...factors.map((slot) => sample.codes[slot]),
+    [...formula.design.columns, ...odds.design.columns].flatMap(({ numbers, factors }) => [
+      ...numbers.map((slot) => chunk.numbers[slot]),
+      ...factors.map((slot) => chunk.codes[slot]),
     ]),
   );
-  return { random, residuals, covariates: [...covariates], width: sides.formula.basis.columns.length };
+  return { random, counts, residuals, covariates: [...covariates], width: formula.basis.columns.length };
 }
 
 /** Fits the components to a partition of the rows. Different families take its groups in a random order. */
-function* startFrom({ ground, sample, scene, singles }: Search, shape: Shape, partition: Partition): Task<Placed> {
-  const { components } = shape.family;
-  const order = [...components.keys()];
-  for (let j = singles.size > 1 ? order.length - 1 : 0; j > 0; j--) {
-    const other = scene.random.below(j + 1);
-    [order[j], order[other]] = [order[other], order[j]];
-  }
-  const { members, shares = members.map(sumOf) } = partition;
+function startFrom(
+  { sample, source, singles }: Search,
+  structure: Structure,
+  partition: Partition,
+): Task<MixturePoint> {
+  const { components } = structure.family;
+  const order = singles.size > 1 ? shuffled([...components.keys()], source.random) : [...components.keys()];
+  const { members, shares = members.map((own) => casesIn(source, own)) } = partition;
   const start = components.map(({ family }, j) => {
-    return { ...(singles.get(family) as ComponentValues), odds: oddsOfShare(shape.sides, shares[order[j]]) };
+    return { ...(singles.get(family) as ComponentValues), odds: oddsOfShare(structure.columns, shares[order[j]]) };
   });
-  const chunk = { ...sample, numbers: [...sample.numbers, ...order.map((j) => members[j])] };
-  const slots = new Map(order.map((_, j) => [membershipName(j), sample.numbers.length + j]));
-  const rows = rowsOfChunk(ground.rows.frame, chunk, ground.context);
-  return { shape, at: yield* fitMembers(rows, shape, slots, join(shape, start)) };
+  return fitMembers(
+    sample,
+    { structure, at: join(structure, start) },
+    order.map((j) => members[j]),
+  );
 }
 
-function* take<T>(source: Iterator<T, never>, count: number): Generator<T> {
+export function* take<T>(source: Iterator<T, never>, count: number): Generator<T> {
   for (let taken = 0; taken < count; taken++) yield source.next().value;
 }
 
-/** The rounds of a knockout: how many of the leaders go into each, and how they climb in it. */
+/** The rounds of a knockout: how many of the leaders go into each, and the solver that they run. */
 const ROUNDS = [
   { places: Infinity, method: "em", options: { maxIterations: 4, tolerance: 1e-6 }, gap: 0.3 },
   { places: 10, method: "em", options: { maxIterations: 14, tolerance: 1e-7 }, gap: 0.1 },
@@ -99,16 +106,15 @@ const ROUNDS = [
 ] as const;
 
 /** Every start gets a few steps of EM, the better ones more, and the best are taken to their maxima. */
-function* compete(search: Search, shape: Shape, partitions: Iterable<Partition>, effort: number): Task<Climber[]> {
-  let waiting: Placed[] = [];
-  for (const partition of partitions) waiting.push(yield* startFrom(search, shape, partition));
-  let leaders: Climber[] = [];
+export function* compete(data: Observations, starts: readonly MixturePoint[], effort: number): Task<Run[]> {
+  let waiting = [...starts];
+  let leaders: Run[] = [];
   for (const { places, method, options, gap } of ROUNDS) {
-    const through: Climber[] = [];
+    const through: Run[] = [];
     // A start that is collapsing leads for a while, so those that were left behind stay in line to take its place.
     waiting = [...leaders, ...waiting];
     while (waiting.length > 0 && through.length < places * effort) {
-      const after = yield* climb(search.ground, waiting.shift() as Placed, method, options);
+      const after = yield* runSolver(data, waiting.shift() as MixturePoint, method, options);
       if (after.score < Infinity) through.push(after);
     }
     leaders = ranked(through, gap);
@@ -127,37 +133,43 @@ const MOST_WAVES = 3;
  */
 export function* searchMaxima(
   search: Search,
-  shape: Shape,
-  parents: readonly Placed[],
+  structure: Structure,
+  parents: readonly MixturePoint[],
   effort: number,
-): Task<Climber[]> {
-  const { scene } = search;
-  const k = shape.family.components.length;
-  const isRegression = scene.covariates.length > 0;
-  const fresh = freshPartitions(scene, k);
-  const grown = (from: Placed, count: number): Iterable<Partition> =>
-    take(grownPartitions(scene, parentOf(search, from)), effort * count);
+): Task<Run[]> {
+  const { sample, source } = search;
+  const k = structure.family.components.length;
+  const isRegression = source.covariates.length > 0;
+  const fresh = freshPartitions(source, k);
+  const grown = (from: MixturePoint, count: number): Iterable<Partition> =>
+    take(grownPartitions(source, rowwise(sample, from)), effort * count);
   function* firstWave(): Generator<Partition> {
     yield* take(fresh, effort * (isRegression ? 16 : 7));
     const count = 6 + (isRegression ? 9 : 6) * k;
     for (const [rank, parent] of parents.slice(0, 2).entries()) yield* grown(parent, rank === 0 ? count : count / 3);
   }
-  function* laterWave(winner: Placed): Generator<Partition> {
+  function* laterWave(winner: MixturePoint): Generator<Partition> {
     yield* take(fresh, effort * (isRegression ? 11 : 5));
     const components = split(winner);
     for (const j of components.keys())
-      yield* grown(assemble(shape, components.toSpliced(j, 1)), Math.min(k + 3, 40 / k));
-    if (isRegression) yield* take(swappedPartitions(scene, parentOf(search, winner)), 3 * k);
+      yield* grown(assemble(structure, components.toSpliced(j, 1)), Math.min(k + 3, 40 / k));
+    if (isRegression) yield* take(swappedPartitions(source, rowwise(sample, winner)), 3 * k);
   }
 
-  let maxima = yield* compete(search, shape, firstWave(), effort);
+  function* maximaFrom(partitions: Iterable<Partition>, share: number): Task<Run[]> {
+    const starts: MixturePoint[] = [];
+    for (const partition of partitions) starts.push(yield* startFrom(search, structure, partition));
+    return yield* compete(sample, starts, share * effort);
+  }
+
+  let maxima = yield* maximaFrom(firstWave(), 1);
   const rivals = (): number[] => maxima.map(({ score }) => score).filter((score) => score < maxima[0].score + RIVAL);
   // With three components or more, even a lone maximum is put to the test.
   let known = k === 2 || effort < 1 ? rivals().slice(0, 1) : [];
   const isNew = (score: number): boolean => known.every((other) => Math.abs(score - other) > 1e-3);
   for (let wave = 1; wave <= MOST_WAVES * effort && rivals().slice(0, 3).some(isNew); wave++) {
     known = rivals();
-    maxima = ranked([...maxima, ...(yield* compete(search, shape, laterWave(maxima[0]), 0.7 * effort))], 1e-3);
+    maxima = ranked([...maxima, ...(yield* maximaFrom(laterWave(maxima[0]), 0.7))], 1e-3);
   }
   return maxima;
 }

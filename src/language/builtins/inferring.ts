@@ -75,7 +75,8 @@ function confint(args: Arguments): Value {
 
 function clusterOf(args: Arguments): ClusterOptions["cluster"] {
   // As in R, each row is by default a cluster of its own.
-  if (!args.has("cluster")) return Float64Array.from({ length: args.model("x").nobs }, (_, row) => row);
+  const { nobs, rowCount = nobs } = args.model("x").fit;
+  if (!args.has("cluster")) return Float64Array.from({ length: rowCount }, (_, row) => row);
   const value = args.value("cluster");
   if (value?.kind === "code") return toFormula(value.expr);
   if (value?.kind === "frame") return value.names.map((_, j) => value.columnAt(j));

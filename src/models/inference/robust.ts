@@ -104,7 +104,7 @@ function scanOfExprs(
       const slots = rows.frame.inputs.slice(-inputs.length).map(({ slot }) => slot);
       if (!rows.scan) throw new TildefitError("unsupported", "vcovCL() needs rows in memory or in a stream.");
       if (!prepared) {
-        if (rows.count !== model.nobs) throw missingCluster();
+        if (rows.count !== (model.fit.rowCount ?? model.nobs)) throw missingCluster();
         return yield* rows.scan((chunk) =>
           visit(
             chunk,

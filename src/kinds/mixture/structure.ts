@@ -6,7 +6,7 @@ import { predictorsAt, startsOf } from "../../likelihood/problem";
 import type { LinearPredictor } from "../../fitted/fit";
 
 /** The columns of full rank that every mixture of one model is built on. */
-export interface Sides {
+export interface MixtureColumns {
   readonly formula: LinearPredictor;
   /** Of the mixing weights. */
   readonly odds: LinearPredictor;
@@ -15,17 +15,17 @@ export interface Sides {
 }
 
 /** A mixture with columns for each of its parameters. */
-export interface Shape {
+export interface Structure {
   readonly family: MixtureFamily;
-  readonly sides: Sides;
+  readonly columns: MixtureColumns;
   readonly predictors: readonly LinearPredictor[];
-  /** Where each part's coefficients start. */
+  /** Where each predictor's coefficients start. */
   readonly starts: readonly number[];
 }
 
-/** A shape, and values for its coefficients. */
-export interface Placed {
-  readonly shape: Shape;
+/** A point in the space of a mixture's working coefficients. */
+export interface MixturePoint {
+  readonly structure: Structure;
   readonly at: Float64Array;
 }
 
@@ -39,35 +39,38 @@ export interface ComponentValues {
 export const constantPart: LinearPredictor = { design: constantDesign, basis: constantBasis, names: [] };
 
 /** The columns and the names of each of a mixture's parameters. */
-export function partsOf(family: MixtureFamily, sides: Pick<Sides, "formula" | "odds">): LinearPredictor[] {
+export function partsOf(family: MixtureFamily, columns: Pick<MixtureColumns, "formula" | "odds">): LinearPredictor[] {
   return family.roles.map(({ kind, name, owners }, u): LinearPredictor => {
     const own = family.parameters[u].name;
     if (kind === "constant") return { ...constantPart, names: [own], natural: true };
-    const side = kind === "odds" ? sides.odds : sides.formula;
-    if (side === constantPart) return { ...side, names: [own] };
+    const source = kind === "odds" ? columns.odds : columns.formula;
+    if (source === constantPart) return { ...source, names: [own] };
     const prefix = kind === "odds" ? `${own}_` : own === name ? "" : `${componentName(owners[0])}_`;
-    return { ...side, names: side.names.map((column) => prefix + column) };
+    return { ...source, names: source.names.map((column) => prefix + column) };
   });
 }
 
-export function shapeOf(family: MixtureFamily, sides: Sides): Shape {
-  const predictors = partsOf(family, sides);
-  return { family, sides, predictors, starts: startsOf(predictors) };
+export function structureOf(family: MixtureFamily, columns: MixtureColumns): Structure {
+  const predictors = partsOf(family, columns);
+  return { family, columns, predictors, starts: startsOf(predictors) };
 }
 
-export function variablesOf({ shape, at }: Placed): RowVariables {
-  return { predictors: predictorsAt(shape.predictors, at) };
+/** Whether a parameter has coefficients, and is not held at an offset. */
+export const isFree = ({ starts }: Structure, u: number): boolean => starts[u + 1] > starts[u];
+
+export function variablesOf({ structure, at }: MixturePoint): RowVariables {
+  return { predictors: predictorsAt(structure.predictors, at) };
 }
 
-export function split({ shape: { family, starts, sides }, at }: Placed): ComponentValues[] {
+export function split({ structure: { family, starts, columns }, at }: MixturePoint): ComponentValues[] {
   const own = (u: number): Float64Array => at.subarray(starts[u], starts[u + 1]);
   return family.components.map(({ family, places, odds }) => {
-    return { family, values: places.map(own), odds: odds === undefined ? sides.unitOdds.map(() => 0) : own(odds) };
+    return { family, values: places.map(own), odds: odds === undefined ? columns.unitOdds.map(() => 0) : own(odds) };
   });
 }
 
-/** The coefficients of `shape` for these components. A shared parameter takes its first owner's value. */
-export function join({ family, starts }: Shape, components: readonly ComponentValues[]): Float64Array {
+/** The coefficients of `structure` for these components. A shared parameter takes its first owner's value. */
+export function join({ family, starts }: Structure, components: readonly ComponentValues[]): Float64Array {
   const at = new Float64Array(starts[starts.length - 1]);
   for (let j = components.length - 1; j >= 0; j--) {
     const { places, odds } = family.components[j];
@@ -79,23 +82,23 @@ export function join({ family, starts }: Shape, components: readonly ComponentVa
 }
 
 /** The log-odds of a component that has this share of every row. */
-export function oddsOfShare({ unitOdds }: Sides, share: number): Float64Array {
+export function oddsOfShare({ unitOdds }: MixtureColumns, share: number): Float64Array {
   return unitOdds.map((unit) => unit * Math.log(share));
 }
 
 /** The mixture of any components, on the columns of another. */
-export function assemble({ family, sides }: Shape, components: readonly ComponentValues[]): Placed {
+export function assemble({ family, columns }: Structure, components: readonly ComponentValues[]): MixturePoint {
   const families = components.map((component) => component.family);
-  const shape = shapeOf(mixtureOf(families, family.shared), sides);
-  return { shape, at: join(shape, components) };
+  const structure = structureOf(mixtureOf(families, family.shared), columns);
+  return { structure, at: join(structure, components) };
 }
 
 /** The same mixture with its components in another order. */
-export function reordered(placed: Placed, order: readonly number[]): Placed {
-  if (order.every((j, rank) => j === rank)) return placed;
-  const components = split(placed);
+export function reordered(point: MixturePoint, order: readonly number[]): MixturePoint {
+  if (order.every((j, rank) => j === rank)) return point;
+  const components = split(point);
   return assemble(
-    placed.shape,
+    point.structure,
     order.map((j) => components[j]),
   );
 }

@@ -18,12 +18,18 @@ import { linearPredictorOf, warnOfRank } from "../../fitted/coefficients";
 import type { LinearPredictor } from "../../fitted/fit";
 import { firstPosition, searchGuesses } from "../../estimate/first-position";
 import { project, type Start } from "../../estimate/starts";
-import { climb, groundOf, type Climber, type Ground } from "./climb";
-import { constantPart, join, shapeOf, type Sides } from "./shape";
+import { observationsOf, type Observations } from "./observations";
+import { runSolver, type Run } from "./run";
+import { constantPart, join, structureOf, type MixtureColumns } from "./structure";
 
 /** The columns of the formula and of any concomitant formula, without those that are aliased. */
-export function* sidesOf(rows: Rows, sample: Chunk, designs: readonly Design[], context: Context): Task<Sides> {
-  function* sideOf(design: Design): Task<{ part: LinearPredictor; unit: Float64Array }> {
+export function* columnsOf(
+  rows: Rows,
+  sample: Chunk,
+  designs: readonly Design[],
+  context: Context,
+): Task<MixtureColumns> {
+  function* predictorOn(design: Design): Task<{ predictor: LinearPredictor; unit: Float64Array }> {
     const columns = { basis: basisOf(design, rows.frame, sample) };
     let { rank, at } = (yield* project(rowsOfChunk(rows.frame, sample, context), columns, ONE)) as Start;
     // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
@@ -31,11 +37,11 @@ export function* sidesOf(rows: Rows, sample: Chunk, designs: readonly Design[], 
       ({ rank, at } = (yield* project(rows, columns, ONE)) as Start);
     }
     warnOfRank(design, rank, context);
-    return { part: linearPredictorOf(design, rank), unit: at };
+    return { predictor: linearPredictorOf(design, rank), unit: at };
   }
-  const formula = yield* sideOf(designs[0]);
-  const odds = designs[1] ? yield* sideOf(designs[1]) : { part: constantPart, unit: Float64Array.of(1) };
-  return { formula: formula.part, odds: odds.part, unitOdds: odds.unit };
+  const formula = yield* predictorOn(designs[0]);
+  const odds = designs[1] ? yield* predictorOn(designs[1]) : { predictor: constantPart, unit: Float64Array.of(1) };
+  return { formula: formula.predictor, odds: odds.predictor, unitOdds: odds.unit };
 }
 
 export function degenerate(reason: string): TildefitError {
@@ -43,11 +49,16 @@ export function degenerate(reason: string): TildefitError {
 }
 
 /** Rough values of a family's parameters for these rows. The scale is not finite if they are fitted exactly. */
-export function* roughValues(rows: Rows, family: Family, sides: Sides, context: Context): Task<Float64Array[]> {
+export function* roughValues(
+  rows: Rows,
+  family: Family,
+  columns: MixtureColumns,
+  context: Context,
+): Task<Float64Array[]> {
   const [cases, weight, total] = yield* sums(rows, [caseWeightOf(family), WEIGHT, template("weight * y")]);
   if (cases === 0)
     throw new TildefitError("bad-response", `No row has a response that the ${family.name} family allows.`);
-  const { design, basis } = sides.formula;
+  const { design, basis } = columns.formula;
   const bases = family.parameters.map((_, i) => (i === 0 ? basis : constantBasis));
   const setup = { family, designs: [design], bases, mean: total / weight };
   const position = yield* firstPosition(rows, setup, yield* searchGuesses(rows, setup, []), quiet(context));
@@ -68,13 +79,18 @@ export function* roughValues(rows: Rows, family: Family, sides: Sides, context: 
 }
 
 /** The fit of one of a mixture's families to all the rows in which it has a density. */
-export function* fitSingle(ground: Ground, family: Family, mixture: MixtureFamily, sides: Sides): Task<Climber> {
+export function* fitSingle(
+  data: Observations,
+  family: Family,
+  mixture: MixtureFamily,
+  columns: MixtureColumns,
+): Task<Run> {
   const domain = domainOf(family, mixture.support);
-  const own = domain ? yield* groundOf(reweighted(ground.rows, domain), family, ground) : ground;
-  const shape = shapeOf(mixtureOf([family], mixture.shared), sides);
-  const values = yield* roughValues(own.rows, family, sides, own.context);
-  const at = join(shape, [{ family, values, odds: sides.unitOdds }]);
-  const single = yield* climb(own, { shape, at }, "em", { maxIterations: 20, tolerance: 1e-7 });
+  const own = domain ? yield* observationsOf(reweighted(data.rows, domain), family, data) : data;
+  const structure = structureOf(mixtureOf([family], mixture.shared), columns);
+  const values = yield* roughValues(own.rows, family, columns, own.context);
+  const at = join(structure, [{ family, values, odds: columns.unitOdds }]);
+  const single = yield* runSolver(own, { structure, at }, "em", { maxIterations: 20, tolerance: 1e-7 });
   if (single.score < Infinity) return single;
   throw degenerate(`one ${family.name} component fits every row exactly, so its scale collapses.`);
 }

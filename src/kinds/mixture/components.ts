@@ -1,0 +1,106 @@
+import { times, weigh } from "../../expr/algebra";
+import { fold, template } from "../../expr/substitute";
+import { perFamily, type Family } from "../../families/family";
+import type { MixtureFamily } from "../../families/mixture";
+import { caseCountOf, isDiscrete } from "../../families/mixture-component";
+import { mixtureTerms } from "../../families/mixture-terms";
+import { sums, type Rows } from "../../likelihood/pass";
+import { isCall, type Expr } from "../../parser/expr";
+import type { Task } from "../../task";
+import { isFree, variablesOf, type MixturePoint, type Structure } from "./structure";
+
+/** What the rows say of one component. */
+export interface ComponentSummary {
+  /** Its mixing weight and its mean, each averaged over all the cases. */
+  readonly prior: number;
+  readonly mean: number;
+  /** The cases that belong to it, counted by their posterior probability. */
+  readonly size: number;
+  /** Minus the average log-density of its own rows: the log of its width, for a family of any structure. */
+  readonly logWidth: number;
+  /** The root mean square of the response in its own rows. */
+  readonly magnitude: number;
+  /** The share that other components have in its rows. */
+  readonly overlap: number;
+}
+
+const totalsOf = perFamily((family: MixtureFamily) => {
+  const { components, priors, posteriors, caseWeight } = mixtureTerms(family);
+  const each = components.flatMap(({ mean, logDensity }, j) => {
+    const own = times(caseCountOf(family), posteriors[j]);
+    return [
+      times(caseWeight, priors[j]),
+      times(caseWeight, mean),
+      own,
+      weigh(own, logDensity),
+      times(own, template("y^2")),
+      times(own, posteriors[j]),
+    ];
+  });
+  return [caseWeight, ...each];
+});
+
+export function* summariseComponents(rows: Rows, point: MixturePoint): Task<ComponentSummary[]> {
+  const { family } = point.structure;
+  const [cases, ...totals] = yield* sums(rows, totalsOf(family), variablesOf(point));
+  return family.components.map((_, j) => {
+    const [prior, mean, size, logDensity, squares, kept] = totals.slice(6 * j);
+    const [logWidth, magnitude] = [-logDensity / size, Math.sqrt(squares / size)];
+    return { prior: prior / cases, mean: mean / cases, size, logWidth, magnitude, overlap: 1 - kept / size };
+  });
+}
+
+/** Whether a component has a scale that could shrink to nothing, and with `alone`, one that no other shares. */
+export function canShrink(structure: Structure, j: number, alone: boolean): boolean {
+  const { components, roles } = structure.family;
+  const { family, places } = components[j];
+  const isLoose = (u: number): boolean => isFree(structure, u) && (!alone || roles[u].owners.length === 1);
+  return !isDiscrete(family) && places.slice(1).some(isLoose);
+}
+
+/** A width below this share of the response is rounding. A difference of log-gammas loses its digits far sooner. */
+const roundingOf = perFamily(({ logDensity }: Family): number => {
+  const hasGamma = fold<boolean>(logDensity as Expr, (expr, args) => isCall(expr, "lgamma") || args.includes(true));
+  return hasGamma ? 1e-6 : 1e-12;
+});
+
+/** Whether a component's scale has shrunk onto tied or exactly fitted rows, where the likelihood has no bound. */
+export function hasCollapsed({ structure }: MixturePoint, components: readonly ComponentSummary[]): boolean {
+  const coefficients = structure.columns.formula.basis.columns.length;
+  const largest = Math.max(...components.map(({ magnitude }) => magnitude || 0));
+  return components.some(({ size, logWidth, magnitude }, j) => {
+    if (canShrink(structure, j, true) && size < coefficients + 0.1) return true;
+    const rounding = Math.max(roundingOf(structure.family.components[j].family) * magnitude, 1e-15 * largest);
+    return canShrink(structure, j, false) && size > 0 && !(logWidth > Math.log(rounding));
+  });
+}
+
+/** The width of a normal density, in standard deviations. */
+const NORMAL_WIDTH = Math.sqrt(2 * Math.PI * Math.E);
+
+/**
+ * Any data hold a few rows that p coefficients fit almost exactly. The closest m of n give a spike that adds about
+ * p m / (m - p) log n to the log-likelihood by chance alone. This is that amount, for each component of a handful of
+ * rows that lies within another, and is under a twentieth of the response's `spread`. A real cluster gains far more.
+ */
+export function chanceGain(
+  { structure }: MixturePoint,
+  components: readonly ComponentSummary[],
+  spread: number,
+): number {
+  const p = structure.columns.formula.basis.columns.length;
+  const count = components.reduce((sum, { size }) => sum + size, 0);
+  const typical = components.reduce((sum, { size, logWidth }) => sum + (size * logWidth) / count, 0);
+  return components.reduce((sum, { size, logWidth, overlap }, j) => {
+    const isNarrow = logWidth < Math.log((NORMAL_WIDTH * spread) / 20) && logWidth < typical - Math.log(3);
+    if (!isNarrow || overlap < 1e-7 || size > 4 * (p + 1) || !canShrink(structure, j, true)) return sum;
+    return sum + ((p * size) / Math.max(1, size - p)) * Math.log(count);
+  }, 0);
+}
+
+/** The components in order of their means, and then of their widths. */
+export function orderOf(components: readonly ComponentSummary[]): number[] {
+  return [...components.keys()].sort(
+    (a, b) => components[a].mean - components[b].mean || components[a].logWidth - components[b].logWidth,
+  );
+}

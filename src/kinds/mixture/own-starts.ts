@@ -1,0 +1,88 @@
+import type { Family } from "../../families/family";
+import { mixtureOf, type Mixture } from "../../families/mixture";
+import { createRandom } from "../../numeric/random";
+import type { Task } from "../../task";
+import { canShrink } from "./components";
+import { fitSingle } from "./initialisation";
+import { cached, sampleCases, type Observations, type Sample } from "./observations";
+import { refineSampled, refineWhole, type Maxima, type MixtureControl } from "./refine";
+import type { Run } from "./run";
+import { partitionSource, searchMaxima } from "./search";
+import { strataOf } from "./strata";
+import { split, structureOf, type MixtureColumns, type Structure } from "./structure";
+
+/** Starts are tried on a sample of 1,000 rows, or more for many parameters, once there are twice as many. */
+export function searchSize(count: number, parameters: number): number {
+  const wanted = Math.max(1000, 40 * parameters);
+  return count <= 2 * wanted ? count : wanted;
+}
+
+/** A stratum with fewer rows than this in the search's sample would only mislead it, and is fitted afterwards. */
+const FEW_ROWS = 20;
+/** The share of the starts that a smaller mixture gets, when it is fitted only to grow starts from. */
+const PARENT_EFFORT = 0.4;
+
+/**
+ * The maxima for each number of components, but for those that always collapse. No sample, random number or start of
+ * one depends on which others were asked for, so each is the fit that it would be alone.
+ */
+export function* fromOwnStarts(
+  whole: Observations,
+  mixture: Mixture,
+  sizes: readonly number[],
+  columns: MixtureColumns,
+  pilot: Sample,
+  control: MixtureControl,
+): Task<Maxima[]> {
+  const { count } = whole.rows;
+  const families = mixture.components.map(({ family }) => family);
+  const structureWith = (k: number): Structure => structureOf(mixtureOf(families.slice(0, k), mixture.shared), columns);
+  const strata = sizes.some((k) => k > 1) ? yield* strataOf(whole, mixture, columns, pilot) : undefined;
+
+  const searchOfSize = cached(function* (size) {
+    const sampleOfSize = cached(function* (rows) {
+      const sample = yield* sampleCases(whole, mixture, rows);
+      return strata && size < count ? yield* strata.withoutRare(sample, FEW_ROWS / size) : sample;
+    });
+    const sample = yield* sampleOfSize(size);
+    const fits = new Map<Family, Run>();
+    for (const family of new Set(families)) fits.set(family, yield* fitSingle(sample, family, mixture, columns));
+    const single = fits.get(families[0]) as Run;
+    const singles = new Map([...fits].map(([family, fit]) => [family, split(fit)[0]]));
+    const parentsWith = cached((k): Task<Run[]> => search(k, PARENT_EFFORT));
+    function* search(k: number, effort: number): Task<Run[]> {
+      if (k === 1) return [single];
+      const parents = yield* parentsWith(k - 1);
+      const source = partitionSource(sample, single, createRandom(control.seed));
+      // Most of the narrow maxima of a sample are its own accidents, and not worth a long search.
+      const share = size < count ? effort / 2 : effort;
+      return beyond(parents, yield* searchMaxima({ sample, source, singles }, structureWith(k), parents, share));
+    }
+    return { search, sampleOfSize };
+  });
+
+  const all: Maxima[] = [];
+  for (const k of sizes) {
+    const size = searchSize(count, structureWith(k).starts.at(-1) as number);
+    const { search, sampleOfSize } = yield* searchOfSize(size);
+    const found = yield* search(k, 1);
+    const refinement = { whole, strata: (k > 1 && strata?.list) || [], control };
+    const maxima = yield* size < count
+      ? refineSampled(refinement, found, sampleOfSize, size)
+      : refineWhole(refinement, found);
+    if (maxima) all.push(maxima);
+  }
+  return all;
+}
+
+/**
+ * Leaves out what is only one of the smaller mixtures again. If that is all there is, it stays as the best that can be
+ * had, unless a scale is free to shrink: then the likelihood's way up is to collapse.
+ */
+function beyond(smaller: readonly Run[], found: readonly Run[]): Run[] {
+  const isNew = ({ value, components }: Run): boolean =>
+    components.every(({ size }) => size > 1e-3) && smaller.every((parent) => Math.abs(parent.value - value) > 1e-5);
+  const isBounded = ({ components, structure }: Run): boolean =>
+    !components.some((_, j) => canShrink(structure, j, true));
+  return found.filter((run, rank) => isNew(run) || (rank === 0 && isBounded(run)));
+}
