@@ -1,5 +1,6 @@
 import type { Chunk, Design, ModelColumn, ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
+import { memoized } from "../memo";
 import { combine, widthOf, type Combination, type DenseColumn, type Layout, type Strip } from "./layout";
 
 /**
@@ -143,5 +144,34 @@ export function underived({ layout, columns }: Basis, amounts: ArrayLike<number>
   const all = combine(columns, amounts, widthOf(layout));
   if (layout.derived.length === 0) return all;
   const plain = layout.coded + layout.dense.length;
-  return combine(layout.derived, all.subarray(plain), plain).map((amount, j) => amount + all[j]);
+  layout.derived.forEach(({ indices, weights }, k) => {
+    const amount = all[plain + k];
+    for (let i = 0; i < indices.length && amount !== 0; i++) all[indices[i]] += amount * weights[i];
+  });
+  return all.subarray(0, plain);
+}
+
+const trimmedBasis = memoized((basis: Basis): Basis => {
+  const { layout, columns } = basis;
+  const { coded, dense, derived } = layout;
+  const used = new Set([...columns, ...derived].flatMap(({ indices }) => indices));
+  const places: number[] = [];
+  for (let index = 0, next = 0; index < widthOf(layout); index++) {
+    if (index < coded || index >= coded + dense.length || used.has(index)) places[index] = next++;
+  }
+  const moved = ({ indices, weights }: Combination): Combination => ({
+    indices: indices.map((i) => places[i]),
+    weights,
+  });
+  return {
+    ...basis,
+    layout: { ...layout, dense: dense.filter((_, j) => used.has(coded + j)), derived: derived.map(moved) },
+    columns: columns.map(moved),
+  };
+});
+
+/** The same working columns. If much of the layout is aliased, it is cut to the dense columns that they use. */
+export function trimmed(basis: Basis): Basis {
+  const count = basis.columns.length;
+  return count > 0 && basis.layout.dense.length > count + 16 ? trimmedBasis(basis) : basis;
 }

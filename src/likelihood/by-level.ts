@@ -88,11 +88,16 @@ function scatter(
   width: number,
   rows: number,
 ): void {
-  const [place, weight, code, value] = [places >> 2, weights >> 3, codes >> 2, values >> 3];
-  for (let i = 0; i < rows; i++) {
-    const column = code ? first + integers[code + i] : first;
-    totals[integers[place + i] + column * width] += value
-      ? numbers[weight + i] * numbers[value + i]
-      : numbers[weight + i];
+  const place = places >> 2, weight = weights >> 3, code = codes >> 2, value = values >> 3; // prettier-ignore
+  const shift = first * width;
+  if (code === 0 && value === 0) {
+    for (let i = 0; i < rows; i++) totals[integers[place + i] + shift] += numbers[weight + i];
+  } else if (code === 0) {
+    for (let i = 0; i < rows; i++) totals[integers[place + i] + shift] += numbers[weight + i] * numbers[value + i];
+  } else {
+    for (let i = 0; i < rows; i++) {
+      const amount = value === 0 ? numbers[weight + i] : numbers[weight + i] * numbers[value + i];
+      totals[integers[place + i] + shift + width * integers[code + i]] += amount;
+    }
   }
 }

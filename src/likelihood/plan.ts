@@ -2,7 +2,7 @@ import type { ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { compile, type Program } from "../expr/program";
 import type { Expr } from "../parser/expr";
-import { constantBasis, isConstant, type Basis } from "./basis";
+import { constantBasis, isConstant, trimmed, type Basis } from "./basis";
 import {
   cellCount,
   combine,
@@ -68,7 +68,8 @@ function inputOf(name: string, variables: RowVariables, frame: ModelFrame, layou
   if (value !== undefined) return { kind: "scalar", value };
   const predictor = named(variables.predictors, name);
   if (predictor) {
-    const { basis, offset } = predictor;
+    const { offset } = predictor;
+    const basis = trimmed(predictor.basis);
     const blocks = predictor.blocks?.length ? predictor.blocks : undefined;
     if (predictor.coefficients.length === 0 && blocks) {
       const layout = indexIn(layouts, constantBasis.layout);
@@ -82,7 +83,7 @@ function inputOf(name: string, variables: RowVariables, frame: ModelFrame, layou
   }
   const form = named(variables.forms, name);
   if (form) {
-    const { columns, layout } = form.basis;
+    const { columns, layout } = trimmed(form.basis);
     const rows = transpose(columns, widthOf(layout));
     return {
       kind: "form",
@@ -112,9 +113,10 @@ const MOST_TOTALS = 2 ** 28;
 /** The width of one side of a reduction. */
 export const spanOf = (layouts: readonly Layout[], side?: number): number =>
   side === undefined ? 1 : widthOf(layouts[side]);
-const layoutWidth = (basis?: Basis): number => (basis ? widthOf(basis.layout) : 1);
+const layoutWidth = (basis?: Basis): number => (basis ? widthOf(trimmed(basis).layout) : 1);
+const columnsOf = (basis?: Basis): readonly Combination[] => (basis ? trimmed(basis).columns : ONE_COLUMN);
 const varying = (layouts: Layout[], basis?: Basis): number | undefined =>
-  basis && !isConstant(basis.layout) ? indexIn(layouts, basis.layout) : undefined;
+  basis && !isConstant(trimmed(basis).layout) ? indexIn(layouts, trimmed(basis).layout) : undefined;
 
 export function planPass(pass: Pass, frame: ModelFrame): Plan {
   const exprs: Expr[] = [];
@@ -150,7 +152,7 @@ function cellsOf(factors: readonly number[], frame: ModelFrame): Cells {
 export function resultsOf(pass: Pass, { reductions }: Plan, totals: Float64Array): Float64Array[] {
   return reductions.map(({ first, by }, i) => {
     const { left, right } = pass.totals[i];
-    const [down, across, width] = [left?.columns ?? ONE_COLUMN, right?.columns ?? ONE_COLUMN, layoutWidth(right)];
+    const [down, across, width] = [columnsOf(left), columnsOf(right), layoutWidth(right)];
     if (!by) return sandwich(down, totals, width, across, first);
     const size = layoutWidth(left) * width;
     const entries = down.flatMap((a) => across.map((b) => kronecker(a, b, width)));

@@ -73,10 +73,51 @@ export function* leastSquares(
       return { gram: sums[0], products: sums[1], weight: sums[2][0], value: sums[3][0] };
     });
   }
-  const first = yield* evaluate(full);
-  if (!Number.isFinite(first.weight + first.value + sumOf(first.products))) return undefined;
-  if (!Number.isFinite(sumOf(first.gram))) throw unsquarable();
-  return yield* resolveRank(full, first, evaluate);
+  const width = full.columns.length;
+  const panel = panelWidth(full, rows.count);
+  const found: Findings = { width, squares: [], centred: [], aliases: [] };
+  let basis = withColumns({ layout: full.layout, columns: [], inModel: [], kept: [] }, full, 0, panel);
+  for (let from = 0; ; from += panel) {
+    const first = yield* evaluate(basis);
+    if (!Number.isFinite(first.weight + first.value + sumOf(first.products))) return undefined;
+    if (!Number.isFinite(sumOf(first.gram))) throw unsquarable();
+    const { squares, centred } = columnSquares(basis, first.gram);
+    basis.kept.forEach((column, k) => {
+      found.squares[column] ??= squares[k];
+      found.centred[column] ??= centred[k];
+    });
+    const rank = yield* resolveRank(basis, first, found, evaluate, rows.tick);
+    if (from + panel >= width) return { ...rank, aliases: apart(found.aliases, width), squares: found.squares };
+    basis = withColumns(rank.basis, full, from + panel, from + 2 * panel);
+  }
+}
+
+/** What is known so far of the model's `width` columns. */
+interface Findings {
+  readonly width: number;
+  readonly squares: number[];
+  readonly centred: number[];
+  readonly aliases: Alias[];
+}
+
+/**
+ * How many columns to take at a time. With far more dense columns than rows most are aliased, and dropping them a panel
+ * at a time costs rows² × columns, not columns³.
+ */
+function panelWidth({ layout, columns }: Basis, rows: number): number {
+  const panel = Math.max(32, rows, layout.coded);
+  return layout.dense.length > 2 * panel && layout.derived.length === 0 ? panel : columns.length;
+}
+
+/** `basis`, and after it the columns of `full` from `from` up to `to`. */
+function withColumns(basis: Basis, full: Basis, from: number, to: number): Basis {
+  if (to - from >= full.columns.length) return full;
+  return {
+    layout: basis.layout,
+    columns: [...basis.columns, ...full.columns.slice(from, to)],
+    inModel: [...basis.inModel, ...full.inModel.slice(from, to)],
+    kept: [...basis.kept, ...full.kept.slice(from, to)],
+  };
 }
 
 function unsquarable(): TildefitError {
@@ -88,12 +129,15 @@ function unsquarable(): TildefitError {
  * by its residual from the earlier ones, formed row by row, and X'WX is taken again. This is Gram-Schmidt with
  * reorthogonalisation: as accurate as QR, made of totals that add up, and a single pass for most designs.
  */
-function* resolveRank(full: Basis, first: Normal, evaluate: (basis: Basis) => Task<Normal>): Task<Rank> {
-  let basis = full;
+function* resolveRank(
+  start: Basis,
+  first: Normal,
+  { width, squares, centred, aliases }: Findings,
+  evaluate: (basis: Basis) => Task<Normal>,
+  tick: () => void,
+): Task<Omit<Rank, "aliases" | "squares">> {
+  let basis = start;
   let normal = first;
-  const width = full.columns.length;
-  const { squares, centred } = columnSquares(full, normal.gram);
-  const aliases: Alias[] = [];
   const isNothing = (square: number, k: number): boolean => square <= ALIASED * squares[basis.kept[k]];
 
   for (let round = 0; round < 8 * width + 1; round++) {
@@ -115,12 +159,12 @@ function* resolveRank(full: Basis, first: Normal, evaluate: (basis: Basis) => Ta
     }
 
     // If every pivot is large in one order of the columns, none is near the threshold in any other.
-    let factor = choleskyInAnyOrder(gram, size, UNRESOLVED);
+    let factor = choleskyInAnyOrder(gram, size, UNRESOLVED, tick);
     const isSound = (): boolean => factor.weak.length === 0 && !factor.pivots.some(isNothing);
-    if (factor.order && !isSound()) factor = cholesky(gram, size, UNRESOLVED);
+    if (factor.order && !isSound()) factor = cholesky(gram, size, UNRESOLVED, tick);
     if (isSound()) {
       const nearlyCollinear = basis.kept.filter((column, k) => factor.pivots[k] < NEARLY_COLLINEAR * centred[column]);
-      return { basis, aliases: apart(aliases, width), nearlyCollinear, squares, normal, factor };
+      return { basis, nearlyCollinear, normal, factor };
     }
     // A pivot of mere rounding that was not passed over has spoilt the regressions of the columns after it.
     const noise = factor.pivots.findIndex((pivot, k) => isNothing(pivot, k) && !factor.weak.includes(k));
@@ -129,6 +173,7 @@ function* resolveRank(full: Basis, first: Normal, evaluate: (basis: Basis) => Ta
       factor,
       noise < 0 ? factor.weak : [...factor.weak.filter((k) => k < noise), noise],
       width,
+      tick,
     );
     normal = yield* evaluate(basis);
   }
@@ -151,10 +196,17 @@ export function columnSquares(
 }
 
 /** Replaces each troubled working column by its residual from the earlier ones. */
-function withResiduals(basis: Basis, factor: Cholesky, troubled: readonly number[], width: number): Basis {
+function withResiduals(
+  basis: Basis,
+  factor: Cholesky,
+  troubled: readonly number[],
+  width: number,
+  tick: () => void,
+): Basis {
   const [columns, inModel, derived] = [[...basis.columns], [...basis.inModel], [...basis.layout.derived]];
   const firstDerived = widthOf(basis.layout) - derived.length;
   for (const k of troubled) {
+    tick();
     const amounts = [...regressionOf(factor, k).map((coefficient) => -coefficient), 1];
     const [own] = columns[k].indices;
     const index = own >= firstDerived ? own : firstDerived + derived.length;

@@ -12,6 +12,8 @@ import { hasWorkers } from "./threads";
 /** Work is counted in numbers read. A segment takes about a millisecond, and a team pays from about 16 of them. */
 const SEGMENT_WORK = 2 ** 18;
 const TEAM_WORK = 2 ** 22;
+/** A worker cannot be stopped within a segment, so a wide one is kept under a second. */
+const MOST_PRODUCTS = 2 ** 32;
 
 /**
  * Adds the plan's totals over a chunk, which is part of `count` rows, to `totals`. `onRows` hears of each segment done.
@@ -24,7 +26,7 @@ export function addChunk(
   whole: Plan,
   source: Chunk,
   count: number,
-  { threads }: Context,
+  { threads, tick }: Context,
   onRows: (rows: number) => void,
 ): void {
   const [inputs, chunk] = withBlocksAsOffsets(whole.inputs, source);
@@ -32,10 +34,11 @@ export function addChunk(
   const used = usedSlots(plan);
   const rowWork =
     resultSize(plan, 1) - plan.size + used.numbers.length + 4 * used.codes.length + plan.program.nodes.length / 4;
-  const segmentRows = BLOCK_ROWS * Math.ceil(Math.max(SEGMENT_WORK, 24 * plan.size) / rowWork / BLOCK_ROWS);
+  const enough = Math.max(SEGMENT_WORK, 24 * plan.size) / rowWork;
+  const segmentRows = BLOCK_ROWS * Math.ceil(Math.min(enough, MOST_PRODUCTS / productsOf(plan)) / BLOCK_ROWS);
   const segments = Math.ceil(chunk.length / segmentRows);
   const takesTeam = segments > 1 && count * (rowWork + productsOf(plan) / 16) >= TEAM_WORK && hasWorkers(threads);
-  const job = { plan, chunk, used, segmentRows };
+  const job = { plan, chunk, used, segmentRows, tick };
   const team = takesTeam ? hire(job, threads) : undefined;
   const done = new Map<number, Float64Array>();
   try {

@@ -19,17 +19,17 @@ export interface Cholesky {
 
 /**
  * Factors from left to right, as R's rank rule needs, and passes over each column whose pivot is not above `tolerance`
- * times its diagonal entry.
+ * times its diagonal entry. It calls `tick` for each column, so that a deadline can end it.
  */
-export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
-  return factorInOrder(matrix, size, tolerance, undefined, 0);
+export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15, tick?: () => void): Cholesky {
+  return factorInOrder(matrix, size, tolerance, undefined, 0, tick);
 }
 
 /** Below this size, finding a better order takes longer than it saves. */
 const REORDERED_FROM = 64;
 
 /** Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. */
-export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
+export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance = 1e-15, tick?: () => void): Cholesky {
   if (size < REORDERED_FROM) return cholesky(matrix, size, tolerance);
   const entries = new Int32Array(size);
   for (let i = 0; i < size; i++) for (let j = 0; j < size; j++) if (matrix[i * size + j] !== 0) entries[i]++;
@@ -38,7 +38,7 @@ export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance
   for (const i of [...entries.keys()].sort((a, b) => entries[a] - entries[b])) {
     (lead.every((j) => matrix[i * size + j] === 0) ? lead : rest).push(i);
   }
-  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length);
+  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length, tick);
 }
 
 function factorInOrder(
@@ -47,16 +47,19 @@ function factorInOrder(
   tolerance: number,
   order: number[] | undefined,
   lead: number,
+  tick?: () => void,
 ): Cholesky {
   const lower = zeros(size * size);
   const pivots = new Array<number>(size);
   const weak: number[] = [];
   for (let i = 0, row = 0; i < size; i++, row += size) {
+    tick?.();
     const column = order ? order[i] : i;
     for (let j = 0; j < i && i >= lead; j++) {
       const diagonal = lower[j * size + j];
+      if (diagonal === 0) continue;
       const explained = j < lead ? 0 : sumOfProducts(lower, row, lower, j * size, j);
-      if (diagonal > 0) lower[row + j] = (matrix[column * size + (order ? order[j] : j)] - explained) / diagonal;
+      lower[row + j] = (matrix[column * size + (order ? order[j] : j)] - explained) / diagonal;
     }
     const own = matrix[column * size + column];
     const pivot = (pivots[column] = own - sumOfProducts(lower, row, lower, row, i < lead ? 0 : i));
@@ -97,11 +100,11 @@ export function regressionOf(factor: Cholesky, column: number): Float64Array {
 }
 
 /** A⁻¹, with 0 for weak columns. It is worked out once, and must not be changed. */
-export function invertCholesky(factor: Cholesky): Float64Array {
-  return (factor.inverse ??= invert(factor));
+export function invertCholesky(factor: Cholesky, tick?: () => void): Float64Array {
+  return (factor.inverse ??= invert(factor, tick));
 }
 
-function invert({ size, lower, order, lead }: Cholesky): Float64Array {
+function invert({ size, lower, order, lead }: Cholesky, tick?: () => void): Float64Array {
   // Row j of `upper` is column j of L⁻¹, so every sum runs along rows. Within the lead it has only its diagonal.
   const upper = zeros(size * size);
   const along = (other: Float64Array, i: number, j: number, from: number, to: number): number => {
@@ -110,6 +113,7 @@ function invert({ size, lower, order, lead }: Cholesky): Float64Array {
     return first + sumOfProducts(other, i * size + start, upper, j * size + start, to - start);
   };
   for (let j = 0; j < size; j++) {
+    tick?.();
     for (let i = j; i < size; i = Math.max(i + 1, lead)) {
       const diagonal = lower[i * size + i];
       if (diagonal > 0) upper[j * size + i] = (i === j ? 1 : -along(lower, i, j, j, i)) / diagonal;
@@ -117,6 +121,7 @@ function invert({ size, lower, order, lead }: Cholesky): Float64Array {
   }
   const inverse = zeros(size * size);
   for (let i = 0; i < size; i++) {
+    tick?.();
     const row = order ? order[i] : i;
     for (let j = 0; j <= i; j++) {
       const column = order ? order[j] : j;

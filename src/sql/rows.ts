@@ -110,6 +110,7 @@ export function tableRows(
   return {
     frame,
     count,
+    tick: () => session.context.tick(),
     total,
     *sample(size) {
       if (!samples.has(size)) samples.set(size, yield* draw(size));
