@@ -10,7 +10,7 @@ const entries = {
   node: "src/node/index.ts",
   plot: "src/plot/index.ts",
   "plot-node": "src/plot/node.ts",
-  parquet: "src/stream/parquet.ts",
+  parquet: "src/stream/parquet/index.ts",
   "parquet-node": "src/node/parquet.ts",
   sql: "src/sql/index.ts",
 };

@@ -26,7 +26,9 @@ export interface ReadingFlags extends Pick<
 const LARGEST_IN_MEMORY = 64e6;
 const TYPICAL_COMPRESSION = 8;
 
-const isParquet = (path: string): boolean => /\.(parquet|pq)$/i.test(path);
+const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+const isParquet = (path: string): boolean => /\.(parquet|pq)$/i.test(path) || withFile(path, () => isFolder(path));
 
 /** Does `work` on the files' rows: in memory if they are few, and otherwise as a stream. */
 export async function withRows<T>(
@@ -50,8 +52,10 @@ export async function withRows<T>(
     onWarning,
   };
   const [path] = paths;
-  if (paths.length > 1 || (flags.stream ?? isLarge(path))) {
-    const stream = toStream(paths.map((each) => (isParquet(each) ? parquetFile(each) : csvFile(each, options))))!;
+  if (paths.length > 1 || (flags.stream ?? (isLarge(path) || isFolder(path)))) {
+    const stream = paths.every(isParquet)
+      ? parquetFile(paths)
+      : toStream(paths.map((each) => (isParquet(each) ? parquetFile(each) : csvFile(each, options))))!;
     return watched((watching) => work(stream, { ...watching, onWarning }));
   }
   if (path === "-") return work(parseCsv(await buffer(process.stdin), options), { onWarning });

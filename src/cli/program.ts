@@ -11,7 +11,7 @@ Examples:
 
 Exit codes: 0 success, 1 failure, 2 wrong usage, 130 interrupted.`;
 
-const FILES = "CSV, .csv.gz or .parquet files, or - for standard input";
+const FILES = "CSV, .csv.gz or .parquet files, a folder of Parquet files, or - for standard input";
 
 /** The commands and their flags. Each command's code is loaded only when it runs. */
 export function createProgram(): Command {

@@ -1,5 +1,9 @@
 import { TildefitError } from "../errors";
-import { MILLISECONDS_PER_DAY, type Column } from "./column";
+import { MILLISECONDS_PER_DAY, type Column, type TextColumn } from "./column";
+
+/** `instanceof` misses a date from another realm, such as a frame or a test runner's sandbox. */
+const isDateObject = (value: unknown): value is Date =>
+  value instanceof Date || Object.prototype.toString.call(value) === "[object Date]";
 
 /** A value in a few words, for a message. */
 export function describe(value: unknown): string {
@@ -7,7 +11,7 @@ export function describe(value: unknown): string {
   if (typeof value === "number" || typeof value === "bigint") return `the number ${value}`;
   if (typeof value === "function" || typeof value === "symbol") return `a ${typeof value}`;
   if (typeof value !== "object" || value === null) return String(value);
-  if (value instanceof Date) return "a date";
+  if (isDateObject(value)) return "a date";
   return Array.isArray(value) || ArrayBuffer.isView(value) ? "an array" : "an object";
 }
 
@@ -18,8 +22,8 @@ export function quoted(text: string): string {
 
 const isMissing = (cell: unknown): boolean => cell === null || cell === undefined || cell !== cell;
 
-/** JavaScript values of one type as a column. The first that is not missing decides the type. `above` counts the rows before these, for messages. */
-export function columnOfCells(cells: ArrayLike<unknown>, name: string, above = 0): Column {
+/** JavaScript values of one type as a column. The first that is not missing decides the type. */
+export function columnOfCells(cells: ArrayLike<unknown>, name: string): Column {
   let first = 0;
   while (first < cells.length && isMissing(cells[first])) first++;
   const example = cells[first];
@@ -27,11 +31,8 @@ export function columnOfCells(cells: ArrayLike<unknown>, name: string, above = 0
     const clash =
       row === first
         ? "A column holds numbers, text, booleans or dates."
-        : `Row ${above + first + 1} has ${describe(example)}, and a column holds one type. Use null for a missing value.`;
-    throw new TildefitError(
-      "bad-data",
-      `Column "${name}" has ${describe(cells[row])} in row ${above + row + 1}. ${clash}`,
-    );
+        : `Row ${first + 1} has ${describe(example)}, and a column holds one type. Use null for a missing value.`;
+    throw new TildefitError("bad-data", `Column "${name}" has ${describe(cells[row])} in row ${row + 1}. ${clash}`);
   };
 
   if (typeof example === "string") {
@@ -40,24 +41,29 @@ export function columnOfCells(cells: ArrayLike<unknown>, name: string, above = 0
       const cell = cells[row];
       values[row] = typeof cell === "string" ? cell : isMissing(cell) ? null : refuse(row);
     }
-    const doubt = doubtAboutNumerals(values, name);
-    return { kind: "text", values, ...(doubt && { doubt }) };
+    return textColumn(values, name);
   }
 
   const values = new Float64Array(cells.length);
   if (typeof example === "number" || typeof example === "bigint") {
+    let isExact = true;
     for (let row = 0; row < values.length; row++) {
       const cell = cells[row];
       if (typeof cell === "number") values[row] = cell;
-      else if (typeof cell === "bigint") values[row] = exactNumber(cell, name, above + row);
+      else if (typeof cell === "bigint") isExact = Number.isSafeInteger((values[row] = Number(cell))) && isExact;
       else values[row] = isMissing(cell) ? NaN : refuse(row);
     }
-    return { kind: "number", values };
+    if (isExact) return { kind: "number", values };
+    // Whole numbers past 2^53 would merge as doubles.
+    return textColumn(
+      Array.from(cells, (cell) => (isMissing(cell) ? null : String(cell))),
+      name,
+    );
   }
-  if (example instanceof Date) {
+  if (isDateObject(example)) {
     for (let row = 0; row < values.length; row++) {
       const cell = cells[row];
-      values[row] = cell instanceof Date ? cell.getTime() / MILLISECONDS_PER_DAY : isMissing(cell) ? NaN : refuse(row);
+      values[row] = isDateObject(cell) ? cell.getTime() / MILLISECONDS_PER_DAY : isMissing(cell) ? NaN : refuse(row);
     }
     return { kind: "number", values, type: "date" };
   }
@@ -68,30 +74,34 @@ export function columnOfCells(cells: ArrayLike<unknown>, name: string, above = 0
   return { kind: "logical", values };
 }
 
-function exactNumber(cell: bigint, name: string, row: number): number {
-  const number = Number(cell);
-  if (Number.isSafeInteger(number)) return number;
-  const message = `Column "${name}" has ${cell} in row ${row + 1}, which is too large to hold exactly. Convert it to text if it is a label, or else to a number.`;
-  throw new TildefitError("bad-data", message);
-}
-
-const SAMPLE = 1000;
+const NUMERAL = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?|NA|)$/;
 const MOST_LIKELY_LEVELS = 20;
 
-/** Measurements left as strings, as many CSV readers leave them, would become a factor with a level for nearly every row. */
-function doubtAboutNumerals(values: readonly (string | null)[], name: string): string | undefined {
+/** Text that may be measurements left as strings, as many CSV readers and database drivers leave them. */
+export function textColumn(values: readonly (string | null)[], name: string, rowCount = values.length): TextColumn {
   const numerals = new Set<string>();
-  const sampled = Math.min(values.length, SAMPLE);
-  let fractions = false;
-  for (let row = 0; row < sampled; row++) {
-    const value = values[row];
-    if (!value || value === "NA") continue;
-    if (!/^-?(0|[1-9]\d*)(\.\d+)?$/.test(value)) return undefined;
-    fractions ||= value.includes(".");
+  for (const value of values) {
+    if (value === null || numerals.has(value)) continue;
+    if (!NUMERAL.test(value)) return { kind: "text", values };
     numerals.add(value);
   }
-  if (numerals.size <= (fractions ? MOST_LIKELY_LEVELS / 2 : Math.max(MOST_LIKELY_LEVELS, sampled / 2)))
-    return undefined;
-  const [example] = numerals;
+  const found = [...numerals];
+  const fractions = found.some((numeral) => numeral.includes("."));
+  // Whole numbers that repeat are often the labels of groups, which only a bare predictor must not presume.
+  const isDoubtful =
+    found.length > (fractions ? MOST_LIKELY_LEVELS / 2 : Math.max(MOST_LIKELY_LEVELS, Math.min(rowCount, 1000) / 2));
+  return { kind: "text", values, numerals: true, ...(isDoubtful && { doubt: numbersAsText(name, found) }) };
+}
+
+/** Refuses a predictor whose levels, from all the rows, are too many numerals to be labels. */
+export function refuseNumerals(name: string, levels: readonly string[]): void {
+  const fractions = levels.some((level) => level.includes("."));
+  if (levels.length <= MOST_LIKELY_LEVELS / (fractions ? 2 : 1) || !levels.every((level) => NUMERAL.test(level)))
+    return;
+  throw new TildefitError("bad-data", numbersAsText(name, levels));
+}
+
+function numbersAsText(name: string, numerals: readonly string[]): string {
+  const example = numerals.find((numeral) => /\d/.test(numeral));
   return `Column "${name}" holds numbers as text, such as "${example}". Write as.numeric(${name}) if they are numbers, or factor(${name}) if they are labels.`;
 }

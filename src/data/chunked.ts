@@ -12,6 +12,8 @@ export interface Stream {
 export interface OpenStream {
   readonly names: readonly string[];
   readonly fromFile: boolean;
+  /** Columns that a formula's dot leaves out. */
+  readonly indexNames?: readonly string[];
   /**
    * Visits all rows in order. A column has the same kind in every chunk, decided from all the rows; a factor's levels
    * may differ between chunks. `columns` is every column that this call will ever ask for, so that text is parsed once.

@@ -12,11 +12,16 @@ export interface NumberColumn extends Labelled {
   readonly values: Float64Array;
   /** What R would call it when printing, if not a plain number. Dates count days from 1970. */
   readonly type?: "integer" | "date";
+  /** Where the calendar of these dates is kept, if not in UTC. The values are the same instants in any zone. */
+  readonly zone?: Zone;
   /** The array is the caller's, who may change it later: whoever keeps it copies it. */
   readonly borrowed?: boolean;
   /** Why it must not be used as a category, such as a file that has both 1.1 and 1.10. */
   readonly doubtAsLabels?: string;
 }
+
+/** A name such as `Asia/Tokyo`, an offset such as `+09:00`, or each time's own offset in milliseconds. */
+export type Zone = string | ReadonlyMap<number, number>;
 
 /** 0, 1, or `NaN` for missing. */
 export interface LogicalColumn extends Labelled {
@@ -29,6 +34,8 @@ export interface TextColumn extends Labelled {
   readonly values: readonly (string | null)[];
   /** Why a model must not take it as it is, such as a stray word among numbers. `factor()` lifts the doubt. */
   readonly doubt?: string;
+  /** All of it is numerals, which nobody has declared to be labels. As a predictor it may have only a few levels. */
+  readonly numerals?: boolean;
 }
 
 /** A categorical column. */

@@ -3,6 +3,7 @@ import { arrowFrame, isArrowTable, type ArrowTable } from "./arrow";
 import { columnOfCells, describe } from "./cells";
 import { lengthOf, type Column, type Factor } from "./column";
 import { DataFrame } from "./frame";
+import { isoDates } from "./iso-dates";
 
 /** One column as a caller holds it. `null`, `undefined` and `NaN` are missing. */
 export type ColumnData = ArrayLike<number | bigint | boolean | string | Date | null | undefined> | Column;
@@ -31,8 +32,10 @@ export function toColumn(values: unknown, name: string): Column {
   if (isColumn(values)) return values.kind === "factor" ? withCodesChecked(values, name) : values;
   if (values instanceof Float64Array) return { kind: "number", values, borrowed: true };
   if (!ArrayBuffer.isView(values) || typeof values[0] === "bigint") return columnOfCells(values, name);
+  // By its tag, since the array may come from another realm.
+  const isFloat = Object.prototype.toString.call(values).includes("Float");
   const numbers = new Float64Array(values as ArrayLike<number>);
-  return { kind: "number", values: numbers, ...(values instanceof Float32Array ? {} : { type: "integer" }) };
+  return { kind: "number", values: numbers, ...(isFloat ? {} : { type: "integer" }) };
 }
 
 /** The kernels use codes as addresses, so a factor made by hand must not have one outside its levels. */
@@ -83,6 +86,9 @@ function notAColumn(values: unknown, name: string): TildefitError {
   return new TildefitError("bad-data", `Column "${name}" must be an array, not ${describe(values)}.`);
 }
 
+/** JSON has no dates, and writes them as text. */
+const withDates = (column: Column): Column => (column.kind === "text" && isoDates(column.values)) || column;
+
 function frameOfColumns(entries: readonly [string, unknown][]): DataFrame {
   let rowCount: number | undefined;
   const names: string[] = [];
@@ -96,7 +102,7 @@ function frameOfColumns(entries: readonly [string, unknown][]): DataFrame {
       throw new TildefitError("bad-data", message);
     }
     names.push(name);
-    columns.push(() => toColumn(values, name));
+    columns.push(() => (isColumn(values) ? toColumn(values, name) : withDates(toColumn(values, name))));
   }
   return new DataFrame(names, columns, rowCount ?? 0);
 }
@@ -106,7 +112,7 @@ function frameOfRows(rows: readonly Record<string, unknown>[]): DataFrame {
   const columns = names.map((name) => () => {
     const inherited = name in Object.prototype;
     const cells = rows.map(inherited ? (row) => (Object.hasOwn(row, name) ? row[name] : null) : (row) => row[name]);
-    return columnOfCells(cells, name);
+    return withDates(columnOfCells(cells, name));
   });
   return new DataFrame(names, columns, rows.length);
 }

@@ -73,6 +73,8 @@ export interface FrameOrigin {
   readonly rowNames?: readonly string[];
   /** It was read from a file, so a column may be found in another letter case. */
   readonly fromFile?: boolean;
+  /** The columns that hold pandas' index. A formula may name them, and its dot leaves them out. */
+  readonly indexNames?: readonly string[];
   /** What was said when the file was read. Every model of these rows keeps it. */
   readonly warnings?: readonly Warning[];
 }
@@ -80,7 +82,8 @@ export interface FrameOrigin {
 /** What a frame made from others inherits from their files. */
 export function fileOriginOf(...frames: readonly DataFrame[]): FrameOrigin {
   const warnings = [...new Set(frames.flatMap(({ origin }) => origin.warnings ?? []))];
-  return { fromFile: frames.some(({ origin }) => origin.fromFile), warnings };
+  const indexNames = [...new Set(frames.flatMap(({ origin }) => origin.indexNames ?? []))];
+  return { fromFile: frames.some(({ origin }) => origin.fromFile), indexNames, warnings };
 }
 
 interface PlainColumn {

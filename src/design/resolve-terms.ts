@@ -69,7 +69,7 @@ function dotColumns(
   source: Source,
   context: Context,
 ): readonly string[] {
-  let columns = source.names;
+  let columns: readonly string[] = source.names.filter((column) => !source.indexNames?.includes(column));
   if (declarations.length > 0)
     columns = [...new Set([...columns, ...declarations.map((declaration) => declaration.name)])];
   if (!source.fromFile) return columns;

@@ -1,3 +1,4 @@
+import { refuseNumerals } from "../data/cells";
 import type { Factor, MatrixColumn } from "../data/column";
 import { TildefitError } from "../errors";
 import { asNumbers, isCategorical, logicals } from "../expr/functions/coerce";
@@ -149,7 +150,10 @@ function* learn(freezer: Freezer, expr: Expr, withLevels: boolean): Learning<Fro
   const rows = withLevels && freezer.isPerRow(frozen) && freezer.toRows(frozen);
   if (!rows || rows.kind === "matrix" || !isCategorical(rows.like)) return { frozen };
   refuseDoubt(rows);
-  return { frozen, factor: yield* learnLevels(freezer, rows) };
+  const factor = yield* learnLevels(freezer, rows);
+  if (expr.kind === "name" && rows.like.kind === "text" && rows.like.numerals)
+    refuseNumerals(deparseName(expr.name), factor.levels);
+  return { frozen, factor };
 }
 
 /** Freezes all parts of a model side by side. A plain column of numbers has nothing to learn. */

@@ -25,6 +25,8 @@ export interface Source {
   readonly names: readonly string[];
   /** If so, a column is also found in another letter case. */
   readonly fromFile: boolean;
+  /** Columns that a formula's dot leaves out. */
+  readonly indexNames?: readonly string[];
   /** Starts on one model, which uses no other `columns`. */
   open(columns: readonly string[], context: Context): Task<RowReader>;
 }
@@ -165,9 +167,20 @@ function* readStream(stream: OpenStream, columns: readonly string[], context: Co
 /** Rows in memory or in a stream, as a source. */
 export function sourceOf(data: DataFrame | OpenStream): Source {
   const { names } = data;
+  const { indexNames } = data instanceof DataFrame ? data.origin : data;
   if (!(data instanceof DataFrame))
-    return { names, fromFile: data.fromFile, open: (columns, context) => readStream(data, columns, context) };
-  return { names, fromFile: data.origin.fromFile ?? false, open: (_, context) => readMemory(data, context) };
+    return {
+      names,
+      indexNames,
+      fromFile: data.fromFile,
+      open: (columns, context) => readStream(data, columns, context),
+    };
+  return {
+    names,
+    indexNames,
+    fromFile: data.origin.fromFile ?? false,
+    open: (_, context) => readMemory(data, context),
+  };
 }
 
 function* readMemory(data: DataFrame, context: Context): Task<RowReader> {

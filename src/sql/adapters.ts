@@ -59,11 +59,55 @@ export interface TrinoClient {
   cancel(queryId: string): Promise<unknown>;
 }
 
-async function rowsOf(pages: AsyncIterator<TrinoPage>): Promise<SqlResultRow[]> {
+/** The state behind the client's iterator, which polls unseen until a page has rows. A sum has none before its end. */
+interface TrinoPoller {
+  readonly queryResult: TrinoPage & { readonly nextUri?: string };
+  hasNext(): boolean;
+}
+
+/** How axios, which the client uses, reports a refusal. */
+interface HttpError {
+  readonly response?: { readonly status: number; readonly headers?: Readonly<Record<string, string>> };
+}
+
+/** Trino's client protocol asks for another try after these, which come from a gateway in front of it. */
+const PASSING_STATUSES = [429, 502, 503, 504];
+const MOST_RETRIES = 8;
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 60_000;
+const CANCEL_PATIENCE_MS = 1000;
+
+/** Repeats a request that a gateway turned away, with growing pauses. The count starts again when `place` has moved on. */
+async function retried<T>(request: () => Promise<T>, signal: AbortSignal, place?: () => unknown): Promise<T> {
+  for (let retries = 0; ; retries++) {
+    signal.throwIfAborted();
+    const before = place?.();
+    try {
+      return await request();
+    } catch (error) {
+      const { status = 0, headers } = (error as HttpError).response ?? {};
+      if (place?.() !== before) retries = 0;
+      if (!PASSING_STATUSES.includes(status) || retries === MOST_RETRIES) throw error;
+      const asked = 1000 * Number(headers?.["retry-after"]);
+      await pause(Math.min(asked || FIRST_PAUSE_MS * 2 ** retries, LONGEST_PAUSE_MS), signal);
+    }
+  }
+}
+
+/** Ends early if `signal` aborts. */
+function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => (clearTimeout(timer), signal.removeEventListener("abort", end), resolve());
+    const timer = setTimeout(end, signal.aborted ? 0 : milliseconds);
+    signal.addEventListener("abort", end);
+  });
+}
+
+async function rowsOf(next: () => Promise<IteratorResult<TrinoPage>>): Promise<SqlResultRow[]> {
   const parts: unknown[][][] = [];
   for (;;) {
     // The end repeats the last page. That is the only one of a query which fails at once.
-    const { done, value } = await pages.next();
+    const { done, value } = await next();
     const page: TrinoPage | undefined = value;
     if (page?.error) throw new Error(page.error.message, { cause: page.error });
     if (done) return parts.flat();
@@ -74,11 +118,21 @@ async function rowsOf(pages: AsyncIterator<TrinoPage>): Promise<SqlResultRow[]> 
 /** The `query` of `sqlTable` for a client of `trino-client`. */
 export function trinoQuery(client: TrinoClient): SqlQuery {
   return async (sql, { signal }) => {
-    const pages = await client.query(sql);
-    // Trino starts a query when its first page is asked for.
-    signal.throwIfAborted();
-    // The client yields no page until one has rows, which a sum has only at its end. So the id is taken from its state.
-    const idOf = (): string => (pages as unknown as { iter: { queryResult: TrinoPage } }).iter.queryResult.id;
-    return cancellable(rowsOf(pages), signal, () => client.cancel(idOf()));
+    const pages = await retried(() => client.query(sql), signal);
+    const poller = (pages as { iter?: TrinoPoller }).iter;
+    const nextUri = (): string | undefined => poller?.queryResult.nextUri;
+    if (poller) poller.hasNext = () => !signal.aborted && Boolean(nextUri());
+    const cancel = async (): Promise<unknown> => nextUri() && client.cancel(poller!.queryResult.id);
+    try {
+      return await cancellable(
+        rowsOf(() => retried(() => pages.next(), signal, nextUri)),
+        signal,
+        cancel,
+      );
+    } catch (error) {
+      // Trino starts a query when its first page is asked for, and an earlier cancellation is lost.
+      void retried(cancel, AbortSignal.timeout(CANCEL_PATIENCE_MS)).catch(() => undefined);
+      throw error;
+    }
   };
 }

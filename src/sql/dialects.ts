@@ -27,10 +27,12 @@ export interface Dialect {
   isNaN(x: Sql): Sql;
   /** It has `x` only once, for an expression that cannot name it. */
   nullIfNaN(x: Sql): Sql;
-  /** A column as text that compares byte by byte. */
+  /** A column as text that compares byte by byte, without the padding of a CHAR. */
   text(column: Sql): Sql;
   /** Seconds from 1970 of a date or a timestamp, which is in UTC unless it has a zone. */
   seconds(x: Sql): Sql;
+  /** The same on the clock of its zone: in Trino each value's own, and in DuckDB the connection's. */
+  clockSeconds(x: Sql): Sql;
   /** The date of a whole number of days from 1970. */
   date(days: Sql): Sql;
   /** C's `sprintf` of one value. */
@@ -78,6 +80,7 @@ const duckdb: Dialect = {
   nullIfNaN: (x) => sql`NULLIF(${x}, ${NAN})`,
   text: (column) => sql`(CAST(${column} AS VARCHAR) COLLATE "binary")`,
   seconds: (x) => sql`epoch(${x})`,
+  clockSeconds: (x) => sql`epoch(CAST(${x} AS TIMESTAMP))`,
   date: (days) => sql`(DATE '1970-01-01' + CAST(${days} AS INTEGER))`,
   format: (pattern, x) => sql`printf('${pattern}', ${x})`,
   fail: (message) => `error('${message}')`,
@@ -105,9 +108,11 @@ const trino: Dialect = {
   map: (array, name, body) => `transform(${array}, ${name} -> ${body})`,
   isNaN: (x) => sql`is_nan(${x})`,
   nullIfNaN: (x) => sql`transform(ARRAY[${x}], x -> IF(is_nan(x), NULL, x))[1]`,
-  text: (column) => sql`CAST(${column} AS VARCHAR)`,
-  seconds: (x) =>
-    sql`IF(typeof(${x}) LIKE '%zone', to_unixtime(${x}), to_unixtime(with_timezone(CAST(${x} AS TIMESTAMP(6)), 'UTC')))`,
+  // Older servers keep the padding in a cast.
+  text: (column) =>
+    sql`IF(typeof(${column}) LIKE 'char%', rtrim(CAST(${column} AS VARCHAR), ' '), CAST(${column} AS VARCHAR))`,
+  seconds: (x) => sql`IF(typeof(${x}) LIKE '%zone', to_unixtime(${x}), ${trino.clockSeconds(x)})`,
+  clockSeconds: (x) => sql`to_unixtime(with_timezone(CAST(${x} AS TIMESTAMP(6)), 'UTC'))`,
   date: (days) => sql`date_add('day', CAST(${days} AS INTEGER), DATE '1970-01-01')`,
   format: (pattern, x) => sql`format('${pattern}', ${x})`,
   fail: (message) => `fail('${message}')`,

@@ -45,9 +45,10 @@ function labelled(dialect: Dialect, position: Sql, labels: Column): Value {
   };
 }
 
+/** Dates on their own zone's clock. */
 function asDate(dialect: Dialect, value: Value): Value {
   if (typeof value.constant === "string") return { ...numberConstant(readDates([value.constant])[0]), type: "date" };
-  if (value.type === "date" || !isText(value)) return { type: "date", sql: numberOf(dialect, value) };
+  if (value.type === "date" || !isText(value)) return { type: "date", sql: value.clock ?? numberOf(dialect, value) };
   const date = sql`CAST(NULLIF(${textOf(dialect, value)}, '') AS DATE)`;
   return { type: "date", sql: sql`COALESCE(${dialect.seconds(date)} / 864e2, ${NAN})` };
 }
@@ -58,7 +59,7 @@ const positionValue = (position: Sql): Value => numberValue(sql`COALESCE(CAST(${
 function compare(site: Site): Value {
   const { dialect, rows } = site;
   const operator = site.args.call.name;
-  if (rows.some(({ type, asText }) => type === "date" && !asText))
+  if (rows.some(({ type, asText }) => type === "date" && !asText) && rows.some(isText))
     return apply(
       dialect,
       operator,
@@ -200,6 +201,7 @@ export const rowFunctions: ReadonlyMap<string, Rule> = new Map(
         args,
         rows: [x],
       } = site;
+      if (x.type === "date") return { type: "date", sql: sql`floor(${asDate(dialect, x).sql})` };
       if (isText(x) && !["", "%Y-%m-%d"].includes(args.text("format", ""))) throw refuse(site);
       const origin = !isText(x) && args.optional("origin");
       if (!origin) return asDate(dialect, x);

@@ -15,7 +15,7 @@ import { ONE, quoteName } from "./fragment";
 import { subquery } from "./layers";
 import { answer, received, transported } from "./questions";
 import { tableRows } from "./rows";
-import { Session, type SqlQuery } from "./session";
+import { numberIn, Session, type SqlQuery } from "./session";
 import { Translator } from "./translate";
 
 /** The options of {@link sqlTable}. */
@@ -40,6 +40,21 @@ function rawColumn(columnName: string, declared: string): RawColumn {
   throw new TildefitError("bad-data", message);
 }
 
+/** The types that can hold a whole number past 2^53, which has 16 digits. */
+const LONG_INTEGER = /^(u?(big|huge)int|bignum|decimal\((1[6-9]|[2-9]\d)(, ?0)?\))$/i;
+
+/** Those of `columns` whose values would merge as doubles. */
+function* labelColumns(session: Session, columns: readonly string[]): Task<string[]> {
+  if (columns.length === 0) return [];
+  const largest = columns.map((column) => `max(abs(CAST(${quoteName(column)} AS DOUBLE)))`);
+  const [[count, ...sizes]] = yield* session.pass(
+    `SELECT count(*), ${largest.join(", ")}\nFROM ${session.table}`,
+    "reading",
+  );
+  session.counted(numberIn(count));
+  return columns.filter((_, i) => numberIn(sizes[i]) > Number.MAX_SAFE_INTEGER);
+}
+
 const HEAD_ROWS = 100;
 
 /** The first rows, on which a formula is tried. */
@@ -54,7 +69,9 @@ function* headOf(session: Session, translator: Translator, columns: readonly str
       result.map((cells) => cells[i]),
     ),
   );
-  return rowValuesOf(new DataFrame(columns, data, result.length), session.context);
+  // Whether text is all numerals is checked on its levels.
+  const marked = data.map((column) => (column.kind === "text" ? { ...column, numerals: true } : column));
+  return rowValuesOf(new DataFrame(columns, marked, result.length), session.context);
 }
 
 function* open(session: Session): ReturnType<RemoteTable["open"]> {
@@ -63,11 +80,15 @@ function* open(session: Session): ReturnType<RemoteTable["open"]> {
   let translator: Translator;
   let chosen: Chosen;
   function* read(columns: readonly string[], context: Context): Task<RowReader> {
-    translator = new Translator(
-      session.dialect,
-      columns.map((column) => rawColumn(column, types.get(column)!)),
-      context,
+    const declared = columns.map((column) => rawColumn(column, types.get(column)!));
+    const labels = yield* labelColumns(
+      session,
+      columns.filter((column) => LONG_INTEGER.test(types.get(column)!)),
     );
+    const raw = declared.map((column): RawColumn =>
+      labels.includes(column.name) ? { ...column, type: "text" } : column,
+    );
+    translator = new Translator(session.dialect, raw, context);
     const sample = yield* headOf(session, translator, columns);
     return {
       sample,

@@ -10,7 +10,7 @@ import { apply } from "./arithmetic";
 import type { Dialect } from "./dialects";
 import { rowFunctions } from "./functions";
 import { levelPosition } from "./text";
-import { columnValue, logicalConstant, numberConstant, refusal, textConstant, type Value } from "./values";
+import { columnValue, logicalConstant, numberConstant, numberValue, refusal, textConstant, type Value } from "./values";
 
 /** Whether arithmetic on these values gives a date. */
 function givesDate(operator: string, [x, y]: readonly Value[]): boolean {
@@ -77,7 +77,11 @@ export class Translator {
         parameter === "..." ? args.extras.map((extra) => extra.expr) : (args.named.get(parameter) ?? []),
       )
       .map((argument) => this.valueOf(argument));
-    const value = rowFunctions.get(expr.name)?.({ dialect, args, rows }) ?? apply(dialect, expr.name, rows);
-    return givesDate(expr.name, rows) ? { ...value, type: "date" } : value;
+    const compute = (operands: readonly Value[]): Value =>
+      rowFunctions.get(expr.name)?.({ dialect, args, rows: operands }) ?? apply(dialect, expr.name, operands);
+    const value = compute(rows);
+    if (!givesDate(expr.name, rows)) return value;
+    const clocks = rows.map((row) => (row.clock ? numberValue(row.clock) : row));
+    return { ...value, type: "date", clock: compute(clocks).sql };
   }
 }

@@ -14,6 +14,8 @@ export interface Value {
   readonly sql: Sql;
   /** The value, if it is the same in every row. A logical is 0, 1 or NaN. */
   readonly constant?: number | string;
+  /** A date on the clock of its own zone, if it may have one. */
+  readonly clock?: Sql;
   readonly levels?: readonly string[];
   /** It stands for its text, which is left unwritten for as long as it can be. */
   readonly asText?: boolean;
@@ -50,10 +52,9 @@ export function columnValue(dialect: Dialect, { name, type, outside }: RawColumn
   if (outside || type === "matrix") throw refusal(dialect, `${name}, which is not a plain column of the data,`);
   if (type === "text") return textValue(dialect.text(column));
   if (type === "logical") return logicalValue(sql`CAST(${column} AS BOOLEAN)`);
-  return {
-    type,
-    sql: orNaN(type === "date" ? sql`${dialect.seconds(column)} / 864e2` : sql`CAST(${column} AS DOUBLE)`),
-  };
+  if (type === "number") return numberValue(orNaN(sql`CAST(${column} AS DOUBLE)`));
+  const days = (seconds: Sql): Sql => orNaN(sql`${seconds} / 864e2`);
+  return { type, sql: days(dialect.seconds(column)), clock: days(dialect.clockSeconds(column)) };
 }
 
 /** The item at a position from 1, or NULL for NULL. */

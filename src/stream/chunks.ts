@@ -25,6 +25,7 @@ export async function readChunks(source: ChunkSource, context: Context): Promise
   return {
     names: first.frame.names,
     fromFile: first.frame.origin.fromFile ?? false,
+    indexNames: first.frame.origin.indexNames,
     async *portions(columns): AsyncGenerator<Portion> {
       const chunks = first ? opening : chunksOf(source);
       const next = async (): Promise<Chunk | undefined> => (await unlessCancelled(chunks.next(), context)).value;

@@ -13,6 +13,8 @@ export interface Portion {
 export interface Reading {
   readonly names: readonly string[];
   readonly fromFile: boolean;
+  /** Columns that a formula's dot leaves out. */
+  readonly indexNames?: readonly string[];
   /** Work that must be done once before these columns can be visited. It reports its own progress. */
   prepare?(columns: readonly string[]): Promise<void>;
   portions(columns: readonly string[]): AsyncIterable<Portion>;
@@ -56,6 +58,7 @@ export function streamOf(read: (context: Context) => Promise<Reading>): Readable
       return {
         names: reading.names,
         fromFile: reading.fromFile,
+        indexNames: reading.indexNames,
         *scan(columns, visit) {
           yield* wait(scan([...new Set(columns)], visit));
         },

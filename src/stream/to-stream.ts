@@ -67,6 +67,7 @@ async function readInTurn(streams: readonly ReadableSource[], context: Context):
   return {
     names: readings[0].names,
     fromFile: readings[0].fromFile,
+    indexNames: readings[0].indexNames,
     async prepare(columns) {
       for (const [index, reading] of readings.entries()) {
         const absent = columns.find((name) => !reading.names.includes(name));

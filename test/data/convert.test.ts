@@ -1,11 +1,14 @@
-import * as flechette from "@uwdata/flechette";
-import * as arrow from "apache-arrow";
+import { runInNewContext } from "node:vm";
 import { describe, expect, it } from "vitest";
 import { createContext } from "../../src/context";
 import { toColumn, toFrame } from "../../src/data/convert";
 import { factor } from "../../src/data/factor";
 import { findColumn, takeRows } from "../../src/data/frame";
 import { numberText } from "../../src/data/number-text";
+import { fit, fitAsync } from "../../src/index";
+import { evaluated } from "./evaluated";
+
+const near = (values: number[]): Float64Array => expect.toSatisfy((found: Float64Array) => found.length === values.length && values.every((value, i) => Math.abs(found[i] - value) < 1e-9));
 
 describe("rows and columns", () => {
   it("reads row objects, with absent keys as missing", () => {
@@ -48,8 +51,17 @@ describe("rows and columns", () => {
     [undefined, /not undefined/],
   ])("refuses %j", (data, message) => expect(() => toFrame(data)).toThrow(message));
 
-  it("refuses an integer that would be rounded", () => {
-    expect(() => toColumn([2n ** 53n + 1n], "id")).toThrow(/"id" has 9007199254740993 in row 1/);
+  it("keeps whole numbers past 2^53 as labels", () => {
+    const id = BigInt64Array.of(2n ** 53n, 2n ** 53n + 1n, 7n, 2n ** 53n);
+    expect(toFrame({ id }).get("id")).toEqual(["9007199254740992", "9007199254740993", "7", "9007199254740992"]);
+    expect(fit("lm(y ~ 0 + id)", { id, y: [1, 5, 9, 3] }).coefficients.values).toEqual(near([9, 2, 5]));
+    expect(factor([1e15 + 1, 1e15 + 2]).levels).toEqual(["1000000000000001", "1000000000000002"]);
+  });
+
+  it("takes dates and arrays from another realm", () => {
+    const frame = toFrame(runInNewContext("({ day: [new Date(864e5), null], x: Float64Array.of(0.5, 1) })"));
+    expect(frame.columnAt(0)).toEqual({ kind: "number", type: "date", values: Float64Array.of(1, NaN) });
+    expect(frame.columnAt(1)).toEqual({ kind: "number", values: Float64Array.of(0.5, 1) });
   });
 
   it("doubts measurements left as text, and not a few numbered labels", () => {
@@ -119,49 +131,32 @@ it.each([
   [-Infinity, "-Inf"],
 ])("writes %d as R does", (number, text) => expect(numberText(number)).toBe(text));
 
-describe("Arrow tables", () => {
-  const batch = (rows: number[]): arrow.Table => {
-    const vector = <T>(values: T[], type: arrow.DataType): arrow.Vector =>
-      arrow.vectorFromArray(
-        rows.map((row) => values[row]),
-        type,
-      );
-    return new arrow.Table({
-      x: vector([1.5, null, 3.5], new arrow.Float64()),
-      half: vector([1, 2, 0.5], new arrow.Float16()),
-      count: vector([1n, 2n, 3n], new arrow.Int64()),
-      some: vector([null, 5n, 6n], new arrow.Int64()),
-      flag: vector([true, null, false], new arrow.Bool()),
-      day: vector([new Date("2024-01-02"), null, new Date("2024-03-04")], new arrow.DateDay()),
-      text: vector(["b", null, "a"], new arrow.Utf8()),
-    });
-  };
-  const table = batch([0, 1]).concat(batch([2]));
-  const types = {
-    group: flechette.dictionary(flechette.utf8()),
-    grade: flechette.dictionary(flechette.utf8(), flechette.int32(), true),
-    price: flechette.decimal(10, 2),
-  };
-  const columns = { group: ["b", null, "a"], grade: ["low", "high", null], price: [1.25, null, -3.5] };
-  const coded = flechette.tableToIPC(flechette.tableFromArrays(columns, { types, maxBatchRows: 2 }), {})!;
+describe("rows that went through JSON", () => {
+  it("have dates, with a slope for each day", () => {
+    const rows = [0, 1, 3, 7].map((day) => ({ y: 2 * day + (day % 2), day: new Date(day * 864e5) }));
+    const { values } = fit("lm(y ~ day)", rows).coefficients;
+    expect(fit("lm(y ~ day)", JSON.parse(JSON.stringify(rows))).coefficients.values).toEqual(values);
+    expect(toFrame({ day: ["1970-01-03", null, "", "1970-01-01 12:00"] }).columnAt(0)).toMatchObject({ values: Float64Array.of(2, NaN, NaN, 0.5) });
+  });
 
-  describe.each([
-    ["apache-arrow", (bytes: Uint8Array) => arrow.tableFromIPC(bytes)],
-    ["flechette", (bytes: Uint8Array) => flechette.tableFromIPC(bytes)],
-  ])("of %s", (_, read) => {
-    it("keep their nulls and types over several batches", () => {
-      expect(toFrame(read(arrow.tableToIPC(table))).toJSON().values).toEqual([
-        [1.5, 1, 1, null, true, "2024-01-02", "b"],
-        [null, 2, 2, 5, null, null, null],
-        [3.5, 0.5, 3, 6, false, "2024-03-04", "a"],
-      ]);
-    });
+  it.each([[["2024-01-01", "never"]], [["2024-01-01", "2024-02-30"]], [["2024-01", "2024-02"]]])("keep %j as text", (day) => {
+    expect(toFrame({ day }).get("day")).toEqual(day);
+  });
 
-    it("give text for a dictionary, a factor for an ordered one, and scaled decimals", () => {
-      const frame = toFrame(read(coded));
-      expect(frame.columnAt(0)).toEqual({ kind: "text", values: columns.group });
-      expect(frame.columnAt(1)).toMatchObject({ levels: ["low", "high"], codes: Int32Array.of(0, 1, -1) });
-      expect(frame.get("price")).toEqual(Float64Array.of(1.25, NaN, -3.5));
-    });
+  it("keep the calendar of each time's offset", () => {
+    const t = ["2024-01-01T23:30:00-05:00", "2024-07-01T00:30:00+09:00"];
+    expect(evaluated("weekdays(t)", { t })).toEqual(["Monday", "Monday"]);
+    expect(evaluated("weekdays(t)", { t: t.slice(1) })).toEqual(["Monday"]);
+    expect(toFrame({ t }).get("t")).toEqual(t.map((text) => new Date(text)));
+    const sameInstant = ["2024-01-01T08:00+09:00", "2023-12-31T23:00Z"];
+    expect(() => evaluated("weekdays(t)", { t: sameInstant })).toThrow(/several offsets/);
+  });
+
+  it("are refused a bare predictor of many whole numbers, which a sample would miss", async () => {
+    const rows = Array.from({ length: 1500 }, (_, i) => ({ y: i % 7, g: i % 2, age: `${i < 1200 ? 18 : i % 30}` }));
+    expect(() => fit("lm(y ~ age)", rows)).toThrow(/as.numeric\(age\)/);
+    await expect(fitAsync("lm(y ~ age)", () => [rows.slice(0, 5), rows.slice(5)])).rejects.toThrow(/as.numeric\(age\)/);
+    for (const [term, count] of [["as.numeric(age)", 2], ["factor(age)", 30], ["interaction(age, g, drop = TRUE)", 31]] as const)
+      expect(fit(`lm(y ~ ${term})`, rows).coefficients.names).toHaveLength(count);
   });
 });

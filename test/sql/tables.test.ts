@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import {
   fit,
   fitAsync,
@@ -48,6 +48,46 @@ describe("columns", () => {
     await expect(fitAsync("lm(y ~ unused)", tableOf("typed"))).rejects.toMatchObject(
       failure("bad-data", /"unused".*INTEGER\[\]/),
     );
+  });
+
+  it.each(["BIGINT", "UBIGINT", "HUGEINT", "DECIMAL(38, 0)"])("of %s past 2^53 are labels", async (type) => {
+    await connection.run(`CREATE OR REPLACE TABLE long AS SELECT i % 3 + 0e0 AS y,
+      (CASE WHEN i < 150 THEN 7 ELSE 9007199254740992 + i % 3 END)::${type} AS id FROM range(180) r (i)`);
+    for (const term of ["id", "factor(id)"]) {
+      const model = await fitAsync(`lm(y ~ 0 + ${term})`, tableOf("long"));
+      expect(model.coefficients.names[2]).toBe(`${term}9007199254740993`);
+      expect([...model.coefficients.values]).toEqual(near(Float64Array.of(1, 0, 1, 2)));
+      expect((await predicted(toSql(model, { dialect: "duckdb" }), "long")).slice(-3)).toEqual(
+        near(Float64Array.of(0, 1, 2)),
+      );
+    }
+  });
+
+  it("of many numerals are no bare predictor", async () => {
+    await connection.run(
+      "CREATE VIEW stamps AS SELECT sin(i) AS y, 1700000000000000000 + i * 1000000000000 AS ns FROM range(50) r (i)",
+    );
+    await expect(fitAsync("lm(y ~ ns)", tableOf("stamps"))).rejects.toMatchObject(
+      failure("bad-data", /as.numeric\(ns\)/),
+    );
+    expect((await fitAsync("lm(y ~ as.numeric(ns))", tableOf("stamps"))).coefficients.names).toHaveLength(2);
+  });
+
+  it("of zoned times have the calendar of the connection's zone", async () => {
+    // 1 January 2024 was a Monday.
+    await connection.run(`SET TimeZone = 'Asia/Tokyo'; CREATE TABLE zoned AS SELECT i + 0e0 AS y,
+      TIMESTAMPTZ '2024-01-01 08:00+09' + to_days(i::INTEGER) AS t FROM range(14) r (i)`);
+    onTestFinished(async () => void (await connection.run("RESET TimeZone")));
+    for (const [subset, mean] of [
+      ['weekdays(t) == "Monday"', 3.5],
+      ['weekdays(t + 1) == "Tuesday"', 3.5],
+      ['t < "2024-01-03"', 0.5],
+      ['as.Date(t) <= as.Date("2024-01-03")', 1],
+      ["as.numeric(t) < 19725", 1],
+    ] as const) {
+      const model = await fitAsync(`lm(y ~ 1, subset = ${subset})`, tableOf("zoned"));
+      expect(model.coefficients.values[0], subset).toBeCloseTo(mean, 10);
+    }
   });
 
   it("keep levels apart that the column's collation would merge", async () => {
@@ -145,7 +185,7 @@ describe("what is wrong is named", () => {
     [7, "UPDATE moving SET g = 'new' WHERE k = 1"],
     [7, "UPDATE moving SET x = NULL WHERE k = 1"],
   ])("a change after query %d: %s", async (after, change) => {
-    await connection.run("CREATE OR REPLACE TABLE moving AS FROM t");
+    await connection.run("CREATE OR REPLACE TABLE moving AS SELECT * REPLACE (events::INTEGER AS events) FROM t");
     let count = 0;
     const table = tableOf("moving", async (sql, options) => {
       if (count++ === after) await connection.run(change);

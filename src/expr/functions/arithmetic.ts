@@ -4,7 +4,7 @@ import { deparse } from "../../parser/deparse";
 import type { Expr } from "../../parser/expr";
 import { applyPrimitive } from "../machine";
 import { asNumbers, asTexts, isCategorical, isDate, isWhole, logicals, missingFlags, numbers } from "./coerce";
-import { recycle, recycledAt, shapedLike, sizeOf, texts, type PlainColumn } from "./coerce";
+import { datesLike, recycle, recycledAt, shapedLike, sizeOf, texts, type PlainColumn } from "./coerce";
 import { roundTo, roundToSignificant } from "./rounding";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
@@ -43,7 +43,7 @@ function typedResult(primitive: string, values: Float64Array, operands: readonly
   if (logicalPrimitives.has(primitive)) return logicals(values);
   const dates = operands.filter(isDate).length;
   const isShift = dates === 1 && (primitive === "+" || primitive === "-");
-  if (isShift || (dates > 0 && primitive.startsWith("pm"))) return { kind: "number", values, type: "date" };
+  if (isShift || (dates > 0 && primitive.startsWith("pm"))) return datesLike(values, operands.find(isDate)!);
   return keepWhole.has(primitive) && operands.every(isWhole)
     ? { kind: "number", values, type: "integer" }
     : numbers(values);

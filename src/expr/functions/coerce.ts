@@ -16,6 +16,11 @@ export const logicals = (values: ArrayLike<number>): LogicalColumn => ({ kind: "
 export const texts = (values: readonly (string | null)[]): TextColumn => ({ kind: "text", values });
 
 export const isDate = (column: Column): boolean => column.kind === "number" && column.type === "date";
+
+/** Days from 1970 as dates in the zone of `like`. */
+export function datesLike(values: Float64Array, like: Column): NumberColumn {
+  return { kind: "number", values, type: "date", ...(like.kind === "number" && like.zone && { zone: like.zone }) };
+}
 export const isCategorical = (column: Column): boolean => column.kind === "text" || column.kind === "factor";
 
 /** What R stores as whole numbers. */

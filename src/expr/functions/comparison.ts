@@ -22,7 +22,8 @@ const ranksOf = (levels: Iterable<string>): Map<string, number> => new Map([...l
 
 /** Numbers that compare as the operands do. */
 function comparable(args: Arguments, operands: readonly [Column, Column], needsOrder: boolean): Column[] {
-  if (operands.some(isDate)) return operands.map((side) => (isCategorical(side) ? asDates(args, side) : side));
+  // A date in text has no zone, so it is compared with the other side's own calendar.
+  if (operands.some(isDate) && operands.some(isCategorical)) return operands.map((side) => asDates(args, side));
   if (!operands.some(isCategorical)) return [...operands];
   for (const side of operands)
     if (side.kind === "text" && side.doubt && !operands.every(isCategorical)) args.numbersOf(side);

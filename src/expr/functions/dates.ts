@@ -1,5 +1,6 @@
 import { MILLISECONDS_PER_DAY, type Column, type NumberColumn } from "../../data/column";
-import { asNumbers, asTexts, isCategorical, tabulate, texts } from "./coerce";
+import { wallClock } from "../../data/zone";
+import { asNumbers, asTexts, isCategorical, isDate, tabulate, texts } from "./coerce";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
 const ISO_DATE = /^\s*(?<year>\d{4})[-/](?<month>\d\d?)[-/](?<day>\d\d?)/;
@@ -33,9 +34,12 @@ export function readDates(values: readonly (string | null)[], pattern = ISO_DATE
   return tabulate(values.length, (row) => readDate(values[row], pattern));
 }
 
-/** R's `as.Date`, except that text which does not fit the format is an error. */
+/** Dates on their own zone's clock. Text is read as R's `as.Date` reads it, except that text which does not fit the format is an error. */
 export function asDates(args: Arguments, column: Column, format?: string): NumberColumn {
-  if (!isCategorical(column)) return { kind: "number", values: asNumbers(column).slice(), type: "date" };
+  if (!isCategorical(column)) {
+    const values = column.kind === "number" ? wallClock(column) : asNumbers(column);
+    return { kind: "number", values: values.slice(), type: "date" };
+  }
   const cells = asTexts(column);
   const values = readDates(cells, format ? datePattern(args, format) : undefined);
   const unread = cells.find((text, row) => text && Number.isNaN(values[row]));
@@ -92,6 +96,7 @@ export const dateFunctions: FunctionTable = {
     apply(args) {
       const [x, origin] = [args.column("x"), args.optional("origin")];
       const dates = asDates(args, x, args.text("format", ""));
+      if (isDate(x)) return { ...dates, values: dates.values.map(Math.floor) };
       if (!origin || isCategorical(x)) return dates;
       const [start] = asDates(args, origin).values;
       return { ...dates, values: dates.values.map((days) => start + days) };

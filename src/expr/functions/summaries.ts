@@ -3,7 +3,7 @@ import { numberText } from "../../data/number-text";
 import { hasMissing, present } from "../../numeric/samples";
 import { momentsOf, type Moments } from "../learning";
 import { association } from "./association";
-import { integers, isDate, isWhole, logicals, numbers, sizeOf } from "./coerce";
+import { integers, datesLike, isDate, isWhole, logicals, numbers, sizeOf } from "./coerce";
 import { orderOfPresent } from "./ordering";
 import { quantilesOf } from "./quantile";
 import { roundToSignificant } from "./rounding";
@@ -30,7 +30,7 @@ export function summarize(args: Arguments, moments: Moments, like: Column): Colu
   const { name } = args.call;
   const unknown = moments.missing > 0 && !args.flag("na.rm");
   const values = Float64Array.from(fromMoments.get(name)?.(moments) ?? [], (value) => (unknown ? NaN : value));
-  if (isDate(like) && name !== "var" && name !== "sd") return { kind: "number", values, type: "date" };
+  if (isDate(like) && name !== "var" && name !== "sd") return datesLike(values, like);
   return isWhole(like) && ["sum", "min", "max", "range"].includes(name) ? integers(values) : numbers(values);
 }
 
