@@ -21,10 +21,14 @@ const mayImport = {
   ...Object.fromEntries(["sql", "plot"].map((folder) => [folder, [...core, ...stack]])),
 };
 
+/** Other folders may read the registration, `kinds/index.ts`, and nothing else of it. */
+const toKinds = { regex: "^(\\.\\./)+kinds/", message: "Nothing outside src/kinds knows of one kind of model." };
+
 const layers = Object.entries(mayImport).map(([folder, allowed]) => {
   const barred = [...core, ...stack, ...edges].filter((other) => other !== folder && !allowed.includes(other));
   const patterns = [
     { regex: `^(\\.\\./)+(${barred.join("|")})(/|$)`, message: `src/${folder} lies below that folder.` },
+    ...(folder === "sql" || folder === "plot" || stack.includes(folder) ? [toKinds] : []),
     { regex: "^node:", message: "Only src/node and src/cli use Node's modules." },
   ];
   return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };

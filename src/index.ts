@@ -27,28 +27,26 @@ export type { Objective } from "./optim/objective";
 
 export type { Prediction } from "./fitted/predict";
 export type { TidyRow } from "./inference/coefficient-tests";
-export { glm, glmAsync, lm, lmAsync, type GlmOptions } from "./kinds/glm";
+export { glm, glmAsync, likelihood, type GlmOptions, type LikelihoodOptions } from "./kinds/glm";
+export { lm, lmAsync } from "./kinds/lm";
+export type { KindName } from "./kinds";
 export * from "./models/inference";
-export { likelihood, type LikelihoodOptions } from "./models/likelihood";
-export { MixtureModel, type MixtureDensity } from "./kinds/mixture";
-export type { MixtureGlmOptions } from "./kinds/glm";
-export { mle, mleAsync, type MleOptions, type ParameterValues } from "./kinds/mle";
+export { MixtureModel, type MixtureDensity } from "./kinds/mixture/model";
+export { mixture, type Mixture, type MixtureOptions } from "./kinds/mixture/family";
+export { mixturePlots } from "./kinds/mixture/plot";
+export type { MixtureGlmOptions } from "./kinds/mixture";
+export { mle, mleAsync, type MleOptions } from "./kinds/mle";
+export type { ParameterValues } from "./kinds/mle/parameters";
 export { Model, type Glance } from "./models/model";
 export { modelMatrix, type ModelMatrix, type ModelMatrixOptions } from "./models/model-matrix";
 export { glmNb, glmNbAsync, NegativeBinomialModel, type GlmNbOptions } from "./kinds/negative-binomial";
-export { loadModel } from "./models/saved/load";
+export { loadModel } from "./kinds/load";
 export type { SavedModel } from "./models/saved/save";
-export {
-  hurdle,
-  hurdleAsync,
-  TwoPartModel,
-  zeroinfl,
-  zeroinflAsync,
-  type HurdleOptions,
-  type ZeroinflOptions,
-} from "./kinds/two-part/model";
+export { hurdle, hurdleAsync, type HurdleOptions } from "./kinds/hurdle";
+export { TwoPartModel } from "./kinds/two-part/model";
+export { zeroinfl, zeroinflAsync, type ZeroinflOptions } from "./kinds/zeroinfl";
 export type { PredictOptions } from "./models/predicting";
-export type { DataSource, ModelOptions } from "./models/request";
+export type { DataSource, ModelOptions } from "./models/typed-call";
 
 export { functionNames } from "./language/builtins";
 export { fit, fitAsync, type FitOptions } from "./language/fit";

@@ -34,9 +34,12 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
   return nearest === undefined ? "" : ` Did you mean "${nearest}"?`;
 }
 
+export const isOptions = (value: unknown): value is object =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
 /** Refuses an option that `owner` does not have, since a misspelt one would otherwise change a result silently. */
 export function checkOptions(owner: string, options: unknown, known: readonly string[]): void {
-  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+  if (!isOptions(options)) {
     throw new TildefitError("bad-argument", `${owner}() takes its options as an object.`);
   }
   const unknown = Object.keys(options).find((name) => !known.includes(name));

@@ -2,11 +2,11 @@ import type { Context } from "../context";
 import type { Design } from "../design/model-frame";
 import { isGlmFamily, type Family } from "../families/family";
 import { glmTerms } from "../families/scoring";
+import { coefficientsOf } from "../fitted/coefficients";
+import type { Estimate, Fit } from "../fitted/fit";
 import type { Rows } from "../likelihood/pass";
 import type { Task } from "../task";
-import { coefficientsOf } from "../fitted/coefficients";
 import type { Control } from "./control";
-import type { Estimate, Fit } from "../fitted/fit";
 import { estimateGlm } from "./glm-estimate";
 import { dispersionOf } from "./goodness";
 import { estimateFamily } from "./maximum";
@@ -14,7 +14,7 @@ import { checkResponse, type ResponseSummary } from "./response";
 import type { Training } from "./training";
 
 /** What a fit is called, and the list that its warnings are collected in. */
-export type Labels = Pick<Fit, "kind" | "call" | "formula" | "warnings">;
+export type Labels = Pick<Fit, "kind" | "conventions" | "call" | "formula" | "warnings">;
 
 /** Maximises a family's likelihood on these designs, by IRLS where the family allows. */
 export function estimate(

@@ -3,13 +3,13 @@ import { namesIn, substitute, template } from "../expr/substitute";
 import { isGlmFamily, perFamily, predictorOf, type Family, type GlmFamily } from "../families/family";
 import { logLikelihoodOf, readsWeight } from "../families/loss";
 import { glmTerms } from "../families/scoring";
+import { informativeRows, variablesAt } from "../fitted/at-estimate";
+import type { Estimate, Fit } from "../fitted/fit";
 import { constantDesign } from "../likelihood/basis";
 import { sums, type PredictorVariable, type Rows } from "../likelihood/pass";
 import { predictorsAt } from "../likelihood/problem";
 import { name, type Expr } from "../parser/expr";
 import type { Task } from "../task";
-import { informativeRows, variablesAt } from "../fitted/at-estimate";
-import type { Estimate, Fit } from "../fitted/fit";
 import { devianceAboutMean, estimateGlm } from "./glm-estimate";
 import { checkResponse, type ResponseSummary } from "./response";
 
@@ -26,7 +26,7 @@ export interface Goodness {
 
 export function* goodnessOf(fit: Fit, rows: Rows, context: Context): Task<Goodness> {
   const { family, predictors, nobs } = fit;
-  if (fit.kind === "mle")
+  if (!isGlmFamily(family) && fit.deviance !== undefined)
     return { logLik: -(fit.deviance as number) / 2, df: fit.rank, nullDeviance: NaN, dfNull: NaN };
   const response = yield* checkResponse(rows, family, quiet(context));
   const nullDeviance = isGlmFamily(family) ? yield* nullDevianceOf(fit, family, rows, response, context) : NaN;

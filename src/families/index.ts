@@ -13,6 +13,5 @@ export type { Row } from "./hand-written";
 export { inverseGaussian } from "./inverse-gaussian";
 export { powerLink, type Link, type LinkName } from "./links";
 export { negativeBinomial } from "./negative-binomial";
-export { mixture, type Mixture, type MixtureOptions } from "./mixture";
 export { poisson, quasipoisson } from "./poisson";
 export { quasi, tweedie, type QuasiOptions, type TweedieOptions } from "./quasi";

@@ -1,10 +1,12 @@
 import type { Design, ModelFrame } from "../design/model-frame";
 import type { Warning } from "../errors";
 import type { Family } from "../families/family";
+import type { KindName } from "../kinds";
 import type { Basis } from "../likelihood/basis";
 import type { Combination } from "../likelihood/layout";
 import type { Columns } from "../likelihood/problem";
 import type { NamedNumbers } from "../results";
+import type { Conventions } from "./conventions";
 
 /** What the rows told about one linear predictor. */
 export interface LinearPredictor extends Columns {
@@ -53,8 +55,8 @@ export interface Estimate {
 
 /** A fitted model as plain data, without its rows. */
 export interface Fit extends Estimate {
-  /** The function that made it, such as `"lm"` or `"glm"`. */
-  readonly kind: string;
+  readonly kind: KindName;
+  readonly conventions: Conventions;
   /** The call and the formula, as R would print them. */
   readonly call: string;
   readonly formula: string;

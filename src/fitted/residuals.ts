@@ -7,6 +7,7 @@ import { meanOf } from "../families/loss";
 import { glmTerms } from "../families/scoring";
 import type { Expr } from "../parser/expr";
 import type { Fit } from "./fit";
+import { quantityOf } from "./predict";
 
 export const residualTypes = ["deviance", "pearson", "working", "response"] as const;
 export type ResidualType = (typeof residualTypes)[number];
@@ -25,12 +26,15 @@ const residualsOf = perFamily((family: Family): Partial<Record<ResidualType, Exp
 });
 
 /** R's default: plain residuals for `lm`, and otherwise the most informative that the family has. */
-export function residualOf({ kind, family }: Fit, type?: ResidualType): Expr {
+export function residualOf(fit: Fit, type?: ResidualType): Expr {
+  const { conventions, family } = fit;
+  // A model with no mean refuses here.
+  quantityOf(fit, "response");
   const residuals = residualsOf(family);
   const expr =
     residuals[
       type ??
-        (kind === "lm"
+        (conventions.sumsOfSquares
           ? "response"
           : (residualTypes.find((name) => name !== "working" && residuals[name]) as ResidualType))
     ];

@@ -1,10 +1,10 @@
 import type { Context } from "../context";
 import { containsTerm, type Terms } from "../design/terms";
-import { variablesAt, informativeRows } from "../fitted/at-estimate";
-import type { Fit } from "../fitted/fit";
-import { testDf } from "../fitted/predict";
 import { template } from "../expr/substitute";
 import { glmTerms } from "../families/scoring";
+import { informativeRows, variablesAt } from "../fitted/at-estimate";
+import type { Fit } from "../fitted/fit";
+import { testDf } from "../fitted/predict";
 import { sums } from "../likelihood/pass";
 import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
@@ -87,7 +87,7 @@ export function* sequentialTable(
   const dfs = stages.map(({ rank }) => fit.nobs - rank);
   const deviances = stages.map(({ deviance }) => deviance);
   const [gained, explained] = [falls(dfs), falls(deviances)];
-  if (fit.kind === "lm") {
+  if (fit.conventions.sumsOfSquares) {
     const shown = [...termLabels.keys()].filter((i) => gained[i + 1] > 0);
     const [df, sum] = [gained, explained].map((values) => shown.map((i) => values[i + 1]));
     const [dfColumn, sumColumn, ...tests] = varianceColumns(fit, df, sum, fit.deviance as number);

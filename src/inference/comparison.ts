@@ -61,7 +61,7 @@ export function* devianceComparison(
     const score = yield* scoreBetween(checkGlm(smaller.fit, "Rao's test"), own, larger.fit, chunk, context);
     scores.push(dfs[i] > dfs[i - 1] ? -score : score);
   }
-  const isLinear = fits.every(({ kind }) => kind === "lm");
+  const isLinear = fits.every(({ conventions }) => conventions.sumsOfSquares);
   return tableOf(undefined, [
     [isLinear ? "Res.Df" : "Resid. Df", dfs],
     [isLinear ? "RSS" : "Resid. Dev", deviances],

@@ -1,5 +1,6 @@
 import type { Context } from "../context";
 import { TildefitError } from "../errors";
+import { checkCapable } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
 import { testDf } from "../fitted/predict";
 import type { LabelledMatrix } from "../results";
@@ -29,13 +30,15 @@ export function checkLevel(level = 0.95): number {
 /** Opens a model's rows to profile its likelihood. */
 export function withProfile<T>(subject: Subject, context: Context, work: (study: Study) => Task<T>): Task<T> {
   const purpose = "A profile";
+  checkCapable(subject.fit, "profile", purpose);
   checkMaximum(subject.fit, purpose);
   return withRows(subject, purpose, context, function* (training) {
     return yield* work(yield* studyOf(subject.fit, training, context));
   });
 }
 
-const isProfiled = ({ kind, method }: Fit): boolean => ["glm", "glm.nb", "mle"].includes(kind) && method !== "firth";
+const isProfiled = ({ conventions, method }: Fit): boolean =>
+  conventions.profilesIntervals === true && method !== "firth";
 
 /** The lower and upper end for each of the coefficients `chosen`. */
 export function* confidenceIntervals(
@@ -49,7 +52,7 @@ export function* confidenceIntervals(
   const level = checkLevel(request.level);
   const standard = isProfiled(fit) && !vcov ? "profile" : "wald";
   const method = checkChoice("method", request.method ?? standard, vcov ? ["wald"] : ["profile", "wald"]);
-  if (method === "profile" && fit.kind !== "lm") {
+  if (method === "profile" && !fit.conventions.sumsOfSquares) {
     return yield* withProfile(subject, context, (study) => profileIntervals(study, chosen, level, context));
   }
   const intervals = waldIntervals(fit, level, df, vcov);

@@ -1,10 +1,11 @@
 import type { Context } from "../context";
+import { previousOf } from "../estimate/goodness";
 import { negative, ONE, times, ZERO } from "../expr/algebra";
 import { template } from "../expr/substitute";
 import { observedLoss } from "../families/loss";
 import { informativeRows } from "../fitted/at-estimate";
+import { checkCapable } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
-import { previousOf } from "../estimate/goodness";
 import type { Rows, RowVariables } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
 import { sumOfProducts } from "../numeric/sums";
@@ -22,6 +23,7 @@ const POWERS = { HC2: "1", HC3: "2", HC4: "pmin(4, hat / mean)", HC4m: "pmin(1, 
 
 /** A row's score in each of its linear predictors, and the variables that those read beside the predictors. */
 export function scoresOf(fit: Fit): { scores: Expr[]; variables: RowVariables } {
+  checkCapable(fit, "sandwich", "A robust covariance");
   if (!isGlmFit(fit)) return { scores: observedLoss(fit.family).gradient.map(negative), variables: {} };
   return { scores: [scoringOf(fit.family)[0]], variables: { predictors: [previousOf(fit)] } };
 }

@@ -46,11 +46,11 @@ export function addable(present: readonly Term[], scope: readonly Term[]): Term[
 
 /** R's `extractAIC`, with a penalty of `k` a parameter. For a linear model it leaves out a constant. */
 export function criterionOf(subject: Subject, k: number): number {
-  const { kind, nobs, deviance, rank } = subject.fit;
-  if (kind === "lm") return nobs * Math.log((deviance as number) / nobs) + k * rank;
+  const { conventions, family, nobs, deviance, rank } = subject.fit;
+  if (conventions.sumsOfSquares) return nobs * Math.log((deviance as number) / nobs) + k * rank;
   const { logLik, df } = subject.goodness;
   // R counts a dispersion, always at 2, but not the theta of glm.nb.
-  return -2 * logLik + k * rank + (kind === "glm.nb" ? 0 : 2 * (df - rank));
+  return -2 * logLik + k * rank + 2 * (df - rank - (family.estimatedConstants ?? 0));
 }
 
 /** What to compute for each term. */
@@ -141,12 +141,12 @@ function* neighbourTable(
   const misfit = ({ deviance }: Outcome): number =>
     isGaussian(fit) ? rows.count * Math.log(deviance / rows.count) : deviance / fit.dispersion;
   const [dfs, explained, ratios] = [gain(({ rank }) => -rank), gain(({ deviance }) => deviance), gain(misfit)];
-  const base = fit.kind === "lm" ? misfit(own) + k * own.rank : criterionOf(subject, k);
+  const base = fit.conventions.sumsOfSquares ? misfit(own) + k * own.rank : criterionOf(subject, k);
   const criteria = all.map((outcome) => base + misfit(outcome) - misfit(own) + k * (outcome.rank - own.rank));
   const deviances = all.map(({ deviance }) => deviance);
 
   const columns: TestColumn[] = [["Df", dfs]];
-  if (fit.kind === "lm") columns.push(["Sum of Sq", explained], ["RSS", deviances]);
+  if (fit.conventions.sumsOfSquares) columns.push(["Sum of Sq", explained], ["RSS", deviances]);
   else if (isGlmFit(fit)) columns.push(["Deviance", deviances]);
   if (!Number.isNaN(base)) columns.push(["AIC", criteria]);
 
@@ -165,7 +165,7 @@ function* neighbourTable(
     }
     columns.push([isScaled ? "scaled Rao sc." : "Rao score", scores], ["Pr(>Chi)", chiSquaredTails(scores, dfs)]);
   } else if (test !== "none") {
-    if (fit.kind !== "lm") columns.push([isScaled ? "scaled dev." : "LRT", ratios]);
+    if (!fit.conventions.sumsOfSquares) columns.push([isScaled ? "scaled dev." : "LRT", ratios]);
     columns.push(["Pr(>Chi)", chiSquaredTails(ratios, dfs)]);
   }
   return tableOf(["<none>", ...neighbours.labels], columns);

@@ -1,17 +1,18 @@
 import { quiet, type Context } from "../context";
 import type { Design, ModelColumn } from "../design/model-frame";
 import { TildefitError } from "../errors";
-import { isGlmFamily, type GlmFamily } from "../families/family";
-import { logLikelihoodOf } from "../families/loss";
-import { glmTerms } from "../families/scoring";
-import { informativeRows, variablesAt } from "../fitted/at-estimate";
-import { covarianceOf } from "../fitted/coefficients";
-import type { Estimate, Fit } from "../fitted/fit";
 import { estimate } from "../estimate/fit-family";
 import { logLikelihoodAt, type Goodness } from "../estimate/goodness";
 import { SMALL_ROWS } from "../estimate/irls";
 import { checkResponse, type ResponseSummary } from "../estimate/response";
 import { withTraining, type Origin, type Training } from "../estimate/training";
+import { isGlmFamily, type GlmFamily } from "../families/family";
+import { logLikelihoodOf } from "../families/loss";
+import { glmTerms } from "../families/scoring";
+import { informativeRows, variablesAt } from "../fitted/at-estimate";
+import { covarianceOf } from "../fitted/coefficients";
+import { checkCapable, isCapable } from "../fitted/conventions";
+import type { Estimate, Fit } from "../fitted/fit";
 import { sums, type Rows } from "../likelihood/pass";
 import { predictorsAt } from "../likelihood/problem";
 import type { Expr } from "../parser/expr";
@@ -69,9 +70,10 @@ function* checkUnchanged({ fit, goodness }: Subject, rows: Rows): Task<void> {
 /** A fit that IRLS could make. */
 export type GlmFit = Fit & { readonly family: GlmFamily; readonly deviance: number };
 
-export const isGlmFit = (fit: Fit): fit is GlmFit => isGlmFamily(fit.family);
+export const isGlmFit = (fit: Fit): fit is GlmFit => isCapable(fit, "glm") && isGlmFamily(fit.family);
 
 export function checkGlm(fit: Fit, purpose: string): GlmFit {
+  checkCapable(fit, "glm", purpose);
   if (isGlmFit(fit)) return fit;
   throw new TildefitError("unsupported", `${purpose} needs a linear model or a GLM, whose family has a deviance.`);
 }

@@ -12,6 +12,8 @@ export interface Builtin {
   readonly visibility: "visible" | "invisible" | "inherited";
   /** For a function that fits a model: the same work in the form that can wait for rows. */
   readonly task?: (args: Arguments) => Task<Value>;
+  /** For a generic function: what takes its place for a kind of model. */
+  readonly methods?: ReadonlyMap<string, Builtin>;
   /** For a family's name: what it means when it is not called. */
   readonly family?: FamilyLike;
 }

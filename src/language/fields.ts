@@ -5,15 +5,15 @@ import type { ModelFrame } from "../design/model-frame";
 import { listedRows } from "../design/select";
 import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
-import { inputOf } from "../models/inputs";
+import { checkGlm } from "../inference/study";
 import { formulaOf } from "../models/inference/support";
+import { inputOf } from "../models/inputs";
 import type { Model } from "../models/model";
 import type { Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { MOST_ENTRIES } from "../report/text";
 import { builtin } from "./builtin";
 import { positionsTo, rowNamer } from "./convert";
-import { countFields } from "../kinds/two-part/script";
 import { modelFrame, termsValue } from "./formula-values";
 import type { Environment } from "./session";
 import {
@@ -46,20 +46,27 @@ export function fittedRowNames({ fit, origin }: Model, count: number): string[] 
 export const rowValues = (model: Model, values: Float64Array): NumberColumn =>
   numberValue(values, fittedRowNames(model, values.length));
 
+/** The same without the rows that `na.exclude` puts back, as a model's fields have it. */
+export const fittedValues = (model: Model, values: Float64Array): NumberColumn =>
+  rowValues(model, values.length > model.nobs ? values.filter((value) => !Number.isNaN(value)) : values);
+
+/** A column of the fitted rows, or `NULL`. */
+export const optionalValues = (model: Model, values?: Float64Array): NumberColumn | null =>
+  values ? rowValues(model, values) : null;
+
 export const priorWeights = (model: Model): Float64Array =>
   inputOf(model, "weight") ?? new Float64Array(model.nobs).fill(1);
 
 /** The weights of the last step of IRLS. */
 export function workingWeights(model: Model): Float64Array {
+  checkGlm(model.fit, "A working weight");
   const [pearson, working] = [model.residuals("pearson"), model.residuals("working")];
   return pearson.map((residual, row) => (residual / working[row]) ** 2);
 }
 
 /** R's `class` of a model. */
 export function modelClass(model: Model): string[] {
-  const { kind } = model.fit;
-  if (isAov(model)) return ["aov", "lm"];
-  return kind === "glm.nb" ? ["negbin", "glm", "lm"] : kind === "glm" ? ["glm", "lm"] : [kind];
+  return isAov(model) ? ["aov", "lm"] : [...model.modelKind.classes];
 }
 
 function codings({ variables }: ModelFrame): List | null {
@@ -71,30 +78,21 @@ function codings({ variables }: ModelFrame): List | null {
 /** What `$` reads from a model, under R's names. */
 export function modelFields({ model, anova }: ModelValue, environment: Environment): List {
   const { fit, origin } = model;
-  const { context } = environment.session;
-  const isLinear = fit.kind === "lm";
-  const fitted = (values: Float64Array | undefined): NumberColumn | null => (values ? rowValues(model, values) : null);
-  const present = (values: Float64Array): NumberColumn =>
-    rowValues(model, values.length > model.nobs ? values.filter((value) => !Number.isNaN(value)) : values);
+  const { context, scriptKind } = environment.session;
   const factors = fit.frame.factors;
   return listValue({
     coefficients: () => namedValue(model.coefficients),
-    residuals: () => present(model.residuals(modelClass(model).includes("glm") ? "working" : "response")),
-    "fitted.values": () => present(model.fitted()),
+    residuals: () => fittedValues(model, model.residuals("response")),
+    "fitted.values": () => fittedValues(model, model.fitted()),
     rank: integerValue(fit.rank),
-    assign: () => integerValue(fit.predictors[0].design.columns.map(({ term }) => term)),
-    offset: () => fitted(model.training("offset").chunk.numbers[fit.predictors[0].design.offset ?? -1]),
     family: { kind: "family", family: fit.family },
-    "linear.predictors": () => present(model.predict(undefined, { type: "link" })),
     deviance: () => numberValue(model.deviance),
     aic: () => numberValue(model.aic),
-    "null.deviance": () => numberValue(model.glance().nullDeviance),
     iter: integerValue(model.iterations),
-    weights: () => (isLinear ? fitted(inputOf(model, "weight")) : rowValues(model, workingWeights(model))),
+    weights: () => rowValues(model, priorWeights(model)),
     "prior.weights": () => rowValues(model, priorWeights(model)),
     "df.residual": integerValue(fit.dfResidual),
-    "df.null": () => integerValue(model.glance().dfNull),
-    y: () => fitted(inputOf(model, "y")),
+    y: () => optionalValues(model, inputOf(model, "y")),
     converged: logicalValue(model.converged),
     loglik: () => numberValue(model.logLik),
     model: () => modelFrame(model, environment),
@@ -109,7 +107,7 @@ export function modelFields({ model, anova }: ModelValue, environment: Environme
     },
     contrasts: () => codings(fit.frame),
     anova,
-    ...countFields(model),
+    ...scriptKind(fit.kind).fields?.(model, environment),
   });
 }
 

@@ -5,7 +5,7 @@ import { builtinConstant } from "../expr/evaluate";
 import { fold, namesIn, withArguments } from "../expr/substitute";
 import { linkNames, type LinkName } from "../families/links";
 import type { Model } from "../models/model";
-import { toDataset, type DataSource } from "../models/request";
+import { toDataset, type DataSource } from "../models/typed-call";
 import { isCall, type Expr } from "../parser/expr";
 import { parseScript } from "../parser/parse";
 import { checkOptions } from "../suggest";

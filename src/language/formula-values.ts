@@ -48,7 +48,8 @@ export function variablesFrame(
 
 /** The variables of a model in the rows that it fitted. */
 export function modelFrame(model: Model, environment: Environment): DataFrame {
-  if (model.fit.kind === "mle") throw new TildefitError("unsupported", "A written likelihood has no model frame.");
+  if (model.origin?.spec.sides.length === 0)
+    throw new TildefitError("unsupported", `There is no model frame in ${model.fit.conventions.noun}.`);
   const { kept } = model.training("model.frame()");
   const { dataset, spec } = model.origin as NonNullable<Model["origin"]>;
   const frame = variablesFrame(formulaOf(model), dataset as DataFrame, environment, spec.declarations);

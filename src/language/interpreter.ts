@@ -5,6 +5,7 @@ import { name as nameExpr, type CallExpr, type Expr, type NameExpr } from "../pa
 import { didYouMean } from "../suggest";
 import type { Task } from "../task";
 import { Arguments } from "./arguments";
+import type { Builtin } from "./builtin";
 import { checkPackage } from "./packages";
 import type { Environment } from "./session";
 import type { FunctionValue, Value } from "./value";
@@ -55,7 +56,8 @@ export function callFunction(
   try {
     session.context.tick();
     if (call.namespace) checkPackage(call.namespace);
-    const { name, builtin = session.builtin(name) } = callee;
+    const { name, builtin: general = session.builtin(name) } = callee;
+    const builtin = general?.methods ? methodOf(general, call, environment, (known ??= new Map())) : general;
     if (!builtin && !isVectorFunction(name, session.context)) throw unknownFunction(name, environment);
     const named = name === call.name ? call : { ...call, name };
     const args = new Arguments(named, builtin?.parameters ?? ANY_ARGUMENTS, environment, known);
@@ -65,6 +67,16 @@ export function callFunction(
   } catch (error) {
     throw error instanceof TildefitError ? error.placedAt(call.at) : error;
   }
+}
+
+/** The method of a generic function for its first argument, which is evaluated into `known`. */
+function methodOf(general: Builtin, call: CallExpr, environment: Environment, known: Map<Expr, Value>): Builtin {
+  const names = call.args.map((_, i) => call.argNames?.[i]);
+  const first = call.args[names.indexOf(general.parameters[0])] ?? call.args[names.indexOf(undefined)];
+  if (!first) return general;
+  if (!known.has(first)) known.set(first, evaluate(first, environment));
+  const value = known.get(first);
+  return (value?.kind === "model" && general.methods?.get(value.model.kind)) || general;
 }
 
 /** As `callFunction`, but a model, and any model among its arguments, may wait for its rows. */

@@ -1,12 +1,9 @@
 import type { Column } from "../data/column";
 import { DataFrame } from "../data/frame";
-import { toFormula } from "../design/formula";
 import type { FrameSpec } from "../design/prepare";
 import type { Scope } from "../design/source";
 import { TildefitError } from "../errors";
 import type { Dataset } from "../estimate/training";
-import type { SolverOptions } from "../kinds/glm";
-import type { ModelRequest } from "../models/request";
 import type { Expr } from "../parser/expr";
 import { checkChoice } from "../suggest";
 import type { Arguments } from "./arguments";
@@ -66,7 +63,7 @@ export function contrastsOf(args: Arguments, name: string): FrameSpec["contrasts
 
 const naActions = { "na.omit": "omit", "na.exclude": "exclude", "na.fail": "fail" } as const;
 
-function naActionOf(args: Arguments): FrameSpec["naAction"] {
+export function naActionOf(args: Arguments): FrameSpec["naAction"] {
   if (!args.expr("na.action")) return undefined;
   return naActions[
     checkChoice("na.action", args.function("na.action").name, ["na.omit", "na.exclude", "na.fail"] as const)
@@ -74,40 +71,7 @@ function naActionOf(args: Arguments): FrameSpec["naAction"] {
 }
 
 /** An argument that is evaluated among the data's columns. */
-function perRow(args: Arguments, name: string): Expr | undefined {
+export function perRowArgument(args: Arguments, name: string): Expr | undefined {
   const expr = args.expr(name);
   return expr?.kind === "null" ? undefined : expr;
-}
-
-/** What every model takes from its call: `formula`, `data`, `weights`, `subset`, `offset`, `na.action` and `contrasts`. */
-export function modelRequest(args: Arguments): ModelRequest {
-  const { dataset, declarations } = rowsOf(args);
-  return {
-    kind: args.call.name,
-    call: args.matchedText(),
-    formula: toFormula(args.formula("formula")),
-    dataset,
-    declarations,
-    weights: perRow(args, "weights"),
-    offset: perRow(args, "offset"),
-    subset: perRow(args, "subset"),
-    contrasts: contrastsOf(args, "contrasts"),
-    naAction: naActionOf(args),
-    scope: scopeOf(args.environment),
-  };
-}
-
-/** `method`, `epsilon`, `maxit` and `trace`, given in the call itself or in its `control` list. */
-export function solverOptions(args: Arguments): Omit<SolverOptions, "start"> {
-  const control = args.has("control") ? args.fields("control", "epsilon, maxit, trace") : undefined;
-  const method = args.optional("method", "text")?.toLowerCase();
-  const trace = args.optional("trace", "number") ?? control?.optional("trace", "number");
-  if (method === "model.frame")
-    throw new TildefitError("unsupported", "For a model's frame, call model.frame() on the model.");
-  return {
-    method: (method === "glm.fit" ? "irls" : method) as SolverOptions["method"],
-    epsilon: args.optional("epsilon", "number") ?? control?.optional("epsilon", "number"),
-    maxit: args.optional("maxit", "number") ?? control?.optional("maxit", "number"),
-    trace: trace === undefined ? undefined : trace > 0,
-  };
 }

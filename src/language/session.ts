@@ -1,10 +1,12 @@
 import type { Context } from "../context";
 import { findColumn, type DataFrame } from "../data/frame";
-import type { NamedExpr } from "../design/prepare";
+import type { NamedExpr } from "../design/frame-spec";
 import type { Dataset } from "../estimate/training";
+import type { Fit } from "../fitted/fit";
 import type { Expr } from "../parser/expr";
 import type { Figure } from "../report/plots/figure";
 import type { Builtin } from "./builtin";
+import type { ScriptKind } from "./model-function";
 import type { Value } from "./value";
 
 /** A host's grant of files to a script. The host decides what each path means, and may refuse it by throwing. */
@@ -28,6 +30,7 @@ export interface Session {
   /** The builtin that a name means. The host's families come first, and the host's functions hide builtins. */
   builtin(name: string): Builtin | undefined;
   builtinNames(): string[];
+  scriptKind(name: Fit["kind"]): ScriptKind;
   /** Adds text to the output, as it is: a line needs its own newline. */
   write(text: string): void;
   readonly files?: Files;

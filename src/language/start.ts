@@ -1,9 +1,11 @@
 import { contextOptionNames, type Context, type ContextOptions } from "../context";
 import { TildefitError } from "../errors";
 import { toFamily, type FamilyLike } from "../families/define";
+import { registered } from "../kinds";
 import { builtins } from "./builtins";
 import { familyBuiltin } from "./builtins/families";
 import { evaluate } from "./interpreter";
+import type { ScriptKind } from "./model-function";
 import { Environment, type Session } from "./session";
 
 /** Options of `run`, `fit` and `fitAsync`. */
@@ -34,6 +36,7 @@ export function startSession(
     evaluate,
     visible: true,
     builtin: (name) => own.get(name) ?? (context.functions.has(name) ? undefined : builtins().get(name)),
+    scriptKind: (name) => registered.find(({ kind }) => kind.name === name) as ScriptKind,
     builtinNames: () => [...own.keys(), ...builtins().keys()],
   });
 }

@@ -1,9 +1,9 @@
-import { coefficientTable, explainedVariance } from "../inference/coefficient-tests";
-import { Model } from "../models/model";
+import { isCapable } from "../fitted/conventions";
+import { coefficientTable } from "../inference/coefficient-tests";
+import type { Model } from "../models/model";
 import { parseExpression } from "../parser/parse";
 import type { LabelledMatrix } from "../results";
 import type { Arguments } from "./arguments";
-import { countSummaryFields } from "../kinds/two-part/script";
 import { rowValues } from "./fields";
 import { integerValue, listValue, matrixValue, numberValue, printed, type Value } from "./value";
 
@@ -18,29 +18,22 @@ function estimatedCoefficients({ fit }: Model): LabelledMatrix {
 export function withDispersion(model: Model, args: Arguments): Model {
   if (!args.has("dispersion")) return model;
   const [{ fit, origin, goodness }, dispersion] = [model, args.number("dispersion")];
-  if (!(fit.kind.startsWith("glm") && dispersion > 0)) args.refuse("dispersion", "a positive number, for a GLM");
-  return new Model({
+  if (!(model.modelKind.classes.includes("glm") && dispersion > 0))
+    args.refuse("dispersion", "a positive number, for a GLM");
+  return model.modelKind.model({
+    kind: model.modelKind,
+    request: model.request,
     fit: { ...fit, dispersion, family: { ...fit.family, estimatesDispersion: false } },
     origin,
     goodness,
   });
 }
 
-function linearFields({ fit, goodness }: Model): Record<string, Value | undefined> {
-  const { sigma, rSquared, adjRSquared, statistic, df } = explainedVariance(fit, goodness);
-  return {
-    sigma: numberValue(sigma),
-    "r.squared": numberValue(rSquared),
-    "adj.r.squared": numberValue(adjRSquared),
-    fstatistic: df > 0 ? numberValue([statistic, df, fit.dfResidual], ["value", "numdf", "dendf"]) : undefined,
-  };
-}
-
 /** R's `summary` of a model: its text, and the fields that `$` reads. A host gets the table and the figures. */
 export function modelSummary(given: Model, args: Arguments): Value {
   const model = withDispersion(given, args);
   const { fit } = model;
-  const isLinear = fit.kind === "lm";
+  const isLinear = fit.conventions.sumsOfSquares;
   const covariance = (scale: number) => (): Value => {
     const { columns, values } = model.vcov();
     const kept = <T>(entries: readonly T[]): T[] => entries.filter((_, j) => !Number.isNaN(fit.coefficients.values[j]));
@@ -53,21 +46,19 @@ export function modelSummary(given: Model, args: Arguments): Value {
   const figures = {
     call: () => ({ kind: "code", expr: parseExpression(fit.call) }) as const,
     coefficients: () => matrixValue(estimatedCoefficients(model)),
-    ...(isLinear && linearFields(model)),
     df: integerValue([fit.rank, fit.dfResidual, fit.coefficients.values.length]),
     deviance: () => numberValue(model.deviance),
     aic: () => numberValue(model.aic),
     "df.residual": integerValue(fit.dfResidual),
-    "null.deviance": () => numberValue(model.glance().nullDeviance),
-    "df.null": () => integerValue(model.glance().dfNull),
     iter: integerValue(model.iterations),
-    dispersion: numberValue(fit.dispersion),
-    ...countSummaryFields(model),
+    ...args.session.scriptKind(fit.kind).summaryFields?.(model),
   };
   const fields = listValue({
     ...figures,
-    [isLinear ? "residuals" : "deviance.resid"]: () =>
-      rowValues(model, model.residuals({ type: isLinear ? "pearson" : undefined })),
+    ...(isCapable(fit, "glm") && {
+      [isLinear ? "residuals" : "deviance.resid"]: () =>
+        rowValues(model, model.residuals({ type: isLinear ? "pearson" : undefined })),
+    }),
     family: { kind: "family", family: fit.family },
     "cov.unscaled": covariance(fit.dispersion),
     "cov.scaled": covariance(1),

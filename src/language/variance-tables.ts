@@ -3,7 +3,7 @@ import { anova, anovaTask } from "../models/inference/anova";
 import type { Model } from "../models/model";
 import { printAnova } from "../report/coefficients";
 import { printGrid } from "../report/layout";
-import { callOf, SUMMARY_DIGITS } from "../kinds/glm/summary";
+import { callOf, SUMMARY_DIGITS } from "../report/model-summary";
 import { DIGITS, formatNumber, formatNumbers, zapSmall } from "../report/numbers";
 import { alignLeft } from "../report/text";
 import { runSync } from "../task";

@@ -4,12 +4,12 @@ import type { Chunk } from "../design/model-frame";
 import type { Prepared } from "../design/prepare";
 import { listedRows } from "../design/select";
 import { TildefitError, type Warning } from "../errors";
-import { meanOf } from "../families/loss";
+import { goodnessOf, type Goodness } from "../estimate/goodness";
+import type { Origin } from "../estimate/training";
 import { evaluateAt } from "../fitted/at-estimate";
 import { covarianceOf } from "../fitted/coefficients";
 import type { Fit } from "../fitted/fit";
-import { goodnessOf, type Goodness } from "../estimate/goodness";
-import { predictChunk, type Prediction, type PredictionRequest } from "../fitted/predict";
+import { predictChunk, quantityOf, type Prediction } from "../fitted/predict";
 import { residualOf, residualTypes, type ResidualType } from "../fitted/residuals";
 import {
   coefficientTests,
@@ -17,18 +17,18 @@ import {
   type ExplainedVariance,
   type TidyRow,
 } from "../inference/coefficient-tests";
-import type { Origin } from "../estimate/training";
 import { tidyRows, type TidyOptions } from "../inference/tidy";
 import { localRows } from "../likelihood/local-rows";
 import { toRows } from "../optim/objective";
-import { printFit, printLinearFit, summarizeFit, summarizeLinearFit, type ResidualSummary } from "../kinds/glm/summary";
+import type { ResidualSummary } from "../report/model-summary";
 import { INSPECT } from "../report/printing";
 import type { LabelledMatrix, NamedNumbers } from "../results";
 import { toStream, type StreamSource } from "../stream/to-stream";
 import { checkChoice, checkOptions } from "../suggest";
 import { runAsync, runSync } from "../task";
+import type { ModelKind } from "./kind";
 import { predictFrame, predictionRequest, scanNewRows, type PredictOptions, type WithUncertainty } from "./predicting";
-import type { Fitted } from "./request";
+import type { Fitted, ModelRequest } from "./request";
 import { saveModel, type SavedModel } from "./saved/save";
 
 /** One row that describes a model. What a model does not have is NaN, and only `lm` has the optional fields. */
@@ -48,18 +48,29 @@ export interface Glance extends Partial<ExplainedVariance> {
 /** A fitted model. It holds its own copy of the rows it used, and computes what is per row when asked. */
 export class Model<F extends Fit = Fit> {
   /** @internal */
+  readonly modelKind: ModelKind;
+  /** @internal */
   readonly fit: F;
+  /** @internal */
+  readonly request?: ModelRequest;
   /** @internal */
   readonly origin?: Origin;
   #goodness?: Goodness;
   readonly #savedResiduals?: ResidualSummary;
 
   /** @internal */
-  constructor({ fit, origin, goodness, residuals }: Fitted<F>) {
+  constructor({ kind, fit, request, origin, goodness, residuals }: Fitted<F>) {
+    this.modelKind = kind;
+    this.request = request;
     this.#savedResiduals = residuals;
     this.fit = fit;
     this.origin = origin;
     this.#goodness = goodness;
+  }
+
+  /** What kind of model it is, such as `"glm"` or `"mixture"`. */
+  get kind(): F["kind"] {
+    return this.fit.kind;
   }
 
   /** NaN where a column is aliased, and infinite under separation. Names can repeat. */
@@ -120,19 +131,18 @@ export class Model<F extends Fit = Fit> {
     const { nobs, logLik, aic, bic, deviance, converged, fit, goodness } = this;
     const { dfResidual, dispersion } = fit;
     const { nullDeviance, dfNull } = goodness;
-    const explained = fit.kind === "lm" ? explainedVariance(fit, goodness) : undefined;
+    const explained = fit.conventions.sumsOfSquares ? explainedVariance(fit, goodness) : undefined;
     return { ...explained, nobs, logLik, aic, bic, deviance, dfResidual, nullDeviance, dfNull, dispersion, converged };
   }
 
   /** The text of R's `summary`, followed by any warnings. */
   summary(): string {
-    const { fit, goodness } = this;
-    return fit.kind === "lm" ? summarizeLinearFit(fit, goodness, this.residualSummary()) : summarizeFit(fit, goodness);
+    return this.modelKind.summary(this);
   }
 
   /** The text of R's `print`. */
   toString(): string {
-    return this.fit.kind === "lm" ? printLinearFit(this.fit) : printFit(this.fit, this.goodness);
+    return this.modelKind.print(this);
   }
 
   /** @internal */
@@ -169,7 +179,8 @@ export class Model<F extends Fit = Fit> {
 
   /** The mean of each row that was fitted. */
   fitted(): Float64Array {
-    return this.perRow("fitted", (chunk) => evaluateAt(this.fit, [meanOf(this.fit.family)], chunk)[0]);
+    const mean = quantityOf(this.fit, "response");
+    return this.perRow("fitted", (chunk) => evaluateAt(this.fit, [mean], chunk)[0]);
   }
 
   /** As in R, the default is `"response"` for `lm` and `"deviance"` for `glm`. */
@@ -185,7 +196,7 @@ export class Model<F extends Fit = Fit> {
   predict(data?: Data, options?: PredictOptions & { readonly seFit?: false; readonly interval?: "none" }): Float64Array;
   predict(data?: Data, options?: PredictOptions): Float64Array | Prediction;
   predict(data?: Data, options: PredictOptions = {}): Float64Array | Prediction {
-    const request = predictionRequest(options, this.defaultPrediction);
+    const request = predictionRequest(this.fit, options);
     const context = createContext(options);
     if (data !== undefined) return predictFrame(this.fit, toFrame(data), request, context);
     const result = predictChunk(this.fit, this.training("predict").chunk, request, context);
@@ -200,7 +211,7 @@ export class Model<F extends Fit = Fit> {
     visit: (predictions: Float64Array | Prediction, firstRow: number) => void,
     options: PredictOptions = {},
   ): Promise<void> {
-    const request = predictionRequest(options, this.defaultPrediction);
+    const request = predictionRequest(this.fit, options);
     const context = keepingWarnings(createContext(options), []);
     const stream = toStream(source as StreamSource);
     if (!stream) return visit(predictFrame(this.fit, toFrame(source), request, context), 0);
@@ -209,11 +220,6 @@ export class Model<F extends Fit = Fit> {
         visit(predictFrame(this.fit, data, request, context), firstRow),
       ),
     );
-  }
-
-  /** @internal */
-  get defaultPrediction(): PredictionRequest["type"] {
-    return this.fit.kind === "glm" || this.fit.kind === "glm.nb" ? "link" : "response";
   }
 
   /** @internal The rows that were fitted, for something that needs them in memory. */

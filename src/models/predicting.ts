@@ -5,7 +5,7 @@ import { evaluateNewRows } from "../design/new-rows";
 import { TildefitError } from "../errors";
 import { namesIn } from "../expr/substitute";
 import type { Fit } from "../fitted/fit";
-import { predictChunk, type Prediction, type PredictionRequest } from "../fitted/predict";
+import { predictChunk, quantityOf, type Prediction, type PredictionRequest } from "../fitted/predict";
 import { checkChoice, checkOptions } from "../suggest";
 import type { Task } from "../task";
 
@@ -26,14 +26,17 @@ export type WithUncertainty = PredictOptions &
 
 const OPTIONS = ["type", "seFit", "interval", "level", ...contextOptionNames];
 
-export function predictionRequest(options: PredictOptions, defaultType: PredictionRequest["type"]): PredictionRequest {
+export function predictionRequest(
+  fit: Fit,
+  options: Omit<PredictOptions, "type"> & { readonly type?: string },
+): PredictionRequest {
   checkOptions("predict", options, OPTIONS);
-  const { type = defaultType, seFit, interval = "none", level = 0.95 } = options;
+  const { type, seFit, interval = "none", level = 0.95 } = options;
   if (!(level > 0 && level < 1))
     throw new TildefitError("bad-argument", `level must be between 0 and 1, not ${level}.`);
   const kind = checkChoice("interval", interval, ["none", "confidence", "prediction"] as const);
   return {
-    type: checkChoice("type", type, ["link", "response"] as const),
+    quantity: quantityOf(fit, type),
     seFit,
     interval: kind === "none" ? undefined : kind,
     level,
@@ -51,7 +54,7 @@ export function predictFrame(
     fit.predictors.map((part) => part.design),
     data,
     context,
-    fit.kind === "mle" ? [...namesIn(fit.family.mean)] : [],
+    [...namesIn(request.quantity)],
   );
   return predictChunk(fit, chunk, request, context);
 }

@@ -1,7 +1,7 @@
 import { describe } from "../data/cells";
 import { TildefitError } from "../errors";
+import { loadModel } from "../kinds/load";
 import { Model } from "../models/model";
-import { loadModel } from "../models/saved/load";
 import { pathText, readText, withFile, writeAtomically, type Path } from "./files";
 
 /** Saves a model as JSON. A file that is already there is replaced only once the new one is whole. */

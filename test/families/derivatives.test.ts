@@ -6,10 +6,14 @@ import { isGlmFamily, predictorOf, type Family } from "../../src/families/family
 import { linkNames } from "../../src/families/links";
 import { overdispersed } from "../../src/families/negative-binomial";
 import { glmTerms } from "../../src/families/scoring";
-import { countDistributions, twoPartFamily, zeroLinks } from "../../src/kinds/two-part/family";
+import { countDistributions, zeroLinks } from "../../src/kinds/two-part/family";
 import { linkOf } from "../../src/estimate/starts";
 import { logNormalCdf } from "../../src/numeric/special";
 import { own } from "./own";
+
+const twoPartFamily = (kind, options = {}) =>
+  tildefit[kind]("y ~ 1", { data: { y: [0, 0, 0, 0, 0, 0, 1, 2, 3, 5, 9, 14] }, onWarning() {}, ...options }).fit
+    .family;
 
 const { binomial, Gamma, gaussian, inverseGaussian, likelihood, negativeBinomial, poisson, quasi, tweedie } = tildefit;
 const silent = { onWarning: () => undefined };
@@ -46,7 +50,7 @@ const cases: [string, Family, number[]][] = [
     countDistributions.flatMap((dist) =>
       zeroLinks.map((link): [string, Family, number[]] => [
         `${kind} ${dist} ${link}`,
-        twoPartFamily({ kind, dist, zeroDist: "binomial", link }),
+        twoPartFamily(kind, { dist, link }),
         COUNTS,
       ]),
     ),
@@ -197,9 +201,7 @@ describe("out to |eta| = 700", () => {
   });
 
   it("the two parts of a zero-inflated or hurdle model", () => {
-    const [inflated, hurdle] = (["zeroinfl", "hurdle"] as const).map((kind) =>
-      twoPartFamily({ kind, dist: "poisson", zeroDist: "binomial", link: "logit" }),
-    );
+    const [inflated, hurdle] = (["zeroinfl", "hurdle"] as const).map((kind) => twoPartFamily(kind));
     for (const eta of ETAS) {
       const mu = exp(eta);
       expectTerms(

@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { densityNames, densityParameters } from "../../src/expr/densities";
 import { vectorFunctions } from "../../src/expr/evaluate";
 import { functionNames } from "../../src/index";
+import { registered } from "../../src/kinds";
 import { builtins } from "../../src/language/builtins";
+import type { Builtins } from "../../src/language/builtin";
 
 const FOLDER = "../../src/language/builtins/";
 const PAGE = "../../docs/language.md";
@@ -19,9 +21,9 @@ function parametersOf(name: string): readonly string[] {
 
 const isListed = (name: string): boolean => /^[a-z][\w.]*(<-)?$/i.test(name) && name !== "if";
 
-function section(title: string, names: readonly string[]): string {
+function section(title: string, names: readonly string[], methods?: Builtins): string {
   const signatures = names.filter(isListed).map((name) => {
-    const parameters = parametersOf(name);
+    const parameters = methods?.[name]?.parameters ?? parametersOf(name);
     const isReplacement = name.endsWith("<-");
     return isReplacement ? `\`${name.slice(0, -2)}(x) <- value\`` : `\`${name}(${parameters.join(", ")})\``;
   });
@@ -44,14 +46,19 @@ async function topics(): Promise<[string, string[]][]> {
 
 test("the manual lists every function with its arguments", async () => {
   const ofFormulas = [...vectorFunctions.keys()].filter((name) => !densityNames.has(name)).sort();
-  const sections: [string, string[]][] = [
+  const sections: [string, string[], Builtins?][] = [
     ["In formulas and in scripts", ofFormulas],
     ["Distributions, in formulas too", [...densityNames]],
     ...(await topics()),
+    ...registered.map(({ topic, functions, methods }): [string, string[], Builtins?] => [
+      topic,
+      Object.keys({ ...functions, ...methods }),
+      methods,
+    ]),
   ];
   const listed = new Set(sections.flatMap(([, names]) => names));
   expect(functionNames().filter((name) => !listed.has(name))).toEqual([]);
   const [prose] = read(PAGE).split(/(?<=manual -u -->\n)/);
-  const page = prose + sections.map(([title, names]) => section(title, names)).join("");
+  const page = prose + sections.map((parts) => section(...parts)).join("");
   await expect(await format(page, { parser: "markdown", printWidth: 120 })).toMatchFileSnapshot(PAGE);
 });

@@ -1,43 +1,26 @@
-import { createContext, type Context } from "../../context";
+import { createContext } from "../../context";
 import type { Data } from "../../data/convert";
 import { TildefitError } from "../../errors";
+import { fitFamily } from "../../estimate/fit-family";
 import { toFamily, type FamilyLike } from "../../families/define";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
-import { isMixture, type Mixture } from "../../families/mixture";
-import type { Control } from "../../estimate/control";
-import { fitFamily } from "../../estimate/fit-family";
-import { checkLimit } from "../../limits";
-import { toVector } from "../../optim/objective";
-import { solverNames } from "../../optim/solve";
-import { checkChoice, checkOptions } from "../../suggest";
-import { runAsync, runSync, type Task } from "../../task";
-import { fitMixtureModel, type MixtureModel, type MixtureSolverOptions } from "../mixture";
+import { linkAndResponse } from "../../fitted/predict";
+import { isGlmFit } from "../../inference/study";
+import type { FamilyWithKind, ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
-import {
-  fitRequest,
-  modelOptionNames,
-  requestOf,
-  specOf,
-  type DataSource,
-  type ModelOptions,
-  type ModelRequest,
-} from "../../models/request";
-
-/** How to maximise a likelihood. */
-export interface SolverOptions {
-  /** The default is IRLS for a family with a variance and a deviance, and otherwise Newton's method. */
-  readonly method?: Control["method"];
-  /** Coefficients to start from, and then the family's other parameters. */
-  readonly start?: readonly number[];
-  /** IRLS stops when the deviance changes by less than this share of itself. The default is 1e-8. */
-  readonly epsilon?: number;
-  /** If it is given, a fit that reaches it comes back unconverged with a warning, rather than as an error. */
-  readonly maxit?: number;
-  readonly trace?: boolean;
-}
-
-export const solverOptionNames = ["method", "start", "epsilon", "maxit", "trace"];
+import { controlOf, familyOption, flagOption, solverOptions, type SolverOptions } from "../../models/options";
+import { diagnosticPlots } from "../../models/plots/diagnostics";
+import { coefficientPlot } from "../../models/plots/estimates";
+import { fitRequest, specOf } from "../../models/request";
+import { fitTyped, modelOptionNames, typedRequest, type DataSource, type ModelOptions } from "../../models/typed-call";
+import type { Objective } from "../../optim/objective";
+import { checkOptions, isOptions } from "../../suggest";
+import { runAsync, runSync, type Task } from "../../task";
+import type { MixtureGlmOptions } from "../mixture";
+import type { MixtureModel } from "../mixture/model";
+import { familyLikelihood } from "./likelihood";
+import { printFit, summarizeFit } from "./summary";
 
 /** The options of `glm`. */
 export interface GlmOptions<Source = Data> extends ModelOptions<Source>, SolverOptions {
@@ -47,66 +30,44 @@ export interface GlmOptions<Source = Data> extends ModelOptions<Source>, SolverO
   readonly firth?: boolean;
 }
 
-/** The options of `glm` for a mixture. */
-export interface MixtureGlmOptions<Source = Data> extends ModelOptions<Source>, MixtureSolverOptions {
-  readonly family: Mixture;
+interface Settings extends SolverOptions {
+  readonly family?: Family;
+  readonly firth?: boolean;
 }
 
-const MIXTURE_OPTIONS = [...modelOptionNames, ...solverOptionNames, "family", "seed"];
-const GLM_OPTIONS = [...modelOptionNames, ...solverOptionNames, "family", "firth"];
+/** A generalised linear model, or any family by maximum likelihood. */
+export const glmKind: ModelKind<"glm", Settings> = {
+  name: "glm",
+  classes: ["glm", "lm"],
+  options: { family: familyOption, firth: flagOption, ...solverOptions },
+  conventions: {
+    noun: "a GLM",
+    capabilities: ["glm", "terms", "profile", "sandwich"],
+    predictions: linkAndResponse,
+    profilesIntervals: true,
+    waldTestIsF: true,
+  },
+  fit(request, context) {
+    const { family = gaussian(), firth, method = "irls" } = request.settings;
+    if (firth && method !== "irls") throw new TildefitError("bad-argument", 'firth works with method "irls" only.');
+    return fitRequest(request, specOf(request, family.support.name), context, (training, labels, told) =>
+      fitFamily(training, family, controlOf(request.settings), labels, told),
+    );
+  },
+  model: (fitted) => new Model(fitted),
+  print: ({ fit, goodness }) => printFit(fit, goodness),
+  summary: ({ fit, goodness }) => summarizeFit(fit, goodness),
+  plots: (model) => (isGlmFit(model.fit) ? diagnosticPlots(model) : [coefficientPlot(model)]),
+  likelihood: familyLikelihood,
+};
 
-/** Checks a user's solver options. */
-export function controlOf(options: SolverOptions & { firth?: boolean }, context: Context): Control {
-  const { method, start, epsilon, maxit, trace, firth } = options;
-  if (epsilon !== undefined && !(typeof epsilon === "number" && epsilon > 0 && epsilon < 1)) {
-    throw new TildefitError("bad-argument", `epsilon must be a number between 0 and 1, not ${epsilon}.`);
-  }
-  if (maxit !== undefined && !(Number.isInteger(maxit) && maxit >= 1)) {
-    throw new TildefitError("bad-argument", `maxit must be a whole number from 1, not ${maxit}.`);
-  }
-  checkLimit(context.limits, "iterations", maxit ?? 0, "iterations");
-  if (firth && method && method !== "irls")
-    throw new TildefitError("bad-argument", 'firth works with method "irls" only.');
-  return {
-    method: method === undefined ? undefined : checkChoice("method", method, ["irls", ...solverNames] as const),
-    start: start === undefined ? undefined : [...toVector(start, "start")],
-    epsilon,
-    maxIterations: maxit,
-    trace,
-    firth,
-  };
-}
-
-/** What `glm`, `lm` and their forms in the language all come to. */
-export function* fitGlm(
-  request: ModelRequest,
-  family: Family,
-  options: SolverOptions & { firth?: boolean },
-  context: Context,
-): Task<Model> {
-  const control = controlOf(options, context);
-  const spec = specOf(request, family.support.name);
-  return new Model(
-    yield* fitRequest(request, spec, context, (training, labels, told) =>
-      fitFamily(training, family, control, labels, told),
-    ),
-  );
-}
+/** The kind of model that `glm` makes of a family. */
+export const kindOfFamily = (family: FamilyWithKind): ModelKind => family.kind ?? glmKind;
 
 function* typedGlm(formula: string, options: GlmOptions<DataSource> | MixtureGlmOptions<DataSource>): Task<Model> {
-  checkOptions("glm", options, isMixture(Object(options?.family)) ? MIXTURE_OPTIONS : GLM_OPTIONS);
-  const context = createContext(options);
-  const family = toFamily(options.family ?? gaussian);
-  const shown = [`family = ${family.name}`, ...((options as GlmOptions).firth ? ["firth = TRUE"] : [])];
-  const request = requestOf("glm", formula, options, context, shown);
-  if (isMixture(family)) return yield* fitMixtureModel(request, family, options as MixtureSolverOptions, context);
-  return yield* fitGlm(request, family, options as GlmOptions, context);
-}
-
-function* typedLm(formula: string, options: ModelOptions<DataSource>): Task<Model> {
-  checkOptions("lm", options, modelOptionNames);
-  const context = createContext(options);
-  return yield* fitGlm(requestOf("lm", formula, options, context), gaussian(), {}, context);
+  const family = toFamily(options?.family ?? gaussian);
+  const completed = isOptions(options) ? { ...options, family } : options;
+  return yield* fitTyped(kindOfFamily(family), formula, completed, "glm");
 }
 
 /** Fits a generalised linear model, or any family by maximum likelihood: `glm("y ~ x", { data, family: poisson })`. */
@@ -126,12 +87,23 @@ export function glmAsync(
   return runAsync(typedGlm(formula, options));
 }
 
-/** Fits a linear model by least squares: `lm("y ~ x", { data })`. */
-export function lm(formula: string, options: ModelOptions): Model {
-  return runSync(typedLm(formula, options));
+/** The options of `likelihood`. */
+export interface LikelihoodOptions extends ModelOptions {
+  readonly family?: FamilyLike;
 }
 
-/** `lm`, for streams and databases too. */
-export function lmAsync(formula: string, options: ModelOptions<DataSource>): Promise<Model> {
-  return runAsync(typedLm(formula, options));
+/**
+ * A model's log-likelihood, with its exact gradient and observed Hessian. The parameters are the coefficients, and then
+ * the family's other parameters on the scale of their links. A dispersion is held at 1, and a family with no density
+ * gives its quasi-likelihood, minus half the deviance. Each call is one pass over the rows.
+ */
+export function likelihood(formula: string, options: LikelihoodOptions): Objective {
+  checkOptions("likelihood", options, [...modelOptionNames, "family"]);
+  const context = createContext(options);
+  const family = toFamily(options.family ?? gaussian);
+  const kind = kindOfFamily(family);
+  if (!kind.likelihood)
+    throw new TildefitError("unsupported", `likelihood() is not available for ${kind.conventions.noun}.`);
+  const completed = { ...options, family };
+  return kind.likelihood(typedRequest(kind, "likelihood", formula, completed, context), context);
 }

@@ -5,7 +5,7 @@ import { checkResponse } from "../../estimate/response";
 import type { Training } from "../../estimate/training";
 import { template } from "../../expr/substitute";
 import { WEIGHT } from "../../families/loss";
-import { mixtureOf, type Mixture } from "../../families/mixture";
+import { mixtureOf } from "../../families/mixture";
 import { caseWeightOf } from "../../families/mixture-component";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
@@ -14,6 +14,7 @@ import { traceLine } from "../../optim/driver";
 import type { Task } from "../../task";
 import { orderOf } from "./components";
 import { estimateFrom } from "./diagnostics";
+import type { Mixture } from "./family";
 import { placeStart, type MixtureStart } from "./given-start";
 import { columnsOf, degenerate } from "./initialisation";
 import type { Candidate, Maximum, MixtureFit } from "./mixture-fit";
@@ -66,7 +67,7 @@ export function* fitMixture(
   const { best, others } = fits[scores.indexOf(Math.min(...scores))];
   if (control.trace) best.history.forEach((value, iteration) => context.trace(traceLine(iteration, value, "-logLik")));
   const { family, ...estimate } = yield* estimateFrom(whole, best, control);
-  const fit = yield* record(training, family, estimate, { ...labels, kind: "mixture" });
+  const fit = yield* record(training, family, estimate, labels);
   const maxima = [{ ...maximumOf(best), spurious: false }, ...others.map(maximumOf)];
   return { ...fit, nobs, rowCount: rows.count, dfResidual: nobs - fit.rank, family, mixture: { maxima, selection } };
 }

@@ -1,27 +1,26 @@
-import { createContext, type Context, type ContextOptions } from "../../context";
-import { toFrame, type Data } from "../../data/convert";
-import type { Chunk } from "../../design/model-frame";
-import { evaluateNewRows } from "../../design/new-rows";
-import type { FrameSpec } from "../../design/prepare";
-import { TildefitError } from "../../errors";
-import type { Mixture } from "../../families/mixture";
-import { mixtureTerms } from "../../families/mixture-terms";
-import { evaluateAt } from "../../fitted/at-estimate";
-import { densitiesAt } from "./density";
-import { componentNames, parametersOf } from "./estimates";
+import type { Data } from "../../data/convert";
+import { meanOf } from "../../families/loss";
+import type { ModelKind } from "../../models/kind";
+import {
+  controlOf,
+  familyOption,
+  methodOption,
+  numberOption,
+  solverOptions,
+  type Option,
+  type SolverOptions,
+} from "../../models/options";
+import { fitRequest } from "../../models/request";
+import type { ModelOptions } from "../../models/typed-call";
+import { solverNames, type SolverName } from "../../optim/solve";
+import type { Mixture } from "./family";
 import { fitMixture } from "./fit-mixture";
 import type { MixtureStart } from "./given-start";
-import type { Candidate, Maximum, MixtureFit } from "./mixture-fit";
-import { checkLimit } from "../../limits";
-import { solverNames, type SolverName } from "../../optim/solve";
-import type { Expr } from "../../parser/expr";
+import { mixtureLikelihood, mixtureSpec } from "./likelihood";
+import { MixtureModel } from "./model";
+import { mixturePlots } from "./plot";
+import { loadMixtureFamily, loadMixtureFit, saveMixtureFamily } from "./saved";
 import { printMixture, summarizeMixture } from "./summary";
-import type { LabelledMatrix } from "../../results";
-import { checkChoice } from "../../suggest";
-import type { Task } from "../../task";
-import { controlOf, type SolverOptions } from "../glm";
-import { Model } from "../../models/model";
-import { fitRequest, specOf, type ModelRequest } from "../../models/request";
 
 /** How to maximise a mixture's likelihood. */
 export interface MixtureSolverOptions extends Omit<SolverOptions, "method" | "start"> {
@@ -33,132 +32,44 @@ export interface MixtureSolverOptions extends Omit<SolverOptions, "method" | "st
   readonly seed?: number;
 }
 
-/** A fitted density. Each component's is multiplied by its mixing weight, so that they add up to `total`. */
-export interface MixtureDensity {
-  readonly total: Float64Array;
-  readonly components: readonly Float64Array[];
+/** The options of `glm` for a mixture. */
+export interface MixtureGlmOptions<Source = Data> extends ModelOptions<Source>, MixtureSolverOptions {
+  readonly family: Mixture;
 }
 
-/** A fitted finite mixture. Its components are in order of their means, and it predicts their weighted mean. */
-export class MixtureModel extends Model<MixtureFit> {
-  override get logLik(): number {
-    return this.fit.mixture.maxima[0].logLik;
-  }
-
-  /** A row for each coefficient and each other parameter, such as `sigma`, and a column for each component. */
-  get parameters(): LabelledMatrix {
-    return parametersOf(this.fit);
-  }
-
-  /** The mixing weights. Where they depend on covariates, these are their means over the rows that were fitted. */
-  get prior(): number[] {
-    return [...this.fit.mixture.maxima[0].prior];
-  }
-
-  /** The local maxima that the starts reached: first this one, then the others. */
-  get maxima(): Maximum[] {
-    return structuredClone([...this.fit.mixture.maxima]);
-  }
-
-  /** A row for each number of components that was tried. */
-  get selection(): Candidate[] {
-    return structuredClone([...this.fit.mixture.selection]);
-  }
-
-  /** The probability that each row came from each component, given its response. New rows need that column too. */
-  posterior(data?: Data, options?: ContextOptions): LabelledMatrix {
-    return this.#matrix(this.byComponent("posteriors", data, options));
-  }
-
-  /** The most probable component of each row, counted from 1. */
-  clusters(data?: Data, options?: ContextOptions): Float64Array {
-    const columns = this.byComponent("posteriors", data, options);
-    return columns[0].map((first, row) => {
-      let best = 0;
-      for (let j = 1; j < columns.length; j++) if (columns[j][row] > columns[best][row]) best = j;
-      return Number.isNaN(first) ? NaN : best + 1;
-    });
-  }
-
-  /** Each row's mixing weights. */
-  priors(data?: Data, options?: ContextOptions): LabelledMatrix {
-    return this.#matrix(this.byComponent("priors", data, options));
-  }
-
-  /** Each row's mean under each component. */
-  componentMeans(data?: Data, options?: ContextOptions): LabelledMatrix {
-    return this.#matrix(this.byComponent("means", data, options));
-  }
-
-  /** The fitted density at `y`. A model with covariates needs `data`: one row, or a row for each `y`. */
-  density(y: ArrayLike<number>, data?: Data, options?: ContextOptions): MixtureDensity {
-    const rows = data === undefined ? undefined : this.#newRows(data, ["trials"], options);
-    const [total, ...components] = densitiesAt(this.fit, y, rows);
-    return { total, components };
-  }
-
-  override summary(): string {
-    return summarizeMixture(this.fit);
-  }
-
-  override toString(): string {
-    return printMixture(this.fit);
-  }
-
-  /** @internal A column for each component, of new rows or of those that were fitted. */
-  byComponent(kind: "posteriors" | "priors" | "means", data?: Data, options?: ContextOptions): Float64Array[] {
-    const terms = mixtureTerms(this.fit.family);
-    const exprs: readonly Expr[] = kind === "means" ? terms.components.map(({ mean }) => mean) : terms[kind];
-    if (data !== undefined) {
-      return evaluateAt(this.fit, exprs, this.#newRows(data, kind === "posteriors" ? ["y", "trials"] : [], options));
-    }
-    return evaluateAt(this.fit, exprs, this.training(kind).chunk).map((column) => this.perRow(kind, () => column));
-  }
-
-  #newRows(data: Data, inputs: readonly string[], options?: ContextOptions): Chunk {
-    const { frame, predictors, family } = this.fit;
-    // With no counts of their own, a binomial row's trials are its weight.
-    const isWeighted = family.support.name === "proportion" && !frame.inputs.some(({ name }) => name === "trials");
-    const wanted = inputs.map((name) => (name === "trials" && isWeighted ? "weight" : name));
-    const designs = predictors.map((part) => part.design);
-    return evaluateNewRows(frame, designs, toFrame(data), createContext(options), wanted);
-  }
-
-  #matrix(columns: readonly Float64Array[]): LabelledMatrix {
-    const values = Array.from(columns[0], (_, row) => columns.map((column) => column[row]));
-    return { columns: componentNames(this.fit.family), values };
-  }
-}
-
-/** The frame of a mixture: the formula's side, and that of any concomitants. */
-export function mixtureSpec(
-  request: ModelRequest,
-  { components, concomitant, support }: Mixture,
-  context: Context,
-): FrameSpec {
-  checkLimit(context.limits, "components", components.length, "components");
-  return specOf(request, support.name, { sides: [request.formula.right, ...(concomitant ? [concomitant] : [])] });
-}
-
-/** What `glm` comes to when its family is a mixture. */
-export function* fitMixtureModel(
-  request: ModelRequest,
-  mixture: Mixture,
-  options: MixtureSolverOptions,
-  context: Context,
-): Task<MixtureModel> {
-  const { method = "em", start, seed = mixture.seed ?? 1, epsilon, maxit, trace } = options;
-  if (!Number.isFinite(seed)) throw new TildefitError("bad-argument", `seed must be a number, not ${seed}.`);
-  const control = {
-    ...controlOf({ epsilon, maxit, trace }, context),
-    method: checkChoice("method", method, ["em", ...solverNames] as const),
-    start,
-    seed,
-  };
-  const spec = mixtureSpec(request, mixture, context);
-  return new MixtureModel(
-    yield* fitRequest(request, spec, context, (training, labels, told) =>
-      fitMixture(training, mixture, control, labels, told),
-    ),
-  );
-}
+/** A finite mixture. `glm` fits one when its family is what `mixture` returns. */
+export const mixtureKind: ModelKind<"mixture", MixtureSolverOptions & { readonly family: Mixture }, MixtureModel> = {
+  name: "mixture",
+  classes: ["mixture"],
+  options: {
+    family: familyOption as Option<Mixture>,
+    ...solverOptions,
+    method: methodOption(["em", ...solverNames]),
+    // It is checked against the components, once the design is known.
+    start: { form: "numbers", read: (start) => start as MixtureStart },
+    seed: numberOption("a number", Number.isFinite),
+  },
+  conventions: {
+    noun: "a mixture",
+    capabilities: ["profile", "sandwich"],
+    predictions: ({ family }) => ({ response: meanOf(family) }),
+  },
+  fit(request, context) {
+    const { family, method = "em", seed = family.seed ?? 1 } = request.settings;
+    const control = { ...controlOf(request.settings), method, seed };
+    return fitRequest(request, mixtureSpec(request, family, context), context, (training, labels, told) =>
+      fitMixture(training, family, control, labels, told),
+    );
+  },
+  model: (fitted) => new MixtureModel(fitted),
+  print: ({ fit }) => printMixture(fit),
+  summary: ({ fit }) => summarizeMixture(fit),
+  plots: mixturePlots,
+  details: { save: ({ mixture }) => mixture, load: loadMixtureFit },
+  family: { save: saveMixtureFamily, load: loadMixtureFamily },
+  irregularRatio: ({ fit }, other) =>
+    other.fit.predictors.length === fit.predictors.length
+      ? undefined
+      : "Between numbers of components, the ratio does not follow the chi-squared law. Prefer BIC.",
+  likelihood: mixtureLikelihood,
+};

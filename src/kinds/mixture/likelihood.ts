@@ -1,20 +1,32 @@
 import type { Context } from "../../context";
+import type { FrameSpec } from "../../design/frame-spec";
 import { TildefitError } from "../../errors";
-import type { Mixture } from "../../families/mixture";
-import { mixtureLoss } from "../../families/mixture-terms";
-import type { LinearPredictor } from "../../fitted/fit";
-import { constantPart, partsOf } from "./structure";
 import { checkResponse } from "../../estimate/response";
 import { withTraining } from "../../estimate/training";
+import { mixtureLoss } from "../../families/mixture-terms";
+import type { LinearPredictor } from "../../fitted/fit";
 import { basisOf } from "../../likelihood/basis";
 import { problemOf } from "../../likelihood/problem";
+import { checkLimit } from "../../limits";
+import { specOf, type ModelRequest } from "../../models/request";
 import { objectiveOf, type Objective } from "../../optim/objective";
 import { runSync } from "../../task";
-import { mixtureSpec } from ".";
-import type { ModelRequest } from "../../models/request";
+import type { Mixture } from "./family";
+import { constantPart, partsOf } from "./structure";
+
+/** The frame of a mixture: the formula's side, and that of any concomitants. */
+export function mixtureSpec(
+  request: ModelRequest,
+  { components, concomitant, support }: Mixture,
+  context: Context,
+): FrameSpec {
+  checkLimit(context.limits, "components", components.length, "components");
+  return specOf(request, support.name, { sides: [request.formula.right, ...(concomitant ? [concomitant] : [])] });
+}
 
 /** What `likelihood` gives for a mixture. The parameters are those of its `coefficients`, on the scale of their links. */
-export function mixtureLikelihood(request: ModelRequest, mixture: Mixture, context: Context): Objective {
+export function mixtureLikelihood(request: ModelRequest<{ readonly family: Mixture }>, context: Context): Objective {
+  const { family: mixture } = request.settings;
   if (mixture.sizes && mixture.sizes.length > 1) throw new TildefitError("bad-argument", "A likelihood needs one k.");
   const origin = { dataset: request.dataset, spec: mixtureSpec(request, mixture, context) };
   const opening = withTraining(origin, context, function* ({ rows, prepared }) {

@@ -1,8 +1,9 @@
 import type { Family } from "../../families/family";
-import { mixtureOf, type Mixture } from "../../families/mixture";
+import { mixtureOf } from "../../families/mixture";
 import { createRandom } from "../../numeric/random";
 import type { Task } from "../../task";
 import { canShrink } from "./components";
+import type { Mixture } from "./family";
 import { fitSingle } from "./initialisation";
 import { cached, sampleCases, type Observations, type Sample } from "./observations";
 import { refineSampled, refineWhole, type Maxima, type MixtureControl } from "./refine";

@@ -1,17 +1,17 @@
 import { TildefitError } from "../../errors";
 import { asNumbers, isDate } from "../../expr/functions/coerce";
-import { densitiesAt } from "./density";
-import { componentNames } from "./estimates";
+import { inputOf } from "../../models/inputs";
+import type { Model } from "../../models/model";
+import { predictorsOf, rawColumn, sweep } from "../../models/plots/effect";
+import { DATA_COLOR, responseLabel, responseOf } from "../../models/plots/shared";
 import { seriesColors } from "../../report/plots/colors";
 import type { Figure, Layer } from "../../report/plots/figure";
 import { histogram, histogramBars, roundBreaks } from "../../report/plots/histogram";
 import { kernelDensity } from "../../report/plots/smoothing";
 import { evenlySpaced, finiteRange, scatter } from "../../report/plots/thinning";
-import { inputOf } from "../../models/inputs";
-import { MixtureModel } from ".";
-import type { Model } from "../../models/model";
-import { predictorsOf, rawColumn, sweep } from "../../models/plots/effect";
-import { DATA_COLOR, responseLabel, responseOf } from "../../models/plots/shared";
+import { densitiesAt } from "./density";
+import { componentNames } from "./estimates";
+import { MixtureModel } from "./model";
 
 const CURVE_POINTS = 300;
 

@@ -1,20 +1,22 @@
-import { componentNames } from "./estimates";
-import type { MixtureStart } from "./given-start";
-import { mixture, type Mixture } from "../../families/mixture";
-import { overdispersed } from "../../families/negative-binomial";
-import { checkLimit } from "../../limits";
-import { fitMixtureModel, MixtureModel, type MixtureSolverOptions } from ".";
-import { deparse } from "../../parser/deparse";
-import { didYouMean } from "../../suggest";
+import { DataFrame } from "../../data/frame";
 import { TildefitError } from "../../errors";
-import type { Task } from "../../task";
+import { overdispersed } from "../../families/negative-binomial";
 import type { Arguments } from "../../language/arguments";
 import { builtin, type Builtin, type Builtins } from "../../language/builtin";
-import { labelledMatrix } from "../../language/convert";
-import { modelRequest, solverOptions } from "../../language/model-call";
-import { itemsOf, integerValue, matrixValue, numberValue, type Value } from "../../language/value";
 import { familyOf } from "../../language/builtins/families";
 import { newRows, optionsOf } from "../../language/builtins/methods";
+import { labelledMatrix } from "../../language/convert";
+import type { ScriptKind } from "../../language/model-function";
+import { integerValue, itemsOf, matrixValue, numberValue, type Value } from "../../language/value";
+import { checkLimit } from "../../limits";
+import { deparse } from "../../parser/deparse";
+import { didYouMean } from "../../suggest";
+import { glmScript } from "../glm/script";
+import { mixtureKind } from ".";
+import { componentNames } from "./estimates";
+import { mixture } from "./family";
+import type { MixtureStart } from "./given-start";
+import { MixtureModel } from "./model";
 
 const OPTIONS = ["k", "shared", "concomitant", "seed"];
 
@@ -55,31 +57,18 @@ function startOf(args: Arguments): MixtureStart {
   return { prior: start.optional("prior", "numbers"), parameters };
 }
 
-/** `glm` with a mixture for its family. */
-export function fitMixtureCall(args: Arguments, family: Mixture): Task<MixtureModel> {
-  if (args.optional("firth", "flag")) args.refuse("firth", "FALSE for a mixture");
-  const options = {
-    ...solverOptions(args),
-    start: args.has("start") ? startOf(args) : undefined,
-    seed: args.optional("seed", "number"),
-  };
-  return fitMixtureModel(modelRequest(args), family, options as MixtureSolverOptions, args.context);
-}
-
-function method(parameters: string, compute: (model: MixtureModel, args: Arguments) => Value): Builtin {
-  return builtin(parameters, (args) => {
+const method = (parameters: string, compute: (model: MixtureModel, args: Arguments) => Value): Builtin =>
+  builtin(parameters, (args) => {
     const model = args.model("object");
     return model instanceof MixtureModel ? compute(model, args) : args.refuse("object", "a fitted mixture");
   });
-}
 
 function byComponent(kind: Parameters<MixtureModel["byComponent"]>[0], model: MixtureModel, args: Arguments): Value {
   const columns = model.byComponent(kind, newRows(args), optionsOf(args.context));
   return { kind: "matrix", rowCount: columns[0].length, columns, columnNames: componentNames(model.fit.family) };
 }
 
-/** Finite mixtures, and what a fitted one tells. */
-export const mixtures: Builtins = {
+const functions: Builtins = {
   mixture: builtin(`..., ${OPTIONS.join(", ")}`, mixtureFamily),
   parameters: method("object", (model) => matrixValue(model.parameters)),
   prior: method("object, newdata", (model, args) =>
@@ -93,4 +82,20 @@ export const mixtures: Builtins = {
   dmixture: method("x, object, newdata", (model, args) =>
     numberValue(model.density(args.numbers("x"), newRows(args), optionsOf(args.context)).total),
   ),
+};
+
+function selectionFrame({ selection }: MixtureModel): DataFrame {
+  const columns = (["k", "df", "logLik", "aic", "bic"] as const).map((key) =>
+    numberValue(selection.map((row) => row[key])),
+  );
+  return new DataFrame(["k", "df", "logLik", "AIC", "BIC"], columns, selection.length);
+}
+
+export const mixtureScript: ScriptKind<"mixture", MixtureModel> = {
+  kind: mixtureKind,
+  signature: glmScript.signature,
+  readers: { start: startOf },
+  topic: "Finite mixtures",
+  functions,
+  fields: (model) => ({ selection: () => selectionFrame(model) }),
 };

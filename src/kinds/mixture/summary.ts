@@ -1,13 +1,13 @@
 import { componentName } from "../../families/mixture";
-import { componentNames, entriesOf, hasConcomitant, parametersOf, priorErrors, type Entry } from "./estimates";
-import type { MixtureFit } from "./mixture-fit";
 import { coefficientTable } from "../../inference/coefficient-tests";
 import { LEGEND, printCoefficients } from "../../report/coefficients";
 import { printGrid } from "../../report/layout";
 import { printMatrix } from "../../report/matrices";
-import { callOf, missingLines, SUMMARY_DIGITS, warningLines } from "../glm/summary";
+import { callOf, missingLines, SUMMARY_DIGITS, warningLines } from "../../report/model-summary";
 import { formatNumber, formatNumbers } from "../../report/numbers";
 import { counted, escaped } from "../../report/text";
+import { componentNames, entriesOf, hasConcomitant, parametersOf, priorErrors, type Entry } from "./estimates";
+import type { MixtureFit } from "./mixture-fit";
 
 const METHODS = new Map([
   ["em", "EM and Newton"],

@@ -1,27 +1,21 @@
-import { createContext, type Context } from "../../context";
 import type { Data } from "../../data/convert";
-import { TildefitError } from "../../errors";
 import type { Link, LinkName } from "../../families/links";
 import { overdispersed } from "../../families/negative-binomial";
-import { fitNegativeBinomial, type NegativeBinomialFit } from "./estimate";
 import { defaultLimits } from "../../limits";
+import type { ModelKind } from "../../models/kind";
+import { Model } from "../../models/model";
+import { controlOf, linkOption, numberOption, solverOptions, type SolverOptions } from "../../models/options";
+import { fitRequest, specOf } from "../../models/request";
+import { loadTheta } from "../../models/saved/parts";
+import { fitTyped, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { deparse } from "../../parser/deparse";
 import { name, number, type CallExpr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
-import { summarizeNegativeBinomial } from "../two-part/summary";
-import { checkOptions } from "../../suggest";
-import { runAsync, runSync, type Task } from "../../task";
-import { controlOf, solverOptionNames, type SolverOptions } from "../glm";
-import { Model } from "../../models/model";
-import {
-  fitRequest,
-  modelOptionNames,
-  requestOf,
-  specOf,
-  type DataSource,
-  type ModelOptions,
-  type ModelRequest,
-} from "../../models/request";
+import { runAsync, runSync } from "../../task";
+import { glmKind } from "../glm";
+import { negativeBinomialTable } from "./comparison";
+import { fitNegativeBinomial, type NegativeBinomialFit } from "./estimate";
+import { summarizeNegativeBinomial } from "./summary";
 
 interface Settings extends SolverOptions {
   /** The default is `"log"`. */
@@ -44,30 +38,41 @@ export class NegativeBinomialModel extends Model<NegativeBinomialFit> {
   get seTheta(): number {
     return this.fit.theta.stdError;
   }
-
-  override summary(): string {
-    return summarizeNegativeBinomial(this.fit, this.goodness);
-  }
 }
 
-/** What `glmNb` and the language's `glm.nb` come to. */
-export function* fitGlmNb(request: ModelRequest, settings: Settings, context: Context): Task<NegativeBinomialModel> {
-  const { initTheta } = settings;
-  if (initTheta !== undefined && !(typeof initTheta === "number" && initTheta > 0)) {
-    throw new TildefitError("bad-argument", `The initial theta must be a positive number, not ${initTheta}.`);
-  }
-  const [{ link }] = overdispersed({ link: settings.link }).parameters;
-  const { start, method, ...rest } = controlOf(settings, context);
-  const control = {
-    ...rest,
-    method: method === "irls" ? undefined : method,
-    start: start && initTheta ? [...start, initTheta] : start,
-  };
-  const fitted = yield* fitRequest(request, specOf(request, "count"), context, (training, labels, told) =>
-    fitNegativeBinomial(training, link, control, labels, told),
-  );
-  return new NegativeBinomialModel({ ...fitted, fit: { ...fitted.fit, call: completedCall(fitted.fit) } });
-}
+/** MASS's `glm.nb`. */
+export const negativeBinomialKind: ModelKind<"glm.nb", Settings, NegativeBinomialModel> = {
+  name: "glm.nb",
+  classes: ["negbin", "glm", "lm"],
+  options: { ...solverOptions, initTheta: numberOption("a positive number", (theta) => theta > 0), link: linkOption },
+  conventions: glmKind.conventions,
+  *fit(request, context) {
+    const { link: choice, initTheta, start, method } = request.settings;
+    const [{ link }] = overdispersed({ link: choice }).parameters;
+    const control = {
+      ...controlOf(request.settings),
+      method: method === "irls" ? undefined : method,
+      start: start && initTheta ? [...start, initTheta] : start,
+    };
+    const fitted = yield* fitRequest(request, specOf(request, "count"), context, (training, labels, told) =>
+      fitNegativeBinomial(training, link, control, labels, told),
+    );
+    return { ...fitted, fit: { ...fitted.fit, call: completedCall(fitted.fit) } };
+  },
+  model: (fitted) => new NegativeBinomialModel(fitted),
+  print: glmKind.print,
+  summary: ({ fit, goodness }) => summarizeNegativeBinomial(fit, goodness),
+  plots: glmKind.plots,
+  details: {
+    save: ({ theta }) => ({ theta }),
+    load: (saved, fit) => ({
+      ...fit,
+      family: { ...fit.family, estimatedConstants: 1 },
+      theta: loadTheta(saved.field("theta")),
+    }),
+  },
+  compare: negativeBinomialTable,
+};
 
 /** MASS writes the estimate of theta, and the link, into the call. */
 function completedCall({ call, theta, family }: NegativeBinomialFit): string {
@@ -78,19 +83,12 @@ function completedCall({ call, theta, family }: NegativeBinomialFit): string {
   return deparse({ ...parsed, args: [...given.values()], argNames: [...given.keys()] });
 }
 
-function* typedGlmNb(formula: string, options: GlmNbOptions<DataSource>): Task<NegativeBinomialModel> {
-  checkOptions("glmNb", options, [...modelOptionNames, ...solverOptionNames, "link", "initTheta"]);
-  const context = createContext(options);
-  const shown = typeof options.link === "string" ? [`link = "${options.link}"`] : [];
-  return yield* fitGlmNb(requestOf("glm.nb", formula, options, context, shown), options, context);
-}
-
 /** Fits a negative binomial GLM and its theta by maximum likelihood, as R's `glm.nb`: `glmNb("y ~ x", { data })`. */
 export function glmNb(formula: string, options: GlmNbOptions): NegativeBinomialModel {
-  return runSync(typedGlmNb(formula, options));
+  return runSync(fitTyped(negativeBinomialKind, formula, options));
 }
 
 /** `glmNb`, for streams and databases too. */
 export function glmNbAsync(formula: string, options: GlmNbOptions<DataSource>): Promise<NegativeBinomialModel> {
-  return runAsync(typedGlmNb(formula, options));
+  return runAsync(fitTyped(negativeBinomialKind, formula, options));
 }

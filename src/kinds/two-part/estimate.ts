@@ -4,11 +4,12 @@ import { record, type Labels } from "../../estimate/fit-family";
 import { estimateFamily } from "../../estimate/maximum";
 import { checkResponse } from "../../estimate/response";
 import type { Training } from "../../estimate/training";
+import type { Family } from "../../families/family";
 import type { Theta } from "../../families/negative-binomial";
 import type { Fit, LinearPredictor } from "../../fitted/fit";
 import { startsOf } from "../../likelihood/problem";
 import type { Task } from "../../task";
-import { twoPartFamily, type TwoPart } from "./family";
+import type { TwoPart } from "./family";
 
 /** A zero-inflated or hurdle model. As in pscl, a theta is no coefficient. */
 export interface TwoPartFit extends Fit {
@@ -32,12 +33,12 @@ function unreported({ design, basis }: LinearPredictor): LinearPredictor {
 export function* fitTwoPart(
   training: Training,
   twoPart: TwoPart,
+  family: Family,
   control: Control,
   labels: Labels,
   context: Context,
 ): Task<TwoPartFit> {
   const { rows, prepared } = training;
-  const family = twoPartFamily(twoPart);
   const response = yield* checkResponse(rows, family, context);
   const found = yield* estimateFamily(rows, prepared.designs, family, response, control, context);
   const thetaNamed = (name: string): Theta | undefined => {

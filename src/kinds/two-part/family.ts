@@ -1,9 +1,9 @@
 import { substitute, template } from "../../expr/substitute";
-import { name, number, type Expr } from "../../parser/expr";
 import type { Family, Parameter } from "../../families/family";
-import { linkNamed, type Link } from "../../families/links";
+import { linkNamed } from "../../families/links";
 import { overdispersed } from "../../families/negative-binomial";
 import { poisson } from "../../families/poisson";
+import { name, number, type Expr } from "../../parser/expr";
 
 export const countDistributions = ["poisson", "negbin", "geometric"] as const;
 export const zeroDistributions = ["binomial", ...countDistributions] as const;
@@ -11,8 +11,6 @@ export const zeroLinks = ["logit", "probit", "cloglog", "cauchit", "log"] as con
 
 /** A model of counts whose zeros have a process of their own. */
 export interface TwoPart {
-  /** `zeroinfl` adds zeros to the counts' own (Lambert 1992). In `hurdle` the counts have none (Mullahy 1986). */
-  readonly kind: "zeroinfl" | "hurdle";
   readonly dist: (typeof countDistributions)[number];
   /** A hurdle may also be cleared by a second count, when that is positive. */
   readonly zeroDist: (typeof zeroDistributions)[number];
@@ -20,13 +18,7 @@ export interface TwoPart {
   readonly link: (typeof zeroLinks)[number];
 }
 
-/** Its parameters are `count` and `zero`, which formulas drive, and then any thetas. */
-export interface TwoPartFamily extends Family {
-  /** The chance of an extra zero; or for a hurdle, the chance of a positive count over that in the count's own family. */
-  readonly zero: Expr;
-}
-
-interface Counts {
+export interface Counts {
   readonly constants: readonly Parameter[];
   readonly logDensity: Expr;
   /** The log of the probability of a zero. */
@@ -35,7 +27,7 @@ interface Counts {
 }
 
 /** A family of counts, with its mean as the parameter `role`. */
-function countsOf(dist: TwoPart["dist"], role: "count" | "zero"): Counts {
+export function countsOf(dist: TwoPart["dist"], role: "count" | "zero"): Counts {
   const family = dist === "poisson" ? poisson() : overdispersed({ theta: dist === "geometric" ? 1 : undefined });
   const names = [role, role === "count" ? "theta" : "zero_theta"];
   const renaming = new Map<string, Expr>(family.parameters.map((parameter, k) => [parameter.name, name(names[k])]));
@@ -48,51 +40,29 @@ function countsOf(dist: TwoPart["dist"], role: "count" | "zero"): Counts {
   };
 }
 
-const parameter = (role: string, link: Link, start: string): Parameter => ({
-  name: role,
-  link,
-  start: template(start),
-});
+/** How the zeros of a two-part model arise. Each positive count has its own family's probability times one factor. */
+export interface ZeroProcess {
+  readonly name: string;
+  readonly zero: Parameter;
+  /** Any constants of its own. */
+  readonly constants: readonly Parameter[];
+  readonly logDensity: Expr;
+  readonly factor: Expr;
+  /** How much each row counts towards the start of the counts' coefficients. */
+  readonly relevance: Expr;
+}
 
-function build({ kind, dist, zeroDist, link }: TwoPart): TwoPartFamily {
-  const { constants, ...counts } = countsOf(dist, "count");
-  const second = zeroDist === "binomial" ? undefined : countsOf(zeroDist, "zero");
-  const isInflated = kind === "zeroinfl";
-  const logStop = second?.logZero ?? template("log(1 - zero)");
-  const logPass = second ? template("log1mexp(logStop)", { logStop }) : template("log(zero)");
-
-  // In both kinds, each positive count has its own family's probability times one factor.
-  const logFactor = template(isInflated ? "log(1 - zero)" : "logPass - log1mexp(logZero)", { ...counts, logPass });
-  const factor = template(isInflated ? "1 - zero" : "exp(logFactor)", { logFactor });
-  const logDensity = isInflated
-    ? "logaddexp(ifelse(y == 0, log(zero), -Inf), logFactor + logDensity)"
-    : "ifelse(y == 0, logStop, logFactor + logDensity)";
-  const parts = { ...counts, logStop, logFactor, factor };
+/** The family of a two-part model. Its parameters are `count` and `zero`, which formulas drive, and then any thetas. */
+export function twoPartFamily(counts: Counts, process: ZeroProcess): Family {
+  const { name, zero, logDensity, factor, relevance } = process;
+  const count = { name: "count", link: linkNamed("log"), start: template("y + 0.3"), relevance };
   return {
-    name: `${kind} ${dist}`,
-    parameters: [
-      {
-        ...parameter("count", linkNamed("log"), "y + 0.3"),
-        relevance: template(isInflated ? "ifelse(y > 0, 1, 0.1)" : "y > 0"),
-      },
-      parameter("zero", linkNamed(second ? "log" : link), `ifelse(y ${isInflated ? "==" : ">"} 0, 0.7, 0.15)`),
-      ...constants,
-      ...(second?.constants ?? []),
-    ],
-    logDensity: template(logDensity, parts),
-    mean: template("factor * count", parts),
-    variance: template("factor * (variance + (1 - factor) * count^2)", parts),
-    zero: isInflated ? name("zero") : factor,
+    name,
+    parameters: [count, zero, ...counts.constants, ...process.constants],
+    logDensity,
+    mean: template("factor * count", { factor }),
+    variance: template("factor * (variance + (1 - factor) * count^2)", { factor, variance: counts.variance }),
     support: poisson().support,
     estimatesDispersion: false,
   };
-}
-
-const built = new Map<string, TwoPartFamily>();
-
-/** The family of a two-part model, made of the families of its parts. */
-export function twoPartFamily(parts: TwoPart): TwoPartFamily {
-  const key = [parts.kind, parts.dist, parts.zeroDist, parts.link].join();
-  if (!built.has(key)) built.set(key, build(parts));
-  return built.get(key) as TwoPartFamily;
 }

@@ -1,56 +1,92 @@
 import type { Theta } from "../../families/negative-binomial";
-
-import type { Model } from "../../models/model";
-import { NegativeBinomialModel } from "../negative-binomial";
-import { TwoPartModel } from "./model";
-import { twoPartTables } from "./summary";
+import type { Arguments } from "../../language/arguments";
+import { builtin } from "../../language/builtin";
+import { newRows, optionsOf, predict, PREDICT } from "../../language/builtins/methods";
+import { fittedRowNames, shownRowNames } from "../../language/fields";
+import {
+  controlFunction,
+  modelFunction,
+  type Fields,
+  type ModelFunction,
+  type ScriptKind,
+} from "../../language/model-function";
 import { integerValue, listValue, matrixValue, namedValue, numberValue, type Value } from "../../language/value";
+import type { ModelKind } from "../../models/kind";
+import type { TwoPartModel } from "./model";
+import { thetasOf, twoPartTables } from "./summary";
 
-type Fields = Record<string, Value | (() => Value) | undefined>;
+/** `EM` and `reltol` choose only the way to the maximum, and so change nothing here. */
+const CONTROL = "method, maxit, trace, EM, start, reltol";
 
-/** A figure of each theta. Those of a hurdle are named by their part. */
-function thetaValue({ fit }: TwoPartModel, figure: (theta: Theta) => number): Value {
-  const thetas = Object.entries({ count: fit.theta, zero: fit.zeroTheta }).filter(([, theta]) => theta);
-  const names = fit.kind === "hurdle" ? thetas.map(([part]) => part) : undefined;
-  return thetas.length > 0
-    ? numberValue(
-        thetas.map(([, theta]) => figure(theta as Theta)),
-        names,
-      )
-    : null;
+/** pscl's `start` is a list by part. */
+function startOf(args: Arguments): number[] {
+  if (args.value("start")?.kind !== "list") return [...args.numbers("start")];
+  const parts = args.fields("start", "count, zero, theta");
+  return [...parts.numbers("count"), ...parts.numbers("zero"), ...(parts.optional("theta", "numbers") ?? [])];
 }
 
 /** One part's coefficients, without the part's name before theirs. */
-export function partCoefficients({ fit }: TwoPartModel, part: "count" | "zero"): Value {
-  const { rows = [], values } = twoPartTables({ ...fit, theta: undefined, zeroTheta: undefined })[
-    Number(part === "zero")
-  ];
+function partCoefficients({ fit }: TwoPartModel, part: "count" | "zero"): Value {
+  const tables = twoPartTables({ ...fit, theta: undefined, zeroTheta: undefined });
+  const { rows = [], values } = tables[Number(part === "zero")];
   return namedValue({ names: [...rows], values: values.map(([estimate]) => estimate) });
 }
 
-/** What `$` reads from a model of counts beside the usual, under the names that MASS and pscl use. */
-export function countFields(model: Model): Fields {
-  if (model instanceof NegativeBinomialModel) {
-    return {
-      theta: numberValue(model.theta),
-      "SE.theta": numberValue(model.seTheta),
-      twologlik: () => numberValue(2 * model.logLik),
-    };
+const coef = builtin("object, model", (args) => {
+  const [model, part = "full"] = [
+    args.model("object") as TwoPartModel,
+    args.choice("model", ["full", "count", "zero"]),
+  ];
+  return part === "full" ? namedValue(model.coefficients) : partCoefficients(model, part);
+});
+
+function predictCounts(args: Arguments): Value {
+  if (args.optional("type", "text") !== "prob") {
+    return args.has("at") ? args.refuse("at", 'left out, unless type is "prob"') : predict(args);
   }
-  if (!(model instanceof TwoPartModel)) return {};
-  return {
-    coefficients: () => listValue({ count: partCoefficients(model, "count"), zero: partCoefficients(model, "zero") }),
-    theta: thetaValue(model, ({ estimate }) => estimate),
-    "SE.logtheta": thetaValue(model, ({ estimate, stdError }) => stdError / estimate),
-    vcov: () => matrixValue(model.vcov()),
-    n: integerValue(model.nobs),
-    loglik: () => numberValue(model.logLik),
-  };
+  const [model, data] = [args.model("object") as TwoPartModel, newRows(args)];
+  const table = model.predict(data, { ...optionsOf(args.context), type: "prob", at: args.optional("at", "numbers") });
+  return matrixValue({ ...table, rows: data ? shownRowNames(data) : fittedRowNames(model, table.values.length) });
 }
 
-/** The same for its summary, where the coefficients of each part are a table. */
-export function countSummaryFields(model: Model): Fields {
-  if (!(model instanceof TwoPartModel)) return countFields(model);
-  const [count, zero] = twoPartTables(model.fit).map(matrixValue);
-  return { ...countFields(model), coefficients: listValue({ count, zero }) };
+/** A two-part model under pscl's names. `own` is its arguments after `dist`. With `namesThetas`, each has its part's name. */
+export function twoPartScript<Name extends string>(
+  kind: ModelKind<Name, object, TwoPartModel>,
+  { topic, own, namesThetas }: { topic: string; own: string; namesThetas: boolean },
+): ScriptKind<Name, TwoPartModel> {
+  const signature = `formula, data, subset, na.action, weights, offset, dist, ${own}, control, model, y, x, contrasts, ${CONTROL}`;
+  const definition = { kind, signature, control: CONTROL, readers: { start: startOf } };
+  function fields(model: TwoPartModel): Fields {
+    const thetas = thetasOf(model.fit);
+    const names = namesThetas ? thetas.map(([part]) => part) : undefined;
+    const figures = (of: (theta: Theta) => number): Value =>
+      thetas.length > 0
+        ? numberValue(
+            thetas.map(([, theta]) => of(theta)),
+            names,
+          )
+        : null;
+    return {
+      coefficients: () => listValue({ count: partCoefficients(model, "count"), zero: partCoefficients(model, "zero") }),
+      theta: figures(({ estimate }) => estimate),
+      "SE.logtheta": figures(({ estimate, stdError }) => stdError / estimate),
+      vcov: () => matrixValue(model.vcov()),
+      n: integerValue(model.nobs),
+      loglik: () => numberValue(model.logLik),
+    };
+  }
+  return {
+    ...definition,
+    topic,
+    functions: {
+      [kind.name]: modelFunction(definition as ModelFunction),
+      [`${kind.name}.control`]: controlFunction(CONTROL),
+    },
+    methods: { coef, coefficients: coef, predict: builtin(`${PREDICT}, at`, predictCounts) },
+    fields,
+    summaryFields(model) {
+      const [count, zero] = twoPartTables(model.fit).map(matrixValue);
+      return { ...fields(model), coefficients: listValue({ count, zero }) };
+    },
+  };
 }

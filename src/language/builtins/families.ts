@@ -3,8 +3,10 @@ import { binomial, Gamma, gaussian, inverseGaussian, poisson, quasibinomial, qua
 import { toFamily, type FamilyFunction, type FamilyLike } from "../../families/define";
 import type { Family } from "../../families/family";
 import { linkNamed, linkNames, powerLink, type Link, type LinkName } from "../../families/links";
+import { negativeBinomial } from "../../families/negative-binomial";
+import { quasi, tweedie, varianceNames } from "../../families/quasi";
 import { deparse } from "../../parser/deparse";
-import { didYouMean } from "../../suggest";
+import { checkChoice, didYouMean } from "../../suggest";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { invoke } from "../interpreter";
@@ -54,6 +56,16 @@ export function familyOf(value: Value, { session, environment }: Arguments): Fam
   throw new TildefitError("bad-family", `A family is needed, such as poisson, not ${describeValue(given)}.`);
 }
 
+/** R's `variance` of `quasi`, with or without quotes. */
+function varianceOf(args: Arguments): (typeof varianceNames)[number] | undefined {
+  const expr = args.expr("variance");
+  if (!expr) return undefined;
+  const written = deparse(expr).replaceAll(" ", "");
+  return (
+    varianceNames.find((known) => known === written) ?? checkChoice("variance", args.text("variance"), varianceNames)
+  );
+}
+
 /** R's families. */
 export const families: Builtins = {
   gaussian: familyBuiltin(gaussian),
@@ -63,4 +75,19 @@ export const families: Builtins = {
   "inverse.gaussian": familyBuiltin(inverseGaussian),
   quasibinomial: familyBuiltin(quasibinomial),
   quasipoisson: familyBuiltin(quasipoisson),
+  "negative.binomial": builtin("theta, link", (args) => ({
+    kind: "family",
+    family: negativeBinomial(args.optional("theta", "number") as number, { link: linkOf(args) }),
+  })),
+  tweedie: builtin("var.power, link.power", (args) => ({
+    kind: "family",
+    family: tweedie({
+      varPower: args.optional("var.power", "number"),
+      linkPower: args.optional("link.power", "number"),
+    }),
+  })),
+  quasi: builtin("link, variance", (args) => ({
+    kind: "family",
+    family: quasi({ link: linkOf(args), variance: varianceOf(args) }),
+  })),
 };

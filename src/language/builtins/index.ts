@@ -1,12 +1,11 @@
 import { vectorFunctions } from "../../expr/evaluate";
-import type { Builtin } from "../builtin";
+import { registered } from "../../kinds";
+import { builtin, type Builtin } from "../builtin";
 import { applying } from "./applying";
 import { attributes } from "./attributes";
-import { counts } from "./counts";
 import { comparing } from "./comparing";
 import { families } from "./families";
 import { files } from "./files";
-import { fitting } from "./fitting";
 import { formulas } from "./formulas";
 import { frames } from "./frames";
 import { inferring } from "./inferring";
@@ -14,8 +13,6 @@ import { joining } from "./joining";
 import { lists } from "./lists";
 import { matrices } from "./matrices";
 import { methods } from "./methods";
-import { mixtures } from "../../kinds/mixture/script";
-import { written } from "../../kinds/mle/script";
 import { output } from "./output";
 import { plotting } from "./plotting";
 import { plotAdditions } from "./plotting-additions";
@@ -35,40 +32,54 @@ let table: ReadonlyMap<string, Builtin> | undefined;
 
 /** Every builtin, by name. One named like a function of formulas extends that function to other kinds of value. */
 export function builtins(): ReadonlyMap<string, Builtin> {
-  return (table ??= new Map(
-    [
-      syntax,
-      workspace,
-      vectors,
-      lists,
-      attributes,
-      frames,
-      rows,
-      joining,
-      matrices,
-      tables,
-      applying,
-      text,
-      output,
-      files,
-      random,
-      formulas,
-      families,
-      fitting,
-      updating,
-      counts,
-      methods,
-      mixtures,
-      written,
-      comparing,
-      inferring,
-      varianceTests,
-      dataTests,
-      plotting,
-      plotAdditions,
-      distributionPlots,
-    ].flatMap((topic) => Object.entries(topic)),
+  return (table ??= withMethods(
+    new Map(
+      [
+        syntax,
+        workspace,
+        vectors,
+        lists,
+        attributes,
+        frames,
+        rows,
+        joining,
+        matrices,
+        tables,
+        applying,
+        text,
+        output,
+        files,
+        random,
+        formulas,
+        families,
+        updating,
+        methods,
+        comparing,
+        inferring,
+        varianceTests,
+        dataTests,
+        plotting,
+        plotAdditions,
+        distributionPlots,
+        ...registered.map(({ functions }) => functions),
+      ].flatMap((topic) => Object.entries(topic)),
+    ),
   ));
+}
+
+/** Makes generic each function for which some kind of model has a method. One that has only methods refuses all else. */
+function withMethods(general: Map<string, Builtin>): Map<string, Builtin> {
+  for (const { kind, methods = {} } of registered) {
+    for (const [name, method] of Object.entries(methods)) {
+      const owners = registered.filter((other) => other.methods?.[name]).map((other) => other.kind.conventions.noun);
+      const refusal = builtin(method.parameters.join(", "), (args) =>
+        args.refuse(method.parameters[0], owners.join(" or ")),
+      );
+      const generic = general.get(name) ?? refusal;
+      general.set(name, { ...generic, methods: new Map([...(generic.methods ?? []), [kind.name, method]]) });
+    }
+  }
+  return general;
 }
 
 /** The names of the functions that a script can call, sorted, without the operators. */

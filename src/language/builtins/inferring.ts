@@ -69,7 +69,7 @@ function confint(args: Arguments): Value {
   const method = args.optional("method", "text")?.toLowerCase() as ConfintOptions["method"];
   const table = intervals(args, model, { method });
   // R's profile of one coefficient is a vector.
-  const isVector = table.values.length === 1 && ["glm", "glm.nb", "mle"].includes(model.fit.kind);
+  const isVector = table.values.length === 1 && model.fit.conventions.profilesIntervals;
   return isVector ? numberValue(table.values[0], table.columns) : matrixValue(table);
 }
 

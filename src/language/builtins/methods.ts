@@ -4,15 +4,14 @@ import { toColumn } from "../../data/convert";
 import { DataFrame } from "../../data/frame";
 import type { Prediction } from "../../fitted/predict";
 import { residualTypes } from "../../fitted/residuals";
+import { checkGlm } from "../../inference/study";
+import { inputOf } from "../../models/inputs";
 import type { Model } from "../../models/model";
 import type { PredictOptions } from "../../models/predicting";
 import { predictTerms } from "../../models/term-predictions";
-import { TwoPartModel } from "../../kinds/two-part/model";
 import { formatNumber } from "../../report/numbers";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
-import { inputOf } from "../../models/inputs";
-import { partCoefficients } from "../../kinds/two-part/script";
 import { fittedRowNames, priorWeights, rowValues, shownRowNames, workingWeights } from "../fields";
 import { member } from "../indexing";
 import { printValue } from "../printing";
@@ -62,20 +61,17 @@ function withErrors({ fit }: Model, estimate: Value, errors: Value): Value {
   return listValue({
     fit: estimate,
     "se.fit": errors,
-    df: fit.kind === "lm" ? integerValue(fit.dfResidual) : undefined,
+    df: fit.conventions.sumsOfSquares ? integerValue(fit.dfResidual) : undefined,
     "residual.scale": numberValue(Math.sqrt(fit.dispersion)),
   });
 }
 
-function predict(args: Arguments): Value {
+export const PREDICT = "object, newdata, type, se.fit, interval, level";
+
+export function predict(args: Arguments): Value {
   const [model, data] = [args.model("object"), newRows(args)];
   const seFit = args.optional("se.fit", "flag");
   const type = args.optional("type", "text");
-  if (model instanceof TwoPartModel && type === "prob") {
-    const table = model.predict(data, { ...optionsOf(args.context), type, at: args.optional("at", "numbers") });
-    return matrixValue({ ...table, rows: data ? shownRowNames(data) : fittedRowNames(model, table.values.length) });
-  }
-  if (args.has("at")) args.refuse("at", 'left out, unless type is "prob"');
   if (type && "terms".startsWith(type)) return predictedTerms(args, model, data, seFit);
   const result = model.predict(data, {
     ...optionsOf(args.context),
@@ -139,15 +135,8 @@ export function broomFrame(rows: readonly object[]): DataFrame {
 const method = (compute: (model: Model) => Value): Builtin =>
   builtin("object", (args) => compute(args.model("object")));
 
-const coef = builtin("object, model", (args) => {
+const coef = builtin("object", (args) => {
   const value = args.value("object");
-  const part = args.choice("model", ["full", "count", "zero"]) ?? "full";
-  if (part !== "full") {
-    const model = args.model("object");
-    return model instanceof TwoPartModel
-      ? partCoefficients(model, part)
-      : args.refuse("model", "left out for a model of one part");
-  }
   return value?.kind === "list"
     ? member(value, "coefficients", args.environment)
     : namedValue(args.model("object").coefficients);
@@ -172,17 +161,19 @@ export const methods: Builtins = {
   "fitted.values": fitted,
   residuals,
   resid: residuals,
-  predict: builtin("object, newdata, type, se.fit, interval, level, at", predict),
+  predict: builtin(PREDICT, predict),
   logLik: method(logLik),
   deviance: method((model) => numberValue(model.deviance)),
   "df.residual": method((model) => integerValue(model.fit.dfResidual)),
   nobs: method((model) => integerValue(model.nobs)),
-  sigma: method((model) => numberValue(Math.sqrt(model.deviance / model.fit.dfResidual))),
+  sigma: method((model) => numberValue(Math.sqrt(checkGlm(model.fit, "sigma()").deviance / model.fit.dfResidual))),
   family: method((model) => ({ kind: "family", family: model.fit.family })),
   weights: builtin("object, type", (args) => {
     const model = args.model("object");
     if (args.choice("type", ["prior", "working"]) === "working") return rowValues(model, workingWeights(model));
-    return model.fit.kind === "lm" && !inputOf(model, "weight") ? null : rowValues(model, priorWeights(model));
+    return model.fit.conventions.sumsOfSquares && !inputOf(model, "weight")
+      ? null
+      : rowValues(model, priorWeights(model));
   }),
   glance: builtin("x", (args) => broomFrame([args.model("x").glance()])),
 };

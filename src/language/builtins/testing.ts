@@ -2,14 +2,16 @@ import { denseColumns } from "../../design/design";
 import { TildefitError } from "../../errors";
 import { logLikelihoodOf } from "../../families/loss";
 import { evaluateAt } from "../../fitted/at-estimate";
+import { isCapable } from "../../fitted/conventions";
 import { checkComparable } from "../../inference/comparison";
-import { checkGlm } from "../../inference/study";
+import { checkGlm, isGlmFit } from "../../inference/study";
 import { unaliased } from "../../inference/wald";
+import { cholesky, solveCholesky } from "../../linalg/cholesky";
 import { inputOf } from "../../models/inputs";
 import type { Model } from "../../models/model";
-import { cholesky, solveCholesky } from "../../linalg/cholesky";
-import { chiSquaredCdf, normalCdf } from "../../numeric/distributions";
+import { chiSquaredCdf } from "../../numeric/distributions";
 import { centred, crossed, meanOf, present, varianceOf } from "../../numeric/samples";
+import { normalCdf } from "../../numeric/special";
 import { sumOf } from "../../numeric/sums";
 import { deparse } from "../../parser/deparse";
 import { printGrid } from "../../report/layout";
@@ -43,7 +45,7 @@ function unweighted(args: Arguments, parameter: string, wanted: string, isWanted
 /** Regresses the squared residuals on the model's own columns (Breusch and Pagan, 1979; Koenker, 1981). */
 function breuschPagan(args: Arguments): Value {
   const hasSlopes = ({ fit }: Model): boolean =>
-    fit.kind === "lm" && fit.predictors[0].design.intercept && fit.rank > 1;
+    fit.conventions.sumsOfSquares === true && fit.predictors[0].design.intercept && fit.rank > 1;
   const model = unweighted(args, "formula", "a fit of lm() with an intercept and a term", hasSlopes);
   const fit = checkGlm(model.fit, "bptest()");
   const squares = present(model.residuals()).map((residual) => residual ** 2);
@@ -66,7 +68,7 @@ function breuschPagan(args: Arguments): Value {
 
 /** Tests whether the variance of counts is a multiple above 1 of their mean (Cameron and Trivedi, 1990). */
 function overdispersion(args: Arguments): Value {
-  const isPoisson = ({ fit }: Model): boolean => fit.kind === "glm" && fit.family.name === "poisson";
+  const isPoisson = ({ fit }: Model): boolean => isGlmFit(fit) && fit.family.name === "poisson";
   const model = unweighted(args, "object", "a Poisson GLM", isPoisson);
   const counts = inputOf(model, "y")!;
   const excess = present(model.fitted()).map((mean, row) => ((counts[row] - mean) ** 2 - counts[row]) / mean);
@@ -84,9 +86,7 @@ function overdispersion(args: Arguments): Value {
 /** Compares the log-likelihoods of two models row by row (Vuong, 1989). */
 function vuong(args: Arguments): void {
   const hasDensity = ({ fit }: Model): boolean =>
-    !fit.family.estimatesDispersion &&
-    !["mle", "mixture"].includes(fit.kind) &&
-    logLikelihoodOf(fit.family) !== undefined;
+    !fit.family.estimatesDispersion && isCapable(fit, "terms") && logLikelihoodOf(fit.family) !== undefined;
   const models = ["m1", "m2"].map((parameter) => unweighted(args, parameter, "models of counts", hasDensity));
   checkComparable(models);
   const [ownCounts, otherCounts] = models.map((model) => inputOf(model, "y")!);

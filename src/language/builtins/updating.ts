@@ -1,7 +1,7 @@
+import { name as nameExpr, type CallExpr, type Expr } from "../../parser/expr";
 import { formulaExpr, toFormula, updateFormula, type Formula } from "../../design/formula";
 import { formulaOf } from "../../models/inference/support";
 import type { Model } from "../../models/model";
-import { name as nameExpr, type CallExpr, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import type { Task } from "../../task";
 import type { Arguments } from "../arguments";
@@ -11,17 +11,14 @@ import { Environment } from "../session";
 import { textValue, type Value } from "../value";
 
 /** A call made in TypeScript does not show all that it was given, so those arguments are taken from the model. */
-function restoreUnwritten(
-  { fit, origin }: Model,
-  given: Map<string, Expr>,
-  known: Map<Expr, Value>,
-  into: Environment,
-): void {
+function restoreUnwritten(model: Model, given: Map<string, Expr>, known: Map<Expr, Value>, into: Environment): void {
   const pass = (parameter: string, value: Value): void => {
     if (!given.has(parameter)) given.set(parameter, nameExpr(parameter));
     known.set(given.get(parameter) as Expr, value);
   };
-  if (fit.kind === "glm") pass("family", { kind: "family", family: fit.family });
+  const { kind, origin } = model;
+  for (const [parameter, value] of Object.entries(into.session.scriptKind(kind).unwritten?.(model) ?? {}))
+    pass(parameter, value);
   if (!origin) return;
   const { contrasts, naAction, scope } = origin.spec;
   if (contrasts?.size && !given.has("contrasts")) {

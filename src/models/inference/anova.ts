@@ -8,7 +8,8 @@ import { fullCovariance } from "../../inference/wald";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
-import { likelihoodRatioTable, modelLines, negativeBinomialTable } from "./comparison";
+import type { Model } from "../model";
+import { likelihoodRatioTable, modelLines } from "./comparison";
 import {
   begin,
   checkTerms,
@@ -19,8 +20,6 @@ import {
   type Models,
   type TestTable,
 } from "./support";
-import type { Model } from "../model";
-import { NegativeBinomialModel } from "../../kinds/negative-binomial";
 
 /** The options of `anova`. */
 export interface AnovaOptions extends ContextOptions {
@@ -30,7 +29,7 @@ export interface AnovaOptions extends ContextOptions {
 
 export function* anovaTask(models: readonly Model[], options: AnovaOptions, context: Context): Task<TestTable> {
   const [model] = models;
-  const { kind, family } = model.fit;
+  const { conventions, family } = model.fit;
   const test = checkChoice("test", options.test ?? defaultTest(model.fit), testNames);
   if (models.length > 1) return yield* compare(models, test, context);
 
@@ -38,8 +37,8 @@ export function* anovaTask(models: readonly Model[], options: AnovaOptions, cont
     sequentialTable(study, model.goodness.nullDeviance, test, context),
   );
   const response = `Response: ${responseOf(model)}`;
-  if (kind === "lm") return testTable(["Analysis of Variance Table\n", response], table);
-  if (kind === "glm.nb")
+  if (conventions.sumsOfSquares) return testTable(["Analysis of Variance Table\n", response], table);
+  if (family.estimatedConstants)
     context.warn("inference", "These tests hold theta fixed. To estimate it anew, compare two fits.");
   const described = `Model: ${family.name}, link: ${family.parameters[0].link.name}`;
   const heading = ["Analysis of Deviance Table", described, response, "Terms added sequentially (first to last)\n"];
@@ -53,8 +52,8 @@ function* compare(models: readonly Model[], test: TestName, context: Context): T
   const fits = models.map(({ fit }) => fit);
   for (const fit of fits) checkMaximum(fit, "anova()");
   checkComparable(models);
-  if (fits.every((fit) => isGlmFit(fit) && fit.kind !== "glm.nb" && fit.family.name === fits[0].family.name)) {
-    const title = `Analysis of ${fits.every(({ kind }) => kind === "lm") ? "Variance" : "Deviance"} Table\n`;
+  if (fits.every((fit) => isGlmFit(fit) && !fit.family.estimatedConstants && fit.family.name === fits[0].family.name)) {
+    const title = `Analysis of ${fits.every(({ conventions }) => conventions.sumsOfSquares) ? "Variance" : "Deviance"} Table\n`;
     return testTable([title, modelLines(models)], yield* devianceComparison(models, test, context));
   }
   if (test === "Rao" || test === "Cp") {
@@ -63,9 +62,9 @@ function* compare(models: readonly Model[], test: TestName, context: Context): T
       `test = "${test}" needs GLMs of one family. These have a likelihood-ratio test.`,
     );
   }
-  return models.every((model) => model instanceof NegativeBinomialModel)
-    ? negativeBinomialTable(models, context)
-    : likelihoodRatioTable(models, context);
+  const [{ modelKind }] = models;
+  const ownTable = models.every((model) => model.modelKind === modelKind) ? modelKind.compare : undefined;
+  return (ownTable ?? likelihoodRatioTable)(models, context);
 }
 
 function* typedAnova(models: Models, options: AnovaOptions): Task<TestTable> {
@@ -97,7 +96,7 @@ export function* partialAnovaTask(model: Model, options: PartialAnovaOptions, co
   const { fit } = model;
   const { type = 2, vcov } = options;
   if (type !== 2 && type !== 3) throw new TildefitError("bad-argument", `type must be 2 or 3, not ${type}.`);
-  const isLinear = fit.kind === "lm";
+  const isLinear = fit.conventions.sumsOfSquares === true;
   const standard = vcov ? "Wald" : isLinear ? "F" : "LR";
   const test = checkChoice(
     "test",

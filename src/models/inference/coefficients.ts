@@ -11,8 +11,8 @@ import { printing, type Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { didYouMean } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
-import { begin, printedMatrix } from "./support";
 import type { Model } from "../model";
+import { begin, printedMatrix } from "./support";
 
 /** Coefficients by name, or by position from 0. */
 export type Chosen = string | number | readonly (string | number)[];
@@ -114,8 +114,8 @@ export interface CoeftestOptions {
 }
 
 /** As in the lmtest package, every GLM has z tests, and a two-part model t tests. */
-export function coeftestDf({ kind, dfResidual }: Fit): number {
-  return ["lm", "zeroinfl", "hurdle"].includes(kind) ? dfResidual : Infinity;
+export function coeftestDf({ conventions, dfResidual }: Fit): number {
+  return conventions.coeftestIsT ? dfResidual : Infinity;
 }
 
 /** The table of coefficients and their tests, under any covariance. */

@@ -4,16 +4,12 @@ import { checkComparable, likelihoodRatios, mismatchOf, waldComparison } from ".
 import { checkMaximum } from "../../inference/study";
 import { tableOf } from "../../inference/table";
 import { fullCovariance } from "../../inference/wald";
-import { deparse } from "../../parser/deparse";
 import { number } from "../../parser/expr";
-import { printGrid } from "../../report/layout";
-import { columnsOf } from "../../report/matrices";
-import { formatNumbers } from "../../report/numbers";
-import { printing, type Printed } from "../../report/printing";
-import { escaped } from "../../report/text";
+import type { Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import { runSync } from "../../task";
+import type { Model } from "../model";
 import {
   begin,
   formulaLines,
@@ -21,13 +17,10 @@ import {
   listOfModels,
   printedMatrix,
   refitted,
-  responseOf,
   testTable,
   type Models,
   type TestTable,
 } from "./support";
-import type { Model } from "../model";
-import type { NegativeBinomialModel } from "../../kinds/negative-binomial";
 
 /** The lines of a heading that number the models. */
 export function modelLines(models: readonly Model[]): string {
@@ -47,17 +40,10 @@ function pairedUp(models: readonly Model[], purpose: string, context: Context): 
 export function likelihoodRatioTable(given: readonly Model[], context: Context): TestTable {
   const models = pairedUp(given, "lrtest()", context);
   for (const { fit } of models) checkMaximum(fit, "lrtest()");
-  if (
-    models.some(
-      ({ fit }) =>
-        fit.kind === "mixture" && models.some((other) => other.fit.predictors.length !== fit.predictors.length),
-    )
-  ) {
-    context.warn(
-      "inference",
-      "Between numbers of components, the ratio does not follow the chi-squared law. Prefer BIC.",
-    );
-  }
+  const caveats = models.flatMap((model) =>
+    models.flatMap((other) => model.modelKind.irregularRatio?.(model, other) ?? []),
+  );
+  for (const caveat of new Set(caveats)) context.warn("inference", caveat);
   return testTable(["Likelihood ratio test\n", modelLines(models)], likelihoodRatios(models, context));
 }
 
@@ -65,37 +51,6 @@ export function likelihoodRatioTable(given: readonly Model[], context: Context):
 export function lrtest(models: Models, options: ContextOptions = {}): TestTable {
   const list = listOfModels(models);
   return likelihoodRatioTable(list, begin("lrtest", list, options, []));
-}
-
-/** The likelihood-ratio tests of `glm.nb` fits, from the smallest, laid out as the MASS package does. */
-export function negativeBinomialTable(given: readonly NegativeBinomialModel[], context: Context): TestTable {
-  const models = given.toSorted((a, b) => b.fit.dfResidual - a.fit.dfResidual);
-  const [, logLiks, dfs, statistics, tails] = columnsOf(likelihoodRatios(models, context));
-  const heading = ["Likelihood ratio tests of Negative Binomial Models\n", `Response: ${responseOf(models[0])}`];
-  const table = tableOf(undefined, [
-    ["theta", models.map(({ theta }) => theta)],
-    ["Resid. df", models.map(({ fit }) => fit.dfResidual)],
-    ["   2 x log-lik.", logLiks.map((logLik) => 2 * logLik)],
-    ["   df", dfs],
-    ["LR stat.", statistics],
-    ["Pr(Chi)", tails],
-  ]);
-  return printing({ heading, ...table }, () => {
-    const numbers = columnsOf(table).map((values) => formatNumbers(values).map((cell) => cell.replace(/ *NA/, "")));
-    const grid = printGrid({
-      rows: models.map((_, i) => String(i + 1)),
-      columns: ["Model", ...table.columns.toSpliced(3, 0, "Test")],
-      cells: [
-        models.map((model) => escaped(deparse(formulaOf(model).right))),
-        ...numbers.toSpliced(
-          3,
-          0,
-          models.map((_, i) => (i > 0 ? `${i} vs ${i + 1}` : "")),
-        ),
-      ],
-    });
-    return [heading[0], escaped(heading[1]), grid].join("\n");
-  });
 }
 
 /** The options of `waldtest`. */
@@ -112,7 +67,7 @@ export function waldTable(given: readonly Model[], { test, vcov }: WaldTestOptio
     throw new TildefitError("bad-argument", "For more than two models, vcov must be a function, such as vcovHC.");
   }
   const fits = models.map(({ fit }) => fit);
-  const standard = ["lm", "glm", "glm.nb"].includes(fits[0].kind) ? "F" : "Chisq";
+  const standard = fits[0].conventions.waldTestIsF ? "F" : "Chisq";
   const table = waldComparison(fits, checkChoice("test", test ?? standard, ["F", "Chisq"] as const), (i) =>
     fullCovariance(fits[i], typeof vcov === "function" ? vcov(models[i]) : vcov),
   );

@@ -7,8 +7,8 @@ import { fullCovariance, waldStatistic } from "../../inference/wald";
 import { sandwich, sparse, weightedSum, type Combination } from "../../likelihood/layout";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
-import { begin, formulaLines, testTable, type TestTable } from "./support";
 import type { Model } from "../model";
+import { begin, formulaLines, testTable, type TestTable } from "./support";
 
 /** The options of `linearHypothesis`. */
 export interface HypothesisOptions extends ContextOptions {
@@ -68,7 +68,10 @@ export function hypothesisTable(
   const count = restrictions.length;
   if (count < 1 || count > fit.rank)
     throw new TildefitError("bad-argument", `This model takes 1 to ${fit.rank} hypotheses at once, not ${count}.`);
-  const test = checkChoice("test", options.test ?? (fit.kind === "lm" ? "F" : "Chisq"), ["F", "Chisq"] as const);
+  const test = checkChoice("test", options.test ?? (fit.conventions.sumsOfSquares ? "F" : "Chisq"), [
+    "F",
+    "Chisq",
+  ] as const);
   context.allocate(count * count);
   const gaps = restrictions.map((restriction) => weightedSum(restriction, values) - restriction.value);
   const covariance = sandwich(restrictions, fullCovariance(fit, options.vcov), names.length, restrictions);
@@ -81,7 +84,8 @@ export function hypothesisTable(
   const statistics = [NaN, test === "F" ? wald / count : wald];
   const tails = test === "F" ? fTails(statistics, dfs, () => fit.dfResidual) : chiSquaredTails(statistics, dfs);
   const lost = wald * fit.dispersion;
-  const squares = (column: TestColumn): TestColumn[] => (fit.kind === "lm" && !options.vcov ? [column] : []);
+  const squares = (column: TestColumn): TestColumn[] =>
+    fit.conventions.sumsOfSquares && !options.vcov ? [column] : [];
   const heading = [
     "\nLinear hypothesis test:",
     ...restrictions.map((restriction) => restrictionText(restriction, names)),

@@ -17,8 +17,8 @@ import type { Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
-import { begin, printedMatrix } from "./support";
 import type { Model } from "../model";
+import { begin, printedMatrix } from "./support";
 
 type Covariance = Printed<LabelledMatrix>;
 
@@ -162,7 +162,10 @@ function waysOf(
 
 export function* vcovCLTask(model: Model, options: ClusterOptions, context: Context): Task<Covariance> {
   const { fit } = model;
-  const type = checkChoice("type", options.type ?? (fit.kind === "lm" ? "HC1" : "HC0"), ["HC0", "HC1"] as const);
+  const type = checkChoice("type", options.type ?? (fit.conventions.sumsOfSquares ? "HC1" : "HC0"), [
+    "HC0",
+    "HC1",
+  ] as const);
   const { count, scan } = waysOf(model, options.cluster, context);
   if (count < 1 || count > MOST_WAYS)
     throw new TildefitError("bad-argument", `cluster takes 1 to ${MOST_WAYS} variables, not ${count}.`);

@@ -11,11 +11,10 @@ import { formatNumber } from "../../report/numbers";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
+import type { Model } from "../model";
 import { checkPenalty } from "./comparison";
 import { begin, checkTerms, formulaLines, formulaOf, refitted, withStudy } from "./support";
 import { ownTerms, termsIn, termsOf, type TermScope } from "./terms";
-import type { Model } from "../model";
-import { TwoPartModel } from "../../kinds/two-part/model";
 
 /** The options of `step`. */
 export interface StepOptions extends ContextOptions {
@@ -134,7 +133,10 @@ export function* stepTask(
     const move = yield* bestMove(model, range, told);
     if (move === undefined) break;
     const changed = call(move[0], name("."), parseExpression(move.slice(2), context.limits));
-    const right = model instanceof TwoPartModel ? call("|", changed, name(".")) : changed;
+    const right =
+      model.fit.predictors.filter(({ names, natural }) => !natural && names.length > 0).length > 1
+        ? call("|", changed, name("."))
+        : changed;
     const next = yield* refitted(
       model,
       updateFormula(formulaOf(model), { right }, undefined, context),

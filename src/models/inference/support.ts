@@ -3,8 +3,9 @@ import { formulaExpr, parseFormula, rightSideOf, sidesOf, type Formula } from ".
 import type { FrameSpec } from "../../design/prepare";
 import type { Scope } from "../../design/source";
 import { TildefitError } from "../../errors";
-import { namesIn } from "../../expr/substitute";
 import type { Origin } from "../../estimate/training";
+import { namesIn } from "../../expr/substitute";
+import { checkCapable } from "../../fitted/conventions";
 import { checkMaximum, originOf, studyOf, withRows, type Study } from "../../inference/study";
 import { deparse } from "../../parser/deparse";
 import { call, name, type CallExpr } from "../../parser/expr";
@@ -16,10 +17,9 @@ import { printing, type Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkOptions } from "../../suggest";
 import type { Task } from "../../task";
-import { fitGlm } from "../../kinds/glm";
+import { fitModel } from "../kind";
 import { Model } from "../model";
-import { fitGlmNb, NegativeBinomialModel } from "../../kinds/negative-binomial";
-import { fitCounts, TwoPartModel } from "../../kinds/two-part/model";
+import type { ModelRequest } from "../request";
 
 /** A table of tests under R's column names, with NaN for a blank. It prints as in R. */
 export type TestTable = Printed<LabelledMatrix & { readonly heading: readonly string[] }>;
@@ -69,14 +69,8 @@ export function responseOf({ fit }: Model): string {
 
 /** Refuses a model whose terms cannot be dropped or added one at a time. */
 export function checkTerms(model: Model, purpose: string): void {
-  const { kind } = model.fit;
   originOf(model, purpose);
-  if (kind !== "mle" && kind !== "mixture") return;
-  const what = kind === "mle" ? "a written likelihood" : "a mixture";
-  throw new TildefitError(
-    "unsupported",
-    `${purpose} cannot refit ${what} term by term. Fit both models and compare them.`,
-  );
+  checkCapable(model.fit, "terms", purpose);
 }
 
 /** Opens a model's rows for refits with fewer columns. */
@@ -114,21 +108,10 @@ export function* refitted(
   sameRows = false,
 ): Task<Model> {
   checkTerms(model, purpose);
-  const { kind, family, method } = model.fit;
   const origin = originOf(model, purpose);
   const written = parseExpression(model.fit.call, context.limits) as CallExpr;
   const text = deparse({ ...written, args: written.args.with(0, formulaExpr(formula)) });
-  const request = {
-    ...origin.spec,
-    ...(sameRows && onSameRows(origin)),
-    kind,
-    call: text,
-    formula,
-    dataset: origin.dataset,
-  };
-  if (model instanceof NegativeBinomialModel)
-    return yield* fitGlmNb(request, { link: family.parameters[0].link }, context);
-  if (model instanceof TwoPartModel)
-    return yield* fitCounts(model.fit.twoPart.kind, request, model.fit.twoPart, context);
-  return yield* fitGlm(request, family, { firth: method === "firth" }, context);
+  const request = model.request as ModelRequest;
+  const settings = { ...request.settings, start: undefined, trace: undefined };
+  return yield* fitModel({ ...request, ...(sameRows && onSameRows(origin)), call: text, formula, settings }, context);
 }

@@ -1,4 +1,7 @@
 import { TildefitError } from "../../errors";
+import { predictorOf } from "../../families/family";
+import { evaluateAt } from "../../fitted/at-estimate";
+import { residualOf } from "../../fitted/residuals";
 import { influence, type Measure } from "../../inference/influence";
 import { checkGlm } from "../../inference/study";
 import { normalQuantile } from "../../numeric/special";
@@ -8,9 +11,6 @@ import type { Figure, Layer } from "../../report/plots/figure";
 import { finiteValues } from "../../report/plots/sample";
 import { trend } from "../../report/plots/smoothing";
 import { evenlySpaced, finiteRange, polyline, scatter } from "../../report/plots/thinning";
-import { evaluateAt } from "../../fitted/at-estimate";
-import { predictorOf } from "../../families/family";
-import { residualOf } from "../../fitted/residuals";
 import type { Model } from "../model";
 import { checkModel, DATA_COLOR } from "./shared";
 
@@ -171,7 +171,7 @@ export function diagnosticPlots(model: Model, options: DiagnosticOptions = {}): 
   const dataset = model.origin?.dataset;
   const rowNames = dataset?.kind === "frame" ? dataset.origin.rowNames : undefined;
   const panels: Panels = {
-    isLinear: fit.kind === "lm",
+    isLinear: fit.conventions.sumsOfSquares === true,
     rank: fit.rank,
     predicted,
     residuals,

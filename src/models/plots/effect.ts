@@ -1,3 +1,4 @@
+import { name as nameExpr, type Expr } from "../../parser/expr";
 import { createContext } from "../../context";
 import { lengthOf } from "../../data/column";
 import { toFrame, type Data } from "../../data/convert";
@@ -7,10 +8,7 @@ import { TildefitError } from "../../errors";
 import { asNumbers, asTexts, isDate, numbers, type PlainColumn } from "../../expr/functions/coerce";
 import { countCodes } from "../../expr/learning";
 import { namesIn } from "../../expr/substitute";
-import { predictorOf } from "../../families/family";
-import { meanOf } from "../../families/loss";
 import { checkLevel } from "../../inference/confidence";
-import { name as nameExpr, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import { formatCells } from "../../report/cells";
 import { seriesColors } from "../../report/plots/colors";
@@ -135,12 +133,6 @@ export function sweep(model: Model, predictor: string, data?: DataFrame): Sweep 
   return { rows, grid, discrete, label: held.length > 0 ? `${predictor}, at ${held.join(", ")}` : predictor };
 }
 
-/** Intervals are those of one linear predictor, so a mean that joins several, as a mixture's does, has none. */
-function hasInterval({ fit: { family, predictors } }: Model): boolean {
-  const names = namesIn(meanOf(family));
-  return predictors.every((_, k) => k === 0 || !names.has(predictorOf(k).name));
-}
-
 /** The mean response along one predictor, with its confidence band, while the others are held at typical values. */
 export function effectPlot(model: Model, predictor: string, options: EffectOptions = {}): Figure {
   checkModel("effectPlot", model, options, ["level", "data"]);
@@ -151,14 +143,12 @@ export function effectPlot(model: Model, predictor: string, options: EffectOptio
   const x = discrete ? y.map((_, i) => i + 1) : [...asNumbers(grid)];
   const style = { color: seriesColors[0], width: 2 };
   const layers: Layer[] = [{ kind: discrete ? "points" : "line", x, y, ...style, size: 1.5, name: "Mean" }];
-  if (hasInterval(model)) {
-    const interval = model.predict(rows, { ...asked, interval: "confidence" });
-    const [lower, upper] = [interval.lower, interval.upper].map((ends) => [...(ends ?? [])]);
-    const extent = discrete
-      ? ({ kind: "segments", x1: x, x2: x, y1: lower, y2: upper } as const)
-      : ({ kind: "band", x, lower, upper } as const);
-    layers.push({ ...extent, ...style, name: intervalName(level) });
-  }
+  const interval = model.predict(rows, { ...asked, interval: "confidence" });
+  const [lower, upper] = [interval.lower, interval.upper].map((ends) => [...(ends ?? [])]);
+  const extent = discrete
+    ? ({ kind: "segments", x1: x, x2: x, y1: lower, y2: upper } as const)
+    : ({ kind: "band", x, lower, upper } as const);
+  layers.push({ ...extent, ...style, name: intervalName(level) });
   // With other predictors held fixed, the observed responses are not what the curve describes.
   if (!discrete && rows.names.length === 1 && !options.data) {
     layers.unshift({

@@ -1,16 +1,11 @@
-import { isGlmFit } from "../../inference/study";
 import type { Figure } from "../../report/plots/figure";
-import { MixtureModel } from "../../kinds/mixture";
 import type { Model } from "../model";
-import { diagnosticPlots } from "./diagnostics";
 import { coefficientPlot } from "./estimates";
-import { mixturePlots } from "../../kinds/mixture/plot";
 import { checkModel } from "./shared";
 
 export { diagnosticPlots, type DiagnosticOptions } from "./diagnostics";
 export { effectPlot, type EffectOptions } from "./effect";
 export { coefficientPlot, tracePlot } from "./estimates";
-export { mixturePlots } from "../../kinds/mixture/plot";
 export { profilePlot } from "./profile";
 
 /**
@@ -20,6 +15,5 @@ export { profilePlot } from "./profile";
 export function modelPlots(model: Model): Figure[] {
   checkModel("modelPlots", model);
   const hasRows = model.origin?.prepared?.chunk !== undefined;
-  if (hasRows && model instanceof MixtureModel) return mixturePlots(model);
-  return hasRows && isGlmFit(model.fit) ? diagnosticPlots(model) : [coefficientPlot(model)];
+  return (hasRows ? model.modelKind.plots?.(model) : undefined) ?? [coefficientPlot(model)];
 }

@@ -1,40 +1,17 @@
 import { exprReader, exprWriter } from "../../design/save";
 import type { SavedPart } from "../../design/saved-part";
 import { TildefitError } from "../../errors";
+import { nativeOf } from "../../expr/native";
 import { compile } from "../../expr/program";
 import { fold } from "../../expr/substitute";
-import { nativeOf } from "../../expr/native";
 import type { Family, Parameter } from "../../families/family";
 import type { Link } from "../../families/links";
-import { isMixture, mixtureOf, MOST_COMPONENTS } from "../../families/mixture";
 import type { Expr } from "../../parser/expr";
 
 const RANGES = ["real", "positive", "unit"] as const;
 
 /** A family as its own formulas, so that a user's family need not be supplied again. What only fitting needs is left out. */
 export function saveFamily(family: Family): object {
-  if (!isMixture(family)) return savePlain(family);
-  const families = [...new Set(family.components.map((component) => component.family))];
-  const components = family.components.map((component) => families.indexOf(component.family));
-  return { name: family.name, families: families.map(savePlain), components, shared: family.shared };
-}
-
-export function loadFamily(saved: SavedPart, kind: string): Family {
-  if (kind !== "mixture") return loadPlain(saved);
-  const families = saved.field("families").list(loadPlain);
-  const components = saved.field("components").list((component) => families[component.index(families.length)]);
-  if (components.length === 0 || components.length > MOST_COMPONENTS) {
-    throw saved.field("components").damaged(`a list of 1 to ${MOST_COMPONENTS}`);
-  }
-  const shared = saved.field("shared").texts();
-  try {
-    return mixtureOf(components, shared);
-  } catch {
-    throw saved.field("families").damaged("families that can be mixed");
-  }
-}
-
-function savePlain(family: Family): object {
   const { support } = family;
   const { nodes, save } = exprWriter();
   const formula = (expr: Expr | undefined): number | undefined => {
@@ -73,7 +50,7 @@ function savePlain(family: Family): object {
   };
 }
 
-function loadPlain(saved: SavedPart): Family {
+export function loadFamily(saved: SavedPart): Family {
   const exprAt = exprReader(saved.field("nodes"));
   const formula = (part: SavedPart): Expr => {
     const expr = exprAt(part);

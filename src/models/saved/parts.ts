@@ -1,6 +1,7 @@
 import type { Design, ModelFrame } from "../../design/model-frame";
 import { MOST_CELLS } from "../../design/save";
 import { saveNumber, type SavedNumber, type SavedPart } from "../../design/saved-part";
+import type { Theta } from "../../families/negative-binomial";
 import type { LinearPredictor, Separation } from "../../fitted/fit";
 import type { Basis } from "../../likelihood/basis";
 import { widthOf, type Combination, type Layout, type Product } from "../../likelihood/layout";
@@ -124,3 +125,8 @@ export function loadPart(saved: SavedPart, frame: ModelFrame, design: Design): L
     separation: separation && loadSeparation(separation),
   };
 }
+
+export const loadTheta = (theta: SavedPart): Theta => ({
+  estimate: theta.field("estimate").number(),
+  stdError: theta.field("stdError").number(),
+});

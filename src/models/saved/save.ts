@@ -1,11 +1,6 @@
 import { frameToJson } from "../../design/save";
 import { saveNumber, type SavedNumber } from "../../design/saved-part";
 import type { Warning } from "../../errors";
-import type { Theta } from "../../families/negative-binomial";
-import type { NegativeBinomialFit } from "../../kinds/negative-binomial/estimate";
-import type { TwoPartFit } from "../../kinds/two-part/estimate";
-import type { Fit } from "../../fitted/fit";
-import type { MixtureFit } from "../../kinds/mixture/mixture-fit";
 import { fiveNumbers } from "../../report/describe";
 import type { Model } from "../model";
 import { checksumOf } from "./checksum";
@@ -52,41 +47,17 @@ export const SAVED_FIELDS = [
   "working",
 ] as const satisfies readonly (keyof SavedModel)[];
 
-const saveTheta = (theta?: Theta): object | undefined =>
-  theta && { estimate: saveNumber(theta.estimate), stdError: saveNumber(theta.stdError) };
-
-function mixtureDetails({ maxima, selection }: MixtureFit["mixture"]): object {
-  return {
-    maxima: maxima.map(({ logLik, prior, means, spurious }) => ({
-      logLik: saveNumber(logLik),
-      prior: saveNumbers(prior),
-      means: saveNumbers(means),
-      spurious,
-    })),
-    selection: selection.map(({ k, df, logLik, aic, bic }) => ({
-      k,
-      df,
-      logLik: saveNumber(logLik),
-      aic: saveNumber(aic),
-      bic: saveNumber(bic),
-    })),
-  };
-}
-
-function detailsOf(fit: Fit): object {
-  if (fit.kind === "mixture") return mixtureDetails((fit as MixtureFit).mixture);
-  if (fit.kind === "glm.nb") return { theta: saveTheta((fit as NegativeBinomialFit).theta) };
-  if (fit.kind !== "zeroinfl" && fit.kind !== "hurdle") return {};
-  const { twoPart, theta, zeroTheta, largestCount } = fit as TwoPartFit;
-  const { dist, zeroDist, link } = twoPart;
-  return { dist, zeroDist, link, theta: saveTheta(theta), zeroTheta: saveTheta(zeroTheta), largestCount };
+/** Plain data, with each number in the form that survives JSON. */
+function savedData(value: unknown): unknown {
+  if (typeof value === "number") return saveNumber(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value as ArrayLike<unknown>, savedData);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, savedData(item)]));
 }
 
 /** The quartiles of the residuals, for the kinds of model whose summary prints them. A list of each row's is not saved. */
 function residualsOf(model: Model): object | undefined {
-  const { kind, dfResidual } = model.fit;
-  const isShown = kind === "lm" ? dfResidual > 5 : kind === "zeroinfl" || kind === "hurdle";
-  const residuals = isShown ? model.residualSummary() : undefined;
+  const residuals = model.modelKind.showsResiduals?.(model.fit) ? model.residualSummary() : undefined;
   return (
     residuals && {
       quartiles: saveNumbers(fiveNumbers(residuals.values.filter(Number.isFinite))),
@@ -97,7 +68,7 @@ function residualsOf(model: Model): object | undefined {
 
 /** What `JSON.stringify` writes for a model. */
 export function saveModel(model: Model): SavedModel {
-  const { fit, goodness } = model;
+  const { fit, goodness, modelKind: kind } = model;
   const size = fit.workingCoefficients.length;
   const statistics = {
     nobs: fit.nobs,
@@ -125,8 +96,8 @@ export function saveModel(model: Model): SavedModel {
       converged: fit.converged,
       history: saveNumbers(fit.history),
     },
-    details: { ...detailsOf(fit), residuals: residualsOf(model) },
-    family: saveFamily(fit.family),
+    details: { ...(savedData(kind.details?.save(fit)) as object | undefined), residuals: residualsOf(model) },
+    family: (kind.family?.save ?? saveFamily)(fit.family),
     frame: frameToJson({ frame: fit.frame, designs: fit.predictors.map((part) => part.design), terms: [] }),
     predictors: fit.predictors.map(savePart),
     working: {

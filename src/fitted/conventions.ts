@@ -1,0 +1,46 @@
+import { TildefitError } from "../errors";
+import type { Expr } from "../parser/expr";
+import type { Fit } from "./fit";
+
+/** Theory that holds for some kinds of model only. What a kind does not list, it refuses by name. */
+export type Capability =
+  /** Deviances, leverages and working residuals, given a family with a variance and a deviance. */
+  | "glm"
+  /** Tests that refit it with a term more or less. */
+  | "terms"
+  /** Profiles of its likelihood. */
+  | "profile"
+  /** Robust covariances, from each row's score. */
+  | "sandwich";
+
+/** What inference may do with a kind of model, and the defaults that R has for it. */
+export interface Conventions {
+  /** For messages, as in "a mixture". */
+  readonly noun: string;
+  readonly capabilities: readonly Capability[];
+  /** What `predict` gives for each `type`, in terms of the linear predictors. The first is the default. */
+  predictions(fit: Fit): Readonly<Record<string, Expr>>;
+  /** Its tables hold sums of squares and its tests are exact, as a linear model's are. */
+  readonly sumsOfSquares?: boolean;
+  /** `confint` profiles the likelihood, unless Wald's intervals are asked for. */
+  readonly profilesIntervals?: boolean;
+  /** `waldtest` refers to F rather than to chi-squared. */
+  readonly waldTestIsF?: boolean;
+  /** `coeftest` refers to t on the residual degrees of freedom, rather than to the normal. */
+  readonly coeftestIsT?: boolean;
+}
+
+export const isCapable = ({ conventions }: Fit, capability: Capability): boolean =>
+  conventions.capabilities.includes(capability);
+
+const REMEDIES: Partial<Record<Capability, string>> = {
+  glm: " It needs a linear model or a GLM.",
+  terms: " It cannot be refitted term by term: fit both models and compare them.",
+};
+
+/** Refuses `purpose` for a model that lacks the capability. */
+export function checkCapable(fit: Fit, capability: Capability, purpose: string): void {
+  if (isCapable(fit, capability)) return;
+  const message = `${purpose} is not available for ${fit.conventions.noun}.${REMEDIES[capability] ?? ""}`;
+  throw new TildefitError("unsupported", message);
+}

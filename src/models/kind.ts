@@ -1,0 +1,53 @@
+import type { Context } from "../context";
+import type { SavedPart } from "../design/saved-part";
+import type { Family } from "../families/family";
+import type { Conventions } from "../fitted/conventions";
+import type { Fit } from "../fitted/fit";
+import type { Objective } from "../optim/objective";
+import type { Figure } from "../report/plots/figure";
+import type { Task } from "../task";
+import type { TestTable } from "./inference/support";
+import type { Model } from "./model";
+import type { OptionTable } from "./options";
+import type { Fitted, ModelRequest } from "./request";
+
+/** All that is particular to one kind of model. `M` is the class of its models, and `Settings` its options as checked. */
+export interface ModelKind<Name extends string = Fit["kind"], Settings = object, M extends Model = Model> {
+  readonly name: Name;
+  /** R's `class` of its models. */
+  readonly classes: readonly string[];
+  /** Its options beside those that choose the rows. */
+  readonly options: OptionTable<Settings>;
+  /** Those of the options for rows that mean nothing to it. */
+  readonly without?: readonly ("weights" | "offset" | "contrasts")[];
+  readonly conventions: Conventions;
+  fit(request: ModelRequest<Settings>, context: Context): Task<Fitted<M["fit"]>>;
+  model(fitted: Fitted<M["fit"]>): M;
+  /** The text of R's `print`, and that of its `summary`. */
+  print(model: M): string;
+  summary(model: M): string;
+  /** Whether its summary shows the quartiles of the residuals, which a saved model then keeps. */
+  showsResiduals?(fit: M["fit"]): boolean;
+  /** What `plot` draws of a model whose rows are in memory. The default is its coefficients. */
+  plots?(model: M): Figure[];
+  /** What its fits have beyond every fit's fields. `save` gives plain data, in which any number may stand. */
+  readonly details?: { save(fit: M["fit"]): object; load(saved: SavedPart, fit: Fit): M["fit"] };
+  /** For a family that is saved by its parts, and not by its own formulas. */
+  readonly family?: { save(family: M["fit"]["family"]): object; load(saved: SavedPart): Family };
+  /** The table of `anova` for several of its models, if that is not the usual one of likelihood ratios. */
+  compare?(models: readonly M[], context: Context): TestTable;
+  /** Why the likelihood ratio of one of its models and another does not follow chi-squared, if it does not. */
+  irregularRatio?(model: M, other: Model): string | undefined;
+  /** What `likelihood()` gives for a family that brings this kind with it. */
+  likelihood?(request: ModelRequest<Settings>, context: Context): Objective;
+}
+
+/** A family that `glm` hands over to another kind of model. */
+export interface FamilyWithKind extends Family {
+  readonly kind?: ModelKind;
+}
+
+/** Fits a model of any kind. Every door, and every refit, comes here. */
+export function* fitModel(request: ModelRequest, context: Context): Task<Model> {
+  return request.kind.model(yield* request.kind.fit(request, context));
+}

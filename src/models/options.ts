@@ -1,0 +1,110 @@
+import type { Context } from "../context";
+import { TildefitError } from "../errors";
+import type { Control } from "../estimate/control";
+import { toFamily } from "../families/define";
+import type { Family } from "../families/family";
+import type { Link, LinkName } from "../families/links";
+import { checkLimit } from "../limits";
+import { toVector } from "../optim/objective";
+import { solverNames } from "../optim/solve";
+import { checkChoice } from "../suggest";
+
+/** One option of a kind of model. The typed function and the function of scripts both read it by this. */
+export interface Option<T> {
+  /** What a script gives for it: a type of value, or one of some words. */
+  readonly form: "number" | "numbers" | "named numbers" | "flag" | "text" | "link" | "family" | readonly string[];
+  /** R's name for it, if that is not its own with dots, as `zero.dist` is for `zeroDist`. */
+  readonly rName?: string;
+  /** Checks a value that was given. */
+  read(value: unknown, name: string, context: Context): T;
+  /** The value as R would write it, if the call of a typed function is to show it. */
+  write?(value: T): string | undefined;
+}
+
+/** An option for each of a kind's settings. */
+export type OptionTable<Settings> = { readonly [Name in keyof Settings]-?: Option<NonNullable<Settings[Name]>> };
+
+export const entriesOf = <Settings>(table: OptionTable<Settings>): [string, Option<unknown>][] => Object.entries(table);
+
+export const rNameOf = (name: string, { rName }: Option<unknown>): string =>
+  rName ?? name.replace(/[A-Z]/g, (letter) => `.${letter.toLowerCase()}`);
+
+/** Checks each of the table's options for which `valueOf` has a value. */
+export function readOptions<Settings>(
+  table: OptionTable<Settings>,
+  valueOf: (name: string, option: Option<unknown>) => unknown,
+  context: Context,
+): Settings {
+  const settings: Record<string, unknown> = {};
+  for (const [name, option] of entriesOf(table)) {
+    const value = valueOf(name, option);
+    if (value !== undefined) settings[name] = option.read(value, name, context);
+  }
+  return settings as Settings;
+}
+
+export function choiceOption<T extends string>(choices: readonly T[]): Option<T> {
+  return { form: choices, read: (value, name) => checkChoice(name, value, choices), write: (value) => `"${value}"` };
+}
+
+/** A number for which `holds` is true. `wanted` says which those are. */
+export function numberOption(wanted: string, holds: (value: number, context: Context) => boolean): Option<number> {
+  return {
+    form: "number",
+    read(value, name, context) {
+      if (typeof value === "number" && holds(value, context)) return value;
+      throw new TildefitError("bad-argument", `${name} must be ${wanted}, not ${value}.`);
+    },
+  };
+}
+
+export const flagOption: Option<boolean> = {
+  form: "flag",
+  read: Boolean,
+  write: (value) => (value ? "TRUE" : undefined),
+};
+
+export const familyOption: Option<Family> = { form: "family", read: toFamily, write: ({ name }) => name };
+
+/** The family that takes the link checks it. */
+export const linkOption: Option<LinkName | Link> = {
+  form: "link",
+  read: (value) => value as LinkName | Link,
+  write: (link) => (typeof link === "string" ? `"${link}"` : undefined),
+};
+
+export function methodOption<T extends string>(methods: readonly T[]): Option<T> {
+  return { form: "text", read: (value, name) => checkChoice(name, value, methods) };
+}
+
+/** How to maximise a likelihood. */
+export interface SolverOptions {
+  /** The default is IRLS for a family with a variance and a deviance, and otherwise Newton's method. */
+  readonly method?: Control["method"];
+  /** Coefficients to start from, and then the family's other parameters. */
+  readonly start?: readonly number[];
+  /** IRLS stops when the deviance changes by less than this share of itself. The default is 1e-8. */
+  readonly epsilon?: number;
+  /** If it is given, a fit that reaches it comes back unconverged with a warning, rather than as an error. */
+  readonly maxit?: number;
+  readonly trace?: boolean;
+}
+
+export const solverOptions: OptionTable<SolverOptions> = {
+  method: methodOption(["irls", ...solverNames]),
+  start: { form: "numbers", read: (value, name) => [...toVector(value as number[], name)] },
+  epsilon: numberOption("a number between 0 and 1", (epsilon) => epsilon > 0 && epsilon < 1),
+  maxit: numberOption("a whole number from 1", (maxit, { limits }) => {
+    if (!Number.isInteger(maxit) || maxit < 1) return false;
+    checkLimit(limits, "iterations", maxit, "iterations");
+    return true;
+  }),
+  trace: { form: "flag", read: Boolean },
+};
+
+/** The settings under the solvers' name for `maxit`. */
+export function controlOf<Settings extends Pick<SolverOptions, "maxit">>(
+  settings: Settings,
+): Settings & Pick<Control, "maxIterations"> {
+  return { ...settings, maxIterations: settings.maxit };
+}
