@@ -4,12 +4,14 @@ import { columnOfCells, describe } from "./cells";
 import { lengthOf, type Column, type Factor } from "./column";
 import { DataFrame } from "./frame";
 import { isoDates } from "./iso-dates";
+import { duckdbFrame, hasMethods, refusePolars, type ArqueroTable, type DuckDbResult } from "./tables";
 
 /** One column as a caller holds it. `null`, `undefined` and `NaN` are missing. */
 export type ColumnData = ArrayLike<number | bigint | boolean | string | Date | null | undefined> | Column;
 
-/** Rows in memory: an array of row objects, an object of columns, a data frame, or an Arrow table. */
-export type Data = readonly object[] | Readonly<Record<string, ColumnData>> | DataFrame | ArrowTable;
+/** Rows in memory: an array of row objects, an object of columns, a data frame, or a table of Arrow, Arquero or DuckDB. */
+export type Data =
+  readonly object[] | Readonly<Record<string, ColumnData>> | DataFrame | ArrowTable | ArqueroTable | DuckDbResult;
 
 const COLUMN_KINDS: readonly unknown[] = ["number", "logical", "text", "factor", "matrix"];
 
@@ -54,6 +56,9 @@ export function toFrame(data: unknown): DataFrame {
   if (data instanceof DataFrame) return data;
   if (Array.isArray(data)) return frameOfRows(data);
   if (isArrowTable(data)) return arrowFrame(data);
+  if (hasMethods<ArqueroTable>(data, "array", "columnNames")) return arqueroFrame(data);
+  if (hasMethods<DuckDbResult>(data, "getColumnsJS")) return duckdbFrame(data);
+  refusePolars(data);
   if (data instanceof Map) return frameOfColumns([...data].map(([name, values]) => [String(name), values]));
   if (isObject(data) && data.kind === "frame" && typeof data.columnAt === "function") {
     // A frame from another copy of this package, as when one program both imports and requires it.
@@ -105,6 +110,13 @@ function frameOfColumns(entries: readonly [string, unknown][]): DataFrame {
     columns.push(() => (isColumn(values) ? toColumn(values, name) : withDates(toColumn(values, name))));
   }
   return new DataFrame(names, columns, rowCount ?? 0);
+}
+
+/** `array` follows the table's filter and order. */
+function arqueroFrame(table: ArqueroTable): DataFrame {
+  const names = table.columnNames();
+  const columns = names.map((name) => () => withDates(toColumn(table.array(name), name)));
+  return new DataFrame(names, columns, table.numRows());
 }
 
 function frameOfRows(rows: readonly Record<string, unknown>[]): DataFrame {

@@ -47,7 +47,7 @@ export function wallClock({ values, zone }: NumberColumn): Float64Array {
     const offset = offsetAt(days);
     if (!Number.isNaN(offset)) return (Math.round(days * MILLISECONDS_PER_DAY) + offset) / MILLISECONDS_PER_DAY;
     const time = new Date(days * MILLISECONDS_PER_DAY).toJSON();
-    const message = `The time ${time} has no one calendar day, since its column has several offsets from UTC. Make a column of the local dates.`;
+    const message = `The time ${time} has no known calendar day, since its column has several offsets from UTC or an unstated one. Make a column of the local dates.`;
     throw new TildefitError("bad-data", message);
   });
 }

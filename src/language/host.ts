@@ -1,6 +1,7 @@
 import { cellAt, lengthOf, type MatrixColumn } from "../data/column";
 import { isColumn, isColumnData, toColumn, toFrame } from "../data/convert";
 import { DataFrame, plainColumns } from "../data/frame";
+import { refusePolars } from "../data/tables";
 import { cellText } from "../data/number-text";
 import { TildefitError } from "../errors";
 import { toFamily } from "../families/define";
@@ -102,6 +103,7 @@ export function fromHost(value: unknown, name: string, depth = 0): Value {
   const fields = Object.entries(value);
   const prototype: unknown = Object.getPrototypeOf(value);
   const isPlain = prototype === null || Object.getPrototypeOf(prototype) === null;
+  refusePolars(value);
   if (!isPlain || (fields.length > 0 && fields.every(([, field]) => isColumnData(field)))) return toFrame(value);
   const items = fields.map(([key, field]) => fromHost(field, `${name}$${key}`, depth + 1));
   return { kind: "list", names: fields.map(([key]) => key), items };

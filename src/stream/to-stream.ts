@@ -26,7 +26,8 @@ export function toStream(source: unknown): Stream | undefined {
     if (!/\.parquet$/i.test(source.name ?? "")) return csvStream([csvOfBlob(source)]);
     throw new TildefitError("bad-file", `Read ${source.name} with parquetFile() from "tildefit/parquet".`);
   }
-  if (!(Symbol.asyncIterator in source)) return undefined;
+  // A DuckDB result is iterable too, and has a message of its own.
+  if (!(Symbol.asyncIterator in source) || "getColumnsJS" in source) return undefined;
   throw new TildefitError(
     "bad-data",
     "A fit reads its rows several times. Pass a function that returns this iterable.",
