@@ -60,8 +60,37 @@ export interface MatrixColumn {
   readonly columnNames?: readonly string[];
 }
 
+/** Text as positions among distinct labels, or -1 for missing. The labels are in no order, and some may be unused. */
+type LabelCodes = Pick<Factor, "codes" | "levels">;
+
+/** Kept beside a column and not in it, so that a copy with other values cannot inherit them. */
+const labelCodes = new WeakMap<Column, LabelCodes>();
+
+/** The codes of a column that {@link codedText} made. */
+export const labelCodesOf = (column: Column): LabelCodes | undefined => labelCodes.get(column);
+
+/** Text that a reader has as codes. A model needs only those, so the array of strings is made when it is first read. */
+export function codedText(
+  codes: Int32Array,
+  levels: readonly string[],
+  { doubt, numerals }: Pick<TextColumn, "doubt" | "numerals"> = {},
+): TextColumn {
+  let values: (string | null)[] | undefined;
+  const column: TextColumn = {
+    kind: "text",
+    ...(doubt && { doubt }),
+    ...(numerals && { numerals }),
+    get values() {
+      return (values ??= takeItems(levels, codes, null));
+    },
+  };
+  labelCodes.set(column, { codes, levels });
+  return column;
+}
+
 export function lengthOf(column: Column): number {
   if (column.kind === "matrix") return column.rowCount;
+  if (column.kind === "text") return (labelCodesOf(column)?.codes ?? column.values).length;
   return column.kind === "factor" ? column.codes.length : column.values.length;
 }
 
@@ -83,11 +112,9 @@ export function cellAt(column: Exclude<Column, MatrixColumn>, row: number): Cell
 /** The given rows of a column, counted from 0. A row that it does not have is missing. */
 export function takeFromColumn<T extends Column>(column: T, rows: ArrayLike<number>): T;
 export function takeFromColumn(column: Column, rows: ArrayLike<number>): Column {
-  const take = <T>(values: readonly T[], missing: T): T[] => {
-    const taken = new Array<T>(rows.length);
-    for (let i = 0; i < taken.length; i++) taken[i] = values[rows[i]] ?? missing;
-    return taken;
-  };
+  const take = <T>(values: readonly T[], missing: T): T[] => takeItems(values, rows, missing);
+  const coded = labelCodesOf(column);
+  if (coded) return codedText(takeCodes(coded.codes, rows), coded.levels, column as TextColumn);
   if (column.kind === "matrix") {
     const columns = column.columns.map((values) => takeNumbers(values, rows));
     return { ...column, rowCount: rows.length, columns, rowNames: column.rowNames && take(column.rowNames, "<NA>") };
@@ -103,6 +130,12 @@ export function takeFromColumn(column: Column, rows: ArrayLike<number>): Column 
     case "factor":
       return { ...column, ...names, codes: takeCodes(column.codes, rows) };
   }
+}
+
+function takeItems<T>(values: readonly T[], rows: ArrayLike<number>, missing: T): T[] {
+  const taken = new Array<T>(rows.length);
+  for (let i = 0; i < taken.length; i++) taken[i] = values[rows[i]] ?? missing;
+  return taken;
 }
 
 /** The codes in the given rows, with -1 for a row that is not there. */

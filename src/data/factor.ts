@@ -1,7 +1,7 @@
 import { countSteps } from "../deadline";
 import { TildefitError } from "../errors";
 import { checkOptions } from "../suggest";
-import { cellAt, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
+import { cellAt, labelCodesOf, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
 import { toColumn, type ColumnData } from "./convert";
 import { cellText } from "./number-text";
 
@@ -41,7 +41,7 @@ export function factor(values: ColumnData, options: FactorOptions = {}): Factor 
   const labels = options.labels === undefined ? levels : labelsFor(levels, texts(options.labels, "labels"));
   const merged = new Map([...new Set(labels)].map((label, position) => [label, position]));
   const recoding = Int32Array.from(found, (level) => merged.get(labels[positions.get(level) ?? -1]) ?? -1);
-  const recoded = column.kind === "factor" ? new Int32Array(codes.length) : codes;
+  const recoded = column.kind === "factor" || labelCodesOf(column) ? new Int32Array(codes.length) : codes;
   for (let row = 0; row < codes.length; row++) recoded[row] = codes[row] < 0 ? -1 : recoding[codes[row]];
   const ordered = options.ordered ?? (column.kind === "factor" && column.ordered);
   const names = column.names && { names: column.names };
@@ -71,6 +71,8 @@ export function distinct<T>(values: ArrayLike<T | null>): { codes: Int32Array; f
 /** Codes for any vector, with the levels of numbers sorted and those of text as met. */
 function encode(column: Vector): Pick<Factor, "codes" | "levels"> {
   if (column.kind === "factor") return column;
+  const coded = labelCodesOf(column);
+  if (coded) return coded;
   if (column.kind === "text") {
     const { codes, found } = distinct(column.values);
     return { codes, levels: found };
@@ -84,12 +86,12 @@ function encode(column: Vector): Pick<Factor, "codes" | "levels"> {
 }
 
 function usedLevels(column: Vector, codes: Int32Array, found: readonly string[]): string[] {
-  if (column.kind === "text") return sortLevels(found);
   // Numbers that agree to 15 digits have one name, and so share a level.
-  if (column.kind !== "factor") return [...new Set(found)];
+  if (column.kind !== "factor" && column.kind !== "text") return [...new Set(found)];
   const used = new Uint8Array(found.length);
   for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) used[codes[row]] = 1;
-  return found.filter((_, code) => used[code]);
+  const levels = found.filter((_, code) => used[code]);
+  return column.kind === "text" ? sortLevels(levels) : levels;
 }
 
 function labelsFor(levels: readonly string[], labels: string[]): string[] {

@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { lengthOf, type Column, type Factor } from "../data/column";
+import { labelCodesOf, lengthOf, type Column, type Factor } from "../data/column";
 import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
 import { callVectorFunction, literalValue } from "../expr/evaluate";
@@ -128,7 +128,8 @@ export class RowValues {
       const problem = `${label ?? deparse(expr)} is "${level}" in row ${this.firstRow + row + 1}, a level that the model was not fitted to.`;
       throw new TildefitError("new-level", problem + (didYouMean(level, levels) || ` Its levels are ${listed}.`));
     };
-    if (column.kind === "text") {
+    const coded = labelCodesOf(column);
+    if (column.kind === "text" && !coded) {
       const codes = new Int32Array(this.length);
       for (let row = 0; row < codes.length; row++) {
         const text = column.values[row];
@@ -136,7 +137,7 @@ export class RowValues {
       }
       return codes;
     }
-    const found = column.kind === "logical" ? logicalFactor(column.values) : this.factor(expr);
+    const found = coded ?? (column.kind === "logical" ? logicalFactor(column.values) : this.factor(expr));
     const table = found.levels.map((level) => positions.get(level) ?? UNKNOWN);
     if (table.every((code, position) => code === position)) return found.codes;
     const codes = translateCodes(found.codes, table);

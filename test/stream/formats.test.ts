@@ -7,8 +7,8 @@ import { dirname, join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { createContext } from "../../src/context";
 import { toFrame } from "../../src/data/convert";
-import type { DataFrame } from "../../src/data/frame";
-import { fit, fitAsync } from "../../src/index";
+import { takeRows, type DataFrame } from "../../src/data/frame";
+import { factor, fit, fitAsync } from "../../src/index";
 import { parquetFile, readParquet } from "../../src/node/parquet";
 import { runAsync } from "../../src/task";
 import { evaluated } from "../data/evaluated";
@@ -101,6 +101,16 @@ describe("a Parquet stream", () => {
 
 const parquetOf = (columns: Record<string, unknown[]>): Uint8Array<ArrayBuffer> =>
   new Uint8Array(parquetWriteBuffer({ columnData: Object.entries(columns).map(([name, data]) => ({ name, data })) }));
+
+it("has as levels only the labels of the rows in hand", async () => {
+  const frame = await readParquet(parquetOf({ y: [1, 2, 3, 4, 6], g: ["c", "b", "new", null, "c"] }).buffer);
+  const model = fit("lm(y ~ g)", takeRows(frame, [0, 1, 3, 4]));
+  expect(model.coefficients.names).toEqual(["(Intercept)", "gc"]);
+  expect(model.predict(takeRows(frame, [4]))[0]).toBeCloseTo(3.5, 12);
+  expect(() => model.predict(frame)).toThrow(/"new" in row 3/);
+  expect(factor(frame.columnAt(1)).codes).toEqual(Int32Array.of(1, 0, 2, -1, 1));
+  expect(frame.get("g")).toEqual(["c", "b", "new", null, "c"]);
+});
 
 it("counts a Parquet file's rows by its row groups", async () => {
   const bytes = Buffer.from(parquetOf({ y: [1.5, 2.5, 3.5] }));

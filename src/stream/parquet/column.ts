@@ -1,6 +1,6 @@
 import type { Categories } from "../../data/arrow-schema";
 import { textColumn } from "../../data/cells";
-import { takeFromColumn, type Column, type Factor, type NumberColumn } from "../../data/column";
+import { codedText, takeFromColumn, type Column, type Factor, type NumberColumn } from "../../data/column";
 import { factor, sortLevels } from "../../data/factor";
 import { unknownColumn } from "../../data/frame";
 import { inFile } from "../../data/in-file";
@@ -102,7 +102,8 @@ export class ColumnReader {
     const values = Float64Array.from(this.#kind === "text" ? [] : cells, Number);
     const isText = this.#kind === "text" || (this.#kind === "whole numbers" && hasInexact(values));
     const labels = isText ? cells.map(String) : [];
-    if (!this.#categories) return textColumn(labels, this.name, this.#rowCount);
+    if (!this.#categories)
+      return codedText(Int32Array.from(labels.keys()), labels, textColumn(labels, this.name, this.#rowCount));
     // Writers keep the order of a dictionary of text, and of no other.
     if (this.#kind !== "text")
       return factor(isText ? labels : this.#plain(values), { ordered: this.#categories.ordered });
