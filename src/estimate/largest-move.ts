@@ -3,16 +3,16 @@ import { underived, type Basis } from "../likelihood/basis";
 
 /** The most that any one column's part of a step moves a sampled row's eta: a test that costs no pass. */
 export function largestMove(basis: Basis, step: Float64Array, sample: Chunk): number {
-  const { strips, dense, coded } = basis.layout;
+  const { indicators, dense, firstDense } = basis.layout;
   const moves = underived(basis, step);
   let largest = 0;
-  for (let s = 0; s < strips.length; s++) {
-    const { numbers, first, cells } = strips[s];
+  for (let s = 0; s < indicators.length; s++) {
+    const { numbers, first, cells } = indicators[s];
     const reach = reachOf(numbers, 0, sample);
     for (let cell = first; cell < first + cells; cell++) largest = Math.max(largest, Math.abs(moves[cell]) * reach);
   }
   for (let j = 0; j < dense.length; j++) {
-    largest = Math.max(largest, Math.abs(moves[coded + j]) * reachOf(dense[j].numbers, dense[j].centre, sample));
+    largest = Math.max(largest, Math.abs(moves[firstDense + j]) * reachOf(dense[j].numbers, dense[j].centre, sample));
   }
   return largest;
 }

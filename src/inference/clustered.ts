@@ -6,7 +6,7 @@ import { ONE } from "../expr/algebra";
 import { evaluateAt } from "../fitted/at-estimate";
 import type { Fit } from "../fitted/fit";
 import type { Basis } from "../likelihood/basis";
-import type { Layout, Product } from "../likelihood/layout";
+import type { ColumnLayout, Product } from "../likelihood/layout";
 import { localRows } from "../likelihood/local-rows";
 import type { Task } from "../task";
 import { unlessSeparated } from "./influence";
@@ -18,7 +18,7 @@ export type ClusterScan = (visit: (chunk: Chunk, clusters: readonly ArrayLike<nu
 /** Rows at a time, so that their scores and their clusters' totals stay in cache. */
 const BLOCK = 4096;
 
-const plainWidth = ({ coded, dense }: Layout): number => coded + dense.length;
+const plainWidth = ({ firstDense, dense }: ColumnLayout): number => firstDense + dense.length;
 
 /** The score of each cluster: a row of totals, one for each column of every part's layout. */
 class ClusterTotals {
@@ -75,21 +75,21 @@ function productOf({ numbers, factors, sizes }: Product, chunk: Chunk): { values
 
 /** Adds each row's score times its columns to the totals at its place. A factor adds to one cell a row. */
 function scatter(
-  layout: Layout,
+  layout: ColumnLayout,
   first: number,
   chunk: Chunk,
   scores: Float64Array,
   places: Float64Array,
   totals: Float64Array,
 ): void {
-  for (const strip of layout.strips) {
+  for (const strip of layout.indicators) {
     const { values, cells } = productOf(strip, chunk);
     for (let row = 0; row < scores.length; row++)
       totals[places[row] + first + strip.first + cells[row]] += scores[row] * values[row];
   }
   layout.dense.forEach((column, j) => {
     const { values, cells } = productOf(column, chunk);
-    const [{ table = [1], centre }, at] = [column, first + layout.coded + j];
+    const [{ table = [1], centre }, at] = [column, first + layout.firstDense + j];
     for (let row = 0; row < scores.length; row++)
       totals[places[row] + at] += scores[row] * (values[row] * table[cells[row]] - centre);
   });
@@ -105,7 +105,7 @@ function* meatOf(
   const columns = fit.predictors.map(({ basis }, k): { basis: Basis } => {
     const slots = Array.from({ length: plainWidth(basis.layout) }, (_, j) => firsts[k] + j);
     const dense = slots.map((slot) => ({ numbers: [slot], factors: [], sizes: [], centre: 0 }));
-    return { basis: { ...basis, layout: { strips: [], coded: 0, dense, derived: basis.layout.derived } } };
+    return { basis: { ...basis, layout: { indicators: [], firstDense: 0, dense, derived: basis.layout.derived } } };
   });
   function* scan(visit: (chunk: Chunk, sourceRow: (row: number) => number) => void): Task<void> {
     for (let from = 0; from < count; from += BLOCK) {

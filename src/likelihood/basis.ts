@@ -1,14 +1,14 @@
 import type { Chunk, Design, ModelColumn, ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { memoized } from "../memo";
-import { combine, widthOf, type Combination, type DenseColumn, type Layout, type Strip } from "./layout";
+import { combine, widthOf, type Combination, type DenseColumn, type ColumnLayout, type IndicatorBlock } from "./layout";
 
 /**
  * The working columns of a design. They span what its model matrix spans, but are shifted and, where need be,
  * orthogonalised, so that X'WX keeps its digits. Solvers work in these coordinates; users see the model's.
  */
 export interface Basis {
-  readonly layout: Layout;
+  readonly layout: ColumnLayout;
   /** Each working column in terms of the layout's. */
   readonly columns: readonly Combination[];
   /** Each working column in terms of the model's: the column `kept[k]`, less some of those before it. */
@@ -26,12 +26,12 @@ export const constantDesign: Design = {
 };
 
 /** Whether a layout's first dense column is all ones. */
-export function leadsWithOnes({ dense }: Layout): boolean {
+export function leadsWithOnes({ dense }: ColumnLayout): boolean {
   return dense[0]?.numbers.length === 0 && dense[0].factors.length === 0;
 }
 
 /** Whether a layout is a single column of ones. */
-export const isConstant = (layout: Layout): boolean => widthOf(layout) === 1 && leadsWithOnes(layout);
+export const isConstant = (layout: ColumnLayout): boolean => widthOf(layout) === 1 && leadsWithOnes(layout);
 
 /** A term with no more columns than this is cheaper as dense columns than as codes. */
 const FEW_COLUMNS = 2;
@@ -48,15 +48,15 @@ export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, samp
 }
 
 function shifted({ layout, columns, inModel, kept }: Basis, centres: readonly number[]): Basis {
-  const { strips, derived, coded } = layout;
+  const { indicators, derived, firstDense } = layout;
   const dense = [...layout.dense];
   const moved = centres.map((centre, j) => {
     if (centre === 0) return inModel[j];
-    const { numbers, factors, sizes, table } = dense[columns[j].indices[0] - coded];
-    dense[columns[j].indices[0] - coded] = { numbers, factors, sizes, table, centre };
+    const { numbers, factors, sizes, table } = dense[columns[j].indices[0] - firstDense];
+    dense[columns[j].indices[0] - firstDense] = { numbers, factors, sizes, table, centre };
     return { indices: [0, j], weights: [-centre, 1] };
   });
-  return { layout: { strips, dense, derived, coded }, columns, inModel: moved, kept };
+  return { layout: { indicators, dense, derived, firstDense }, columns, inModel: moved, kept };
 }
 
 function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
@@ -64,17 +64,17 @@ function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
   const sizesOf = ({ factors }: ModelColumn): number[] => factors.map((slot) => frame.factors[slot].levels.length);
   const cellsOf = (column: ModelColumn): number => sizesOf(column).reduce((product, size) => product * size, 1);
 
-  const strips = new Map<string, Strip>();
+  const indicators = new Map<string, IndicatorBlock>();
   const seen = new Map<string, number>();
-  let coded = 0;
+  let firstDense = 0;
   for (const column of design.columns) {
     if (column.factors.length === 0) continue;
     const key = keyOf(column);
     seen.set(key, (seen.get(key) ?? 0) + 1);
     if (seen.get(key) !== FEW_COLUMNS + 1) continue;
     const { numbers, factors } = column;
-    strips.set(key, { numbers, factors, sizes: sizesOf(column), first: coded, cells: cellsOf(column) });
-    coded += cellsOf(column);
+    indicators.set(key, { numbers, factors, sizes: sizesOf(column), first: firstDense, cells: cellsOf(column) });
+    firstDense += cellsOf(column);
   }
 
   const dense: DenseColumn[] = [];
@@ -82,14 +82,14 @@ function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
   const inModel: Combination[] = [];
   design.columns.forEach((column, j) => {
     const { numbers, factors, cells, weights } = column;
-    const strip = factors.length > 0 && strips.get(keyOf(column));
+    const indicator = factors.length > 0 && indicators.get(keyOf(column));
     inModel.push(unit(j));
-    if (strip) return void columns.push({ indices: cells.map((cell) => strip.first + cell), weights });
+    if (indicator) return void columns.push({ indices: cells.map((cell) => indicator.first + cell), weights });
     const table = factors.length > 0 ? [...combine([{ indices: cells, weights }], [1], cellsOf(column))] : undefined;
-    columns.push(unit(coded + dense.length));
+    columns.push(unit(firstDense + dense.length));
     dense.push({ numbers, factors, sizes: sizesOf(column), table, centre: 0 });
   });
-  const layout = { strips: [...strips.values()], dense, derived: [], coded };
+  const layout = { indicators: [...indicators.values()], dense, derived: [], firstDense };
   return { layout, columns, inModel, kept: columns.map((_, j) => j) };
 }
 
@@ -143,7 +143,7 @@ export function toWorking({ inModel, kept }: Basis, coefficients: ArrayLike<numb
 export function underived({ layout, columns }: Basis, amounts: ArrayLike<number>): Float64Array {
   const all = combine(columns, amounts, widthOf(layout));
   if (layout.derived.length === 0) return all;
-  const plain = layout.coded + layout.dense.length;
+  const plain = layout.firstDense + layout.dense.length;
   layout.derived.forEach(({ indices, weights }, k) => {
     const amount = all[plain + k];
     for (let i = 0; i < indices.length && amount !== 0; i++) all[indices[i]] += amount * weights[i];
@@ -153,11 +153,11 @@ export function underived({ layout, columns }: Basis, amounts: ArrayLike<number>
 
 const trimmedBasis = memoized((basis: Basis): Basis => {
   const { layout, columns } = basis;
-  const { coded, dense, derived } = layout;
+  const { firstDense, dense, derived } = layout;
   const used = new Set([...columns, ...derived].flatMap(({ indices }) => indices));
   const places: number[] = [];
   for (let index = 0, next = 0; index < widthOf(layout); index++) {
-    if (index < coded || index >= coded + dense.length || used.has(index)) places[index] = next++;
+    if (index < firstDense || index >= firstDense + dense.length || used.has(index)) places[index] = next++;
   }
   const moved = ({ indices, weights }: Combination): Combination => ({
     indices: indices.map((i) => places[i]),
@@ -165,7 +165,7 @@ const trimmedBasis = memoized((basis: Basis): Basis => {
   });
   return {
     ...basis,
-    layout: { ...layout, dense: dense.filter((_, j) => used.has(coded + j)), derived: derived.map(moved) },
+    layout: { ...layout, dense: dense.filter((_, j) => used.has(firstDense + j)), derived: derived.map(moved) },
     columns: columns.map(moved),
   };
 });

@@ -2,7 +2,7 @@
 // workers see only a value for each row, so the levels cost nothing per segment.
 import type { Chunk } from "../design/model-frame";
 import { BLOCK_ROWS, Workspace, type Address } from "../numeric/workspace";
-import { Block, type Entry } from "./block";
+import { RowBlock, type Entry } from "./row-block";
 import type { CodedBlock } from "./pass";
 import { spanOf, type Input, type Plan } from "./plan";
 
@@ -48,7 +48,7 @@ export function addByLevel(
   const grouped = reductions.filter(({ by }) => by);
   Workspace.lend((space) => {
     const used = new Set(grouped.flatMap(({ left, right }) => [left, right]));
-    const blocks = layouts.map((layout, i) => (used.has(i) ? new Block(space, layout, BLOCK_ROWS) : undefined));
+    const blocks = layouts.map((layout, i) => (used.has(i) ? new RowBlock(space, layout, BLOCK_ROWS) : undefined));
     const [places, weights] = [space.allocate(BLOCK_ROWS / 2), space.allocate(BLOCK_ROWS)];
     const entriesOf = (layout = -1): readonly Entry[] => blocks[layout]?.entries() ?? [{ first: 0 }];
     for (let start = from; start < to; start += BLOCK_ROWS) {

@@ -2,8 +2,8 @@ import type { Context } from "../context";
 import { copyOf } from "../numeric/pool";
 import { sharedColumns } from "../numeric/shared";
 import { copyAndSum, sumOf } from "../numeric/sums";
-import { hasWorkers, releaseHands, takeHands } from "./threads";
-import type { Message } from "./tray";
+import { hasWorkers, releaseWorkers, acquireWorkers } from "./threads";
+import type { Message } from "./transfer";
 
 /** With fewer numbers than this, sharing them saves less than the workers spend on releasing them. */
 const SHARED_FROM = 2 ** 21;
@@ -21,8 +21,9 @@ export function copyIfFinite(columns: readonly Float64Array[], context: Context)
   }
   const copies = sharedColumns(columns.length, length);
   // Page faults are most of the cost of a first copy, so a worker takes them from the far end.
-  takeHands(context.threads)[0].worker.postMessage({ kind: "touch", columns: copies } satisfies Message);
-  releaseHands();
+  const worker = acquireWorkers(context.threads).find(({ isLost }) => !isLost);
+  worker?.port.postMessage({ kind: "touch", columns: copies } satisfies Message);
+  releaseWorkers();
   for (let from = 0; from < length; from += STEP_ROWS) {
     const to = Math.min(from + STEP_ROWS, length);
     for (let j = 0; j < columns.length; j++) {

@@ -3,9 +3,9 @@ import { compile } from "../expr/program";
 import { zeros } from "../numeric/pool";
 import { padded, Workspace } from "../numeric/workspace";
 import type { Expr } from "../parser/expr";
-import { roomForSingles } from "./block";
+import { roomForSingles } from "./row-block";
 import { withBlocksAsOffsets } from "./by-level";
-import { widthOf, type Layout } from "./layout";
+import { widthOf, type ColumnLayout } from "./layout";
 import type { RowVariables } from "./pass";
 import { Pipeline } from "./pipeline";
 import { bindInputs, type Plan } from "./plan";
@@ -59,13 +59,13 @@ export function mirror({ reductions, layouts }: Plan, totals: Float64Array): Flo
   for (let r = 0; r < reductions.length; r++) {
     const { left, right, by, first } = reductions[r];
     if (by || left === undefined || left !== right) continue;
-    const { coded } = layouts[left];
+    const { firstDense } = layouts[left];
     const width = widthOf(layouts[left]);
     for (let i = 0; i < width; i++) {
       for (let j = 0; j < i; j++) {
         const lower = first + i * width + j;
         const upper = first + j * width + i;
-        if (j < coded) totals[lower] = totals[upper];
+        if (j < firstDense) totals[lower] = totals[upper];
         else totals[upper] = totals[lower];
       }
     }
@@ -81,7 +81,7 @@ export function evaluateRows(
   chunk: Chunk,
 ): Float64Array[] {
   const program = compile(exprs);
-  const layouts: Layout[] = [];
+  const layouts: ColumnLayout[] = [];
   const [inputs, withOffsets] = withBlocksAsOffsets(bindInputs(program, variables, frame, layouts), chunk);
   const results = exprs.map(() => new Float64Array(chunk.length));
   const { complete, gaps } = fillGaps(withOffsets, layouts);
@@ -98,10 +98,10 @@ export function evaluateRows(
 }
 
 /** The kernels take only real codes, so a missing one becomes the first level, and its row is noted. */
-function fillGaps(chunk: Chunk, layouts: readonly Layout[]): { complete: Chunk; gaps: number[] } {
+function fillGaps(chunk: Chunk, layouts: readonly ColumnLayout[]): { complete: Chunk; gaps: number[] } {
   const gaps: number[] = [];
   const isUsed = (slot: number): boolean =>
-    layouts.some(({ strips, dense }) => [...strips, ...dense].some(({ factors }) => factors.includes(slot)));
+    layouts.some(({ indicators, dense }) => [...indicators, ...dense].some(({ factors }) => factors.includes(slot)));
   const codes = chunk.codes.map((column, slot) => {
     if (!column.includes(-1) || !isUsed(slot)) return column;
     return column.map((code, row) => (code < 0 ? (gaps.push(row), 0) : code));

@@ -9,7 +9,7 @@ export interface UsedSlots {
 }
 
 export function usedSlots({ layouts, inputs }: Plan): UsedSlots {
-  const products = layouts.flatMap(({ strips, dense }) => [...strips, ...dense]);
+  const products = layouts.flatMap(({ indicators, dense }) => [...indicators, ...dense]);
   const named = inputs.flatMap((input) =>
     input.kind === "slot" ? input.slot : input.kind === "predictor" ? (input.offset ?? []) : [],
   );

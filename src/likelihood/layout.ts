@@ -14,8 +14,8 @@ export interface Product extends Cells {
   readonly numbers: readonly number[];
 }
 
-/** One column for each cell, of which a row fills one: it stays a column of codes. */
-export interface Strip extends Product {
+/** The indicator columns of a term of the design, one for each cell. They are held as one column of codes. */
+export interface IndicatorBlock extends Product {
   readonly first: number;
   readonly cells: number;
 }
@@ -27,16 +27,16 @@ export interface DenseColumn extends Product {
 }
 
 /**
- * The columns Z that a pass really computes with: strips, then dense columns, then derived ones. Contrasts are applied
- * to the totals afterwards, so a factor costs the same however many levels it has.
+ * The columns Z that a pass really computes with: indicator blocks, then dense columns, then derived ones. Contrasts are
+ * applied to the totals afterwards, so a factor costs the same however many levels it has.
  */
-export interface Layout {
-  readonly strips: readonly Strip[];
+export interface ColumnLayout {
+  readonly indicators: readonly IndicatorBlock[];
   readonly dense: readonly DenseColumn[];
-  /** Combinations of the strips and dense columns, formed row by row where X'WX alone would lose too many digits. */
+  /** Combinations of the other columns, formed row by row where X'WX alone would lose too many digits. */
   readonly derived: readonly Combination[];
-  /** The columns that the strips take. */
-  readonly coded: number;
+  /** The number of indicator columns, which come first. */
+  readonly firstDense: number;
 }
 
 /** A sparse vector. */
@@ -45,7 +45,8 @@ export interface Combination {
   readonly weights: readonly number[];
 }
 
-export const widthOf = ({ coded, dense, derived }: Layout): number => coded + dense.length + derived.length;
+export const widthOf = ({ firstDense, dense, derived }: ColumnLayout): number =>
+  firstDense + dense.length + derived.length;
 
 /** Σ amounts[k] * combinations[k], as a full vector. */
 export function combine(

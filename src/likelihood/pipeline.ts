@@ -2,7 +2,7 @@ import type { Chunk } from "../design/model-frame";
 import { Machine } from "../expr/machine";
 import type { Program } from "../expr/program";
 import { BLOCK_ROWS, ONE, padded, type Address, type Workspace } from "../numeric/workspace";
-import { Block } from "./block";
+import { RowBlock } from "./row-block";
 import type { Input, Plan } from "./plan";
 
 type Work = Pick<Plan, "program" | "layouts" | "inputs">;
@@ -25,7 +25,7 @@ const layoutOf = (input: Input): number => (input.kind === "predictor" || input.
 
 /** Takes a block of rows from the columns to the program's outputs, while the block is in cache. */
 export class Pipeline {
-  readonly blocks: Block[];
+  readonly blocks: RowBlock[];
   readonly machine: Machine;
   private readonly program: Program;
   private readonly feeds: Feed[];
@@ -33,15 +33,16 @@ export class Pipeline {
   /** A pass is mostly laid out like an earlier one, and then only its numbers are written again. */
   static of(space: Workspace, work: Work, length: number): Pipeline {
     const blockRows = Math.min(padded(length), BLOCK_ROWS);
-    const pipeline = Pipeline.kept(space, work, blockRows) ?? space.keep(() => new Pipeline(space, work, blockRows));
+    const pipeline = Pipeline.kept(space, work, blockRows) ?? space.cache(() => new Pipeline(space, work, blockRows));
     pipeline.bind(work);
     return pipeline;
   }
 
-  private static kept({ tenants }: Workspace, work: Work, blockRows: number): Pipeline | undefined {
-    for (let i = tenants.length - 1; i >= 0; i--) {
-      const tenant = tenants[i] as Pipeline;
-      if (tenant.program === work.program && tenant.blockRows === blockRows && tenant.serves(work)) return tenant;
+  private static kept({ cached }: Workspace, work: Work, blockRows: number): Pipeline | undefined {
+    for (let i = cached.length - 1; i >= 0; i--) {
+      const pipeline = cached[i] as Pipeline;
+      if (pipeline.program === work.program && pipeline.blockRows === blockRows && pipeline.serves(work))
+        return pipeline;
     }
     return undefined;
   }
@@ -52,7 +53,7 @@ export class Pipeline {
     readonly blockRows: number,
   ) {
     this.program = program;
-    this.blocks = layouts.map((layout) => new Block(space, layout, blockRows));
+    this.blocks = layouts.map((layout) => new RowBlock(space, layout, blockRows));
     this.feeds = inputs.map((input): Feed => {
       const size =
         input.kind === "predictor" ? input.coefficients.length : input.kind === "form" ? input.matrix.length : 0;
@@ -86,7 +87,7 @@ export class Pipeline {
       const input = inputs[i];
       if (input.kind === "scalar") space.setScalar(out, input.value);
       else if (input.kind === "predictor") space.numbers.set(input.coefficients, constants / 8);
-      else if (input.kind === "form") this.blocks[input.layout].storeForm(constants, input.matrix);
+      else if (input.kind === "form") this.blocks[input.layout].storeQuadraticForm(constants, input.matrix);
     }
     this.machine.setUp();
   }
@@ -100,7 +101,7 @@ export class Pipeline {
       if (slot < 0) space.fill(out, padded(rows), 0);
       else space.load(out, chunk.numbers[slot], first, rows);
       if (kind === "predictor") blocks[layout].addPredictor(out, constants);
-      else if (kind === "form") blocks[layout].addForm(out, constants);
+      else if (kind === "form") blocks[layout].addQuadraticForm(out, constants);
     }
     this.machine.run(rows);
   }

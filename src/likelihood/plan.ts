@@ -13,7 +13,7 @@ import {
   widthOf,
   type Cells,
   type Combination,
-  type Layout,
+  type ColumnLayout,
 } from "./layout";
 import type { CodedBlock, Pass, RowVariables, Total } from "./pass";
 
@@ -42,7 +42,7 @@ export interface Reduction {
 /** A pass as an executor sees it, with no contrasts or bases left in it. */
 export interface Plan {
   readonly program: Program;
-  readonly layouts: readonly Layout[];
+  readonly layouts: readonly ColumnLayout[];
   /** In the order of the program's. */
   readonly inputs: readonly Input[];
   readonly reductions: readonly Reduction[];
@@ -53,7 +53,7 @@ export interface Plan {
   readonly inSingles: boolean;
 }
 
-function indexIn(layouts: Layout[], layout: Layout): number {
+function indexIn(layouts: ColumnLayout[], layout: ColumnLayout): number {
   const index = layouts.indexOf(layout);
   return index < 0 ? layouts.push(layout) - 1 : index;
 }
@@ -63,7 +63,7 @@ function named<T extends { readonly name: string }>(list: readonly T[] | undefin
   return undefined;
 }
 
-function inputOf(name: string, variables: RowVariables, frame: ModelFrame, layouts: Layout[]): Input {
+function inputOf(name: string, variables: RowVariables, frame: ModelFrame, layouts: ColumnLayout[]): Input {
   const value = variables.scalars?.get(name);
   if (value !== undefined) return { kind: "scalar", value };
   const predictor = named(variables.predictors, name);
@@ -99,7 +99,12 @@ function inputOf(name: string, variables: RowVariables, frame: ModelFrame, layou
 }
 
 /** Finds each variable of a program, and adds the layouts that they need to `layouts`. */
-export function bindInputs(program: Program, variables: RowVariables, frame: ModelFrame, layouts: Layout[]): Input[] {
+export function bindInputs(
+  program: Program,
+  variables: RowVariables,
+  frame: ModelFrame,
+  layouts: ColumnLayout[],
+): Input[] {
   const inputs: Input[] = [];
   for (let i = 0; i < program.inputs.length; i++) inputs.push(inputOf(program.inputs[i], variables, frame, layouts));
   return inputs;
@@ -111,18 +116,18 @@ const ONE_COLUMN: Combination[] = [{ indices: [0], weights: [1] }];
 const MOST_TOTALS = 2 ** 28;
 
 /** The width of one side of a reduction. */
-export const spanOf = (layouts: readonly Layout[], side?: number): number =>
+export const spanOf = (layouts: readonly ColumnLayout[], side?: number): number =>
   side === undefined ? 1 : widthOf(layouts[side]);
 const layoutWidth = (basis?: Basis): number => (basis ? widthOf(trimmed(basis).layout) : 1);
 const columnsOf = (basis?: Basis): readonly Combination[] => (basis ? trimmed(basis).columns : ONE_COLUMN);
-const varying = (layouts: Layout[], basis?: Basis): number | undefined =>
+const varying = (layouts: ColumnLayout[], basis?: Basis): number | undefined =>
   basis && !isConstant(trimmed(basis).layout) ? indexIn(layouts, trimmed(basis).layout) : undefined;
 
 export function planPass(pass: Pass, frame: ModelFrame): Plan {
   const exprs: Expr[] = [];
   for (let i = 0; i < pass.totals.length; i++) exprs.push(pass.totals[i].of);
   const program = compile(exprs);
-  const layouts: Layout[] = [];
+  const layouts: ColumnLayout[] = [];
   const inputs = bindInputs(program, pass, frame, layouts);
   const numbersOf = ({ left, right }: Total): number => layoutWidth(left) * layoutWidth(right);
   let size = 0;

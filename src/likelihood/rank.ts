@@ -105,7 +105,7 @@ interface Findings {
  * at a time costs rows² × columns, not columns³.
  */
 function panelWidth({ layout, columns }: Basis, rows: number): number {
-  const panel = Math.max(32, rows, layout.coded);
+  const panel = Math.max(32, rows, layout.firstDense);
   return layout.dense.length > 2 * panel && layout.derived.length === 0 ? panel : columns.length;
 }
 

@@ -6,12 +6,12 @@ import { addByLevel, withBlocksAsOffsets } from "./by-level";
 import { resultSize } from "./fused";
 import { endOf, sumSegment, usedSlots } from "./job";
 import type { Plan } from "./plan";
-import { collect, dismiss, give, hire } from "./team";
+import { collect, closePool, submit, openPool } from "./worker-pool";
 import { hasWorkers } from "./threads";
 
-/** Work is counted in numbers read. A segment takes about a millisecond, and a team pays from about 16 of them. */
+/** Work is counted in numbers read. A segment takes about a millisecond, and workers pay from about 16 of them. */
 const SEGMENT_WORK = 2 ** 18;
-const TEAM_WORK = 2 ** 22;
+const PARALLEL_WORK = 2 ** 22;
 /** A worker cannot be stopped within a segment, so a wide one is kept under a second. */
 const MOST_PRODUCTS = 2 ** 32;
 
@@ -37,14 +37,14 @@ export function addChunk(
   const enough = Math.max(SEGMENT_WORK, 24 * plan.size) / rowWork;
   const segmentRows = BLOCK_ROWS * Math.ceil(Math.min(enough, MOST_PRODUCTS / productsOf(plan)) / BLOCK_ROWS);
   const segments = Math.ceil(chunk.length / segmentRows);
-  const takesTeam = segments > 1 && count * (rowWork + productsOf(plan) / 16) >= TEAM_WORK && hasWorkers(threads);
+  const isParallel = segments > 1 && count * (rowWork + productsOf(plan) / 16) >= PARALLEL_WORK && hasWorkers(threads);
   const job = { plan, chunk, used, segmentRows, tick };
-  const team = takesTeam ? hire(job, threads) : undefined;
+  const pool = isParallel ? openPool(job, threads) : undefined;
   const done = new Map<number, Float64Array>();
   try {
     for (let next = 0, added = 0; added < segments; next++) {
-      if (team) collect(team, done, next >= segments);
-      if (next < segments && !(team && give(team, next, segments - next))) done.set(next, sumSegment(job, next));
+      if (pool) collect(pool, done, next >= segments);
+      if (next < segments && !(pool && submit(pool, next, segments - next))) done.set(next, sumSegment(job, next));
       for (let part; (part = done.get(added)); done.delete(added++)) {
         const [from, to] = [added * segmentRows, endOf(job, added)];
         addInto(totals, part.subarray(0, plan.size));
@@ -53,7 +53,7 @@ export function addChunk(
       }
     }
   } finally {
-    if (team) dismiss(team);
+    if (pool) closePool(pool);
   }
 }
 

@@ -2,13 +2,13 @@ import { revived, type Program } from "../expr/program";
 import { promptCollection, touchPages } from "../numeric/shared";
 import { resultSize, totalRows } from "./fused";
 import type { Plan } from "./plan";
-import { DONE, FAILED, Tray, type Briefing, type Message, type Segment } from "./tray";
+import { DONE, FAILED, TransferBuffer, type JobDescription, type Message, type Segment } from "./transfer";
 
 /** A model's columns are freed only once each worker has collected its views of them, which it does after this pause. */
 const PAUSE_MS = 3;
 
 let program: Program;
-let job: (Briefing & { readonly plan: Plan; readonly trays: readonly Tray[] }) | undefined;
+let job: (JobDescription & { readonly plan: Plan; readonly transfers: readonly TransferBuffer[] }) | undefined;
 let pause: ReturnType<typeof setTimeout> | undefined;
 let hasViews = false;
 
@@ -34,13 +34,13 @@ function touch(columns: readonly Float64Array[]): void {
 }
 
 function begin(message: Extract<Message, { kind: "plan" }>): void {
-  const { plan, shared, carried, areNew } = message.briefing;
+  const { plan, shared, copied, areNew } = message.description;
   if (message.program) program = revived(message.program);
   clearTimeout(pause);
   if (areNew) dropViews();
   hasViews ||= shared.length > 0;
-  const trays = message.buffers.map((buffer) => new Tray(buffer));
-  job = { plan: { ...plan, program }, shared, carried, areNew, trays };
+  const transfers = message.buffers.map((buffer) => new TransferBuffer(buffer));
+  job = { plan: { ...plan, program }, shared, copied, areNew, transfers };
 }
 
 function dropViews(): void {
@@ -48,19 +48,19 @@ function dropViews(): void {
   hasViews = false;
 }
 
-function sumSegment({ tray: index, from, to }: Segment): void {
+function sumSegment({ transfer: index, from, to }: Segment): void {
   if (!job) return;
-  const { plan, shared, carried } = job;
-  const tray = job.trays[index];
+  const { plan, shared, copied } = job;
+  const transfer = job.transfers[index];
   let state = FAILED;
   try {
     const inPlace = shared.map((column) => column.subarray(from, to));
     const size = resultSize(plan, to - from);
-    const chunk = tray.chunk(size, carried, to - from, inPlace);
-    tray.totals(size).set(totalRows(plan, chunk, 0, chunk.length));
+    const chunk = transfer.chunk(size, copied, to - from, inPlace);
+    transfer.totals(size).set(totalRows(plan, chunk, 0, chunk.length));
     state = DONE;
   } finally {
-    Atomics.store(tray.state, 0, state);
-    Atomics.notify(tray.state, 0);
+    Atomics.store(transfer.state, 0, state);
+    Atomics.notify(transfer.state, 0);
   }
 }

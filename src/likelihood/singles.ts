@@ -20,14 +20,14 @@ export const gainsFromSingles = ({ layout }: Basis, rows: number): boolean =>
  * small variance inflation factor. A negative weight makes the matrix NaN, which fails.
  */
 export function isAccurateInSingles(basis: Basis, gram: Float64Array, tick: () => void): boolean {
-  const { coded } = basis.layout;
+  const { firstDense } = basis.layout;
   const size = basis.columns.length;
   const factor = choleskyInAnyOrder(gram, size, 1e-15, tick);
   if (factor.weak.length > 0) return false;
   const inverse = invertCholesky(factor, tick);
   const { centred } = columnSquares(basis, gram);
   return basis.columns.every(({ indices: [index] }, k) => {
-    if (index < coded || (index === coded && leadsWithOnes(basis.layout))) return true;
+    if (index < firstDense || (index === firstDense && leadsWithOnes(basis.layout))) return true;
     const inRange = centred[k] < LARGEST_SQUARES && centred[k] > 1 / LARGEST_SQUARES;
     return inRange && centred[k] * inverse[k * size + k] < MOST_INFLATION;
   });

@@ -1,5 +1,5 @@
 import type { Program } from "../expr/program";
-import type { Message, Tray } from "./tray";
+import type { Message, TransferBuffer } from "./transfer";
 
 /** A Node or browser worker that runs tildefit's worker script. */
 export interface PassWorker {
@@ -7,12 +7,12 @@ export interface PassWorker {
 }
 
 /** A worker, and what it keeps from pass to pass. */
-export interface Hand {
-  readonly worker: PassWorker;
+export interface PoolWorker {
+  readonly port: PassWorker;
   /** Becomes 1 once the worker runs. No pass waits for that. */
   readonly started: Int32Array;
-  trays: Tray[];
-  /** The last that it was sent. */
+  transfers: TransferBuffer[];
+  /** The last program that it was sent, which it has ready to run. */
   program?: Program;
   /** It failed, or did not answer. */
   isLost: boolean;
@@ -23,8 +23,8 @@ const MOST_THREADS = 8;
 
 let spawn: (() => PassWorker) | undefined;
 let cores = 1;
-let hands: Hand[] = [];
-let areTaken = false;
+let workers: PoolWorker[] = [];
+let areAcquired = false;
 
 /**
  * Lets large passes share their rows among workers, which are started when first needed. Under Node this is done for
@@ -33,22 +33,22 @@ let areTaken = false;
 export function useWorkers(start: () => PassWorker, threads: number): void {
   const mayBlock =
     typeof SharedArrayBuffer === "function" && !("document" in globalThis && "crossOriginIsolated" in globalThis);
-  [spawn, cores, hands] = [mayBlock ? start : undefined, Math.min(threads, MOST_THREADS), []];
+  [spawn, cores, workers] = [mayBlock ? start : undefined, Math.min(threads, MOST_THREADS), []];
 }
 
-export const hasWorkers = (threads = cores): boolean => spawn !== undefined && !areTaken && threads > 1;
+export const hasWorkers = (threads = cores): boolean => spawn !== undefined && !areAcquired && threads > 1;
 
-/** The workers that may help with a pass, started if need be. Nobody else can have them until `releaseHands`. */
-export function takeHands(threads = cores): Hand[] {
-  while (spawn && hands.length < Math.min(threads, MOST_THREADS) - 1) {
-    const hand = { worker: spawn(), started: new Int32Array(new SharedArrayBuffer(4)), trays: [], isLost: false };
-    hand.worker.postMessage({ kind: "start", started: hand.started } satisfies Message);
-    hands.push(hand);
+/** The workers that may help with a pass, started if need be. Nobody else can have them until `releaseWorkers`. */
+export function acquireWorkers(threads = cores): PoolWorker[] {
+  while (spawn && workers.length < Math.min(threads, MOST_THREADS) - 1) {
+    const worker = { port: spawn(), started: new Int32Array(new SharedArrayBuffer(4)), transfers: [], isLost: false };
+    worker.port.postMessage({ kind: "start", started: worker.started } satisfies Message);
+    workers.push(worker);
   }
-  areTaken = true;
-  return hands.slice(0, threads - 1);
+  areAcquired = true;
+  return workers.slice(0, threads - 1);
 }
 
-export function releaseHands(): void {
-  areTaken = false;
+export function releaseWorkers(): void {
+  areAcquired = false;
 }

@@ -38,7 +38,7 @@ export const ONE: Address = 7168 + 1;
 const FIRST_FREE = 8192;
 /** WebAssembly memory never shrinks, so a workspace that grew past this is left to the garbage collector. */
 const KEPT_BYTES = 16 * 2 ** 20;
-const [MOST_TENANTS, TENANTS_BYTES] = [16, 2 ** 21];
+const [MOST_CACHED, CACHE_BYTES] = [16, 2 ** 21];
 
 /** Rows to a block: enough to hide the cost of a call, and few enough to stay in cache. */
 export const BLOCK_ROWS = 1024;
@@ -56,10 +56,10 @@ export class Workspace {
   readonly kernels: Kernels;
   numbers: Float64Array;
   integers: Int32Array;
-  /** What `keep` has laid out. Their memory stays theirs from one loan to the next. */
-  tenants: object[] = [];
+  /** The pipelines that `cache` has made. They keep their memory between calls of `lend`. */
+  cached: object[] = [];
   private free = FIRST_FREE;
-  private tenantsEnd = FIRST_FREE;
+  private cacheEnd = FIRST_FREE;
 
   constructor() {
     module ??= new WebAssembly.Module(Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0)));
@@ -104,16 +104,16 @@ export class Workspace {
     for (let i = address >>> 3, end = i + 4; i < end; i++) numbers[i] = value;
   }
 
-  /** Makes a tenant, which allocates as it likes. Call it first in a loan, since the earlier tenants may have to go. */
-  keep<T extends object>(make: () => T): T {
-    if (this.tenants.length === MOST_TENANTS || this.tenantsEnd > TENANTS_BYTES) {
-      this.tenants = [];
-      this.free = this.tenantsEnd = FIRST_FREE;
+  /** Makes an object whose allocations last. Call it before any other, since it may evict the earlier objects. */
+  cache<T extends object>(make: () => T): T {
+    if (this.cached.length === MOST_CACHED || this.cacheEnd > CACHE_BYTES) {
+      this.cached = [];
+      this.free = this.cacheEnd = FIRST_FREE;
     }
-    const tenant = make();
-    this.tenants.push(tenant);
-    this.tenantsEnd = this.free;
-    return tenant;
+    const made = make();
+    this.cached.push(made);
+    this.cacheEnd = this.free;
+    return made;
   }
 
   fill(address: Address, count: number, value: number): void {
@@ -142,7 +142,7 @@ export class Workspace {
     try {
       return work(space);
     } finally {
-      space.free = space.tenantsEnd;
+      space.free = space.cacheEnd;
       if (space.numbers.byteLength <= KEPT_BYTES) idle = space;
     }
   }

@@ -5,7 +5,7 @@ import { checkOptions } from "../suggest";
 import { runSync, type Task } from "../task";
 import { extrapolatedDifferences } from "./differences";
 import { answer, createSetting, traceLine } from "./driver";
-import { problemOf, type Target, toRows, toVector } from "./objective";
+import { targetProblem, type Target, toRows, toVector } from "./objective";
 import type { Order, Problem } from "./problem";
 import { solve, type SolverName } from "./solve";
 import { explainStop, type Point, type Setting, type StopReason } from "./solver";
@@ -59,7 +59,7 @@ export function maximize(target: Target, start: readonly number[], options: Mini
 
 function optimize(target: Target, initial: readonly number[], options: MinimizeOptions, sign: 1 | -1): Optimum {
   const context = createContext(options);
-  const problem = problemOf(target, sign);
+  const problem = targetProblem(target, sign);
   const start = finiteVector(initial, "start");
   const size = start.length;
   checkLimit(context.limits, "modelColumns", size, "parameters");
@@ -89,13 +89,13 @@ function optimize(target: Target, initial: readonly number[], options: MinimizeO
 /** The gradient of `fn` by extrapolated differences, with steps that suit each parameter's scale. */
 export function numericGradient(fn: (at: number[]) => number, at: readonly number[]): number[] {
   const point = finiteVector(at, "at");
-  return [...derivative(problemOf(fn, 1), point, 1, createSetting(point.length))];
+  return [...derivative(targetProblem(fn, 1), point, 1, createSetting(point.length))];
 }
 
 /** The Hessian of `fn` by extrapolated differences, as an array of rows. It takes about 2n² calls. */
 export function numericHessian(fn: (at: number[]) => number, at: readonly number[]): number[][] {
   const point = finiteVector(at, "at");
-  return toRows(derivative(problemOf(fn, 1), point, 2, createSetting(point.length)), point.length);
+  return toRows(derivative(targetProblem(fn, 1), point, 2, createSetting(point.length)), point.length);
 }
 
 function derivative(problem: Problem, at: Float64Array, order: 1 | 2, setting: Setting): Float64Array {

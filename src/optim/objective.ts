@@ -29,7 +29,7 @@ export function objectiveOf(names: readonly string[], problem: Problem): Objecti
 }
 
 /** A user's function times `sign`, as a problem. Every call gets its own array, and every result is checked. */
-export function problemOf(target: Target, sign: 1 | -1): Problem {
+export function targetProblem(target: Target, sign: 1 | -1): Problem {
   const objective = typeof target === "function" ? { value: target as Objective["value"] } : target;
   if (typeof objective?.value !== "function") {
     throw new TildefitError("bad-argument", "Expected a function of an array of numbers, or an Objective.");

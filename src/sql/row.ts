@@ -1,7 +1,7 @@
 import type { ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { type Program } from "../expr/program";
-import { cellCount, combine, type Cells, type Layout, type Product } from "../likelihood/layout";
+import { cellCount, combine, type Cells, type ColumnLayout, type Product } from "../likelihood/layout";
 import type { CodedBlock } from "../likelihood/pass";
 import type { Input } from "../likelihood/plan";
 import { apply } from "./arithmetic";
@@ -11,8 +11,8 @@ import { levelPosition } from "./text";
 import type { Translator } from "./translate";
 import { itemAt, numberAt, numberConstant, numberOf, numberValue, refusal, type Value } from "./values";
 
-/** A strip of a layout, of whose columns each row fills the one for its cell, or a single column with no factors. */
-export interface Band extends Cells {
+/** One number in each row: a dense column, or the column of an indicator block that the row's cell picks. */
+export interface SqlEntry extends Cells {
   readonly value: Sql;
   readonly first: number;
 }
@@ -27,7 +27,7 @@ export class SqlRow {
   /** The slots that have been asked for. */
   readonly numbers = new Map<number, Sql>();
   readonly positions = new Map<number, Sql>();
-  readonly #bands = new Map<Layout, readonly Band[]>();
+  readonly #entries = new Map<ColumnLayout, readonly SqlEntry[]>();
   readonly #dialect: Dialect;
 
   constructor(
@@ -61,48 +61,48 @@ export class SqlRow {
     return numberAt(this.#dialect, table, total(steps));
   }
 
-  bands(layout: Layout): readonly Band[] {
-    const known = this.#bands.get(layout);
+  entries(layout: ColumnLayout): readonly SqlEntry[] {
+    const known = this.#entries.get(layout);
     if (known) return known;
     const numbersOf = ({ numbers }: Product): Sql[] => numbers.map((slot) => this.number(slot));
-    const single = (value: Sql, first: number): Band => ({ value, first, factors: [], sizes: [] });
+    const single = (value: Sql, first: number): SqlEntry => ({ value, first, factors: [], sizes: [] });
     const plain = [
-      ...layout.strips.map((strip): Band => ({ ...strip, value: product(numbersOf(strip)) })),
+      ...layout.indicators.map((block): SqlEntry => ({ ...block, value: product(numbersOf(block)) })),
       ...layout.dense.map((column, j) => {
         const value = product([...numbersOf(column), ...(column.table ? [this.#lookUp(column.table, column)] : [])]);
-        return single(column.centre === 0 ? value : sql`(${value} - ${double(column.centre)})`, layout.coded + j);
+        return single(column.centre === 0 ? value : sql`(${value} - ${double(column.centre)})`, layout.firstDense + j);
       }),
     ];
-    const width = layout.coded + layout.dense.length;
+    const width = layout.firstDense + layout.dense.length;
     const derived = layout.derived.map((combination, j) =>
       single(this.#linear(plain, combine([combination], [1], width)), width + j),
     );
-    this.#bands.set(layout, [...plain, ...derived]);
-    return this.#bands.get(layout)!;
+    this.#entries.set(layout, [...plain, ...derived]);
+    return this.#entries.get(layout)!;
   }
 
-  #linear(bands: readonly Band[], coefficients: Float64Array): Sql {
-    const ownOf = (band: Band): Float64Array => coefficients.subarray(band.first, band.first + cellCount(band));
-    return total(bands.map((band) => product([this.#lookUp(ownOf(band), band), band.value])));
+  #linear(entries: readonly SqlEntry[], coefficients: Float64Array): Sql {
+    const ownOf = (entry: SqlEntry): Float64Array => coefficients.subarray(entry.first, entry.first + cellCount(entry));
+    return total(entries.map((entry) => product([this.#lookUp(ownOf(entry), entry), entry.value])));
   }
 
   /** z'Mz, from the lower triangle of M. */
-  #form(bands: readonly Band[], matrix: Float64Array): Sql {
+  #form(entries: readonly SqlEntry[], matrix: Float64Array): Sql {
     const width = Math.sqrt(matrix.length);
-    const entries = (a: Band, b: Band): Sql => {
-      const entry = (i: number, j: number): number => matrix[(a.first + i) * width + b.first + j];
+    const element = (a: SqlEntry, b: SqlEntry): Sql => {
+      const at = (i: number, j: number): number => matrix[(a.first + i) * width + b.first + j];
       const count = cellCount(a);
       if (a === b)
         return this.#lookUp(
-          Array.from({ length: count }, (_, i) => entry(i, i)),
+          Array.from({ length: count }, (_, i) => at(i, i)),
           a,
         );
-      const table = Array.from({ length: count * cellCount(b) }, (_, k) => 2 * entry(k % count, Math.floor(k / count)));
+      const table = Array.from({ length: count * cellCount(b) }, (_, k) => 2 * at(k % count, Math.floor(k / count)));
       return this.#lookUp(table, { factors: [...a.factors, ...b.factors], sizes: [...a.sizes, ...b.sizes] });
     };
     return total(
-      bands.map((a, i) =>
-        product([a.value, total(bands.slice(0, i + 1).map((b) => product([entries(a, b), b.value])))]),
+      entries.map((a, i) =>
+        product([a.value, total(entries.slice(0, i + 1).map((b) => product([element(a, b), b.value])))]),
       ),
     );
   }
@@ -122,18 +122,18 @@ export class SqlRow {
     ]);
   }
 
-  #input(input: Input, layouts: readonly Layout[]): Value {
+  #input(input: Input, layouts: readonly ColumnLayout[]): Value {
     if (input.kind === "scalar") return numberConstant(input.value);
     if (input.kind === "slot") return numberValue(this.number(input.slot));
-    const bands = this.bands(layouts[input.layout]);
-    if (input.kind === "form") return numberValue(this.#form(bands, input.matrix));
+    const entries = this.entries(layouts[input.layout]);
+    if (input.kind === "form") return numberValue(this.#form(entries, input.matrix));
     const offset = input.offset === undefined ? [] : [this.number(input.offset)];
     const effects = input.blocks?.map((block) => this.#effect(block)) ?? [];
-    return numberValue(total([this.#linear(bands, input.coefficients), ...effects, ...offset]));
+    return numberValue(total([this.#linear(entries, input.coefficients), ...effects, ...offset]));
   }
 
   /** The outputs of a program. */
-  run(program: Program, inputs: readonly Input[], layouts: readonly Layout[]): Sql[] {
+  run(program: Program, inputs: readonly Input[], layouts: readonly ColumnLayout[]): Sql[] {
     const values: Value[] = [];
     for (const { expr, primitive, operands } of program.nodes) {
       if (primitive?.native)

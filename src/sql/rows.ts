@@ -6,12 +6,12 @@ import type { Task } from "../task";
 import type { Chosen } from "./census";
 import { allOf, anyOf, double, ONE, product, sql, type Sql } from "./fragment";
 import { subquery } from "./layers";
-import { SqlRow, type Band } from "./row";
+import { SqlRow, type SqlEntry } from "./row";
 import { numberIn, type Session } from "./session";
 import { Count, sumQuery, type Sum } from "./sums";
 import type { Translator } from "./translate";
 
-const UNIT: readonly Band[] = [{ value: ONE, first: 0, factors: [], sizes: [] }];
+const UNIT: readonly SqlEntry[] = [{ value: ONE, first: 0, factors: [], sizes: [] }];
 const UNGROUPED: Cells = { factors: [], sizes: [] };
 
 /** The cell of the rows with these codes. */
@@ -22,12 +22,13 @@ function cellOf({ factors, sizes }: Cells, codes: readonly number[]): number {
 /** The sums that add up to a plan's `totals`. Of a symmetric matrix they are one triangle. */
 function sumsOf({ program, inputs, layouts, reductions }: Plan, row: SqlRow, totals: Float64Array): Sum[] {
   const outputs = row.run(program, inputs, layouts);
-  const bandsOf = (layout?: number): readonly Band[] => (layout === undefined ? UNIT : row.bands(layouts[layout]));
+  const entriesOf = (layout?: number): readonly SqlEntry[] =>
+    layout === undefined ? UNIT : row.entries(layouts[layout]);
   return reductions.flatMap(({ left, right, by = UNGROUPED, first }, k) => {
     const [height, width] = [spanOf(layouts, left), spanOf(layouts, right)];
-    return bandsOf(right).flatMap((b, j) => {
+    return entriesOf(right).flatMap((b, j) => {
       const weight = product([outputs[k], b.value]);
-      return bandsOf(left)
+      return entriesOf(left)
         .slice(left === right ? j : 0)
         .map((a): Sum => ({
           column: a.value,

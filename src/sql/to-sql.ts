@@ -4,7 +4,7 @@ import { TildefitError } from "../errors";
 import { compile } from "../expr/program";
 import { atEstimate } from "../fitted/at-estimate";
 import { quantityOf } from "../fitted/predict";
-import type { Layout } from "../likelihood/layout";
+import type { ColumnLayout } from "../likelihood/layout";
 import { bindInputs } from "../likelihood/plan";
 import { Model } from "../models/model";
 import { checkOptions } from "../suggest";
@@ -33,7 +33,7 @@ export function toSql(model: Model, options: ToSqlOptions = {}): string {
   const dialect = dialectOf(options.dialect ?? "trino");
   const [exprs, variables] = atEstimate(fit, [quantityOf(fit, options.type)]);
   const program = compile(exprs);
-  const layouts: Layout[] = [];
+  const layouts: ColumnLayout[] = [];
   const inputs = bindInputs(program, variables, fit.frame, layouts);
   const row = new SqlRow(fit.frame, new Translator(dialect, fit.frame.columns, createContext()));
   const [prediction] = row.run(program, inputs, layouts);

@@ -28,7 +28,7 @@ describe("columns in shared memory", () => {
   const many = simulate(9, 250_000, { numbers: 10 });
   const formula = "binary ~ . - count - amount + log(amount)";
   const fitMany = (data, threads) => glm(formula, { data, family: binomial, threads });
-  const isShared = ({ briefing }) => briefing?.shared.length > 0;
+  const isShared = ({ description }) => description?.shared.length > 0;
 
   test("give the bits of one thread, and are the model's own", async () => {
     const alone = fitMany(typed(many), 1);

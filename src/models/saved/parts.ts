@@ -4,7 +4,7 @@ import { saveNumber, type SavedNumber, type SavedPart } from "../../design/saved
 import type { Theta } from "../../families/negative-binomial";
 import type { LinearPredictor, Separation } from "../../fitted/fit";
 import type { Basis } from "../../likelihood/basis";
-import { widthOf, type Combination, type Layout, type Product } from "../../likelihood/layout";
+import { widthOf, type Combination, type ColumnLayout, type Product } from "../../likelihood/layout";
 
 // A prediction is the same to the last bit only if it is summed from the same shifted and orthogonalised columns as
 // before, so those are saved, beside the coefficients that people read.
@@ -25,7 +25,7 @@ function loadCombination(saved: SavedPart, width: number): Combination {
 
 function saveBasis({ layout, columns, inModel, kept }: Basis): object {
   return {
-    coded: layout.strips.map(({ numbers, factors }) => ({ numbers, factors })),
+    coded: layout.indicators.map(({ numbers, factors }) => ({ numbers, factors })),
     dense: layout.dense.map(({ numbers, factors, table, centre }) => ({
       numbers,
       factors,
@@ -39,7 +39,7 @@ function saveBasis({ layout, columns, inModel, kept }: Basis): object {
   };
 }
 
-function loadLayout(saved: SavedPart, frame: ModelFrame, design: Design): Layout {
+function loadLayout(saved: SavedPart, frame: ModelFrame, design: Design): ColumnLayout {
   // New rows are given values only for the slots that the design reads.
   const used = {
     numbers: new Set(design.columns.flatMap((column) => column.numbers)),
@@ -58,9 +58,9 @@ function loadLayout(saved: SavedPart, frame: ModelFrame, design: Design): Layout
     return { numbers, factors, sizes, cells };
   };
   let coded = 0;
-  const strips = saved.field("coded").list((strip) => {
-    const product = loadProduct(strip);
-    if (product.factors.length === 0 || coded > MOST_CELLS) throw strip.damaged("a term of the design's factors");
+  const indicators = saved.field("coded").list((block) => {
+    const product = loadProduct(block);
+    if (product.factors.length === 0 || coded > MOST_CELLS) throw block.damaged("a term of the design's factors");
     return { ...product, first: (coded += product.cells) - product.cells };
   });
   const dense = saved.field("dense").list((column) => {
@@ -69,7 +69,7 @@ function loadLayout(saved: SavedPart, frame: ModelFrame, design: Design): Layout
     return { ...product, table, centre: column.field("centre").number() };
   });
   const derived = saved.field("derived").list((column) => loadCombination(column, coded + dense.length));
-  return { strips, dense, derived, coded };
+  return { indicators, dense, derived, firstDense: coded };
 }
 
 function loadBasis(saved: SavedPart, frame: ModelFrame, design: Design): Basis {

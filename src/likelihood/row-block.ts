@@ -1,6 +1,6 @@
 import type { Chunk } from "../design/model-frame";
 import { padded, STRIDE, type Address, type Workspace } from "../numeric/workspace";
-import { combine, widthOf, type Layout, type Product } from "./layout";
+import { combine, widthOf, type ColumnLayout, type Product } from "./layout";
 
 const CACHED_NUMBERS = 49_152;
 /** As `packRows` has it. */
@@ -27,14 +27,14 @@ export interface Entry {
   readonly values?: Address;
 }
 
-type LoadedStrip = Entry & { readonly codes: Address };
+type LoadedIndicators = Entry & { readonly codes: Address };
 
 /** Some rows of a layout in a workspace, and the products that a pass needs of them. */
-export class Block {
+export class RowBlock {
   readonly width: number;
   private readonly dense: Address;
   private readonly denseCount: number;
-  private readonly strips: LoadedStrip[];
+  private readonly indicators: LoadedIndicators[];
   private readonly ones: Address;
   private readonly scratch: Address;
   /** For each dense column, its centre or its table. */
@@ -44,17 +44,17 @@ export class Block {
 
   constructor(
     private readonly space: Workspace,
-    readonly layout: Layout,
+    readonly layout: ColumnLayout,
     blockRows: number,
   ) {
     this.width = widthOf(layout);
-    this.denseCount = this.width - layout.coded;
+    this.denseCount = this.width - layout.firstDense;
     this.dense = space.allocate((this.denseCount * STRIDE) / 8);
     // The kernels read past the last dense column, so the scratch space comes straight after it.
-    this.scratch = space.allocate(((layout.strips.length > 0 ? PACKED_COLUMNS : 3) * STRIDE) / 8);
+    this.scratch = space.allocate(((layout.indicators.length > 0 ? PACKED_COLUMNS : 3) * STRIDE) / 8);
     this.ones = space.allocate(blockRows);
     space.fill(this.ones, blockRows, 1);
-    this.strips = layout.strips.map(({ numbers, first }) => {
+    this.indicators = layout.indicators.map(({ numbers, first }) => {
       return {
         codes: space.allocate(blockRows / 2),
         values: numbers.length > 0 ? space.allocate(blockRows) : undefined,
@@ -70,10 +70,10 @@ export class Block {
   load(chunk: Chunk, first: number, rows: number): void {
     const { space, layout, scratch } = this;
     const count = (this.rows = padded(rows));
-    for (let s = 0; s < this.strips.length; s++) {
-      const { codes, values } = this.strips[s];
-      this.loadCodes(codes, layout.strips[s], chunk, first, rows);
-      if (values) this.loadProduct(values, layout.strips[s], chunk, first, rows);
+    for (let s = 0; s < this.indicators.length; s++) {
+      const { codes, values } = this.indicators[s];
+      this.loadCodes(codes, layout.indicators[s], chunk, first, rows);
+      if (values) this.loadProduct(values, layout.indicators[s], chunk, first, rows);
     }
     let column = this.dense;
     for (let j = 0; j < layout.dense.length; j++, column += STRIDE) {
@@ -101,9 +101,9 @@ export class Block {
 
   /** All that is not zero in the loaded rows. */
   entries(): Entry[] {
-    const entries: Entry[] = [...this.strips];
+    const entries: Entry[] = [...this.indicators];
     for (let j = 0; j < this.denseCount; j++)
-      entries.push({ first: this.layout.coded + j, values: this.dense + j * STRIDE });
+      entries.push({ first: this.layout.firstDense + j, values: this.dense + j * STRIDE });
     return entries;
   }
 
@@ -128,11 +128,11 @@ export class Block {
     for (let i = rows; i < this.rows; i++) integers[start + i] = 0;
   }
 
-  /** out += Zβ, over the strips and the first `denseCount` dense columns. */
+  /** out += Zβ, over the indicator blocks and the first `denseCount` dense columns. */
   addPredictor(out: Address, coefficients: Address, denseCount = this.denseCount): void {
     const { kernels } = this.space;
-    kernels.addCombination(out, this.dense, denseCount, coefficients + 8 * this.layout.coded, this.rows);
-    for (const { codes, values, first } of this.strips) {
+    kernels.addCombination(out, this.dense, denseCount, coefficients + 8 * this.layout.firstDense, this.rows);
+    for (const { codes, values, first } of this.indicators) {
       kernels.addLookup(out, codes, values ?? this.ones, coefficients + 8 * first, this.rows);
     }
   }
@@ -140,45 +140,60 @@ export class Block {
   /** out += Z'v */
   addProducts(out: Address, v: Address): void {
     const { kernels } = this.space;
-    kernels.addProducts(out + 8 * this.layout.coded, this.dense, this.denseCount, v, this.rows);
-    for (const strip of this.strips) {
-      kernels.addByCodes(out + 8 * strip.first, 0, strip.codes, strip.codes, this.weighted(v, strip, 0), this.rows);
+    kernels.addProducts(out + 8 * this.layout.firstDense, this.dense, this.denseCount, v, this.rows);
+    for (const indicator of this.indicators) {
+      kernels.addByCodes(
+        out + 8 * indicator.first,
+        0,
+        indicator.codes,
+        indicator.codes,
+        this.weighted(v, indicator, 0),
+        this.rows,
+      );
     }
   }
 
   /** out += Z' diag(w) Z₂. Of a block with itself it sums one of each pair of entries, for `mirror` to copy. */
-  addGram(out: Address, other: Block, w: Address, how: GramOptions): void {
+  addGram(out: Address, other: RowBlock, w: Address, how: GramOptions): void {
     const { kernels } = this.space;
     const { rows } = this;
     const pitch = 8 * other.width;
-    const left = 8 * other.layout.coded;
-    const lower = out + this.layout.coded * pitch;
+    const left = 8 * other.layout.firstDense;
+    const lower = out + this.layout.firstDense * pitch;
     if (how.singles && other === this) this.addSingleGram(lower + left, w, how.singles, how.tick);
     else this.addDenseGram(lower + left, other, how.isUnweighted ? 0 : w, how.tick);
-    for (let j = 0; j < other.denseCount && this.strips.length > 0; j += PACKED_COLUMNS) {
+    for (let j = 0; j < other.denseCount && this.indicators.length > 0; j += PACKED_COLUMNS) {
       const count = Math.min(PACKED_COLUMNS, other.denseCount - j);
       kernels.packRows(this.scratch, other.dense + j * STRIDE, count, w, rows);
-      for (const { codes, values = this.ones, first } of this.strips) {
+      for (const { codes, values = this.ones, first } of this.indicators) {
         kernels.addRowsByCode(out + first * pitch + left + 8 * j, pitch, codes, values, this.scratch, count, rows);
       }
     }
-    for (let s = 0; s < this.strips.length; s++) {
-      const strip = this.strips[s];
-      const weights = this.weighted(w, strip, 0);
-      for (let t = other === this ? s : 0; t < other.strips.length; t++) {
-        const second = other.strips[t];
-        const corner = out + strip.first * pitch + 8 * second.first;
-        kernels.addByCodes(corner, pitch, strip.codes, second.codes, this.weighted(weights, second, 1), rows);
+    for (let s = 0; s < this.indicators.length; s++) {
+      const indicator = this.indicators[s];
+      const weights = this.weighted(w, indicator, 0);
+      for (let t = other === this ? s : 0; t < other.indicators.length; t++) {
+        const second = other.indicators[t];
+        const corner = out + indicator.first * pitch + 8 * second.first;
+        kernels.addByCodes(corner, pitch, indicator.codes, second.codes, this.weighted(weights, second, 1), rows);
       }
     }
     if (other === this) return;
-    for (const strip of other.strips) {
-      const weights = this.weighted(w, strip, 0);
-      kernels.addColumnsByCode(lower + 8 * strip.first, pitch, strip.codes, weights, this.dense, this.denseCount, rows);
+    for (const indicator of other.indicators) {
+      const weights = this.weighted(w, indicator, 0);
+      kernels.addColumnsByCode(
+        lower + 8 * indicator.first,
+        pitch,
+        indicator.codes,
+        weights,
+        this.dense,
+        this.denseCount,
+        rows,
+      );
     }
   }
 
-  private addDenseGram(out: Address, other: Block, w: Address, tick?: () => void): void {
+  private addDenseGram(out: Address, other: RowBlock, w: Address, tick?: () => void): void {
     const { space, dense, denseCount, scratch, rows } = this;
     const pitch = 8 * other.width;
     // Each column is read many times, so a wide block goes in slices that stay in the second-level cache.
@@ -220,32 +235,32 @@ export class Block {
     }
   }
 
-  /** Writes a symmetric matrix for `addForm`, which reads one triangle, and so needs the off-diagonal entries doubled. */
-  storeForm(address: Address, matrix: Float64Array): void {
+  /** Writes a symmetric matrix for `addQuadraticForm`, which reads one triangle, and so needs the off-diagonal entries doubled. */
+  storeQuadraticForm(address: Address, matrix: Float64Array): void {
     const { numbers } = this.space;
     for (let i = 0; i < matrix.length; i++) numbers[address / 8 + i] = 2 * matrix[i];
     for (let i = 0; i < matrix.length; i += this.width + 1) numbers[address / 8 + i] = matrix[i];
   }
 
   /** out += z'Mz for each row z. */
-  addForm(out: Address, matrix: Address): void {
+  addQuadraticForm(out: Address, matrix: Address): void {
     const { space, scratch, rows, width } = this;
     const { kernels } = space;
     for (let j = 0; j < this.denseCount; j++) {
       space.fill(scratch, rows, 0);
-      this.addPredictor(scratch, matrix + 8 * width * (this.layout.coded + j), j + 1);
+      this.addPredictor(scratch, matrix + 8 * width * (this.layout.firstDense + j), j + 1);
       kernels.multiply(scratch, scratch, this.dense + j * STRIDE, scratch, rows);
       kernels.add(out, out, scratch, scratch, rows);
     }
-    this.strips.forEach((strip, s) => {
-      for (const second of this.strips.slice(0, s + 1)) {
-        const values = this.weighted(strip.values ?? this.ones, second, 0);
+    this.indicators.forEach((indicator, s) => {
+      for (const second of this.indicators.slice(0, s + 1)) {
+        const values = this.weighted(indicator.values ?? this.ones, second, 0);
         kernels.addPairLookup(
           out,
-          strip.codes,
+          indicator.codes,
           second.codes,
           values,
-          matrix + 8 * (width * strip.first + second.first),
+          matrix + 8 * (width * indicator.first + second.first),
           8 * width,
           rows,
         );
@@ -253,8 +268,8 @@ export class Block {
     });
   }
 
-  /** w times the strip's values, in a column of the scratch space. */
-  private weighted(w: Address, { values }: LoadedStrip, column: number): Address {
+  /** w times an indicator block's values, in a column of the scratch space. */
+  private weighted(w: Address, { values }: LoadedIndicators, column: number): Address {
     if (!values) return w;
     const out = this.scratch + column * STRIDE;
     this.space.kernels.multiply(out, w, values, values, this.rows);

@@ -4,17 +4,17 @@ import type { UsedSlots } from "./job";
 import type { Plan } from "./plan";
 
 /** What a worker needs for the segments of one job. */
-export interface Briefing {
+export interface JobDescription {
   readonly plan: Omit<Plan, "program">;
-  /** Whole columns by their slots, and the slots that come on trays instead. */
+  /** Whole columns by their slots, and the slots that are copied into transfer buffers instead. */
   readonly shared: readonly Float64Array[];
-  readonly carried: UsedSlots;
+  readonly copied: UsedSlots;
   /** No job has had these whole columns before. */
   readonly areNew: boolean;
 }
 
 export interface Segment {
-  readonly tray: number;
+  readonly transfer: number;
   readonly from: number;
   readonly to: number;
 }
@@ -25,7 +25,7 @@ export type Message =
   | { readonly kind: "touch"; readonly columns: readonly Float64Array[] }
   | {
       readonly kind: "plan";
-      readonly briefing: Briefing;
+      readonly description: JobDescription;
       /** Left out if it is the last plan's, which the worker has ready to run. */
       readonly program?: Program;
       readonly buffers: readonly SharedArrayBuffer[];
@@ -38,7 +38,7 @@ export const [WAITING, DONE, FAILED] = [0, 1, 2];
 const HEADER = 64;
 
 /** Shared memory that carries one segment's rows to a worker, and its totals back. */
-export class Tray {
+export class TransferBuffer {
   readonly state: Int32Array;
   /** The segment that is out with a worker, if one is. */
   segment?: number = undefined;
@@ -47,7 +47,7 @@ export class Tray {
     this.state = new Int32Array(buffer, 0, 1);
   }
 
-  /** Rounded up to a power of two, so that one set of trays serves most plans. */
+  /** Rounded up to a power of two, so that one set of buffers serves most plans. */
   static bytesFor(size: number, { numbers, codes }: UsedSlots, rows: number): number {
     return 2 ** Math.ceil(Math.log2(HEADER + 8 * size + rows * (8 * numbers.length + 4 * codes.length)));
   }
@@ -56,7 +56,7 @@ export class Tray {
     return new Float64Array(this.buffer, HEADER, size);
   }
 
-  /** The rows in the tray. Its slots are added to `numbers`. */
+  /** The rows in the buffer. Its slots are added to `numbers`. */
   chunk(size: number, used: UsedSlots, length: number, numbers: Float64Array[] = []): Chunk {
     const codes: Int32Array[] = [];
     const first = HEADER + 8 * size;
