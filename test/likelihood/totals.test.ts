@@ -5,7 +5,7 @@ import { withTraining } from "../../src/estimate/training";
 import { basisOf } from "../../src/likelihood/basis";
 import { evaluateRows } from "../../src/likelihood/fused";
 import { rowsOfChunk } from "../../src/likelihood/local-rows";
-import { toDataset } from "../../src/models/request";
+import { toDataset } from "../../src/models/typed-call";
 import { parseExpression as parse } from "../../src/parser/parse";
 import { runAsync, runSync } from "../../src/task";
 import { connection, rowsOf, tableOf } from "../sql/duckdb";
