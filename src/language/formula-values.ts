@@ -2,13 +2,12 @@ import type { Context } from "../context";
 import { lengthOf, type Column } from "../data/column";
 import { DataFrame } from "../data/frame";
 import { formulaExpr, type Formula } from "../design/formula";
-import type { FrameSpec } from "../design/prepare";
+import type { FrameSpec } from "../design/frame-spec";
 import { expandTerms } from "../design/terms";
 import { TildefitError } from "../errors";
-import { formulaOf } from "../models/inference/support";
 import type { Model } from "../models/model";
 import { deparse } from "../parser/deparse";
-import type { Expr } from "../parser/expr";
+import { call, type Expr } from "../parser/expr";
 import { asColumn, asVector, recycle, selectRows } from "./convert";
 import { evaluate } from "./interpreter";
 import { printValue } from "./printing";
@@ -52,7 +51,13 @@ export function modelFrame(model: Model, environment: Environment): DataFrame {
     throw new TildefitError("unsupported", `There is no model frame in ${model.fit.conventions.noun}.`);
   const { kept } = model.training("model.frame()");
   const { dataset, spec } = model.origin as NonNullable<Model["origin"]>;
-  const frame = variablesFrame(formulaOf(model), dataset as DataFrame, environment, spec.declarations);
+  const right = spec.sides.reduce((first, second) => call("+", first, call("(", second)));
+  const frame = variablesFrame(
+    { response: spec.response, right },
+    dataset as DataFrame,
+    environment,
+    spec.declarations,
+  );
   return kept ? selectRows(frame, kept) : frame;
 }
 

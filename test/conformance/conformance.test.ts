@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parseCsv, run, TildefitError } from "../../src/index";
+import { expectedWarnings } from "./warnings";
 
 type Cell = number | string | boolean | null;
 type Named = { names: string[]; values: Cell[] };
@@ -22,9 +23,12 @@ interface Case {
   checks: Check[];
   prints?: string[];
   error?: string;
-  /** A pattern for the warnings. Without one there must be none. */
+  /** A pattern for the warnings. Without one there must be none. For an empty one, see warnings.ts. */
   warning?: string;
 }
+
+/** The groups whose `error` may match the line of the script that a message quotes. */
+const QUOTING_GROUPS = ["families", "glm", "hard", "inference", "mixture", "mle", "terms", "transforms"];
 
 const read = (path: string): string => readFileSync(new URL(path, import.meta.url), "utf8");
 
@@ -65,15 +69,19 @@ function expectAnswer(json: unknown, { expr, value, digest, tolerance }: Check):
   }
 }
 
-function runCase({ data, script, checks, prints = [], error, warning }: Case): void {
+function runCase(group: string, { id, data, script, checks, prints = [], error, warning }: Case): void {
   const variables = data ? { d: parseCsv(read(`../data/${data}.csv`)) } : {};
   if (error) {
-    const refusal = { name: TildefitError.name, message: expect.stringMatching(new RegExp(error, "is")) };
+    // A message quotes the script, so it could match by accident where its reason does not.
+    const field = QUOTING_GROUPS.includes(group) ? "message" : "reason";
+    const refusal = { name: TildefitError.name, [field]: expect.stringMatching(new RegExp(error, "is")) };
     return expect(() => run(script, variables)).toThrow(expect.objectContaining(refusal));
   }
   const result = run(script, variables);
   const warnings = result.warnings.map(({ message }) => message).join(" | ");
   expect(warnings).toMatch(new RegExp(warning ?? "^$", "is"));
+  const codes = new Set(result.warnings.map(({ code }) => code));
+  if (warning === "") expect([...codes]).toEqual(expectedWarnings[`${group}/${id}`] ?? []);
   const lines = result.output.split("\n").map((line) => line.trim().replace(/\s+/g, " "));
   expect(
     prints.filter((line) => !lines.includes(line)),
@@ -83,10 +91,11 @@ function runCase({ data, script, checks, prints = [], error, warning }: Case): v
 }
 
 for (const file of readdirSync(new URL("cases", import.meta.url))) {
-  describe(file.replace(".jsonl", ""), () => {
+  const group = file.replace(".jsonl", "");
+  describe(group, () => {
     for (const line of read(`cases/${file}`).trim().split("\n")) {
       const one = JSON.parse(line) as Case;
-      test(one.id, () => runCase(one));
+      test(one.id, () => runCase(group, one));
     }
   });
 }

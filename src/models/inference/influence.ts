@@ -1,5 +1,6 @@
 import type { Context, ContextOptions } from "../../context";
 import type { MatrixColumn } from "../../data/column";
+import { checkCapable } from "../../fitted/conventions";
 import { coefficientChanges, influence, type Measure } from "../../inference/influence";
 import { checkGlm } from "../../inference/study";
 import { tableOf } from "../../inference/table";
@@ -7,8 +8,8 @@ import { unaliased, varianceInflation } from "../../inference/wald";
 import type { Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
-import { begin, printedMatrix } from "./support";
 import type { Model } from "../model";
+import { begin, printedMatrix } from "./support";
 
 function measured(owner: string, model: Model, measure: Measure): Float64Array {
   begin(owner, [model], {}, []);
@@ -86,6 +87,7 @@ export const dfbetas = (model: Model, options: ContextOptions = {}): Printed<Lab
 /** How much the other terms inflate the variance of each. For a term of one column, `GVIF` is the usual factor. */
 export function vif(model: Model, options: ContextOptions = {}): Printed<LabelledMatrix> {
   const context = begin("vif", [model], options, []);
+  checkCapable(model.fit, "terms", "vif()");
   const terms = varianceInflation(model.fit);
   if (!model.fit.predictors[0].design.intercept)
     context.warn("inference", "Without an intercept, these factors also count the predictors' means.");

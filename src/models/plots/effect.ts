@@ -33,11 +33,12 @@ const MOST_LEVELS = 30;
 const namesOf = (exprs: readonly Expr[]): Set<string> => new Set(exprs.flatMap((expr) => [...namesIn(expr)]));
 
 /** The raw columns that a model's predictions depend on, and those of them that become factors. */
-export function predictorsOf({ fit: { frame, predictors } }: Model): { all: string[]; leveled: Set<string> } {
+export function predictorsOf({ fit: { frame, predictors, family } }: Model): { all: string[]; leveled: Set<string> } {
   const columns = predictors.flatMap(({ design }) => design.columns);
   const slots = [
     ...columns.flatMap((column) => column.numbers),
     ...predictors.flatMap(({ design }) => design.offset ?? []),
+    ...frame.inputs.filter(({ name }) => namesIn(family.mean).has(name)).map(({ slot }) => slot),
   ];
   const leveled = namesOf(columns.flatMap((column) => column.factors).map((slot) => frame.factors[slot].expr));
   const numeric = namesOf(slots.map((slot) => frame.numbers[slot].expr));

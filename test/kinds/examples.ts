@@ -1,0 +1,10 @@
+/** A call for each registered kind, on the columns of `simulation` in ../sql/helpers.ts. Each has a term in `x`. */
+export const examples = {
+  lm: "lm(y ~ x + h, weights = w)",
+  glm: "glm(events ~ x + h, poisson)",
+  "glm.nb": "glm.nb(events ~ x + h)",
+  zeroinfl: "zeroinfl(events ~ x + h | w)",
+  hurdle: 'hurdle(events ~ x + h | w, dist = "negbin")',
+  mixture: "glm(twin ~ x + h, mixture(gaussian, k = 2))",
+  mle: "mle(events ~ dpois(exp(a + b * x)), start = c(a = 0, b = 0))",
+};
