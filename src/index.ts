@@ -5,7 +5,8 @@ export type { LabelledMatrix, NamedNumbers } from "./results";
 
 export type { Stream } from "./data/chunked";
 export type { Column, Factor } from "./data/column";
-export type { ColumnData, Data } from "./data/convert";
+export type { Data } from "./data/convert";
+export type { ColumnData } from "./data/to-column";
 export type { ColumnClass, CsvOptions } from "./data/csv/options";
 export { parseCsv } from "./data/csv/parse";
 export { formatCsv } from "./data/csv/write";

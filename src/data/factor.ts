@@ -2,8 +2,8 @@ import { countSteps } from "../deadline";
 import { TildefitError } from "../errors";
 import { checkOptions } from "../suggest";
 import { cellAt, labelCodesOf, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
-import { toColumn, type ColumnData } from "./convert";
 import { cellText } from "./number-text";
+import { toColumn, type ColumnData } from "./to-column";
 
 /** Options of {@link factor}. */
 export interface FactorOptions {

@@ -1,8 +1,9 @@
 import { cellAt, lengthOf, type MatrixColumn } from "../data/column";
-import { isColumn, isColumnData, toColumn, toFrame } from "../data/convert";
+import { toFrame } from "../data/convert";
 import { DataFrame, plainColumns } from "../data/frame";
-import { refusePolars } from "../data/tables";
 import { cellText } from "../data/number-text";
+import { refusePolars } from "../data/tables";
+import { isColumn, isColumnData, toColumn } from "../data/to-column";
 import { TildefitError } from "../errors";
 import { toFamily } from "../families/define";
 import { Model } from "../models/model";

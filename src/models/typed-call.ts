@@ -1,6 +1,7 @@
 import { contextOptionNames, createContext, type Context, type ContextOptions } from "../context";
 import type { Column } from "../data/column";
-import { toColumn, toFrame, type ColumnData, type Data } from "../data/convert";
+import { toFrame, type Data } from "../data/convert";
+import { toColumn, type ColumnData } from "../data/to-column";
 import { readContrasts, type ContrastsOption } from "../design/contrasts-option";
 import { formulaText, parseFormula } from "../design/formula";
 import type { Dataset, RemoteTable } from "../estimate/training";

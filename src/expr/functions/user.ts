@@ -1,6 +1,6 @@
 import type { UserFunction } from "../../context";
 import { cellAt, lengthOf, type Column } from "../../data/column";
-import { isColumnData, toColumn } from "../../data/convert";
+import { isColumnData, toColumn } from "../../data/to-column";
 import { TildefitError } from "../../errors";
 import { flatten } from "./coerce";
 import type { VectorFunction } from "./vector-function";

@@ -1,7 +1,7 @@
 import type { Context, ContextOptions } from "../../context";
 import type { MatrixColumn } from "../../data/column";
-import { toColumn } from "../../data/convert";
 import { DataFrame } from "../../data/frame";
+import { toColumn } from "../../data/to-column";
 import type { Prediction } from "../../fitted/predict";
 import { residualTypes } from "../../fitted/residuals";
 import { checkGlm } from "../../inference/study";

@@ -1,10 +1,10 @@
 import { quiet, type Context, type ContextOptions } from "../../context";
 import type { Column } from "../../data/column";
-import { isColumnData, toColumn, type ColumnData } from "../../data/convert";
 import { distinct } from "../../data/factor";
 import { findColumn } from "../../data/frame";
+import { isColumnData, toColumn, type ColumnData } from "../../data/to-column";
 import { parseFormula, type Formula } from "../../design/formula";
-import type { NamedExpr } from "../../design/prepare";
+import type { NamedExpr } from "../../design/frame-spec";
 import { expandTerms } from "../../design/terms";
 import { TildefitError } from "../../errors";
 import { withTraining, type Origin } from "../../estimate/training";
