@@ -9,7 +9,7 @@ import { sums } from "../likelihood/pass";
 import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
 import { scoreStatistic } from "./score-test";
-import { checkGlm, estimateOf, isGlmFit, without, type Outcome, type Study } from "./study";
+import { checkGlm, estimateOf, isGlmFit, without, type Submodel, type RefitContext } from "./fitted-model";
 import {
   chiSquaredTails,
   falls,
@@ -64,20 +64,20 @@ export function sequenceTests(
 
 /** Adds the terms one at a time, from first to last. */
 export function* sequentialTable(
-  study: Study,
+  refits: RefitContext,
   nullDeviance: number,
   test: TestName,
   context: Context,
 ): Task<LabelledMatrix> {
-  const { fit, rows } = study;
+  const { fit, rows } = refits;
   const { termLabels, intercept } = fit.predictors[0].design;
-  const stages: Outcome[] = [];
+  const stages: Submodel[] = [];
   const scores = test === "Rao" ? [NaN] : undefined;
   for (let last = 0; last <= termLabels.length; last++) {
     const isKnown = last === 0 && isGlmFit(fit) && !scores;
-    const stage: Outcome = isKnown
+    const stage: Submodel = isKnown
       ? { rank: Number(intercept), deviance: nullDeviance }
-      : yield* without(study, (term) => term > last, test === "Rao");
+      : yield* without(refits, (term) => term > last, test === "Rao");
     // Rounding can leave a larger model a hair behind a smaller one.
     stages.push({ ...stage, deviance: Math.min(stage.deviance, stages[last - 1]?.deviance ?? Infinity) });
     if (last === 0 || !scores) continue;
@@ -137,12 +137,16 @@ export function hypothesesOf({ terms, intercept }: Terms, type: 2 | 3, testsInte
 }
 
 /** Tests each hypothesis by the deviance that its term explains. */
-export function* partialTable(study: Study, hypotheses: readonly Hypothesis[], test: "LR" | "F"): Task<LabelledMatrix> {
-  const { fit } = study;
+export function* partialTable(
+  refits: RefitContext,
+  hypotheses: readonly Hypothesis[],
+  test: "LR" | "F",
+): Task<LabelledMatrix> {
+  const { fit } = refits;
   const [dfs, explained]: number[][] = [[], []];
   for (const { term, ignored } of hypotheses) {
-    const larger = yield* without(study, (other) => ignored.includes(other));
-    const smaller = yield* without(study, (other) => other === term || ignored.includes(other));
+    const larger = yield* without(refits, (other) => ignored.includes(other));
+    const smaller = yield* without(refits, (other) => other === term || ignored.includes(other));
     dfs.push(larger.rank - smaller.rank);
     explained.push(larger.rank > smaller.rank ? Math.max(0, smaller.deviance - larger.deviance) : NaN);
   }
@@ -156,7 +160,7 @@ export function* partialTable(study: Study, hypotheses: readonly Hypothesis[], t
     ]);
   }
   const square = template("residual^2", { residual: glmTerms(checkGlm(fit, "An F test").family).residuals.pearson });
-  const [error] = yield* sums(informativeRows(fit, study.rows), [square], variablesAt(fit));
+  const [error] = yield* sums(informativeRows(fit, refits.rows), [square], variablesAt(fit));
   const [dfColumn, sumColumn, ...tests] = varianceColumns(fit, dfs, explained, error);
   return tableOf([...labels, "Residuals"], [sumColumn, dfColumn, ...tests]);
 }

@@ -6,7 +6,7 @@ import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
 import { sequenceTests } from "./anova";
 import { scoreBetween } from "./score-test";
-import { checkGlm, type Subject } from "./study";
+import { checkGlm, type FittedModel } from "./fitted-model";
 import { chiSquaredTails, falls, fTails, rises, tableOf, type TestColumn, type TestName } from "./table";
 import { unaliased, waldStatistic } from "./wald";
 
@@ -17,12 +17,12 @@ function sumOfSizes(values: Float64Array): number {
 }
 
 /** Why the likelihoods of these models cannot be compared, if they cannot. */
-export function mismatchOf(subjects: readonly Subject[]): string | undefined {
-  const counts = subjects.map(({ fit }) => fit.nobs);
+export function mismatchOf(models: readonly FittedModel[]): string | undefined {
+  const counts = models.map(({ fit }) => fit.nobs);
   if (counts.some((count) => count !== counts[0])) {
     return `The models were fitted to different numbers of rows (${counts.join(", ")}). Leave out the rows with missing values first.`;
   }
-  const chunks = subjects.flatMap(({ fit, origin }) => {
+  const chunks = models.flatMap(({ fit, origin }) => {
     const slot = fit.frame.inputs.find((input) => input.name === "y")?.slot;
     const values = slot === undefined ? undefined : origin?.prepared?.chunk?.numbers[slot];
     return values ? [{ values, label: fit.frame.numbers[slot as number].label }] : [];
@@ -37,24 +37,24 @@ export function mismatchOf(subjects: readonly Subject[]): string | undefined {
     : `The models have different responses: ${first} and ${other}.`;
 }
 
-export function checkComparable(subjects: readonly Subject[]): void {
-  const mismatch = mismatchOf(subjects);
+export function checkComparable(models: readonly FittedModel[]): void {
+  const mismatch = mismatchOf(models);
   if (mismatch) throw new TildefitError("bad-argument", mismatch);
 }
 
 /** Compares the deviances of GLMs of one family, each with the one before it. */
 export function* devianceComparison(
-  subjects: readonly Subject[],
+  models: readonly FittedModel[],
   test: TestName,
   context: Context,
 ): Task<LabelledMatrix> {
-  const fits = subjects.map(({ fit }) => fit);
+  const fits = models.map(({ fit }) => fit);
   const dfs = fits.map(({ dfResidual }) => dfResidual);
   const deviances = fits.map(({ deviance }) => deviance as number);
   const largest = fits[dfs.indexOf(Math.min(...dfs))];
   const scores = test === "Rao" ? [NaN] : undefined;
   for (let i = 1; scores && i < fits.length; i++) {
-    const [smaller, larger] = dfs[i] < dfs[i - 1] ? [subjects[i - 1], subjects[i]] : [subjects[i], subjects[i - 1]];
+    const [smaller, larger] = dfs[i] < dfs[i - 1] ? [models[i - 1], models[i]] : [models[i], models[i - 1]];
     const [own, chunk] = [smaller, larger].map(({ origin }) => origin?.prepared?.chunk);
     if (!own || !chunk)
       throw new TildefitError("no-rows", "Rao's test of two models needs the rows of both in memory.");
@@ -72,15 +72,15 @@ export function* devianceComparison(
 }
 
 /** Likelihood-ratio tests of any models, each against the one before it. */
-export function likelihoodRatios(subjects: readonly Subject[], context: Context): LabelledMatrix {
-  const logLiks = subjects.map(({ goodness }) => goodness.logLik);
-  const quasi = subjects[logLiks.findIndex(Number.isNaN)]?.fit.family.name;
+export function likelihoodRatios(models: readonly FittedModel[], context: Context): LabelledMatrix {
+  const logLiks = models.map(({ goodness }) => goodness.logLik);
+  const quasi = models[logLiks.findIndex(Number.isNaN)]?.fit.family.name;
   if (quasi)
     throw new TildefitError(
       "unsupported",
       `The ${quasi} family has no likelihood. Compare its fits by an F test in anova().`,
     );
-  const dfs = subjects.map(({ goodness }) => goodness.df);
+  const dfs = models.map(({ goodness }) => goodness.df);
   const [gained, gains] = [rises(dfs), rises(logLiks)];
   if (gains.some((gain, i) => gain * Math.sign(gained[i]) < -1e-4)) {
     context.warn(

@@ -7,7 +7,7 @@ import type { LabelledMatrix } from "../results";
 import { checkChoice } from "../suggest";
 import type { Task } from "../task";
 import { profileIntervals } from "./intervals";
-import { checkMaximum, studyOf, withRows, type Study, type Subject } from "./study";
+import { checkMaximum, refitContextOf, withRows, type RefitContext, type FittedModel } from "./fitted-model";
 import { waldIntervals } from "./wald";
 
 /** How to make confidence intervals. */
@@ -28,12 +28,12 @@ export function checkLevel(level = 0.95): number {
 }
 
 /** Opens a model's rows to profile its likelihood. */
-export function withProfile<T>(subject: Subject, context: Context, work: (study: Study) => Task<T>): Task<T> {
+export function withProfile<T>(model: FittedModel, context: Context, work: (refits: RefitContext) => Task<T>): Task<T> {
   const purpose = "A profile";
-  checkCapable(subject.fit, "profile", purpose);
-  checkMaximum(subject.fit, purpose);
-  return withRows(subject, purpose, context, function* (training) {
-    return yield* work(yield* studyOf(subject.fit, training, context));
+  checkCapable(model.fit, "profile", purpose);
+  checkMaximum(model.fit, purpose);
+  return withRows(model, purpose, context, function* (training) {
+    return yield* work(yield* refitContextOf(model.fit, training, context));
   });
 }
 
@@ -42,18 +42,18 @@ const isProfiled = ({ conventions, method }: Fit): boolean =>
 
 /** The lower and upper end for each of the coefficients `chosen`. */
 export function* confidenceIntervals(
-  subject: Subject,
+  model: FittedModel,
   chosen: readonly number[],
   request: IntervalRequest,
   context: Context,
 ): Task<number[][]> {
-  const { fit } = subject;
+  const { fit } = model;
   const { vcov, df = testDf(fit) } = request;
   const level = checkLevel(request.level);
   const standard = isProfiled(fit) && !vcov ? "profile" : "wald";
   const method = checkChoice("method", request.method ?? standard, vcov ? ["wald"] : ["profile", "wald"]);
   if (method === "profile" && !fit.conventions.sumsOfSquares) {
-    return yield* withProfile(subject, context, (study) => profileIntervals(study, chosen, level, context));
+    return yield* withProfile(model, context, (refits) => profileIntervals(refits, chosen, level, context));
   }
   const intervals = waldIntervals(fit, level, df, vcov);
   return chosen.map((j) => intervals[j]);

@@ -7,7 +7,7 @@ import { jacobianOf, variancesOf } from "../fitted/coefficients";
 import { lastWeightOf, previousOf } from "../estimate/goodness";
 import type { RowVariables } from "../likelihood/pass";
 import { name, type Expr } from "../parser/expr";
-import type { GlmFit } from "./study";
+import type { GlmFit } from "./fitted-model";
 
 /** `value`, or 0 in a row that separation fits exactly, and that so tells nothing of what is finite. */
 export const unlessSeparated = (value: Expr): Expr =>
@@ -59,7 +59,7 @@ export function influence(fit: GlmFit, measure: Measure, chunk: Chunk): Float64A
   return evaluateAt(fit, [measuresOf(fit.family)[measure]], chunk, influenceVariables(fit))[0];
 }
 
-const REACH = name(".reach");
+const CHANGE = name(".change");
 
 /** For each of the coefficients `chosen`, how much each row moves it; if `scaled`, in standard errors without that row. */
 export function coefficientChanges(
@@ -81,8 +81,8 @@ export function coefficientChanges(
     const coefficients = fit.workingCoefficients.map((_, k) =>
       indices.reduce((sum, row, i) => sum + weights[i] * fit.covariance[row * size + k], 0),
     );
-    const predictors = [{ name: REACH.name, basis: fit.predictors[0].basis, coefficients }];
-    const [changes] = evaluateAt(fit, [REACH], chunk, { predictors });
+    const predictors = [{ name: CHANGE.name, basis: fit.predictors[0].basis, coefficients }];
+    const [changes] = evaluateAt(fit, [CHANGE], chunk, { predictors });
     const error = Math.sqrt(variances[j]);
     for (let row = 0; row < changes.length; row++)
       changes[row] *= scaled ? pulls[row] / (sigmas[row] * error) : pulls[row];

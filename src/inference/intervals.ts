@@ -5,23 +5,23 @@ import { normalQuantile, tQuantile } from "../numeric/distributions";
 import type { Task } from "../task";
 import { lossProblem, profilerOf, separatedProfiler, type ProfilePoint, type Profiler } from "./profile";
 import { interpolate } from "./spline";
-import { isGlmFit, type Study } from "./study";
+import { isGlmFit, type RefitContext } from "./fitted-model";
 
 /** A profile's points reach their end in about this many steps a side, and stop after twice as many. */
 const STEPS = 5;
 
-function* profilersOf(study: Study): Task<(index: number) => Profiler | undefined> {
-  const problem = lossProblem(study);
-  const { value } = yield* problem.evaluate(study.fit.workingCoefficients, 0);
-  return (index) => profilerOf(study.fit, problem, value, index, study.context);
+function* profilersOf(refits: RefitContext): Task<(index: number) => Profiler | undefined> {
+  const problem = lossProblem(refits);
+  const { value } = yield* problem.evaluate(refits.fit.workingCoefficients, 0);
+  return (index) => profilerOf(refits.fit, problem, value, index, refits.context);
 }
 
-/** Points on both sides of the estimate, in order, until the root passes `reach`. */
-function* pointsOf(profiler: Profiler, reach: number): Task<ProfilePoint[]> {
+/** Points on both sides of the estimate, in order, until the root passes `zMax`. */
+function* pointsOf(profiler: Profiler, zMax: number): Task<ProfilePoint[]> {
   const points = [{ value: profiler.valueAt(0), z: 0 }];
   for (const side of [-1, 1]) {
-    for (let [step, root] = [1, 0]; step < 2 * STEPS && root < reach; step++) {
-      const position = (side * step * reach) / STEPS;
+    for (let [step, root] = [1, 0]; step < 2 * STEPS && root < zMax; step++) {
+      const position = (side * step * zMax) / STEPS;
       root = yield* profiler.rootAt(position);
       if (root < Infinity) points.push({ value: profiler.valueAt(position), z: side * root });
     }
@@ -29,15 +29,15 @@ function* pointsOf(profiler: Profiler, reach: number): Task<ProfilePoint[]> {
   return points.sort((a, b) => a.value - b.value);
 }
 
-const reachOf = ({ fit }: Study, alpha: number): number => -tQuantile(alpha / 2, testDf(fit));
+const criticalValue = ({ fit }: RefitContext, alpha: number): number => -tQuantile(alpha / 2, testDf(fit));
 
 /** The profile of each of the coefficients `chosen`, out to where its test rejects at `alpha`. */
-export function* profiles(study: Study, chosen: readonly number[], alpha: number): Task<ProfilePoint[][]> {
-  const profilerFor = yield* profilersOf(study);
+export function* profiles(refits: RefitContext, chosen: readonly number[], alpha: number): Task<ProfilePoint[][]> {
+  const profilerFor = yield* profilersOf(refits);
   const found: ProfilePoint[][] = [];
   for (const index of chosen) {
     const profiler = profilerFor(index);
-    found.push(profiler ? yield* pointsOf(profiler, reachOf(study, alpha)) : []);
+    found.push(profiler ? yield* pointsOf(profiler, criticalValue(refits, alpha)) : []);
   }
   return found;
 }
@@ -70,10 +70,10 @@ function* crossing(
 }
 
 /** One end of the interval of a separated coefficient is its limit. The search for the other starts on the way there. */
-function* separatedInterval(study: Study, index: number, target: number): Task<number[]> {
-  const limit = study.fit.coefficients.values[index];
+function* separatedInterval(refits: RefitContext, index: number, target: number): Task<number[]> {
+  const limit = refits.fit.coefficients.values[index];
   if (Number.isNaN(limit)) return [-Infinity, Infinity];
-  const profiler = separatedProfiler(study, index);
+  const profiler = separatedProfiler(refits, index);
   for (let position = 0; Math.abs(position) < 1e12; position = 2 * position || Math.sign(limit) / 1024) {
     const root = yield* profiler.rootAt(position);
     if (root >= target) continue;
@@ -84,10 +84,10 @@ function* separatedInterval(study: Study, index: number, target: number): Task<n
 }
 
 /** R reads a GLM's interval off a spline through its profile. That is sound if the points are close and span it. */
-function* splineInterval(profiler: Profiler, reach: number, target: number): Task<number[] | undefined> {
-  const points = yield* pointsOf(profiler, reach);
+function* splineInterval(profiler: Profiler, zMax: number, target: number): Task<number[] | undefined> {
+  const points = yield* pointsOf(profiler, zMax);
   const [values, roots] = [points.map(({ value }) => value), points.map(({ z }) => z)];
-  const isClose = roots.every((z, i) => i === 0 || (z > roots[i - 1] && z - roots[i - 1] < (3 * reach) / STEPS));
+  const isClose = roots.every((z, i) => i === 0 || (z > roots[i - 1] && z - roots[i - 1] < (3 * zMax) / STEPS));
   if (!isClose || roots[0] > -target || roots.at(-1)! < target) return undefined;
   const curve = interpolate(values, roots, 3 * points.length);
   return [-target, target].map((z) => {
@@ -98,21 +98,23 @@ function* splineInterval(profiler: Profiler, reach: number, target: number): Tas
 
 /** For each of the coefficients `chosen`, the values that a likelihood-ratio test does not reject. */
 export function* profileIntervals(
-  study: Study,
+  refits: RefitContext,
   chosen: readonly number[],
   level: number,
   context: Context,
 ): Task<number[][]> {
-  const { fit } = study;
+  const { fit } = refits;
   const target = normalQuantile((1 + level) / 2);
-  const profilerFor = yield* profilersOf(study);
+  const profilerFor = yield* profilersOf(refits);
   const takesPathOfR = isGlmFit(fit) && fit.nobs <= SMALL_ROWS;
 
   function* intervalOf(index: number): Task<number[]> {
-    if (fit.predictors[0].separation?.columns.includes(index)) return yield* separatedInterval(study, index, target);
+    if (fit.predictors[0].separation?.columns.includes(index)) return yield* separatedInterval(refits, index, target);
     const profiler = profilerFor(index);
     if (!profiler) return [NaN, NaN];
-    const read = takesPathOfR ? yield* splineInterval(profiler, reachOf(study, (1 - level) / 4), target) : undefined;
+    const read = takesPathOfR
+      ? yield* splineInterval(profiler, criticalValue(refits, (1 - level) / 4), target)
+      : undefined;
     if (read) return read;
     const ends: number[] = [];
     for (const side of [-1, 1]) {

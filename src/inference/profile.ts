@@ -13,7 +13,7 @@ import type { Problem } from "../optim/problem";
 import { solve } from "../optim/solve";
 import { subtract } from "../optim/solver";
 import type { Task } from "../task";
-import { narrowed, refit, type Study } from "./study";
+import { narrowed, refit, type RefitContext } from "./fitted-model";
 
 /** A coefficient held at `value`, and the signed root of the rise in scaled deviance that this costs. */
 export interface ProfilePoint {
@@ -30,7 +30,7 @@ export interface Profiler {
 }
 
 /** Half the deviance, or minus the log-likelihood. */
-export function lossProblem({ fit, rows }: Study): Problem {
+export function lossProblem({ fit, rows }: RefitContext): Problem {
   const loss = isGlmFamily(fit.family) ? glmTerms(fit.family).observed : observedLoss(fit.family);
   return problemOf(informativeRows(fit, rows), loss, fit.predictors);
 }
@@ -132,8 +132,8 @@ export function profilerOf(
 const PRECISION = 1e-9;
 
 /** Profiles a coefficient that separation sends to infinity, by whole refits. Positions are its values. */
-export function separatedProfiler(study: Study, index: number): Profiler {
-  const { fit, rows } = study;
+export function separatedProfiler(refits: RefitContext, index: number): Profiler {
+  const { fit, rows } = refits;
   const [{ design }] = fit.predictors;
   const basis = basisOf(
     narrowed(design, (_, j) => j === index),
@@ -144,7 +144,7 @@ export function separatedProfiler(study: Study, index: number): Profiler {
     valueAt: (position) => position,
     *rootAt(position) {
       const held = withOffset(rows, { name: `${predictorOf(0).name}.held`, basis, coefficients: [position] });
-      const { deviance } = yield* refit({ ...study, rows: held }, rest);
+      const { deviance } = yield* refit({ ...refits, rows: held }, rest);
       return Math.sqrt(Math.max(0, (deviance - (fit.deviance as number)) / fit.dispersion));
     },
   };

@@ -13,7 +13,7 @@ import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { influenceVariables, leverageOf } from "./influence";
 import { scoringOf } from "./score-test";
-import { checkGlm, isGlmFit } from "./study";
+import { checkGlm, isGlmFit } from "./fitted-model";
 
 export const robustTypes = ["HC3", "HC0", "HC1", "HC2", "HC4", "HC4m", "const"] as const;
 export type RobustType = (typeof robustTypes)[number];

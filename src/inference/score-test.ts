@@ -12,7 +12,7 @@ import { cholesky, solveCholesky } from "../linalg/cholesky";
 import { name, type Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { unlessSeparated } from "./influence";
-import type { GlmFit } from "./study";
+import type { GlmFit } from "./fitted-model";
 
 /** A row's score and information as R takes them, with the last weights of IRLS. */
 export const scoringOf = perFamily((family: GlmFamily): [score: Expr, information: Expr] => {

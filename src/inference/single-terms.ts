@@ -13,14 +13,14 @@ import {
   isGlmFit,
   narrowed,
   originOf,
-  outcomeOf,
+  submodelOf,
   refit,
-  studyOf,
+  refitContextOf,
   without,
-  type Outcome,
-  type Study,
-  type Subject,
-} from "./study";
+  type Submodel,
+  type RefitContext,
+  type FittedModel,
+} from "./fitted-model";
 import {
   chiSquaredTails,
   fRatios,
@@ -45,10 +45,10 @@ export function addable(present: readonly Term[], scope: readonly Term[]): Term[
 }
 
 /** R's `extractAIC`, with a penalty of `k` a parameter. For a linear model it leaves out a constant. */
-export function criterionOf(subject: Subject, k: number): number {
-  const { conventions, family, nobs, deviance, rank } = subject.fit;
+export function criterionOf(model: FittedModel, k: number): number {
+  const { conventions, family, nobs, deviance, rank } = model.fit;
   if (conventions.sumsOfSquares) return nobs * Math.log((deviance as number) / nobs) + k * rank;
-  const { logLik, df } = subject.goodness;
+  const { logLik, df } = model.goodness;
   // R counts a dispersion, always at 2, but not the theta of glm.nb.
   return -2 * logLik + k * rank + 2 * (df - rank - (family.estimatedConstants ?? 0));
 }
@@ -62,29 +62,29 @@ export interface TermTests {
 
 /** A model, and the models that differ from it by one term each. */
 interface Neighbours {
-  readonly own: Outcome;
-  readonly others: readonly Outcome[];
+  readonly own: Submodel;
+  readonly others: readonly Submodel[];
   readonly labels: readonly string[];
   readonly adding: boolean;
 }
 
 /** R's `drop1`. */
 export function* deletions(
-  subject: Subject,
-  study: Study,
+  model: FittedModel,
+  refits: RefitContext,
   terms: readonly Term[],
   tests: TermTests,
   context: Context,
 ): Task<LabelledMatrix> {
-  const others: Outcome[] = [];
+  const others: Submodel[] = [];
   for (const term of terms) {
-    const position = study.prepared.terms[0].terms.findIndex((other) => isSameTerm(term, other)) + 1;
-    others.push(yield* without(study, (other) => other === position, tests.test === "Rao"));
+    const position = refits.prepared.terms[0].terms.findIndex((other) => isSameTerm(term, other)) + 1;
+    others.push(yield* without(refits, (other) => other === position, tests.test === "Rao"));
   }
-  const own = yield* outcomeOf(study, study.fit);
+  const own = yield* submodelOf(refits, refits.fit);
   return yield* neighbourTable(
-    subject,
-    study,
+    model,
+    refits,
     { own, others, labels: terms.map(({ label }) => label), adding: false },
     tests,
     context,
@@ -93,56 +93,56 @@ export function* deletions(
 
 /** R's `add1`. Every model is fitted to the rows that have all the variables, whose count is `nobs`. */
 export function additions(
-  subject: Subject,
+  model: FittedModel,
   present: Terms,
   added: Terms,
   tests: TermTests,
   context: Context,
 ): Task<{ table: LabelledMatrix; nobs: number }> {
-  const { dataset, spec } = originOf(subject, "add1()");
+  const { dataset, spec } = originOf(model, "add1()");
   const side = call("+", rightSideOf(present), rightSideOf({ ...added, intercept: true, offsets: [] }));
   const widened = { ...spec, sides: [side, ...spec.sides.slice(1)] };
   return withTraining({ dataset, spec: widened }, quiet(context), function* (training) {
-    const study = yield* studyOf(subject.fit, training, context);
+    const refits = yield* refitContextOf(model.fit, training, context);
     const [[design], [{ terms }]] = [training.prepared.designs, training.prepared.terms];
-    const fitWith = (chosen: readonly Term[], parent?: Outcome): Task<Outcome> => {
+    const fitWith = (chosen: readonly Term[], parent?: Submodel): Task<Submodel> => {
       const isKept = [true, ...terms.map((term) => chosen.some((other) => isSameTerm(term, other)))];
       return refit(
-        study,
+        refits,
         narrowed(design, ({ term }) => isKept[term]),
         parent?.estimate,
       );
     };
     const own = yield* fitWith(present.terms);
-    const others: Outcome[] = [];
+    const others: Submodel[] = [];
     for (const term of added.terms) others.push(yield* fitWith([...present.terms, term], own));
     const labels = added.terms.map(({ label }) => label);
-    const table = yield* neighbourTable(subject, study, { own, others, labels, adding: true }, tests, context);
+    const table = yield* neighbourTable(model, refits, { own, others, labels, adding: true }, tests, context);
     return { table, nobs: training.rows.count };
   });
 }
 
 function* neighbourTable(
-  subject: Subject,
-  study: Study,
+  model: FittedModel,
+  refits: RefitContext,
   neighbours: Neighbours,
   { test, k }: TermTests,
   context: Context,
 ): Task<LabelledMatrix> {
-  const { fit, rows } = study;
+  const { fit, rows } = refits;
   const { own, others, adding } = neighbours;
   const all = [own, ...others];
   const pairs = others.map((other) => (adding ? [own, other] : [other, own]));
-  const gain = (measure: (outcome: Outcome) => number): number[] => [
+  const gain = (measure: (submodel: Submodel) => number): number[] => [
     NaN,
     ...pairs.map(([smaller, larger]) => Math.max(0, measure(smaller) - measure(larger))),
   ];
   // Minus twice the log-likelihood, but for a constant.
-  const misfit = ({ deviance }: Outcome): number =>
+  const misfit = ({ deviance }: Submodel): number =>
     isGaussian(fit) ? rows.count * Math.log(deviance / rows.count) : deviance / fit.dispersion;
   const [dfs, explained, ratios] = [gain(({ rank }) => -rank), gain(({ deviance }) => deviance), gain(misfit)];
-  const base = fit.conventions.sumsOfSquares ? misfit(own) + k * own.rank : criterionOf(subject, k);
-  const criteria = all.map((outcome) => base + misfit(outcome) - misfit(own) + k * (outcome.rank - own.rank));
+  const base = fit.conventions.sumsOfSquares ? misfit(own) + k * own.rank : criterionOf(model, k);
+  const criteria = all.map((submodel) => base + misfit(submodel) - misfit(own) + k * (submodel.rank - own.rank));
   const deviances = all.map(({ deviance }) => deviance);
 
   const columns: TestColumn[] = [["Df", dfs]];
@@ -153,7 +153,7 @@ function* neighbourTable(
   const isScaled = fit.dispersion !== 1;
   if (test === "F") {
     warnOfFixedDispersion(checkGlm(fit, "An F test"), context);
-    const largerAt = (row: number): Outcome => (adding ? all[row] : own);
+    const largerAt = (row: number): Submodel => (adding ? all[row] : own);
     const dfError = (row: number): number => rows.count - largerAt(row).rank;
     const statistics = fRatios(explained, dfs, (row) => largerAt(row).deviance / dfError(row));
     columns.push(["F value", statistics], ["Pr(>F)", fTails(statistics, dfs, dfError)]);

@@ -3,7 +3,7 @@ import { coefficientTests, type TidyRow } from "./coefficient-tests";
 import { checkOptions } from "../suggest";
 import { runSync } from "../task";
 import { confidenceIntervals, type IntervalRequest } from "./confidence";
-import type { Subject } from "./study";
+import type { FittedModel } from "./fitted-model";
 import { variancesFrom } from "./wald";
 
 /** The options of `tidy`. A `vcov` replaces the model's own in the errors, the tests and the intervals. */
@@ -14,13 +14,13 @@ export interface TidyOptions extends Omit<IntervalRequest, "df">, ContextOptions
   readonly exponentiate?: boolean;
 }
 
-export function tidyRows(subject: Subject, options: TidyOptions, shared?: Context): TidyRow[] {
+export function tidyRows(model: FittedModel, options: TidyOptions, shared?: Context): TidyRow[] {
   checkOptions("tidy", options, ["confInt", "level", "method", "exponentiate", "vcov", ...contextOptionNames]);
-  const { fit } = subject;
+  const { fit } = model;
   const rows = coefficientTests(fit, options.vcov && variancesFrom(fit, options.vcov));
   const scale = options.exponentiate ? Math.exp : Number;
   const intervals = options.confInt
-    ? runSync(confidenceIntervals(subject, [...rows.keys()], options, shared ?? createContext(options)))
+    ? runSync(confidenceIntervals(model, [...rows.keys()], options, shared ?? createContext(options)))
     : [];
   return rows.map((row, j) => ({
     ...row,

@@ -5,7 +5,7 @@ import type { ModelFrame } from "../design/model-frame";
 import { listedRows } from "../design/select";
 import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
-import { checkGlm } from "../inference/study";
+import { checkGlm } from "../inference/fitted-model";
 import { formulaOf } from "../models/inference/support";
 import { inputOf } from "../models/inputs";
 import type { Model } from "../models/model";

@@ -3,7 +3,7 @@ import type { DataFrame } from "../data/frame";
 import { valuesOf } from "../design/design";
 import { evaluateNewRows } from "../design/new-rows";
 import { TildefitError } from "../errors";
-import { checkGlm } from "../inference/study";
+import { checkGlm } from "../inference/fitted-model";
 import { fullCovariance, unaliased } from "../inference/wald";
 import { sumOf } from "../numeric/sums";
 import type { Model } from "./model";

@@ -6,7 +6,7 @@ import { toFamily, type FamilyLike } from "../../families/define";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
 import { linkAndResponse } from "../../fitted/predict";
-import { isGlmFit } from "../../inference/study";
+import { isGlmFit } from "../../inference/fitted-model";
 import type { FamilyWithKind, ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
 import { controlOf, familyOption, flagOption, solverOptions, type SolverOptions } from "../../models/options";

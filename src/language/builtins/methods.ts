@@ -4,7 +4,7 @@ import { DataFrame } from "../../data/frame";
 import { toColumn } from "../../data/to-column";
 import type { Prediction } from "../../fitted/predict";
 import { residualTypes } from "../../fitted/residuals";
-import { checkGlm } from "../../inference/study";
+import { checkGlm } from "../../inference/fitted-model";
 import { inputOf } from "../../models/inputs";
 import type { Model } from "../../models/model";
 import type { PredictOptions } from "../../models/predicting";

@@ -4,7 +4,7 @@ import { logLikelihoodOf } from "../../families/loss";
 import { evaluateAt } from "../../fitted/at-estimate";
 import { isCapable } from "../../fitted/conventions";
 import { checkComparable } from "../../inference/comparison";
-import { checkGlm, isGlmFit } from "../../inference/study";
+import { checkGlm, isGlmFit } from "../../inference/fitted-model";
 import { unaliased } from "../../inference/wald";
 import { cholesky, solveCholesky } from "../../linalg/cholesky";
 import { inputOf } from "../../models/inputs";

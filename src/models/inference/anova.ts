@@ -2,7 +2,7 @@ import type { Context, ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
 import { defaultTest, hypothesesOf, partialTable, partialWaldTable, sequentialTable } from "../../inference/anova";
 import { checkComparable, devianceComparison } from "../../inference/comparison";
-import { checkMaximum, isGlmFit, originOf } from "../../inference/study";
+import { checkMaximum, isGlmFit, originOf } from "../../inference/fitted-model";
 import { testNames, type TestName } from "../../inference/table";
 import { fullCovariance } from "../../inference/wald";
 import type { LabelledMatrix } from "../../results";
@@ -11,12 +11,12 @@ import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
 import { likelihoodRatioTable, modelLines } from "./comparison";
 import {
-  begin,
+  checkedContext,
   checkTerms,
   listOfModels,
   responseOf,
   testTable,
-  withStudy,
+  withRefits,
   type Models,
   type TestTable,
 } from "./support";
@@ -33,8 +33,8 @@ export function* anovaTask(models: readonly Model[], options: AnovaOptions, cont
   const test = checkChoice("test", options.test ?? defaultTest(model.fit), testNames);
   if (models.length > 1) return yield* compare(models, test, context);
 
-  const table = yield* withStudy(model, "anova()", context, (study) =>
-    sequentialTable(study, model.goodness.nullDeviance, test, context),
+  const table = yield* withRefits(model, "anova()", context, (refits) =>
+    sequentialTable(refits, model.goodness.nullDeviance, test, context),
   );
   const response = `Response: ${responseOf(model)}`;
   if (conventions.sumsOfSquares) return testTable(["Analysis of Variance Table\n", response], table);
@@ -69,7 +69,7 @@ function* compare(models: readonly Model[], test: TestName, context: Context): T
 
 function* typedAnova(models: Models, options: AnovaOptions): Task<TestTable> {
   const list = listOfModels(models);
-  return yield* anovaTask(list, options, begin("anova", list, options, ["test"]));
+  return yield* anovaTask(list, options, checkedContext("anova", list, options, ["test"]));
 }
 
 /** Tests the terms of one model in order, or each of several nested models against the one before it. */
@@ -108,14 +108,14 @@ export function* partialAnovaTask(model: Model, options: PartialAnovaOptions, co
   const table =
     test === "Wald"
       ? partialWaldTable(fit, hypotheses, fullCovariance(fit, vcov))
-      : yield* withStudy(model, "Anova()", context, (study) => partialTable(study, hypotheses, test));
+      : yield* withRefits(model, "Anova()", context, (refits) => partialTable(refits, hypotheses, test));
   const title = `${isLinear ? "Anova" : "Analysis of Deviance"} Table (Type ${"I".repeat(type)} tests)\n`;
   const note = test === "F" && !isLinear ? ["Error estimate based on Pearson residuals \n"] : [];
   return testTable([title, `Response: ${responseOf(model)}`, ...note], table);
 }
 
 function* typedPartialAnova(model: Model, options: PartialAnovaOptions): Task<TestTable> {
-  return yield* partialAnovaTask(model, options, begin("Anova", [model], options, ["type", "test", "vcov"]));
+  return yield* partialAnovaTask(model, options, checkedContext("Anova", [model], options, ["type", "test", "vcov"]));
 }
 
 /** Tests each term of a model in a way that does not depend on their order, as the car package does. */

@@ -12,7 +12,7 @@ import type { LabelledMatrix } from "../../results";
 import { didYouMean } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
-import { begin, printedMatrix } from "./support";
+import { checkedContext, printedMatrix } from "./support";
 
 /** Coefficients by name, or by position from 0. */
 export type Chosen = string | number | readonly (string | number)[];
@@ -59,7 +59,7 @@ function* typedConfint(model: Model, options: ConfintOptions): Task<Printed<Labe
   return yield* confintTask(
     model,
     options,
-    begin("confint", [model], options, ["parm", "level", "method", "vcov", "df"]),
+    checkedContext("confint", [model], options, ["parm", "level", "method", "vcov", "df"]),
   );
 }
 
@@ -92,7 +92,7 @@ export interface ProfileOptions extends ContextOptions {
 export function* profileTask(model: Model, options: ProfileOptions, context: Context): Task<Profile[]> {
   const chosen = positionsOf(model.fit, options.parm);
   const alpha = 1 - checkLevel(options.level ?? 0.99);
-  const found = yield* withProfile(model, context, (study) => profiles(study, chosen, alpha));
+  const found = yield* withProfile(model, context, (refits) => profiles(refits, chosen, alpha));
   return found.map((points, i) => ({
     term: model.fit.coefficients.names[chosen[i]],
     values: points.map(({ value }) => value),
@@ -102,7 +102,7 @@ export function* profileTask(model: Model, options: ProfileOptions, context: Con
 
 /** About a dozen points of each coefficient's profile, for a plot. */
 export function profile(model: Model, options: ProfileOptions = {}): Profile[] {
-  return runSync(profileTask(model, options, begin("profile", [model], options, ["parm", "level"])));
+  return runSync(profileTask(model, options, checkedContext("profile", [model], options, ["parm", "level"])));
 }
 
 /** The options of `coeftest`. */
@@ -120,7 +120,7 @@ export function coeftestDf({ conventions, dfResidual }: Fit): number {
 
 /** The table of coefficients and their tests, under any covariance. */
 export function coeftest(model: Model, options: CoeftestOptions = {}): Printed<LabelledMatrix> {
-  begin("coeftest", [model], options as ContextOptions, ["vcov", "df"]);
+  checkedContext("coeftest", [model], options as ContextOptions, ["vcov", "df"]);
   const { fit } = model;
   const { vcov, df = coeftestDf(fit) } = options;
   if (!(df >= 0)) throw new TildefitError("bad-argument", `df must be a number from 0, not ${df}.`);

@@ -1,7 +1,7 @@
 import type { Context, ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
 import { checkComparable, likelihoodRatios, mismatchOf, waldComparison } from "../../inference/comparison";
-import { checkMaximum } from "../../inference/study";
+import { checkMaximum } from "../../inference/fitted-model";
 import { tableOf } from "../../inference/table";
 import { fullCovariance } from "../../inference/wald";
 import { number } from "../../parser/expr";
@@ -11,7 +11,7 @@ import { checkChoice } from "../../suggest";
 import { runSync } from "../../task";
 import type { Model } from "../model";
 import {
-  begin,
+  checkedContext,
   formulaLines,
   formulaOf,
   listOfModels,
@@ -50,7 +50,7 @@ export function likelihoodRatioTable(given: readonly Model[], context: Context):
 /** Likelihood-ratio tests of nested models of any kind, each against the one before it. */
 export function lrtest(models: Models, options: ContextOptions = {}): TestTable {
   const list = listOfModels(models);
-  return likelihoodRatioTable(list, begin("lrtest", list, options, []));
+  return likelihoodRatioTable(list, checkedContext("lrtest", list, options, []));
 }
 
 /** The options of `waldtest`. */
@@ -77,7 +77,7 @@ export function waldTable(given: readonly Model[], { test, vcov }: WaldTestOptio
 /** Wald tests of nested models, each against the one before it. With a robust `vcov`, they are robust too. */
 export function waldtest(models: Models, options: WaldTestOptions = {}): TestTable {
   const list = listOfModels(models);
-  return waldTable(list, options, begin("waldtest", list, options, ["test", "vcov"]));
+  return waldTable(list, options, checkedContext("waldtest", list, options, ["test", "vcov"]));
 }
 
 /** The options of `AIC` and `BIC`. */
@@ -111,14 +111,14 @@ export function criterionTable(
 /** Akaike's criterion of several models, with their numbers of parameters. For one model, read its `aic`. */
 export function AIC(models: Models, options: CriterionOptions & { readonly k?: number } = {}): Printed<LabelledMatrix> {
   const list = listOfModels(models);
-  const context = begin("AIC", list, options, ["names", "k"]);
+  const context = checkedContext("AIC", list, options, ["names", "k"]);
   return criterionTable("AIC", list, () => checkPenalty(options.k), options.names, context);
 }
 
 /** Schwarz's criterion of several models, with their numbers of parameters. For one model, read its `bic`. */
 export function BIC(models: Models, options: CriterionOptions = {}): Printed<LabelledMatrix> {
   const list = listOfModels(models);
-  const context = begin("BIC", list, options, ["names"]);
+  const context = checkedContext("BIC", list, options, ["names"]);
   return criterionTable("BIC", list, ({ nobs }) => Math.log(nobs), options.names, context);
 }
 

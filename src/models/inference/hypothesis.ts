@@ -8,7 +8,7 @@ import { sandwich, sparse, weightedSum, type Combination } from "../../likelihoo
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import type { Model } from "../model";
-import { begin, formulaLines, testTable, type TestTable } from "./support";
+import { checkedContext, formulaLines, testTable, type TestTable } from "./support";
 
 /** The options of `linearHypothesis`. */
 export interface HypothesisOptions extends ContextOptions {
@@ -111,7 +111,7 @@ export function linearHypothesis(
   equations: string | readonly string[],
   options: HypothesisOptions = {},
 ): TestTable {
-  const context = begin("linearHypothesis", [model], options, ["test", "vcov"]);
+  const context = checkedContext("linearHypothesis", [model], options, ["test", "vcov"]);
   const restrictions = [equations].flat().map((equation) => readRestriction(String(equation), model));
   return hypothesisTable(model, restrictions, options, context);
 }

@@ -2,17 +2,17 @@ import type { Context, ContextOptions } from "../../context";
 import type { MatrixColumn } from "../../data/column";
 import { checkCapable } from "../../fitted/conventions";
 import { coefficientChanges, influence, type Measure } from "../../inference/influence";
-import { checkGlm } from "../../inference/study";
+import { checkGlm } from "../../inference/fitted-model";
 import { tableOf } from "../../inference/table";
 import { unaliased, varianceInflation } from "../../inference/wald";
 import type { Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
+import { checkedContext, printedMatrix } from "./support";
 import type { Model } from "../model";
-import { begin, printedMatrix } from "./support";
 
 function measured(owner: string, model: Model, measure: Measure): Float64Array {
-  begin(owner, [model], {}, []);
+  checkedContext(owner, [model], {}, []);
   const fit = checkGlm(model.fit, `${owner}()`);
   return model.perRow(`${owner}()`, (chunk) => influence(fit, measure, chunk));
 }
@@ -29,7 +29,7 @@ export const hatvalues = (model: Model): Float64Array => zeroIfExcluded(model, m
 
 /** Residuals over their standard errors: by default deviance residuals. */
 export function rstandard(model: Model, options: { readonly type?: "deviance" | "pearson" } = {}): Float64Array {
-  begin("rstandard", [model], options as ContextOptions, ["type"]);
+  checkedContext("rstandard", [model], options as ContextOptions, ["type"]);
   return measured(
     "rstandard",
     model,
@@ -71,7 +71,7 @@ export function changeColumns(
 }
 
 function changes(owner: "dfbeta" | "dfbetas", model: Model, options: ContextOptions): Printed<LabelledMatrix> {
-  const { rowCount, columns, columnNames } = changeColumns(owner, model, begin(owner, [model], options, []));
+  const { rowCount, columns, columnNames } = changeColumns(owner, model, checkedContext(owner, [model], options, []));
   const values = Array.from({ length: rowCount }, (_, row) => columns.map((column) => column[row]));
   return printedMatrix({ columns: columnNames, values });
 }
@@ -86,7 +86,7 @@ export const dfbetas = (model: Model, options: ContextOptions = {}): Printed<Lab
 
 /** How much the other terms inflate the variance of each. For a term of one column, `GVIF` is the usual factor. */
 export function vif(model: Model, options: ContextOptions = {}): Printed<LabelledMatrix> {
-  const context = begin("vif", [model], options, []);
+  const context = checkedContext("vif", [model], options, []);
   checkCapable(model.fit, "terms", "vif()");
   const terms = varianceInflation(model.fit);
   if (!model.fit.predictors[0].design.intercept)

@@ -10,7 +10,7 @@ import { TildefitError } from "../../errors";
 import { withTraining, type Origin } from "../../estimate/training";
 import { clusteredCovariance, type ClusterCorrections, type ClusterScan } from "../../inference/clustered";
 import { robustCovariance, robustTypes, type RobustType } from "../../inference/robust";
-import { isGlmFit, originOf, withRows } from "../../inference/study";
+import { isGlmFit, originOf, withRows } from "../../inference/fitted-model";
 import { labelledCovariance } from "../../inference/wald";
 import { call, type Expr } from "../../parser/expr";
 import type { Printed } from "../../report/printing";
@@ -18,7 +18,7 @@ import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
-import { begin, printedMatrix } from "./support";
+import { checkedContext, printedMatrix } from "./support";
 
 type Covariance = Printed<LabelledMatrix>;
 
@@ -36,7 +36,7 @@ export function* vcovHCTask(model: Model, options: RobustOptions, context: Conte
 }
 
 function* typedRobust(model: Model, options: RobustOptions): Task<Covariance> {
-  return yield* vcovHCTask(model, options, begin("vcovHC", [model], options, ["type"]));
+  return yield* vcovHCTask(model, options, checkedContext("vcovHC", [model], options, ["type"]));
 }
 
 /** The covariance of the coefficients that holds whatever the variance of each row is. It takes one pass. */
@@ -178,7 +178,7 @@ export function* vcovCLTask(model: Model, options: ClusterOptions, context: Cont
 }
 
 function* typedClustered(model: Model, options: ClusterOptions): Task<Covariance> {
-  return yield* vcovCLTask(model, options, begin("vcovCL", [model], options, ["cluster", "type", "cadjust"]));
+  return yield* vcovCLTask(model, options, checkedContext("vcovCL", [model], options, ["cluster", "type", "cadjust"]));
 }
 
 /** The covariance of the coefficients that allows any dependence within clusters. It keeps a row of totals a cluster. */

@@ -13,7 +13,7 @@ import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
 import { checkPenalty } from "./comparison";
-import { begin, checkTerms, formulaLines, formulaOf, refitted, withStudy } from "./support";
+import { checkedContext, checkTerms, formulaLines, formulaOf, refitted, withRefits } from "./support";
 import { ownTerms, termsIn, termsOf, type TermScope } from "./terms";
 
 /** The options of `step`. */
@@ -66,8 +66,8 @@ function* bestMove(model: Model, { lower, upper, k }: Range, context: Context): 
   const toAdd = addable(own.terms, upper?.terms ?? []);
   let [moves, columns]: [Move[], readonly string[]] = [[], []];
   if (toDrop.length > 0) {
-    const table = yield* withStudy(model, "step()", context, (study) =>
-      deletions(model, study, toDrop, tests, context),
+    const table = yield* withRefits(model, "step()", context, (refits) =>
+      deletions(model, refits, toDrop, tests, context),
     );
     [moves, columns] = [movesOf(table, "-"), table.columns];
     // A term that is wholly aliased goes at no cost.
@@ -158,7 +158,7 @@ function* typedStep(model: Model, options: StepOptions): Task<Model> {
   return yield* stepTask(
     model,
     options,
-    begin("step", [model], options, ["scope", "lower", "direction", "k", "trace", "steps"]),
+    checkedContext("step", [model], options, ["scope", "lower", "direction", "k", "trace", "steps"]),
   );
 }
 

@@ -6,7 +6,7 @@ import { TildefitError } from "../../errors";
 import type { Origin } from "../../estimate/training";
 import { namesIn } from "../../expr/substitute";
 import { checkCapable } from "../../fitted/conventions";
-import { checkMaximum, originOf, studyOf, withRows, type Study } from "../../inference/study";
+import { checkMaximum, originOf, refitContextOf, withRows, type RefitContext } from "../../inference/fitted-model";
 import { deparse } from "../../parser/deparse";
 import { call, name, type CallExpr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
@@ -33,7 +33,7 @@ export const printedMatrix = (matrix: LabelledMatrix): Printed<LabelledMatrix> =
   printing(matrix, () => printMatrix(matrix));
 
 /** Checks the arguments of a typed call, and starts its clock. */
-export function begin(
+export function checkedContext(
   owner: string,
   models: readonly Model[],
   options: ContextOptions,
@@ -74,16 +74,16 @@ export function checkTerms(model: Model, purpose: string): void {
 }
 
 /** Opens a model's rows for refits with fewer columns. */
-export function withStudy<T>(
+export function withRefits<T>(
   model: Model,
   purpose: string,
   context: Context,
-  work: (study: Study) => Task<T>,
+  work: (refits: RefitContext) => Task<T>,
 ): Task<T> {
   checkTerms(model, purpose);
   checkMaximum(model.fit, purpose);
   return withRows(model, purpose, context, function* (training) {
-    return yield* work(yield* studyOf(model.fit, training, context));
+    return yield* work(yield* refitContextOf(model.fit, training, context));
   });
 }
 

@@ -3,12 +3,12 @@ import { parseFormula, sidesOf, updateFormula, type Formula } from "../../design
 import { expandTerms, type Terms } from "../../design/terms";
 import { TildefitError } from "../../errors";
 import { addable, additions, deletions, droppable, isSameTerm, type TermTests } from "../../inference/single-terms";
-import { checkMaximum, originOf } from "../../inference/study";
+import { checkMaximum, originOf } from "../../inference/fitted-model";
 import type { TestName } from "../../inference/table";
 import { checkChoice, didYouMean } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import { checkPenalty } from "./comparison";
-import { begin, checkTerms, formulaLines, formulaOf, testTable, withStudy, type TestTable } from "./support";
+import { checkedContext, checkTerms, formulaLines, formulaOf, testTable, withRefits, type TestTable } from "./support";
 import type { Model } from "../model";
 
 /** Terms, as a formula such as `"~ . + a:b"`, in which `.` is the model's own, or as a list of their labels. */
@@ -60,7 +60,9 @@ export function* drop1Task(model: Model, options: SingleTermOptions, context: Co
   const terms =
     options.scope === undefined ? droppable(own.terms) : ownTerms(termsIn(options.scope, model, context), own, "scope");
   const tests = testsOf(options);
-  const table = yield* withStudy(model, "drop1()", context, (study) => deletions(model, study, terms, tests, context));
+  const table = yield* withRefits(model, "drop1()", context, (refits) =>
+    deletions(model, refits, terms, tests, context),
+  );
   return testTable(["Single term deletions", "\nModel:", formulaLines(model)], table);
 }
 
@@ -83,7 +85,7 @@ export function* add1Task(model: Model, options: SingleTermOptions, context: Con
 }
 
 function* typed(owner: "drop1" | "add1", model: Model, options: SingleTermOptions): Task<TestTable> {
-  const context = begin(owner, [model], options, ["scope", "test", "k"]);
+  const context = checkedContext(owner, [model], options, ["scope", "test", "k"]);
   return yield* (owner === "drop1" ? drop1Task : add1Task)(model, options, context);
 }
 

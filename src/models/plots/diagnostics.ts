@@ -3,7 +3,7 @@ import { predictorOf } from "../../families/family";
 import { evaluateAt } from "../../fitted/at-estimate";
 import { residualOf } from "../../fitted/residuals";
 import { influence, type Measure } from "../../inference/influence";
-import { checkGlm } from "../../inference/study";
+import { checkGlm } from "../../inference/fitted-model";
 import { normalQuantile } from "../../numeric/special";
 import { seriesColors } from "../../report/plots/colors";
 import { normalScore, quartileLine } from "../../report/plots/distributions";

@@ -1,7 +1,7 @@
 import { TildefitError } from "../../errors";
 import { testDf } from "../../fitted/predict";
 import { checkLevel } from "../../inference/confidence";
-import { isGlmFit } from "../../inference/study";
+import { isGlmFit } from "../../inference/fitted-model";
 import { tQuantile } from "../../numeric/distributions";
 import { formatNumber } from "../../report/numbers";
 import { seriesColors } from "../../report/plots/colors";

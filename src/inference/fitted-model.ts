@@ -20,14 +20,14 @@ import type { Task } from "../task";
 import { waldStatistic } from "./wald";
 
 /** What inference needs of a model. */
-export interface Subject {
+export interface FittedModel {
   readonly fit: Fit;
   readonly origin?: Origin;
   readonly goodness: Goodness;
 }
 
 /** Where a model's rows are, for `purpose`, which cannot do without them. */
-export function originOf({ origin }: Subject, purpose: string): Origin {
+export function originOf({ origin }: FittedModel, purpose: string): Origin {
   if (origin) return origin;
   throw new TildefitError(
     "no-rows",
@@ -37,20 +37,20 @@ export function originOf({ origin }: Subject, purpose: string): Origin {
 
 /** Opens a model's rows for some work, and makes sure that they are still those of the fit. */
 export function withRows<T>(
-  subject: Subject,
+  model: FittedModel,
   purpose: string,
   context: Context,
   work: (training: Training) => Task<T>,
 ): Task<T> {
-  const origin = originOf(subject, purpose);
+  const origin = originOf(model, purpose);
   return withTraining(origin, quiet(context), function* (training) {
-    if (!origin.prepared) yield* checkUnchanged(subject, training.rows);
+    if (!origin.prepared) yield* checkUnchanged(model, training.rows);
     return yield* work(training);
   });
 }
 
 /** Rows that were read again must give the estimate the same deviance or log-likelihood as before. */
-function* checkUnchanged({ fit, goodness }: Subject, rows: Rows): Task<void> {
+function* checkUnchanged({ fit, goodness }: FittedModel, rows: Rows): Task<void> {
   const { rowCount = fit.nobs } = fit;
   if (rows.count !== rowCount) {
     const counts = `${rows.count} rows, but the model was fitted to ${rowCount}`;
@@ -86,7 +86,7 @@ export function checkMaximum({ method }: Fit, purpose: string): void {
 }
 
 /** How well a set of columns fits. */
-export interface Outcome {
+export interface Submodel {
   readonly rank: number;
   /** For a family with no deviance of its own, minus twice the log-likelihood. */
   readonly deviance: number;
@@ -94,17 +94,17 @@ export interface Outcome {
   readonly estimate?: Estimate;
 }
 
-/** The estimate of an outcome that was fitted. */
-export const estimateOf = ({ estimate: found }: Outcome): Estimate => found as Estimate;
+/** The estimate of an submodel that was fitted. */
+export const estimateOf = ({ estimate: found }: Submodel): Estimate => found as Estimate;
 
 /** A fit with its rows open, ready to be compared with fits of fewer or other columns. */
-export interface Study extends Training {
+export interface RefitContext extends Training {
   readonly fit: Fit;
   readonly response: ResponseSummary;
   readonly context: Context;
 }
 
-export function* studyOf(fit: Fit, training: Training, outer: Context): Task<Study> {
+export function* refitContextOf(fit: Fit, training: Training, outer: Context): Task<RefitContext> {
   const context = quiet(outer);
   return { ...training, fit, context, response: yield* checkResponse(training.rows, fit.family, context) };
 }
@@ -115,27 +115,27 @@ export function narrowed(design: Design, keep: (column: ModelColumn, index: numb
   return { ...design, columns, intercept: design.intercept && columns[0] === design.columns[0] };
 }
 
-/** Fits the study's family with another first design. On many rows it starts from `parent`. */
-export function* refit(study: Study, design: Design, parent?: Estimate): Task<Outcome> {
-  const { fit, rows, prepared, response, context } = study;
+/** Fits the refits's family with another first design. On many rows it starts from `parent`. */
+export function* refit(refits: RefitContext, design: Design, parent?: Estimate): Task<Submodel> {
+  const { fit, rows, prepared, response, context } = refits;
   const isWarm = parent && rows.count > SMALL_ROWS && !parent.predictors[0].separation && isGlmFit(fit);
   const control = isWarm ? { guess: predictorsAt(parent.predictors, parent.workingCoefficients)[0] } : {};
   const found = yield* estimate(rows, [design, ...prepared.designs.slice(1)], fit.family, response, control, context);
-  return yield* outcomeOf(study, found);
+  return yield* submodelOf(refits, found);
 }
 
-export function* outcomeOf({ fit, rows, response }: Study, found: Estimate): Task<Outcome> {
+export function* submodelOf({ fit, rows, response }: RefitContext, found: Estimate): Task<Submodel> {
   const deviance = found.deviance ?? -2 * (yield* logLikelihoodAt(found, fit.family, rows, response)).logLik;
   return { rank: found.rank, deviance, estimate: found };
 }
 
-/** The study's model without the columns of some terms, which count from 1. The intercept is term 0. */
-export function* without(study: Study, isDropped: (term: number) => boolean, mustFit = false): Task<Outcome> {
-  const { fit } = study;
+/** The refits's model without the columns of some terms, which count from 1. The intercept is term 0. */
+export function* without(refits: RefitContext, isDropped: (term: number) => boolean, mustFit = false): Task<Submodel> {
+  const { fit } = refits;
   const [{ design, basis }] = fit.predictors;
   const dropped = design.columns.map(({ term }) => isDropped(term));
   const first = dropped.indexOf(true);
-  if (first < 0) return yield* outcomeOf(study, fit);
+  if (first < 0) return yield* submodelOf(refits, fit);
 
   // Least squares needs no pass, unless the columns are ill-conditioned or an aliased one could come back.
   const kept = new Set(basis.kept);
@@ -147,7 +147,7 @@ export function* without(study: Study, isDropped: (term: number) => boolean, mus
     return { rank: fit.rank - tested.length, deviance: fit.deviance + rise };
   }
   return yield* refit(
-    study,
+    refits,
     narrowed(design, (_, j) => !dropped[j]),
     fit,
   );
