@@ -1,6 +1,8 @@
 // A loop deep in sorting or formatting has no context to ask for the time. Such loops never wait, so the call whose
 // code is running lends them its clock.
 
+import type { Task } from "./task";
+
 interface Clock {
   tick(): void;
 }
@@ -19,6 +21,21 @@ export function underDeadline<T>(clock: Clock, work: () => T): T {
     return work();
   } finally {
     running = outer;
+  }
+}
+
+/** The same for a task, between its waits. */
+export function* taskUnderDeadline<T>(clock: Clock, task: Task<T>): Task<T> {
+  let resume = (): ReturnType<Task<T>["next"]> => task.next();
+  for (;;) {
+    const step = underDeadline(clock, resume);
+    if (step.done) return step.value;
+    try {
+      const value = yield step.value;
+      resume = () => task.next(value);
+    } catch (error) {
+      resume = () => task.throw(error);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Context } from "../context";
 import type { Stream } from "../data/chunked";
 import type { DataFrame } from "../data/frame";
+import { taskUnderDeadline } from "../deadline";
 import { prepare, type FrameSpec, type Prepared } from "../design/prepare";
 import { sourceOf, type Source } from "../design/source";
 import { copyIfFinite } from "../likelihood/copy";
@@ -32,7 +33,15 @@ export interface Training {
 }
 
 /** Opens the rows, does some work on them, and closes them whatever happens. */
-export function* withTraining<T>(
+export function withTraining<T>(
+  origin: Omit<Origin, "terms">,
+  context: Context,
+  work: (training: Training) => Task<T>,
+): Task<T> {
+  return taskUnderDeadline(context, withRowsOpen(origin, context, work));
+}
+
+function* withRowsOpen<T>(
   origin: Omit<Origin, "terms">,
   context: Context,
   work: (training: Training) => Task<T>,

@@ -18,18 +18,11 @@ export const resultSize = ({ size, reductions }: Pick<Plan, "size" | "reductions
  * The plan's totals over rows `from` up to `to` of a chunk, before `mirror`. After them come the rows' own values for
  * each total by level, for `addByLevel`.
  */
-export function totalRows(plan: Plan, chunk: Chunk, from: number, to: number, tick?: () => void): Float64Array {
-  return Workspace.lend((space) => totalIn(space, plan, chunk, from, to, tick));
+export function totalRows(plan: Plan, chunk: Chunk, from: number, to: number): Float64Array {
+  return Workspace.lend((space) => totalIn(space, plan, chunk, from, to));
 }
 
-function totalIn(
-  space: Workspace,
-  plan: Plan,
-  chunk: Chunk,
-  from: number,
-  to: number,
-  tick?: () => void,
-): Float64Array {
+function totalIn(space: Workspace, plan: Plan, chunk: Chunk, from: number, to: number): Float64Array {
   const pipeline = Pipeline.of(space, plan, to - from);
   const { blocks, machine, blockRows } = pipeline;
   const singles = plan.inSingles ? roomForSingles(space, Math.max(...plan.layouts.map(widthOf))) : undefined;
@@ -47,7 +40,7 @@ function totalIn(
       if (by) result.set(space.view(values, rows), plan.size + byLevel++ * (to - from) + start - from);
       else if (left === undefined) space.numbers[out / 8] += space.kernels.sum(values, padded(rows));
       else if (right === undefined) blocks[left].addProducts(out, values);
-      else blocks[left].addGram(out, blocks[right], values, { isUnweighted: machine.isOne(i), singles, tick });
+      else blocks[left].addGram(out, blocks[right], values, { isUnweighted: machine.isOne(i), singles });
     }
   }
   result.set(space.view(totals, plan.size));

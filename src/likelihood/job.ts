@@ -25,11 +25,10 @@ export interface Job {
   readonly chunk: Chunk;
   readonly used: UsedSlots;
   readonly segmentRows: number;
-  readonly tick: () => void;
 }
 
 export const endOf = ({ chunk, segmentRows }: Job, segment: number): number =>
   Math.min((segment + 1) * segmentRows, chunk.length);
 
 export const sumSegment = (job: Job, segment: number): Float64Array =>
-  totalRows(job.plan, job.chunk, segment * job.segmentRows, endOf(job, segment), job.tick);
+  totalRows(job.plan, job.chunk, segment * job.segmentRows, endOf(job, segment));

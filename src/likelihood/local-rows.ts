@@ -26,7 +26,6 @@ export function localRows(data: ChunkedRows, context: Context): Rows {
   return {
     frame: data.frame,
     count: data.count,
-    tick: () => context.tick(),
     scan: (visit) => data.scan(visit),
     total: (pass) => totalOf(data, pass, ++passes, context),
     sample: (size) => sampleOf(data, size),
@@ -39,9 +38,7 @@ function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Contex
   const plan = planPass(pass, frame);
   const isOneBlock = chunk && count <= BLOCK_ROWS && plan.fullSize === plan.size && !hasBlocks(plan.inputs);
   if (isOneBlock) context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
-  const totals = isOneBlock
-    ? totalRows(plan, chunk, 0, count, context.tick)
-    : yield* totalOfChunks(data, plan, number, context);
+  const totals = isOneBlock ? totalRows(plan, chunk, 0, count) : yield* totalOfChunks(data, plan, number, context);
   return resultsOf(pass, plan, mirror(plan, totals));
 }
 

@@ -65,8 +65,6 @@ export interface Pass extends RowVariables {
 export interface Rows {
   readonly frame: ModelFrame;
   readonly count: number;
-  /** Throws if the call that opened the rows is out of time or cancelled. For long work between passes. */
-  readonly tick: () => void;
   /** The result of each of the pass's totals. */
   total(pass: Pass): Task<Float64Array[]>;
   /** About `size` rows from all over the data, the same each time; all of them if there are no more. */

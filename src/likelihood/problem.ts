@@ -85,8 +85,7 @@ function* evaluateOn(
   const pass = passOf(totalsOf(loss, columns, order), variables, predictors);
   if (order === 2 && precision.inSingles) {
     const results = yield* rows.total({ ...pass, inSingles: true });
-    if (isAccurateInSingles(columns[0].basis, results[2], rows.tick))
-      return evaluationOf(results, loss, columns, order);
+    if (isAccurateInSingles(columns[0].basis, results[2])) return evaluationOf(results, loss, columns, order);
     precision.inSingles = false;
   }
   return evaluationOf(yield* rows.total(pass), loss, columns, order);

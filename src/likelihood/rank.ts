@@ -1,3 +1,4 @@
+import { countSteps } from "../deadline";
 import { TildefitError } from "../errors";
 import { cholesky, choleskyInAnyOrder, regressionOf, type Cholesky } from "../linalg/cholesky";
 import { sumOf } from "../numeric/sums";
@@ -86,7 +87,7 @@ export function* leastSquares(
       found.squares[column] ??= squares[k];
       found.centred[column] ??= centred[k];
     });
-    const rank = yield* resolveRank(basis, first, found, evaluate, rows.tick);
+    const rank = yield* resolveRank(basis, first, found, evaluate);
     if (from + panel >= width) return { ...rank, aliases: apart(found.aliases, width), squares: found.squares };
     basis = withColumns(rank.basis, full, from + panel, from + 2 * panel);
   }
@@ -134,7 +135,6 @@ function* resolveRank(
   first: Normal,
   { width, squares, centred, aliases }: Findings,
   evaluate: (basis: Basis) => Task<Normal>,
-  tick: () => void,
 ): Task<Omit<Rank, "aliases" | "squares">> {
   let basis = start;
   let normal = first;
@@ -159,9 +159,9 @@ function* resolveRank(
     }
 
     // If every pivot is large in one order of the columns, none is near the threshold in any other.
-    let factor = choleskyInAnyOrder(gram, size, UNRESOLVED, tick);
+    let factor = choleskyInAnyOrder(gram, size, UNRESOLVED);
     const isSound = (): boolean => factor.weak.length === 0 && !factor.pivots.some(isNothing);
-    if (factor.order && !isSound()) factor = cholesky(gram, size, UNRESOLVED, tick);
+    if (factor.order && !isSound()) factor = cholesky(gram, size, UNRESOLVED);
     if (isSound()) {
       const nearlyCollinear = basis.kept.filter((column, k) => factor.pivots[k] < NEARLY_COLLINEAR * centred[column]);
       return { basis, nearlyCollinear, normal, factor };
@@ -173,7 +173,6 @@ function* resolveRank(
       factor,
       noise < 0 ? factor.weak : [...factor.weak.filter((k) => k < noise), noise],
       width,
-      tick,
     );
     normal = yield* evaluate(basis);
   }
@@ -196,17 +195,11 @@ export function columnSquares(
 }
 
 /** Replaces each troubled working column by its residual from the earlier ones. */
-function withResiduals(
-  basis: Basis,
-  factor: Cholesky,
-  troubled: readonly number[],
-  width: number,
-  tick: () => void,
-): Basis {
+function withResiduals(basis: Basis, factor: Cholesky, troubled: readonly number[], width: number): Basis {
   const [columns, inModel, derived] = [[...basis.columns], [...basis.inModel], [...basis.layout.derived]];
   const firstDerived = widthOf(basis.layout) - derived.length;
   for (const k of troubled) {
-    tick();
+    countSteps(width);
     const amounts = [...regressionOf(factor, k).map((coefficient) => -coefficient), 1];
     const [own] = columns[k].indices;
     const index = own >= firstDerived ? own : firstDerived + derived.length;

@@ -1,3 +1,4 @@
+import { checkDeadline } from "../deadline";
 import type { Chunk } from "../design/model-frame";
 import { padded, STRIDE, type Address, type Workspace } from "../numeric/workspace";
 import { combine, widthOf, type ColumnLayout, type Product } from "./layout";
@@ -13,8 +14,6 @@ export interface GramOptions {
   readonly isUnweighted: boolean;
   /** Room from `roomForSingles`, in which the dense columns are multiplied in single precision. */
   readonly singles?: Address;
-  /** Called between slices of the rows, since thousands of columns take seconds. */
-  readonly tick?: () => void;
 }
 
 export const roomForSingles = (space: Workspace, width: number): Address =>
@@ -160,8 +159,8 @@ export class RowBlock {
     const pitch = 8 * other.width;
     const left = 8 * other.layout.firstDense;
     const lower = out + this.layout.firstDense * pitch;
-    if (how.singles && other === this) this.addSingleGram(lower + left, w, how.singles, how.tick);
-    else this.addDenseGram(lower + left, other, how.isUnweighted ? 0 : w, how.tick);
+    if (how.singles && other === this) this.addSingleGram(lower + left, w, how.singles);
+    else this.addDenseGram(lower + left, other, how.isUnweighted ? 0 : w);
     for (let j = 0; j < other.denseCount && this.indicators.length > 0; j += PACKED_COLUMNS) {
       const count = Math.min(PACKED_COLUMNS, other.denseCount - j);
       kernels.packRows(this.scratch, other.dense + j * STRIDE, count, w, rows);
@@ -193,13 +192,13 @@ export class RowBlock {
     }
   }
 
-  private addDenseGram(out: Address, other: RowBlock, w: Address, tick?: () => void): void {
+  private addDenseGram(out: Address, other: RowBlock, w: Address): void {
     const { space, dense, denseCount, scratch, rows } = this;
     const pitch = 8 * other.width;
     // Each column is read many times, so a wide block goes in slices that stay in the second-level cache.
     const slice = Math.max(128, padded(CACHED_NUMBERS / (other.denseCount + 1)));
     for (let row = 0; row < rows; row += slice) {
-      if (row > 0) tick?.();
+      if (row > 0) checkDeadline();
       const skip = 8 * row;
       const count = Math.min(slice, rows - row);
       const weights = w && w + skip;
@@ -218,12 +217,12 @@ export class RowBlock {
   }
 
   /** Only the columns' departures from their weighted means are rounded to singles, so no digits cancel later. */
-  private addSingleGram(out: Address, w: Address, room: Address, tick?: () => void): void {
+  private addSingleGram(out: Address, w: Address, room: Address): void {
     const { space, denseCount, scratch: roots } = this;
     const { kernels, numbers } = space;
     const [means, panels] = [room, room + 8 * padded(denseCount)];
     for (let row = 0; row < this.rows; row += SINGLE_ROWS) {
-      if (row > 0) tick?.();
+      if (row > 0) checkDeadline();
       const [x, weights, count] = [this.dense + 8 * row, w + 8 * row, Math.min(SINGLE_ROWS, this.rows - row)];
       const weight = kernels.sum(weights, count);
       space.fill(means, denseCount, 0);

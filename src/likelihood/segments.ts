@@ -26,7 +26,7 @@ export function addChunk(
   whole: Plan,
   source: Chunk,
   count: number,
-  { threads, tick }: Context,
+  { threads }: Context,
   onRows: (rows: number) => void,
 ): void {
   const [inputs, chunk] = withBlocksAsOffsets(whole.inputs, source);
@@ -38,7 +38,7 @@ export function addChunk(
   const segmentRows = BLOCK_ROWS * Math.ceil(Math.min(enough, MOST_PRODUCTS / productsOf(plan)) / BLOCK_ROWS);
   const segments = Math.ceil(chunk.length / segmentRows);
   const isParallel = segments > 1 && count * (rowWork + productsOf(plan) / 16) >= PARALLEL_WORK && hasWorkers(threads);
-  const job = { plan, chunk, used, segmentRows, tick };
+  const job = { plan, chunk, used, segmentRows };
   const pool = isParallel ? openPool(job, threads) : undefined;
   const done = new Map<number, Float64Array>();
   try {

@@ -19,12 +19,12 @@ export const gainsFromSingles = ({ layout }: Basis, rows: number): boolean =>
  * Whether an X'WX that was taken in single precision has an accurate inverse: each dense column is in range, and has a
  * small variance inflation factor. A negative weight makes the matrix NaN, which fails.
  */
-export function isAccurateInSingles(basis: Basis, gram: Float64Array, tick: () => void): boolean {
+export function isAccurateInSingles(basis: Basis, gram: Float64Array): boolean {
   const { firstDense } = basis.layout;
   const size = basis.columns.length;
-  const factor = choleskyInAnyOrder(gram, size, 1e-15, tick);
+  const factor = choleskyInAnyOrder(gram, size);
   if (factor.weak.length > 0) return false;
-  const inverse = invertCholesky(factor, tick);
+  const inverse = invertCholesky(factor);
   const { centred } = columnSquares(basis, gram);
   return basis.columns.every(({ indices: [index] }, k) => {
     if (index < firstDense || (index === firstDense && leadsWithOnes(basis.layout))) return true;

@@ -1,3 +1,4 @@
+import { countSteps } from "../deadline";
 import { zeros } from "../numeric/pool";
 import { sumOfProducts } from "../numeric/sums";
 
@@ -19,17 +20,17 @@ export interface Cholesky {
 
 /**
  * Factors from left to right, as R's rank rule needs, and passes over each column whose pivot is not above `tolerance`
- * times its diagonal entry. It calls `tick` for each column, so that a deadline can end it.
+ * times its diagonal entry.
  */
-export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15, tick?: () => void): Cholesky {
-  return factorInOrder(matrix, size, tolerance, undefined, 0, tick);
+export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
+  return factorInOrder(matrix, size, tolerance, undefined, 0);
 }
 
 /** Below this size, finding a better order takes longer than it saves. */
 const REORDERED_FROM = 64;
 
 /** Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. */
-export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance = 1e-15, tick?: () => void): Cholesky {
+export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
   if (size < REORDERED_FROM) return cholesky(matrix, size, tolerance);
   const entries = new Int32Array(size);
   for (let i = 0; i < size; i++) for (let j = 0; j < size; j++) if (matrix[i * size + j] !== 0) entries[i]++;
@@ -38,7 +39,7 @@ export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance
   for (const i of [...entries.keys()].sort((a, b) => entries[a] - entries[b])) {
     (lead.every((j) => matrix[i * size + j] === 0) ? lead : rest).push(i);
   }
-  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length, tick);
+  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length);
 }
 
 function factorInOrder(
@@ -47,13 +48,12 @@ function factorInOrder(
   tolerance: number,
   order: number[] | undefined,
   lead: number,
-  tick?: () => void,
 ): Cholesky {
   const lower = zeros(size * size);
   const pivots = new Array<number>(size);
   const weak: number[] = [];
   for (let i = 0, row = 0; i < size; i++, row += size) {
-    tick?.();
+    countSteps(size);
     const column = order ? order[i] : i;
     for (let j = 0; j < i && i >= lead; j++) {
       const diagonal = lower[j * size + j];
@@ -100,11 +100,11 @@ export function regressionOf(factor: Cholesky, column: number): Float64Array {
 }
 
 /** A⁻¹, with 0 for weak columns. It is worked out once, and must not be changed. */
-export function invertCholesky(factor: Cholesky, tick?: () => void): Float64Array {
-  return (factor.inverse ??= invert(factor, tick));
+export function invertCholesky(factor: Cholesky): Float64Array {
+  return (factor.inverse ??= invert(factor));
 }
 
-function invert({ size, lower, order, lead }: Cholesky, tick?: () => void): Float64Array {
+function invert({ size, lower, order, lead }: Cholesky): Float64Array {
   // Row j of `upper` is column j of L⁻¹, so every sum runs along rows. Within the lead it has only its diagonal.
   const upper = zeros(size * size);
   const along = (other: Float64Array, i: number, j: number, from: number, to: number): number => {
@@ -113,7 +113,7 @@ function invert({ size, lower, order, lead }: Cholesky, tick?: () => void): Floa
     return first + sumOfProducts(other, i * size + start, upper, j * size + start, to - start);
   };
   for (let j = 0; j < size; j++) {
-    tick?.();
+    countSteps(size);
     for (let i = j; i < size; i = Math.max(i + 1, lead)) {
       const diagonal = lower[i * size + i];
       if (diagonal > 0) upper[j * size + i] = (i === j ? 1 : -along(lower, i, j, j, i)) / diagonal;
@@ -121,7 +121,7 @@ function invert({ size, lower, order, lead }: Cholesky, tick?: () => void): Floa
   }
   const inverse = zeros(size * size);
   for (let i = 0; i < size; i++) {
-    tick?.();
+    countSteps(size);
     const row = order ? order[i] : i;
     for (let j = 0; j <= i; j++) {
       const column = order ? order[j] : j;

@@ -111,7 +111,6 @@ export function tableRows(
   return {
     frame,
     count,
-    tick: () => session.context.tick(),
     total,
     *sample(size) {
       if (!samples.has(size)) samples.set(size, yield* draw(size));

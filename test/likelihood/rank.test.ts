@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { glm, lm, poisson } from "tildefit";
+import { createContext } from "../../src/context";
+import { underDeadline } from "../../src/deadline";
 import { cholesky, invertCholesky } from "../../src/linalg/cholesky";
 import { createRandom } from "../../src/numeric/random";
 
@@ -36,11 +38,11 @@ test("columns that add something are found among many that do not", () => {
   expect(all.predict(data)[3]).toBeCloseTo(few.predict(data)[3], 7);
 });
 
-test("a factorisation and an inverse stop when the clock says so", () => {
-  const matrix = Float64Array.of(2, 1, 1, 2);
-  const tick = () => {
-    throw new Error("late");
-  };
-  expect(() => cholesky(matrix, 2, 0, tick)).toThrow("late");
-  expect(() => invertCholesky(cholesky(matrix, 2), tick)).toThrow("late");
+test("a factorisation and an inverse answer to the deadline", () => {
+  const SIZE = 100;
+  const matrix = new Float64Array(SIZE * SIZE).map((_, i) => (i % (SIZE + 1) === 0 ? 2 : 1));
+  const late = createContext({ signal: AbortSignal.abort() });
+  const factor = cholesky(matrix, SIZE);
+  expect(() => underDeadline(late, () => cholesky(matrix, SIZE))).toThrow(/cancelled/);
+  expect(() => underDeadline(late, () => invertCholesky(factor))).toThrow(/cancelled/);
 });
