@@ -26,3 +26,34 @@ export const strict = {
     throw new Error(message);
   },
 };
+
+/** A mixture whose components have other means, on the scale of the link, in each level but the first. */
+export interface Levels {
+  readonly count: number;
+  readonly isCount?: boolean;
+  readonly prior: readonly number[];
+  readonly means: readonly number[];
+  readonly levels: readonly { readonly share: number; readonly means: readonly number[] }[];
+}
+
+/** Rows for `y ~ g`, and the true parameters as a start. */
+export function simulateLevels({ count, isCount, prior, means, levels }: Levels, seed: number) {
+  const random = createRandom(seed);
+  const pick = (shares: readonly number[]): number => {
+    let left = random.uniform();
+    return shares.findIndex((share) => (left -= share) < 0);
+  };
+  const arrivals = (mean: number): number => {
+    let events = 0;
+    for (let time = -Math.log(random.uniform()); time < mean; time -= Math.log(random.uniform())) events++;
+    return events;
+  };
+  const codes = Array.from({ length: count }, () => pick(levels.map(({ share }) => share)));
+  const y = codes.map((code) => {
+    const eta = (levels[code]?.means ?? means)[pick(prior)];
+    return isCount ? arrivals(Math.exp(eta)) : eta + random.normal();
+  });
+  const effects = levels.map((level) => level.means.map((mean, j) => mean - means[j]));
+  const parameters = [means, ...effects, ...(isCount ? [] : [means.map(() => 1)])];
+  return { data: { y, g: codes.map((code) => "abcdefghij"[code + 1]) }, start: { prior, parameters } };
+}
