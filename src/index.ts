@@ -33,7 +33,7 @@ export { lm, lmAsync } from "./kinds/lm";
 export type { KindName } from "./kinds";
 export * from "./models/inference";
 export { MixtureModel, type MixtureDensity } from "./kinds/mixture/model";
-export { mixture, type Mixture, type MixtureOptions } from "./kinds/mixture/family";
+export { mixture, type Mixture, type MixtureOptions } from "./kinds/mixture/mixture";
 export { mixturePlots } from "./kinds/mixture/plot";
 export type { MixtureGlmOptions } from "./kinds/mixture";
 export { mle, mleAsync, type MleOptions } from "./kinds/mle";

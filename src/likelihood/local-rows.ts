@@ -61,7 +61,8 @@ function* sampleOf(data: ChunkedRows, size: number): Task<Chunk> {
 }
 
 function* sampleByChance(data: ChunkedRows, chance: Expr, variables: RowVariables): Task<Chunk> {
-  const random = createRandom(1);
+  // Rows that were simulated from the same seed would be taken by their values. No script sets this one.
+  const random = createRandom(Math.SQRT1_2);
   const pieces: Chunk[] = [];
   yield* data.scan((chunk) => {
     const [chances] = evaluateRows([chance], variables, data.frame, chunk);

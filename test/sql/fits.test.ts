@@ -52,6 +52,7 @@ describe.each([900, 30_000])("a table of %d rows gives the fit in memory", (coun
     "zeroinfl(events ~ x | z)",
     "mle(y ~ dnorm(a + b * x, s), start = list(a = 0, b = 1, s = 1))",
     "glm(twin ~ x, family = mixture(gaussian, gaussian))",
+    "glm(twin ~ x + g, mixture(gaussian), weights = w)",
   ])("%s", async (call) => {
     expectSameFit(await fitAsync(call, tableOf(name), options), fit(call, data, options), share);
   });

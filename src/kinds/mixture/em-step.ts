@@ -1,7 +1,7 @@
 import { perFamily } from "../../families/family";
-import type { Component, MixtureFamily } from "../../families/mixture";
-import { isLeastSquares, scaleOf } from "../../families/mixture-component";
-import { completeLoss, membershipLoss, membershipName } from "../../families/mixture-terms";
+import type { Component, MixtureFamily } from "./family";
+import { isLeastSquares, scaleOf } from "./component-family";
+import { completeLoss, membershipLoss, membershipName } from "./losses";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import type { Rows } from "../../likelihood/pass";
 import { problemOf } from "../../likelihood/problem";
@@ -10,21 +10,21 @@ import type { EmMap, EmStep } from "../../optim/em";
 import type { Evaluation, Problem } from "../../optim/problem";
 import type { Task } from "../../task";
 import type { Sample } from "./observations";
-import { constantPart, isFree, type MixturePoint, type Structure } from "./structure";
+import { constantPredictor, isFree, type MixturePoint, type Structure } from "./structure";
 
 /** A constant on the scale of a link moves no further than this in one step. */
 const LONGEST_STEP = 2;
 
 /** Which parameters have an M step in closed form. */
-const closedFormsOf = perFamily(({ components, roles }: MixtureFamily) => {
+const closedFormsOf = perFamily(({ components, parameters }: MixtureFamily) => {
   const isLinear = ({ family }: Component): boolean => isLeastSquares(family);
-  const scales = roles.flatMap(({ kind, owners }, place) => {
+  const scales = parameters.flatMap(({ kind, owners }, u) => {
     const scale = kind === "constant" && scaleOf(components[owners[0]].family);
     if (!scale) return [];
     // The means whose step is exact, and lowers this scale's sum of squares alone.
-    const means = new Set(owners.flatMap((j) => (isLinear(components[j]) ? components[j].places[0] : [])));
-    const own = [...means].filter((u) => roles[u].owners.every((j) => owners.includes(j)));
-    return [{ place, power: scale.power, means: own }];
+    const means = new Set(owners.flatMap((j) => (isLinear(components[j]) ? components[j].indices[0] : [])));
+    const own = [...means].filter((u) => parameters[u].owners.every((j) => owners.includes(j)));
+    return [{ u, power: scale.power, means: own }];
   });
   return { scales, isExact: components.every(isLinear) };
 });
@@ -38,23 +38,23 @@ function maximise(structure: Structure, at: Float64Array, evaluation: Evaluation
   const { gradient, hessian } = evaluation as Required<Evaluation>;
   const step = solveCholesky(cholesky(hessian, at.length, 1e-13), gradient);
   const next = at.map((x, i) => x - step[i]);
-  family.roles.forEach(({ kind }, u) => {
+  family.parameters.forEach(({ kind }, u) => {
     const i = starts[u];
     const isLong = kind === "constant" && isFree(structure, u) && Math.abs(step[i]) > LONGEST_STEP;
     if (isLong && family.parameters[u].link.name !== "identity") next[i] = at[i] - LONGEST_STEP * Math.sign(step[i]);
   });
 
   // In t = log(dispersion) the loss is a t + b exp(-t): exactly for normal errors, and nearly for Gamma (Minka 2002).
-  for (const { place, power, means } of closedFormsOf(family).scales) {
-    if (!isFree(structure, place)) continue;
-    const i = starts[place];
+  for (const { u, power, means } of closedFormsOf(family).scales) {
+    if (!isFree(structure, u)) continue;
+    const i = starts[u];
     const squares = hessian[i * at.length + i] / power ** 2;
     let left = squares;
     for (const u of means) for (let m = starts[u]; m < starts[u + 1]; m++) left -= (gradient[m] * step[m]) / 2;
     next[i] = at[i] + Math.log(Math.max(left, 1e-12 * squares) / (squares + gradient[i] / power)) / power;
   }
 
-  if (cases !== undefined && structure.columns.odds === constantPart) {
+  if (cases !== undefined && structure.columns.odds === constantPredictor) {
     const first = at.length - (family.components.length - 1);
     let total = 1;
     for (let i = first; i < at.length; i++) total += Math.exp(at[i]);
@@ -92,7 +92,7 @@ function mapOf(structure: Structure, problem: Problem, isExact: boolean, cases?:
 
 /** One E step and M step, in one pass over rows whose case weights add up to `cases`. */
 export function emMap(rows: Rows, cases: number, structure: Structure): EmMap {
-  const isExact = closedFormsOf(structure.family).isExact && structure.columns.odds === constantPart;
+  const isExact = closedFormsOf(structure.family).isExact && structure.columns.odds === constantPredictor;
   return mapOf(structure, problemOf(rows, completeLoss(structure.family), structure.predictors), isExact, cases);
 }
 

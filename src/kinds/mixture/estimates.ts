@@ -1,5 +1,5 @@
-import { asComponent } from "../../families/mixture-component";
-import { componentName, type MixtureFamily } from "../../families/mixture";
+import { asComponent } from "./component-family";
+import { componentName, type MixtureFamily } from "./family";
 import type { LabelledMatrix } from "../../results";
 import { covarianceOf } from "../../fitted/coefficients";
 import type { MixtureFit } from "./mixture-fit";
@@ -7,23 +7,23 @@ import type { MixtureFit } from "./mixture-fit";
 export const componentNames = ({ components }: MixtureFamily): string[] => components.map((_, j) => componentName(j));
 
 /** The names of the components' parameters that the formula does not drive, each once. */
-export function constantNames({ roles }: MixtureFamily): string[] {
-  return [...new Set(roles.flatMap(({ kind, name }) => (kind === "constant" ? name : [])))];
+export function constantNames({ parameters }: MixtureFamily): string[] {
+  return [...new Set(parameters.flatMap(({ kind, ownName }) => (kind === "constant" ? ownName : [])))];
 }
 
 /** One of a fit's coefficients, under the name that it has within its component. */
 export interface Entry {
   readonly name: string;
-  /** Its place among all the coefficients. */
+  /** Its index among all the coefficients. */
   readonly index: number;
 }
 
 /** The coefficients of one of the mixture's parameters. */
-export function entriesOf({ predictors, family }: MixtureFit, place: number): Entry[] {
-  const first = predictors.slice(0, place).reduce((sum, part) => sum + part.names.length, 0);
-  const { kind, name } = family.roles[place];
-  return predictors[place].design.columns.map((column, j) => ({
-    name: kind === "constant" ? name : column.name,
+export function entriesOf({ predictors, family }: MixtureFit, u: number): Entry[] {
+  const first = predictors.slice(0, u).reduce((sum, { names }) => sum + names.length, 0);
+  const { kind, ownName } = family.parameters[u];
+  return predictors[u].design.columns.map((column, j) => ({
+    name: kind === "constant" ? ownName : column.name,
     index: first + j,
   }));
 }
@@ -33,11 +33,11 @@ export function parametersOf(fit: MixtureFit): LabelledMatrix {
   const { family, coefficients } = fit;
   const constants = constantNames(family);
   const formula = entriesOf(fit, 0).map(({ name }) => name);
-  const columns = family.components.map(({ family: own, places }) => {
-    const values = (place?: number): number[] =>
-      place === undefined ? [NaN] : entriesOf(fit, place).map(({ index }) => coefficients.values[index]);
+  const columns = family.components.map(({ family: own, indices }) => {
+    const values = (u?: number): number[] =>
+      u === undefined ? [NaN] : entriesOf(fit, u).map(({ index }) => coefficients.values[index]);
     const names = asComponent(own).parameters.map(({ name }) => name);
-    return [...values(places[0]), ...constants.flatMap((name) => values(places[names.indexOf(name, 1)]))];
+    return [...values(indices[0]), ...constants.flatMap((name) => values(indices[names.indexOf(name, 1)]))];
   });
   const rows = [...formula, ...constants];
   return { rows, columns: componentNames(family), values: rows.map((_, i) => columns.map((column) => column[i])) };
@@ -59,11 +59,11 @@ export function priorErrors(fit: MixtureFit): number[] {
   const size = fit.coefficients.names.length;
   const first = size - prior.length;
   return prior.map((own, j) => {
-    const slopes = prior.map((other, l) => own * (Number(l === j) - other));
+    const gradient = prior.map((other, l) => own * (Number(l === j) - other));
     let variance = 0;
     for (let l = 1; l < prior.length; l++) {
       for (let m = 1; m < prior.length; m++)
-        variance += slopes[l] * slopes[m] * covariance[(first + l) * size + first + m];
+        variance += gradient[l] * gradient[m] * covariance[(first + l) * size + first + m];
     }
     return Math.sqrt(variance);
   });

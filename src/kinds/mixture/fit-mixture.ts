@@ -5,19 +5,19 @@ import { checkResponse } from "../../estimate/response";
 import type { Training } from "../../estimate/training";
 import { template } from "../../expr/substitute";
 import { WEIGHT } from "../../families/loss";
-import { mixtureOf } from "../../families/mixture";
-import { caseWeightOf } from "../../families/mixture-component";
+import { mixtureOf } from "./family";
+import { caseWeightOf } from "./component-family";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
 import { checkLimit } from "../../limits";
 import { traceLine } from "../../optim/driver";
 import type { Task } from "../../task";
-import { orderOf } from "./components";
+import { orderOf } from "./component-summary";
 import { estimateFrom } from "./diagnostics";
-import type { Mixture } from "./family";
-import { placeStart, type MixtureStart } from "./given-start";
+import type { Mixture } from "./mixture";
+import { pointOfStart, type MixtureStart } from "./given-start";
 import { columnsOf, degenerate } from "./initialisation";
-import type { Candidate, Maximum, MixtureFit } from "./mixture-fit";
+import type { SelectionRow, LocalMaximum, MixtureFit } from "./mixture-fit";
 import { cached, sampleOf, type Observations } from "./observations";
 import { fromOwnStarts, searchSize } from "./own-starts";
 import { runToEnd, type Maxima, type MixtureControl } from "./refine";
@@ -37,7 +37,7 @@ export function* fitMixture(
   const { designs } = training.prepared;
   const rows = { ...training.rows, sample: cached(training.rows.sample) };
   const [formula, odds = 1] = designs.map((design) => design.columns.length);
-  const size = mixture.roles.reduce((sum, { kind }) => sum + { formula, odds, constant: 1 }[kind], 0);
+  const size = mixture.parameters.reduce((sum, { kind }) => sum + { formula, odds, constant: 1 }[kind], 0);
   checkLimit(context.limits, "modelColumns", size, "parameters");
   const { mean, weight } = yield* checkResponse(rows, mixture, context);
   const [cases] = caseWeightOf(mixture) === WEIGHT ? [weight] : yield* sums(rows, [caseWeightOf(mixture)]);
@@ -62,7 +62,7 @@ export function* fitMixture(
     throw degenerate(`from every start, ${COLLAPSES}. ${advice}`);
   }
 
-  const selection = fits.map(({ best }) => candidateOf(best, nobs));
+  const selection = fits.map(({ best }) => selectionRowOf(best, nobs));
   const scores = fits.map(({ best }, i) => selection[i].bic + 2 * (best.score - best.value));
   const { best, others } = fits[scores.indexOf(Math.min(...scores))];
   if (control.trace) best.history.forEach((value, iteration) => context.trace(traceLine(iteration, value, "-logLik")));
@@ -93,7 +93,7 @@ function* fromStart(
   const families = components.map(({ family }) => family);
   const best = yield* runToEnd(
     whole,
-    placeStart(start, structureOf(mixtureOf(families, shared), columns)),
+    pointOfStart(start, structureOf(mixtureOf(families, shared), columns)),
     control,
     false,
   );
@@ -102,12 +102,12 @@ function* fromStart(
   return { best, others: [] };
 }
 
-function candidateOf({ structure, at: { length: df }, value }: Run, nobs: number): Candidate {
+function selectionRowOf({ structure, at: { length: df }, value }: Run, nobs: number): SelectionRow {
   const k = structure.family.components.length;
   return { k, df, logLik: -value, aic: 2 * (value + df), bic: 2 * value + Math.log(nobs) * df };
 }
 
-function maximumOf({ components, value, score }: Run): Maximum {
+function maximumOf({ components, value, score }: Run): LocalMaximum {
   const sorted = orderOf(components).map((j) => components[j]);
   return {
     logLik: -value,

@@ -1,6 +1,6 @@
 import { TildefitError } from "../../errors";
-import { componentName } from "../../families/mixture";
-import { asComponent } from "../../families/mixture-component";
+import { componentName } from "./family";
+import { asComponent } from "./component-family";
 import { toWorking } from "../../likelihood/basis";
 import type { LabelledMatrix } from "../../results";
 import { checkOptions } from "../../suggest";
@@ -20,7 +20,7 @@ export interface MixtureStart {
 const refusal = (message: string): TildefitError => new TildefitError("bad-argument", message);
 
 /** Checks a user's start, and puts it in working coordinates. */
-export function placeStart(start: MixtureStart, structure: Structure): MixturePoint {
+export function pointOfStart(start: MixtureStart, structure: Structure): MixturePoint {
   if (Array.isArray(start)) throw refusal("The start of a mixture is a list of prior and parameters.");
   checkOptions("start", start, ["prior", "parameters"]);
   const { family, columns } = structure;

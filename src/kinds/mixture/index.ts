@@ -13,7 +13,7 @@ import {
 import { fitRequest } from "../../models/request";
 import type { ModelOptions } from "../../models/typed-call";
 import { solverNames, type SolverName } from "../../optim/solve";
-import type { Mixture } from "./family";
+import type { Mixture } from "./mixture";
 import { fitMixture } from "./fit-mixture";
 import type { MixtureStart } from "./given-start";
 import { mixtureLikelihood, mixtureSpec } from "./likelihood";

@@ -5,8 +5,8 @@ import { ONE } from "../../expr/algebra";
 import { template } from "../../expr/substitute";
 import type { Family, GlmFamily } from "../../families/family";
 import { WEIGHT } from "../../families/loss";
-import { mixtureOf, type MixtureFamily } from "../../families/mixture";
-import { caseWeightOf, domainOf, scaleOf } from "../../families/mixture-component";
+import { mixtureOf, type MixtureFamily } from "./family";
+import { caseWeightOf, domainOf, scaleOf } from "./component-family";
 import { glmTerms } from "../../families/scoring";
 import { basisOf, constantBasis, toModel, toWorking } from "../../likelihood/basis";
 import { rowsOfChunk } from "../../likelihood/local-rows";
@@ -20,7 +20,7 @@ import { firstPosition, searchGuesses } from "../../estimate/first-position";
 import { project, type Start } from "../../estimate/starts";
 import { observationsOf, type Observations } from "./observations";
 import { runSolver, type Run } from "./run";
-import { constantPart, join, structureOf, type MixtureColumns } from "./structure";
+import { constantPredictor, join, structureOf, type MixtureColumns } from "./structure";
 
 /** The columns of the formula and of any concomitant formula, without those that are aliased. */
 export function* columnsOf(
@@ -40,7 +40,7 @@ export function* columnsOf(
     return { predictor: linearPredictorOf(design, rank), unit: at };
   }
   const formula = yield* predictorOn(designs[0]);
-  const odds = designs[1] ? yield* predictorOn(designs[1]) : { predictor: constantPart, unit: Float64Array.of(1) };
+  const odds = designs[1] ? yield* predictorOn(designs[1]) : { predictor: constantPredictor, unit: Float64Array.of(1) };
   return { formula: formula.predictor, odds: odds.predictor, unitOdds: odds.unit };
 }
 
@@ -48,8 +48,8 @@ export function degenerate(reason: string): TildefitError {
   return new TildefitError("degenerate", `The mixture is degenerate: ${reason}`);
 }
 
-/** Rough values of a family's parameters for these rows. The scale is not finite if they are fitted exactly. */
-export function* roughValues(
+/** Initial values of a family's parameters for these rows. The scale is not finite if they are fitted exactly. */
+export function* initialValues(
   rows: Rows,
   family: Family,
   columns: MixtureColumns,
@@ -88,7 +88,7 @@ export function* fitSingle(
   const domain = domainOf(family, mixture.support);
   const own = domain ? yield* observationsOf(reweighted(data.rows, domain), family, data) : data;
   const structure = structureOf(mixtureOf([family], mixture.shared), columns);
-  const values = yield* roughValues(own.rows, family, columns, own.context);
+  const values = yield* initialValues(own.rows, family, columns, own.context);
   const at = join(structure, [{ family, values, odds: columns.unitOdds }]);
   const single = yield* runSolver(own, { structure, at }, "em", { maxIterations: 20, tolerance: 1e-7 });
   if (single.score < Infinity) return single;

@@ -3,7 +3,7 @@ import type { FrameSpec } from "../../design/frame-spec";
 import { TildefitError } from "../../errors";
 import { checkResponse } from "../../estimate/response";
 import { withTraining } from "../../estimate/training";
-import { mixtureLoss } from "../../families/mixture-terms";
+import { mixtureLoss } from "./losses";
 import type { LinearPredictor } from "../../fitted/fit";
 import { basisOf } from "../../likelihood/basis";
 import { problemOf } from "../../likelihood/problem";
@@ -11,8 +11,8 @@ import { checkLimit } from "../../limits";
 import { specOf, type ModelRequest } from "../../models/request";
 import { objectiveOf, type Objective } from "../../optim/objective";
 import { runSync } from "../../task";
-import type { Mixture } from "./family";
-import { constantPart, partsOf } from "./structure";
+import type { Mixture } from "./mixture";
+import { constantPredictor, predictorsOf } from "./structure";
 
 /** The frame of a mixture: the formula's side, and that of any concomitants. */
 export function mixtureSpec(
@@ -31,7 +31,7 @@ export function mixtureLikelihood(request: ModelRequest<{ readonly family: Mixtu
   const origin = { dataset: request.dataset, spec: mixtureSpec(request, mixture, context) };
   const opening = withTraining(origin, context, function* ({ rows, prepared }) {
     yield* checkResponse(rows, mixture, context);
-    const [formula, odds = constantPart] = prepared.designs.map((design): LinearPredictor => {
+    const [formula, odds = constantPredictor] = prepared.designs.map((design): LinearPredictor => {
       return {
         design,
         basis: basisOf(design, rows.frame),
@@ -39,7 +39,7 @@ export function mixtureLikelihood(request: ModelRequest<{ readonly family: Mixtu
         names: design.columns.map(({ name }) => name),
       };
     });
-    const predictors = partsOf(mixture, { formula, odds });
+    const predictors = predictorsOf(mixture, { formula, odds });
     const names = predictors.flatMap(({ names, natural }, u) => {
       const { link } = mixture.parameters[u];
       return natural && link.name !== "identity" ? `${link.name}(${names[0]})` : names;

@@ -1,8 +1,8 @@
-import type { MixtureFamily } from "../../families/mixture";
+import type { MixtureFamily } from "./family";
 import type { Fit } from "../../fitted/fit";
 
 /** One local maximum of a mixture's likelihood, with its components in order of their means. */
-export interface Maximum {
+export interface LocalMaximum {
   readonly logLik: number;
   readonly prior: readonly number[];
   /** Each component's mean, averaged over the rows. */
@@ -12,7 +12,7 @@ export interface Maximum {
 }
 
 /** The best mixture with `k` components. */
-export interface Candidate {
+export interface SelectionRow {
   readonly k: number;
   readonly df: number;
   readonly logLik: number;
@@ -25,8 +25,8 @@ export interface MixtureFit extends Fit {
   readonly family: MixtureFamily;
   readonly mixture: {
     /** The one returned, and then the others. */
-    readonly maxima: readonly Maximum[];
+    readonly maxima: readonly LocalMaximum[];
     /** Each `k` that was asked for and has a maximum. */
-    readonly selection: readonly Candidate[];
+    readonly selection: readonly SelectionRow[];
   };
 }

@@ -2,14 +2,14 @@ import { createContext, type ContextOptions } from "../../context";
 import { toFrame, type Data } from "../../data/convert";
 import type { Chunk } from "../../design/model-frame";
 import { evaluateNewRows } from "../../design/new-rows";
-import { mixtureTerms } from "../../families/mixture-terms";
+import { mixtureTerms } from "./losses";
 import { evaluateAt } from "../../fitted/at-estimate";
 import { Model } from "../../models/model";
 import type { Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";
 import { densitiesAt } from "./density";
 import { componentNames, parametersOf } from "./estimates";
-import type { Candidate, Maximum, MixtureFit } from "./mixture-fit";
+import type { SelectionRow, LocalMaximum, MixtureFit } from "./mixture-fit";
 
 /** A fitted density. Each component's is multiplied by its mixing weight, so that they add up to `total`. */
 export interface MixtureDensity {
@@ -34,12 +34,12 @@ export class MixtureModel extends Model<MixtureFit> {
   }
 
   /** The local maxima that the starts reached: first this one, then the others. */
-  get maxima(): Maximum[] {
+  get maxima(): LocalMaximum[] {
     return structuredClone([...this.fit.mixture.maxima]);
   }
 
   /** A row for each number of components that was tried. */
-  get selection(): Candidate[] {
+  get selection(): SelectionRow[] {
     return structuredClone([...this.fit.mixture.selection]);
   }
 

@@ -2,7 +2,7 @@ import type { Context } from "../../context";
 import type { Chunk } from "../../design/model-frame";
 import { template } from "../../expr/substitute";
 import type { Family } from "../../families/family";
-import { caseWeightOf } from "../../families/mixture-component";
+import { caseWeightOf } from "./component-family";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";

@@ -1,8 +1,8 @@
 import { substitute, template } from "../../expr/substitute";
 import { perFamily, predictorOf } from "../../families/family";
-import type { MixtureFamily } from "../../families/mixture";
-import { domainOf } from "../../families/mixture-component";
-import { mixtureTerms } from "../../families/mixture-terms";
+import type { MixtureFamily } from "./family";
+import { domainOf } from "./component-family";
+import { mixtureTerms } from "./losses";
 import { evaluateRows } from "../../likelihood/fused";
 import { sums, type Rows } from "../../likelihood/pass";
 import { predictorsAt } from "../../likelihood/problem";
@@ -11,13 +11,13 @@ import { call, name } from "../../parser/expr";
 import type { Task } from "../../task";
 import type { Observations, Sample } from "./observations";
 import { ranked, runSolver, type Run } from "./run";
-import { roughValues } from "./initialisation";
+import { initialValues } from "./initialisation";
 import { assemble, oddsOfShare, split, variablesOf, type MixturePoint } from "./structure";
 
-/** Rows must fall this far below what a sample's extremes foretell, in log-density and in all, to be worth a start. */
-const SURPRISE = 20;
+/** Rows must fall this far below what a sample's extremes predict, in log-density and in all, to be worth a start. */
+const LEAST_SHORTFALL = 20;
 
-const surpriseOf = perFamily((family: MixtureFamily) => {
+const shortfallOf = perFamily((family: MixtureFamily) => {
   const { logDensity, caseWeight } = mixtureTerms(family);
   const shortfall = template("caseWeight * pmax(.floor - logDensity, 0)", { caseWeight, logDensity });
   return [shortfall, template("caseWeight * (shortfall > 0)", { caseWeight, shortfall })];
@@ -54,11 +54,11 @@ export function* startOnOutliers(
   );
   const floor =
     logDensities.reduce((a, b) => Math.min(a, b)) - Math.log(Math.max(cases, rows.count) / sample.cases) - 3;
-  const [surprise, count] = yield* sums(rows, surpriseOf(family), {
+  const [shortfall, count] = yield* sums(rows, shortfallOf(family), {
     ...variablesOf(fit),
     scalars: new Map([[".floor", floor]]),
   });
-  if (!(surprise > SURPRISE)) return [];
+  if (!(shortfall > LEAST_SHORTFALL)) return [];
 
   const outliers = rowsBelow(rows, fit, floor);
   const components = split(fit).map((own, j) => ({ ...own, odds: oddsOfShare(columns, fit.components[j].prior) }));
@@ -67,9 +67,9 @@ export function* startOnOutliers(
   for (const [j, old] of components.entries()) {
     const domain = domainOf(old.family, family.support);
     if (domain && (yield* sums(outliers, [call("!", domain)]))[0] > 0) continue;
-    const seed = seeds.get(old.family) ?? (yield* roughValues(outliers, old.family, columns, context));
+    const seed = seeds.get(old.family) ?? (yield* initialValues(outliers, old.family, columns, context));
     seeds.set(old.family, seed);
-    const isOwn = (i: number): boolean => family.roles[family.components[j].places[i]].owners.length === 1;
+    const isOwn = (i: number): boolean => family.parameters[family.components[j].indices[i]].owners.length === 1;
     const values = seed.map((own, i) => (isOwn(i) && own.every(Number.isFinite) ? own : old.values[i]));
     const start = assemble(
       fit.structure,

@@ -1,9 +1,9 @@
 import type { Family } from "../../families/family";
-import { mixtureOf } from "../../families/mixture";
+import { mixtureOf } from "./family";
 import { createRandom } from "../../numeric/random";
 import type { Task } from "../../task";
-import { canShrink } from "./components";
-import type { Mixture } from "./family";
+import { canShrink } from "./component-summary";
+import type { Mixture } from "./mixture";
 import { fitSingle } from "./initialisation";
 import { cached, sampleCases, type Observations, type Sample } from "./observations";
 import { refineSampled, refineWhole, type Maxima, type MixtureControl } from "./refine";

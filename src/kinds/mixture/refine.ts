@@ -2,7 +2,7 @@ import type { Control } from "../../estimate/control";
 import { createRandom } from "../../numeric/random";
 import type { SolverName } from "../../optim/solve";
 import type { Task } from "../../task";
-import { orderOf } from "./components";
+import { orderOf } from "./component-summary";
 import type { MixtureStart } from "./given-start";
 import type { Observations, Sample } from "./observations";
 import { startOnOutliers } from "./outliers";

@@ -1,11 +1,11 @@
 import { quiet } from "../../context";
-import { mixtureLoss } from "../../families/mixture-terms";
+import { mixtureLoss } from "./losses";
 import { problemOf } from "../../likelihood/problem";
 import type { DriverOptions, Solution } from "../../optim/driver";
 import { solveEm } from "../../optim/em";
 import { solve, type SolverName } from "../../optim/solve";
 import type { Task } from "../../task";
-import { chanceGain, hasCollapsed, summariseComponents, type ComponentSummary } from "./components";
+import { chanceGain, hasCollapsed, summariseComponents, type ComponentSummary } from "./component-summary";
 import { emMap } from "./em-step";
 import type { Observations } from "./observations";
 import type { MixturePoint } from "./structure";

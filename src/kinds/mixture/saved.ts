@@ -1,6 +1,6 @@
 import type { SavedPart } from "../../design/saved-part";
 import type { Family } from "../../families/family";
-import { mixtureOf, MOST_COMPONENTS, type MixtureFamily } from "../../families/mixture";
+import { mixtureOf, MOST_COMPONENTS, type MixtureFamily } from "./family";
 import type { Fit } from "../../fitted/fit";
 import { loadFamily, saveFamily } from "../../models/saved/family";
 import { loadNumbers } from "../../models/saved/parts";

@@ -14,7 +14,7 @@ import { didYouMean } from "../../suggest";
 import { glmScript } from "../glm/script";
 import { mixtureKind } from ".";
 import { componentNames } from "./estimates";
-import { mixture } from "./family";
+import { mixture } from "./mixture";
 import type { MixtureStart } from "./given-start";
 import { MixtureModel } from "./model";
 

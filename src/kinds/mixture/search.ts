@@ -1,8 +1,8 @@
 import { template } from "../../expr/substitute";
 import { isGlmFamily, perFamily, type Family } from "../../families/family";
-import type { MixtureFamily } from "../../families/mixture";
-import { caseCountOf, forOneCase } from "../../families/mixture-component";
-import { mixtureTerms } from "../../families/mixture-terms";
+import type { MixtureFamily } from "./family";
+import { caseCountOf, forOneCase } from "./component-family";
+import { mixtureTerms } from "./losses";
 import { glmTerms } from "../../families/scoring";
 import { evaluateRows } from "../../likelihood/fused";
 import type { Random } from "../../numeric/random";
@@ -98,22 +98,22 @@ export function* take<T>(source: Iterator<T, never>, count: number): Generator<T
   for (let taken = 0; taken < count; taken++) yield source.next().value;
 }
 
-/** The rounds of a knockout: how many of the leaders go into each, and the solver that they run. */
+/** The rounds of short runs (Biernacki, Celeux and Govaert 2003): how many of the leaders go into each, and the solver that they run. */
 const ROUNDS = [
-  { places: Infinity, method: "em", options: { maxIterations: 4, tolerance: 1e-6 }, gap: 0.3 },
-  { places: 10, method: "em", options: { maxIterations: 14, tolerance: 1e-7 }, gap: 0.1 },
-  { places: 4, method: "newton", options: { maxIterations: 40, tolerance: 1e-9 }, gap: 1e-3 },
+  { kept: Infinity, method: "em", options: { maxIterations: 4, tolerance: 1e-6 }, gap: 0.3 },
+  { kept: 10, method: "em", options: { maxIterations: 14, tolerance: 1e-7 }, gap: 0.1 },
+  { kept: 4, method: "newton", options: { maxIterations: 40, tolerance: 1e-9 }, gap: 1e-3 },
 ] as const;
 
 /** Every start gets a few steps of EM, the better ones more, and the best are taken to their maxima. */
-export function* compete(data: Observations, starts: readonly MixturePoint[], effort: number): Task<Run[]> {
+export function* bestOfStarts(data: Observations, starts: readonly MixturePoint[], effort: number): Task<Run[]> {
   let waiting = [...starts];
   let leaders: Run[] = [];
-  for (const { places, method, options, gap } of ROUNDS) {
+  for (const { kept, method, options, gap } of ROUNDS) {
     const through: Run[] = [];
     // A start that is collapsing leads for a while, so those that were left behind stay in line to take its place.
     waiting = [...leaders, ...waiting];
-    while (waiting.length > 0 && through.length < places * effort) {
+    while (waiting.length > 0 && through.length < kept * effort) {
       const after = yield* runSolver(data, waiting.shift() as MixturePoint, method, options);
       if (after.score < Infinity) through.push(after);
     }
@@ -124,7 +124,7 @@ export function* compete(data: Observations, starts: readonly MixturePoint[], ef
 
 /** A maximum this near to the best in log-likelihood is a sign that there may be a higher one. */
 const RIVAL = 8;
-const MOST_WAVES = 3;
+const MOST_RESTARTS = 3;
 
 /**
  * The maxima that many starts of varied kinds reach, best first. `parents` are the best mixtures with one component
@@ -143,12 +143,12 @@ export function* searchMaxima(
   const fresh = freshPartitions(source, k);
   const grown = (from: MixturePoint, count: number): Iterable<Partition> =>
     take(grownPartitions(source, rowwise(sample, from)), effort * count);
-  function* firstWave(): Generator<Partition> {
+  function* firstStarts(): Generator<Partition> {
     yield* take(fresh, effort * (isRegression ? 16 : 7));
     const count = 6 + (isRegression ? 9 : 6) * k;
     for (const [rank, parent] of parents.slice(0, 2).entries()) yield* grown(parent, rank === 0 ? count : count / 3);
   }
-  function* laterWave(winner: MixturePoint): Generator<Partition> {
+  function* furtherStarts(winner: MixturePoint): Generator<Partition> {
     yield* take(fresh, effort * (isRegression ? 11 : 5));
     const components = split(winner);
     for (const j of components.keys())
@@ -159,17 +159,17 @@ export function* searchMaxima(
   function* maximaFrom(partitions: Iterable<Partition>, share: number): Task<Run[]> {
     const starts: MixturePoint[] = [];
     for (const partition of partitions) starts.push(yield* startFrom(search, structure, partition));
-    return yield* compete(sample, starts, share * effort);
+    return yield* bestOfStarts(sample, starts, share * effort);
   }
 
-  let maxima = yield* maximaFrom(firstWave(), 1);
+  let maxima = yield* maximaFrom(firstStarts(), 1);
   const rivals = (): number[] => maxima.map(({ score }) => score).filter((score) => score < maxima[0].score + RIVAL);
   // With three components or more, even a lone maximum is put to the test.
   let known = k === 2 || effort < 1 ? rivals().slice(0, 1) : [];
   const isNew = (score: number): boolean => known.every((other) => Math.abs(score - other) > 1e-3);
-  for (let wave = 1; wave <= MOST_WAVES * effort && rivals().slice(0, 3).some(isNew); wave++) {
+  for (let restart = 1; restart <= MOST_RESTARTS * effort && rivals().slice(0, 3).some(isNew); restart++) {
     known = rivals();
-    maxima = ranked([...maxima, ...(yield* maximaFrom(laterWave(maxima[0]), 0.7))], 1e-3);
+    maxima = ranked([...maxima, ...(yield* maximaFrom(furtherStarts(maxima[0]), 0.7))], 1e-3);
   }
   return maxima;
 }

@@ -2,7 +2,7 @@ import type { Chunk, Design, ModelColumn } from "../../design/model-frame";
 import { ONE, plus, times } from "../../expr/algebra";
 import { template } from "../../expr/substitute";
 import type { Family } from "../../families/family";
-import { caseWeightOf } from "../../families/mixture-component";
+import { caseWeightOf } from "./component-family";
 import { basisOf, type Basis } from "../../likelihood/basis";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";

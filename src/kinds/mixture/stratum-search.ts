@@ -9,7 +9,7 @@ import { fitMembers } from "./em-step";
 import { sampleOf, type Sample } from "./observations";
 import { freshPartitions, shuffled, softened } from "./partitions";
 import { ranked, runSolver, type Run } from "./run";
-import { compete, partitionSource, rowwise, take } from "./search";
+import { bestOfStarts, partitionSource, rowwise, take } from "./search";
 import type { Stratum } from "./strata";
 import { variablesOf, type MixturePoint } from "./structure";
 
@@ -37,7 +37,7 @@ function* restricted({ sample, directions }: Stratum, point: MixturePoint): Task
     rows.frame,
     chunk,
   );
-  const free = family.roles.map(({ kind }) => (kind === "constant" ? [] : directions[kind]));
+  const free = family.parameters.map(({ kind }) => (kind === "constant" ? [] : directions[kind]));
   const along = (predictor: LinearPredictor, vectors: readonly Float64Array[], offset?: number): LinearPredictor => {
     const { basis } = predictor;
     const own = vectors.map((vector) => sparse(combine(basis.columns, vector, widthOf(basis.layout))));
@@ -90,7 +90,7 @@ export function* searchStratum(stratum: Stratum, point: MixturePoint, random: Ra
     starts.push(yield* fitMembers(sample, pooled, shuffled(members, random)));
   }
   const nearest = yield* runSolver(sample, current, "newton", TO_MAXIMUM);
-  let maxima = ranked([nearest, ...(yield* compete(sample, starts, k > 2 ? 0.6 : 0.3))], 1e-3);
+  let maxima = ranked([nearest, ...(yield* bestOfStarts(sample, starts, k > 2 ? 0.6 : 0.3))], 1e-3);
   for (let best: Run | undefined; maxima.length > 0 && !(best && best.value < maxima[0].value + 1e-3);) {
     best = maxima[0];
     const posteriors = softened(source, rowwise(sample, best).posteriors);

@@ -1,5 +1,5 @@
 import type { Family } from "../../families/family";
-import { componentName, mixtureOf, type MixtureFamily } from "../../families/mixture";
+import { componentName, mixtureOf, type MixtureFamily } from "./family";
 import { constantBasis, constantDesign } from "../../likelihood/basis";
 import type { RowVariables } from "../../likelihood/pass";
 import { predictorsAt, startsOf } from "../../likelihood/problem";
@@ -36,22 +36,24 @@ export interface ComponentValues {
   readonly odds: Float64Array;
 }
 
-export const constantPart: LinearPredictor = { design: constantDesign, basis: constantBasis, names: [] };
+export const constantPredictor: LinearPredictor = { design: constantDesign, basis: constantBasis, names: [] };
 
 /** The columns and the names of each of a mixture's parameters. */
-export function partsOf(family: MixtureFamily, columns: Pick<MixtureColumns, "formula" | "odds">): LinearPredictor[] {
-  return family.roles.map(({ kind, name, owners }, u): LinearPredictor => {
-    const own = family.parameters[u].name;
-    if (kind === "constant") return { ...constantPart, names: [own], natural: true };
+export function predictorsOf(
+  family: MixtureFamily,
+  columns: Pick<MixtureColumns, "formula" | "odds">,
+): LinearPredictor[] {
+  return family.parameters.map(({ kind, name: own, ownName, owners }): LinearPredictor => {
+    if (kind === "constant") return { ...constantPredictor, names: [own], natural: true };
     const source = kind === "odds" ? columns.odds : columns.formula;
-    if (source === constantPart) return { ...source, names: [own] };
-    const prefix = kind === "odds" ? `${own}_` : own === name ? "" : `${componentName(owners[0])}_`;
+    if (source === constantPredictor) return { ...source, names: [own] };
+    const prefix = kind === "odds" ? `${own}_` : own === ownName ? "" : `${componentName(owners[0])}_`;
     return { ...source, names: source.names.map((column) => prefix + column) };
   });
 }
 
 export function structureOf(family: MixtureFamily, columns: MixtureColumns): Structure {
-  const predictors = partsOf(family, columns);
+  const predictors = predictorsOf(family, columns);
   return { family, columns, predictors, starts: startsOf(predictors) };
 }
 
@@ -64,8 +66,8 @@ export function variablesOf({ structure, at }: MixturePoint): RowVariables {
 
 export function split({ structure: { family, starts, columns }, at }: MixturePoint): ComponentValues[] {
   const own = (u: number): Float64Array => at.subarray(starts[u], starts[u + 1]);
-  return family.components.map(({ family, places, odds }) => {
-    return { family, values: places.map(own), odds: odds === undefined ? columns.unitOdds.map(() => 0) : own(odds) };
+  return family.components.map(({ family, indices, odds }) => {
+    return { family, values: indices.map(own), odds: odds === undefined ? columns.unitOdds.map(() => 0) : own(odds) };
   });
 }
 
@@ -73,8 +75,8 @@ export function split({ structure: { family, starts, columns }, at }: MixturePoi
 export function join({ family, starts }: Structure, components: readonly ComponentValues[]): Float64Array {
   const at = new Float64Array(starts[starts.length - 1]);
   for (let j = components.length - 1; j >= 0; j--) {
-    const { places, odds } = family.components[j];
-    places.forEach((u, i) => at.set(components[j].values[i], starts[u]));
+    const { indices, odds } = family.components[j];
+    indices.forEach((u, i) => at.set(components[j].values[i], starts[u]));
     if (odds === undefined) continue;
     components[j].odds.forEach((value, i) => (at[starts[odds] + i] = value - components[0].odds[i]));
   }

@@ -1,4 +1,4 @@
-import { componentName } from "../../families/mixture";
+import { componentName } from "./family";
 import { coefficientTable } from "../../inference/coefficient-tests";
 import { LEGEND, printCoefficients } from "../../report/coefficients";
 import { printGrid } from "../../report/layout";
@@ -78,12 +78,12 @@ export function summarizeMixture(fit: MixtureFit): string {
     return entries.length > 0 ? [printCoefficients(table, { digits: SUMMARY_DIGITS, legend: false })] : [];
   };
   const figure = (x: number): string => formatNumber(x, SUMMARY_DIGITS);
-  const blocks = components.flatMap(({ family, places: [first, ...others] }, j) => [
+  const blocks = components.flatMap(({ family, indices: [first, ...others] }, j) => [
     `${componentName(j)}: ${escaped(family.name)}, ${family.parameters[0].link.name} link`,
     ...tests(entriesOf(fit, first)),
-    ...others.map((place) => {
-      const [{ name, index }] = entriesOf(fit, place);
-      const note = fit.family.roles[place].owners.length > 1 ? ", shared" : "";
+    ...others.map((u) => {
+      const [{ name, index }] = entriesOf(fit, u);
+      const note = fit.family.parameters[u].owners.length > 1 ? ", shared" : "";
       return `${escaped(name)}: ${figure(values[index][0])} (standard error ${figure(values[index][1])}${note})`;
     }),
     "",

@@ -10,7 +10,8 @@ function tallied(values: readonly number[]): { y: number[]; n: number[] } {
   return { y: [...counts.keys()], n: [...counts.values()] };
 }
 
-const expanded = ({ y, n }: { y: number[]; n: number[] }): number[] => y.flatMap((value, row) => new Array<number>(n[row]).fill(value));
+const expanded = ({ y, n }: { y: number[]; n: number[] }): number[] =>
+  y.flatMap((value, row) => new Array<number>(n[row]).fill(value));
 
 function expectSameMaximum(tally: MixtureModel, rows: MixtureModel): void {
   expect([tally.nobs, tally.dfResidual, tally.prior.length]).toEqual([rows.nobs, rows.dfResidual, rows.prior.length]);
@@ -19,14 +20,19 @@ function expectSameMaximum(tally: MixtureModel, rows: MixtureModel): void {
 }
 
 describe("a tally is its expanded rows", () => {
-  const waiting = read("faithful").toRows().map((row) => Number(row.waiting));
+  const waiting = read("faithful")
+    .toRows()
+    .map((row) => Number(row.waiting));
   const family = mixture(gaussian, { k: [1, 2, 3] });
 
   it.each([
     ["Old Faithful's waiting times", waiting],
     ["Davis's heights", heights],
   ])("in the table of k, for %s", (_, y) => {
-    const [tally, rows] = [glm("y ~ 1", { data: tallied(y), weights: "n", family }), glm("y ~ 1", { data: { y }, family })];
+    const [tally, rows] = [
+      glm("y ~ 1", { data: tallied(y), weights: "n", family }),
+      glm("y ~ 1", { data: { y }, family }),
+    ];
     expectSameMaximum(tally, rows);
     rows.selection.forEach(({ bic }, i) => expect(tally.selection[i].bic).toBeCloseTo(bic, 3));
   });
@@ -40,10 +46,15 @@ describe("a tally is its expanded rows", () => {
   });
 
   it("where a few rows of thousands hold a whole component", () => {
-    const y = draw(6000, 1, (random, row) => (row < 12 ? 1 + 0.1 * random.normal() : 3 * (row % 2) + 2 * random.normal()));
+    const y = draw(6000, 1, (random, row) =>
+      row < 12 ? 1 + 0.1 * random.normal() : 3 * (row % 2) + 2 * random.normal(),
+    );
     const data = { y, n: y.map((_, row) => (row < 12 ? 400 : 1)) };
     const options = { family: mixture(gaussian), ...strict };
-    expectSameMaximum(glm("y ~ 1", { data, weights: "n", ...options }), glm("y ~ 1", { data: { y: expanded(data) }, ...options }));
+    expectSameMaximum(
+      glm("y ~ 1", { data, weights: "n", ...options }),
+      glm("y ~ 1", { data: { y: expanded(data) }, ...options }),
+    );
   });
 
   it("when it is saved, and in a script", () => {
@@ -51,7 +62,8 @@ describe("a tally is its expanded rows", () => {
     const model = glm("y ~ 1", { data, weights: "n", family });
     const loaded = loadModel(JSON.stringify(model));
     expect([loaded.nobs, loaded.bic]).toEqual([272, model.bic]);
-    const script = 'm = glm(y ~ 1, mixture(gaussian), d, weights = n)\nc(nobs(m), attr(logLik(m), "nobs"), round(BIC(m)), length(fitted(m)))';
+    const script =
+      'm = glm(y ~ 1, mixture(gaussian), d, weights = n)\nc(nobs(m), attr(logLik(m), "nobs"), round(BIC(m)), length(fitted(m)))';
     expect(run(script, { d: data }).output.trim()).toBe("[1]  272  272 2096   51");
     expect(vcovHC(model, { type: "HC0" }).values.flat().every(Number.isFinite)).toBe(true);
   });
@@ -68,14 +80,23 @@ describe("the table of k", () => {
   const x = draw(2500, 1, (random) => random.normal());
   it.each([
     ["few rows", "y ~ 1", { y: heights }],
-    ["samples whose size grows with k", "y ~ poly(x, 5)", { x, y: draw(2500, 2, (random, row) => (row % 2) * x[row] + random.normal()) }],
-  ])("has in each row the fit of that k alone, on %s", (_, formula, data) => {
-    const fit = (k: number[]): MixtureModel => glm(formula, { data, family: mixture(gaussian, { k }), ...quietly });
-    expect(fit([1, 2, 3, 4]).selection).toEqual([1, 2, 3, 4].flatMap((k) => fit([k]).selection));
-  }, 30_000);
+    [
+      "samples whose size grows with k",
+      "y ~ poly(x, 5)",
+      { x, y: draw(2500, 2, (random, row) => (row % 2) * x[row] + random.normal()) },
+    ],
+  ])(
+    "has in each row the fit of that k alone, on %s",
+    (_, formula, data) => {
+      const fit = (k: number[]): MixtureModel => glm(formula, { data, family: mixture(gaussian, { k }), ...quietly });
+      expect(fit([1, 2, 3, 4]).selection).toEqual([1, 2, 3, 4].flatMap((k) => fit([k]).selection));
+    },
+    30_000,
+  );
 
   it("is a frame in scripts", () => {
-    const script = "m = glm(waiting ~ 1, mixture(gaussian, k = 1:3), d)\ns = m$selection\ncat(names(s), s$df, s$BIC[2] == BIC(m))";
+    const script =
+      "m = glm(waiting ~ 1, mixture(gaussian, k = 1:3), d)\ns = m$selection\ncat(names(s), s$df, s$BIC[2] == BIC(m))";
     expect(run(script, { d: read("faithful") }).output.trim()).toBe("k df logLik AIC BIC 2 5 8 TRUE");
   });
 });
@@ -86,9 +107,13 @@ describe("a mixture that is not identified", () => {
     expect(model.warnings.map(({ message }) => message).join()).toMatch(/no standard errors/);
   };
 
-  it.each(["low ~ smoke", "low ~ smoke + ui", "low ~ factor(race) + smoke", "low ~ factor(race) * smoke"])("has no standard errors, as in %s", (formula) => {
-    for (const seed of [1, 2, 3]) expectNoErrors(glm(formula, { data: read("birthwt"), family: mixture(binomial), seed, ...quietly }));
-  });
+  it.each(["low ~ smoke", "low ~ smoke + ui", "low ~ factor(race) + smoke", "low ~ factor(race) * smoke"])(
+    "has no standard errors, as in %s",
+    (formula) => {
+      for (const seed of [1, 2, 3])
+        expectNoErrors(glm(formula, { data: read("birthwt"), family: mixture(binomial), seed, ...quietly }));
+    },
+  );
 
   it("has none with two trials in a row, but has them with three", () => {
     const fit = (trials: number, n: number[]): MixtureModel => {
@@ -96,11 +121,15 @@ describe("a mixture that is not identified", () => {
       return glm(`cbind(y, ${trials} - y) ~ 1`, { data, weights: "n", family: mixture(binomial), ...quietly });
     };
     expectNoErrors(fit(2, [50, 25, 40]));
-    expect(fit(3, [50, 25, 22, 40]).tidy().every(({ stdError }) => stdError > 0)).toBe(true);
+    expect(
+      fit(3, [50, 25, 22, 40])
+        .tidy()
+        .every(({ stdError }) => stdError > 0),
+    ).toBe(true);
   });
 
   it("is not one with a component at infinity, whose other components keep theirs", () => {
-    const x = draw(400, 1, (random) => random.normal());
+    const x = draw(400, 1, (random) => random.below(5) - 2);
     const y = draw(400, 2, (random, row) => (row % 3 ? Math.round(20 + 3 * x[row] + 4 * random.normal()) : 0));
     const rows = glm("y ~ x", { data: { x, y }, family: mixture(poisson), ...quietly }).tidy();
     const positive = glm("y ~ x", { data: { x, y }, subset: "y > 0", family: poisson }).tidy();

@@ -47,7 +47,10 @@ const settings: Record<string, Levels> = {
   "many levels in few rows": {
     count: 600,
     ...two,
-    levels: Array.from({ length: 8 }, (_, level) => ({ share: 0.06, means: [3 * level, 3 * level + (level % 2 ? 7 : -7)] })),
+    levels: Array.from({ length: 8 }, (_, level) => ({
+      share: 0.06,
+      means: [3 * level, 3 * level + (level % 2 ? 7 : -7)],
+    })),
   },
   "large levels, and mixing weights that only all their rows tell apart": {
     count: 30_000,
@@ -86,14 +89,19 @@ describe("components do not trade places within a level", () => {
 
   it("that has slopes of its own, along lines that cross", () => {
     const x = data.y.map((_, row) => ((row * 37) % 101) / 50 - 1);
-    const y = data.y.map((own, row) => (data.g[row] === "a" ? own + x[row] : own < 18 ? own + 9 * x[row] : own - 16 - 9 * x[row]));
+    const y = data.y.map((own, row) =>
+      data.g[row] === "a" ? own + x[row] : own < 18 ? own + 9 * x[row] : own - 16 - 9 * x[row],
+    );
     const truth = { prior: two.prior, parameters: [[0, 6], [10, 4], [1, 1], [8, -10], [1, 1]] }; // prettier-ignore
     const options = { data: { ...data, x, y }, family, ...strict };
     expect(glm("y ~ g * x", options).logLik).toBeCloseTo(glm("y ~ g * x", { ...options, start: truth }).logLik, 4);
   });
 
   it("whose counts are all zero, where both coefficients are infinite", () => {
-    const counts = simulateLevels({ ...settings["Poisson components"], levels: [{ share: 0.002, means: [-50, -50] }] }, 1).data;
+    const counts = simulateLevels(
+      { ...settings["Poisson components"], levels: [{ share: 0.002, means: [-50, -50] }] },
+      1,
+    ).data;
     const model = glm("y ~ g", { data: counts, family: mixture(poisson), onWarning: () => undefined });
     expect(sum(counts.y.filter((_, row) => counts.g[row] !== "a"))).toBe(0);
     expect(model.parameters.values[1]).toEqual([-Infinity, -Infinity]);

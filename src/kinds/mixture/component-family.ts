@@ -1,12 +1,12 @@
-import { TildefitError } from "../errors";
-import { ONE, simplify } from "../expr/algebra";
-import { namesIn, substitute, template } from "../expr/substitute";
-import { call, name, type Expr } from "../parser/expr";
-import { isGlmFamily, perFamily, type Family, type Scale } from "./family";
-import { linkNamed } from "./links";
-import { WEIGHT } from "./loss";
-import { glmTerms } from "./scoring";
-import type { Support } from "./supports";
+import { TildefitError } from "../../errors";
+import { ONE, simplify } from "../../expr/algebra";
+import { namesIn, substitute, template } from "../../expr/substitute";
+import { call, name, type Expr } from "../../parser/expr";
+import { isGlmFamily, perFamily, type Family, type Scale } from "../../families/family";
+import { linkNamed } from "../../families/links";
+import { WEIGHT } from "../../families/loss";
+import { glmTerms } from "../../families/scoring";
+import type { Support } from "../../families/supports";
 
 const TRIALS = name("trials");
 const PER_TRIAL = call("/", WEIGHT, TRIALS);

@@ -1,11 +1,11 @@
-import { isNumber, minus, negative, ONE, over, plus, times, weigh, ZERO } from "../expr/algebra";
-import { substitute, template } from "../expr/substitute";
-import { call, name, type Expr } from "../parser/expr";
-import { isGlmFamily, perFamily, predictorOf } from "./family";
-import { lossOf, logLikelihoodOf, meanOf, type Loss } from "./loss";
-import type { Component, MixtureFamily } from "./mixture";
-import { asComponent, caseWeightOf, domainOf, forOneCase, scaleOf } from "./mixture-component";
-import { glmTerms } from "./scoring";
+import { isNumber, minus, negative, ONE, over, plus, times, weigh, ZERO } from "../../expr/algebra";
+import { substitute, template } from "../../expr/substitute";
+import { call, name, type Expr } from "../../parser/expr";
+import { isGlmFamily, perFamily, predictorOf } from "../../families/family";
+import { lossOf, logLikelihoodOf, meanOf, type Loss } from "../../families/loss";
+import type { Component, MixtureFamily } from "./family";
+import { asComponent, caseWeightOf, domainOf, forOneCase, scaleOf } from "./component-family";
+import { glmTerms } from "../../families/scoring";
 
 /** One component in one row, in terms of the mixture's linear predictors. */
 export interface ComponentTerms {
@@ -14,9 +14,9 @@ export interface ComponentTerms {
   /** 1 in the rows where it has a density. */
   readonly domain: Expr;
   /** Derivatives of its log-density plus its log-odds, in the mixture's parameters. */
-  slope(u: number): Expr;
-  curvature(u: number, v: number): Expr;
-  /** A positive stand-in for minus the curvature in one of its own parameters, for the M step. */
+  gradient(u: number): Expr;
+  hessian(u: number, v: number): Expr;
+  /** A positive stand-in for minus the Hessian in one of its own parameters, for the M step. */
   information(u: number): Expr;
 }
 
@@ -58,22 +58,22 @@ const derivativesOf = perFamily((family: Component["family"]) => {
   return { ...derivatives, information, mean: meanOf(own) };
 });
 
-function componentTerms({ family, places, odds }: Component, mixture: MixtureFamily): ComponentTerms {
+function componentTerms({ family, indices, odds }: Component, mixture: MixtureFamily): ComponentTerms {
   const { value, gradient, hessian, information, mean } = derivativesOf(family);
-  const renamed = new Map(places.map((place, i) => [predictorOf(i).name, predictorOf(place)]));
+  const renamed = new Map(indices.map((place, i) => [predictorOf(i).name, predictorOf(place)]));
   const placed = (expr: Expr | undefined): Expr => (expr ? substitute(expr, renamed) : ZERO);
   const domain = domainOf(family, mixture.support);
-  const ownSlopes = gradient.map(placed);
+  const ownGradient = gradient.map(placed);
   return {
     logDensity: domain ? template("ifelse(domain, value, -Inf)", { domain, value: placed(value) }) : placed(value),
     mean: placed(mean),
     domain: domain ?? ONE,
-    slope: (u) => (u === odds ? ONE : (ownSlopes[places.indexOf(u)] ?? ZERO)),
-    curvature(u, v) {
-      const [i, j] = [places.indexOf(u), places.indexOf(v)];
+    gradient: (u) => (u === odds ? ONE : (ownGradient[indices.indexOf(u)] ?? ZERO)),
+    hessian(u, v) {
+      const [i, j] = [indices.indexOf(u), indices.indexOf(v)];
       return placed(hessian[Math.max(i, j)]?.[Math.min(i, j)]);
     },
-    information: (u) => placed(information[places.indexOf(u)]),
+    information: (u) => placed(information[indices.indexOf(u)]),
   };
 }
 
@@ -94,40 +94,37 @@ function averaged(
   term: (own: ComponentTerms) => Expr,
 ): Expr {
   const { components } = mixtureTerms(family);
-  return sum(family.roles[u].owners.map((j) => weigh(shares[j], term(components[j]))));
+  return sum(family.parameters[u].owners.map((j) => weigh(shares[j], term(components[j]))));
 }
 
-function lowerTriangle({ roles }: MixtureFamily, entry: (u: number, v: number) => Expr): Expr[][] {
-  return roles.map((_, u) => Array.from({ length: u + 1 }, (_, v) => entry(u, v)));
+function lowerTriangle({ parameters }: MixtureFamily, entry: (u: number, v: number) => Expr): Expr[][] {
+  return parameters.map((_, u) => Array.from({ length: u + 1 }, (_, v) => entry(u, v)));
 }
 
-/** The curvature of the multinomial logit, which joins the log-odds to each other. */
-function oddsCurvature(family: MixtureFamily, u: number, v: number): Expr {
+/** The Hessian of the multinomial logit, which joins the log-odds to each other. */
+function oddsHessian(family: MixtureFamily, u: number, v: number): Expr {
   const { priors, caseWeight } = mixtureTerms(family);
-  const [first, second] = [family.roles[u], family.roles[v]];
+  const [first, second] = [family.parameters[u], family.parameters[v]];
   if (first.kind !== "odds" || second.kind !== "odds") return ZERO;
   const own = times(caseWeight, priors[first.owners[0]]);
   return times(own, minus(u === v ? ONE : ZERO, priors[second.owners[0]]));
 }
 
-/** Minus the log-likelihood with its slopes, and the curvature that it would have if the components were known. */
+/** Minus the log-likelihood with its gradient, and the Hessian that it would have if the components were known. */
 export const completeLoss = perFamily((family: MixtureFamily): Loss => {
   const { priors, posteriors, logDensity, caseWeight } = mixtureTerms(family);
   const shares = posteriors.map((posterior) => times(caseWeight, posterior));
   return {
     value: times(negative(caseWeight), logDensity),
-    gradient: family.roles.map(({ kind, owners }, u) => {
+    gradient: family.parameters.map(({ kind, owners }, u) => {
       const expected = kind === "odds" ? times(caseWeight, priors[owners[0]]) : ZERO;
       return plus(
         expected,
-        averaged(family, shares, u, (own) => negative(own.slope(u))),
+        averaged(family, shares, u, (own) => negative(own.gradient(u))),
       );
     }),
     hessian: lowerTriangle(family, (u, v) => {
-      return plus(
-        oddsCurvature(family, u, v),
-        u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO,
-      );
+      return plus(oddsHessian(family, u, v), u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO);
     }),
   };
 });
@@ -140,14 +137,14 @@ export const mixtureLoss = perFamily((family: MixtureFamily): Loss => {
   const { posteriors, caseWeight } = mixtureTerms(family);
   const shares = posteriors.map((posterior) => times(caseWeight, posterior));
   const [weighted, scores] = [shares, posteriors].map((by) =>
-    family.roles.map((_, u) => averaged(family, by, u, (own) => own.slope(u))),
+    family.parameters.map((_, u) => averaged(family, by, u, (own) => own.gradient(u))),
   );
   const hessian = lowerTriangle(family, (u, v) => {
     const within = averaged(family, shares, u, (own) => {
-      const product = isNumber(own.slope(v), 0) ? ZERO : times(own.slope(u), own.slope(v));
-      return plus(product, own.curvature(u, v));
+      const product = isNumber(own.gradient(v), 0) ? ZERO : times(own.gradient(u), own.gradient(v));
+      return plus(product, own.hessian(u, v));
     });
-    return plus(minus(times(weighted[u], scores[v]), within), oddsCurvature(family, u, v));
+    return plus(minus(times(weighted[u], scores[v]), within), oddsHessian(family, u, v));
   });
   return { ...completeLoss(family), hessian };
 });
@@ -161,8 +158,8 @@ export const membershipLoss = perFamily((family: MixtureFamily): Loss => {
   const shares = components.map(({ domain }, j) => times(times(caseWeight, domain), name(membershipName(j))));
   return {
     value: negative(sum(components.map(({ logDensity }, j) => weigh(shares[j], logDensity)))),
-    gradient: family.roles.map(({ kind }, u) => {
-      return kind === "odds" ? ZERO : averaged(family, shares, u, (own) => negative(own.slope(u)));
+    gradient: family.parameters.map(({ kind }, u) => {
+      return kind === "odds" ? ZERO : averaged(family, shares, u, (own) => negative(own.gradient(u)));
     }),
     hessian: lowerTriangle(family, (u, v) =>
       u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO,

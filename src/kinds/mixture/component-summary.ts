@@ -1,15 +1,15 @@
 import { times, weigh } from "../../expr/algebra";
 import { fold, template } from "../../expr/substitute";
 import { perFamily, type Family } from "../../families/family";
-import type { MixtureFamily } from "../../families/mixture";
-import { caseCountOf, isDiscrete } from "../../families/mixture-component";
-import { mixtureTerms } from "../../families/mixture-terms";
+import type { MixtureFamily } from "./family";
+import { caseCountOf, isDiscrete } from "./component-family";
+import { mixtureTerms } from "./losses";
 import { sums, type Rows } from "../../likelihood/pass";
 import { isCall, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
 import { isFree, variablesOf, type MixturePoint, type Structure } from "./structure";
 
-/** What the rows say of one component. */
+/** A summary of one component over the rows. */
 export interface ComponentSummary {
   /** Its mixing weight and its mean, each averaged over all the cases. */
   readonly prior: number;
@@ -52,10 +52,10 @@ export function* summariseComponents(rows: Rows, point: MixturePoint): Task<Comp
 
 /** Whether a component has a scale that could shrink to nothing, and with `alone`, one that no other shares. */
 export function canShrink(structure: Structure, j: number, alone: boolean): boolean {
-  const { components, roles } = structure.family;
-  const { family, places } = components[j];
-  const isLoose = (u: number): boolean => isFree(structure, u) && (!alone || roles[u].owners.length === 1);
-  return !isDiscrete(family) && places.slice(1).some(isLoose);
+  const { components, parameters } = structure.family;
+  const { family, indices } = components[j];
+  const isLoose = (u: number): boolean => isFree(structure, u) && (!alone || parameters[u].owners.length === 1);
+  return !isDiscrete(family) && indices.slice(1).some(isLoose);
 }
 
 /** A width below this share of the response is rounding. A difference of log-gammas loses its digits far sooner. */
