@@ -64,6 +64,9 @@ const functionsWith = (own: Record<string, string>): Map<string, string> =>
 
 const positions = (count: number): string[] => Array.from({ length: count }, (_, i) => `${i + 1}`);
 
+/** DuckDB searches a list for each row. Past this many keys, which no design's factor has, it joins them by hash. */
+const MOST_SEARCHED = 5000;
+
 const duckdb: Dialect = {
   name: "DuckDB",
   functions: functionsWith({ trunc: "trunc", lgamma: "lgamma" }),
@@ -74,7 +77,11 @@ const duckdb: Dialect = {
   spread: (from, values) =>
     `(SELECT *, unnest([${values.join(", ")}]) AS u, unnest([${positions(values.length).join(", ")}]) AS i FROM ${from})`,
   array: (items) => sql`[${joined(items, ", ")}]`,
-  position: (x, keys) => sql`list_position(${duckdb.array(keys)}, ${x})`,
+  position(x, keys) {
+    if (keys.length <= MOST_SEARCHED) return sql`list_position(${duckdb.array(keys)}, ${x})`;
+    const numbered = sql`SELECT unnest(${duckdb.array(keys)}) AS k, unnest(range(1, ${`${keys.length + 1}`})) AS i`;
+    return sql`(SELECT i FROM (SELECT ${x} AS k) JOIN (${numbered}) USING (k))`;
+  },
   map: (array, name, body) => `list_transform(${array}, lambda ${name}: ${body})`,
   isNaN: (x) => sql`isnan(${x})`,
   nullIfNaN: (x) => sql`NULLIF(${x}, ${NAN})`,

@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { createContext } from "../../src/context";
 import { toFrame } from "../../src/data/convert";
 import { withTraining } from "../../src/estimate/training";
-import { basisOf } from "../../src/likelihood/basis";
+import { basisOf, constantBasis } from "../../src/likelihood/basis";
 import { evaluateRows } from "../../src/likelihood/fused";
 import { rowsOfChunk } from "../../src/likelihood/local-rows";
 import { toDataset } from "../../src/models/typed-call";
@@ -104,6 +104,20 @@ describe("totals are those of plain loops", () => {
       { timeout: 60_000 },
     );
   });
+});
+
+test.each(["'g' || i % 6000", "i % 6000"])("a database totals by thousands of levels of %s", async (key) => {
+  await connection.run(`CREATE OR REPLACE TABLE many AS SELECT ${key} AS k, i % 6000 AS i FROM range(12000) AS r (i)`);
+  const origin = { dataset: tableOf("many"), spec: { response: parse("i"), sides: [parse("factor(k)")] } };
+  const work = function* ({ rows }) {
+    const { levels } = rows.frame.factors[0];
+    const effects = Float64Array.from(levels, (level) => Number(level.replace("g", "")));
+    const predictors = [{ name: "eta", basis: constantBasis, coefficients: [], blocks: [{ factor: 0, effects }] }];
+    const [totals] = yield* rows.total({ predictors, totals: [{ of: parse("y + eta"), by: 0 }] });
+    expect(totals).toHaveLength(6000);
+    expect(totals).toEqual(effects.map((effect) => 4 * effect));
+  };
+  await runAsync(withTraining(origin, createContext({ limits: { modelColumns: 6000 } }), work));
 });
 
 test.each([0, NaN])("a new row of no known level has the effect %s", (unknown) => {
