@@ -1,3 +1,4 @@
+import { countSteps } from "./deadline";
 import { printable, TildefitError, type Warning, type WarningCode } from "./errors";
 import { checkLimit, defaultLimits, type Limits } from "./limits";
 import { checkOptions } from "./suggest";
@@ -52,6 +53,8 @@ export interface Context {
   readonly functions: ReadonlyMap<string, UserFunction>;
   warn(code: WarningCode, message: string): void;
   trace(line: string): void;
+  /** When the call must end, on the clock of `performance.now()`. */
+  readonly deadline: number;
   /** Throws if the call is out of time or cancelled. Long loops call it about once a millisecond. */
   tick(progress?: Progress): void;
   /** Charges a vector of `length` numbers to the call's limits, before it is made. */
@@ -93,6 +96,7 @@ export function createContext(options: ContextOptions = {}): Context {
     limits,
     threads,
     signal,
+    deadline,
     functions: new Map(Object.entries(options.functions ?? {})),
     warn: (code, message) => onWarning({ code, message: printable(message) }),
     trace: (line) => onTrace(printable(line)),
@@ -104,6 +108,7 @@ export function createContext(options: ContextOptions = {}): Context {
       }
     },
     allocate(length) {
+      countSteps(length);
       checkLimit(limits, "vectorLength", length, "elements in one vector");
       checkLimit(limits, "allocation", (bytes += 8 * length), "bytes allocated");
     },

@@ -7,3 +7,22 @@ export function memoized<K extends object, V>(derive: (key: K) => V): (key: K) =
     return value as V;
   };
 }
+
+interface Branch<K extends object, V> {
+  readonly next: WeakMap<K, Branch<K, V>>;
+  value?: V;
+}
+
+/** The same for a list of objects: it is worked out once for these very items, whichever array holds them. */
+export function memoizedByItems<K extends object, V>(derive: (items: readonly K[]) => V): (items: readonly K[]) => V {
+  const root: Branch<K, V> = { next: new WeakMap() };
+  return (items) => {
+    let branch = root;
+    for (let i = 0; i < items.length; i++) {
+      let next = branch.next.get(items[i]);
+      if (!next) branch.next.set(items[i], (next = { next: new WeakMap() }));
+      branch = next;
+    }
+    return (branch.value ??= derive(items));
+  };
+}

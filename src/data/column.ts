@@ -1,3 +1,5 @@
+import { countSteps } from "../deadline";
+
 /** A column of data, and a vector of the language. Its arrays are never written to after it is made. */
 export type Column = NumberColumn | LogicalColumn | TextColumn | Factor | MatrixColumn;
 
@@ -112,6 +114,7 @@ export function cellAt(column: Exclude<Column, MatrixColumn>, row: number): Cell
 /** The given rows of a column, counted from 0. A row that it does not have is missing. */
 export function takeFromColumn<T extends Column>(column: T, rows: ArrayLike<number>): T;
 export function takeFromColumn(column: Column, rows: ArrayLike<number>): Column {
+  countSteps(rows.length + 8);
   const take = <T>(values: readonly T[], missing: T): T[] => takeItems(values, rows, missing);
   const coded = labelCodesOf(column);
   if (coded) return codedText(takeCodes(coded.codes, rows), coded.levels, column as TextColumn);
@@ -134,7 +137,10 @@ export function takeFromColumn(column: Column, rows: ArrayLike<number>): Column 
 
 function takeItems<T>(values: readonly T[], rows: ArrayLike<number>, missing: T): T[] {
   const taken = new Array<T>(rows.length);
-  for (let i = 0; i < taken.length; i++) taken[i] = values[rows[i]] ?? missing;
+  for (let i = 0; i < taken.length; i++) {
+    if (i % 1024 === 1023) countSteps(1024);
+    taken[i] = values[rows[i]] ?? missing;
+  }
   return taken;
 }
 
@@ -163,7 +169,11 @@ export function joinColumns(parts: readonly ValueColumn[]): ValueColumn {
   let at = 0;
   if (first.kind === "text") {
     const values = new Array<string | null>(length);
-    for (const part of parts as readonly TextColumn[]) for (const value of part.values) values[at++] = value;
+    for (const part of parts as readonly TextColumn[])
+      for (const value of part.values) {
+        countSteps();
+        values[at++] = value;
+      }
     return { ...first, values };
   }
   const values = new Float64Array(length);

@@ -33,14 +33,17 @@ export function factor(values: ColumnData, options: FactorOptions = {}): Factor 
   checkAsLabels(column);
   const { codes, levels: found } = encode(column);
   const levels = options.levels === undefined ? usedLevels(column, codes, found) : texts(options.levels, "levels");
-  const positions = new Map(levels.map((level, position) => [level, position]));
+  const positions = levelCodes(levels);
   if (positions.size < levels.length) {
     const repeated = levels.find((level, position) => positions.get(level) !== position);
     throw new TildefitError("bad-argument", `factor() was given the level "${repeated}" twice.`);
   }
   const labels = options.labels === undefined ? levels : labelsFor(levels, texts(options.labels, "labels"));
-  const merged = new Map([...new Set(labels)].map((label, position) => [label, position]));
-  const recoding = Int32Array.from(found, (level) => merged.get(labels[positions.get(level) ?? -1]) ?? -1);
+  const merged = labels === levels ? positions : levelCodes(distinct(labels).found);
+  const recoding = Int32Array.from(
+    found,
+    (level) => (countSteps(), merged.get(labels[positions.get(level) ?? -1]) ?? -1),
+  );
   const recoded = column.kind === "factor" || labelCodesOf(column) ? new Int32Array(codes.length) : codes;
   for (let row = 0; row < codes.length; row++) recoded[row] = codes[row] < 0 ? -1 : recoding[codes[row]];
   const ordered = options.ordered ?? (column.kind === "factor" && column.ordered);
@@ -52,6 +55,13 @@ export function factor(values: ColumnData, options: FactorOptions = {}): Factor 
 export function checkAsLabels<T extends Column>(column: T): T {
   if (column.kind === "number" && column.doubtAsLabels) throw new TildefitError("bad-data", column.doubtAsLabels);
   return column;
+}
+
+/** Each level's position, from 0. */
+export function levelCodes<T = string>(levels: readonly T[]): Map<T, number> {
+  const positions = new Map<T, number>();
+  levels.forEach((level, position) => (countSteps(), positions.set(level, position)));
+  return positions;
 }
 
 /** The distinct values in the order met, and each row's position among them. */
@@ -79,15 +89,15 @@ function encode(column: Vector): Pick<Factor, "codes" | "levels"> {
   }
   const { codes, found } = distinct(column.values);
   const sorted = { ...column, values: Float64Array.from(found).sort() };
-  const ranks = new Map(Array.from(sorted.values, (value, rank) => [value, rank]));
-  const recoding = Int32Array.from(found, (value) => ranks.get(value) ?? -1);
+  const ranks = levelCodes(Array.from(sorted.values));
+  const recoding = Int32Array.from(found, (value) => (countSteps(), ranks.get(value) ?? -1));
   for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) codes[row] = recoding[codes[row]];
   return { codes, levels: texts(sorted, "values") };
 }
 
 function usedLevels(column: Vector, codes: Int32Array, found: readonly string[]): string[] {
   // Numbers that agree to 15 digits have one name, and so share a level.
-  if (column.kind !== "factor" && column.kind !== "text") return [...new Set(found)];
+  if (column.kind !== "factor" && column.kind !== "text") return distinct(found).found;
   const used = new Uint8Array(found.length);
   for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) used[codes[row]] = 1;
   const levels = found.filter((_, code) => used[code]);
@@ -112,7 +122,7 @@ function toVector(values: ColumnData, name: string): Vector {
 function texts(values: ColumnData, name: string): string[] {
   const column = toVector(values, name);
   const { length } = column.kind === "factor" ? column.codes : column.values;
-  return Array.from({ length }, (_, row) => cellAt(column, row))
+  return Array.from({ length }, (_, row) => (countSteps(), cellAt(column, row)))
     .filter((cell): cell is NonNullable<Cell> => cell !== null)
     .map(cellText);
 }

@@ -1,5 +1,6 @@
 import type { Context } from "../context";
 import { labelCodesOf, lengthOf, type Column, type Factor } from "../data/column";
+import { levelCodes } from "../data/factor";
 import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
 import { callVectorFunction, literalValue } from "../expr/evaluate";
@@ -11,7 +12,7 @@ import { computeColumns } from "../expr/machine";
 import { primitives, publicPrimitives } from "../expr/primitives";
 import { fold, withArguments } from "../expr/substitute";
 import { checkLimit } from "../limits";
-import { memoized } from "../memo";
+import { memoized, memoizedByItems } from "../memo";
 import { deparse } from "../parser/deparse";
 import { call, name, number, string, type CallExpr, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
@@ -46,11 +47,7 @@ interface Fused {
   readonly leaves: readonly Expr[];
 }
 
-const fusions = new WeakMap<Expr | readonly Expr[], Fused>();
-
-function fuse(roots: readonly Expr[], key: Expr | readonly Expr[]): Fused {
-  let fused = fusions.get(key);
-  if (fused) return fused;
+const fuse = memoizedByItems((roots: readonly Expr[]): Fused => {
   const known = new Map<Expr, Expr>();
   const leaves: Expr[] = [];
   const reached = new Set(roots);
@@ -60,11 +57,10 @@ function fuse(roots: readonly Expr[], key: Expr | readonly Expr[]): Fused {
     else known.set(expr, expr.kind === "number" ? expr : name(`${leaves.push(expr) - 1}`));
   }
   const exprs = roots.map((root) => fold<Expr>(root, (expr, args) => withArguments(expr as CallExpr, args), known));
-  fusions.set(key, (fused = { exprs, leaves }));
-  return fused;
-}
+  return { exprs, leaves };
+});
 
-const positionsOf = memoized((levels: readonly string[]) => new Map(levels.map((level, code) => [level, code])));
+const positionsOf = memoized(levelCodes<string>);
 
 /** The levels in a call of `withLevels`: the same array each time. */
 const levelsIn = memoized(({ args }: CallExpr): readonly string[] =>
@@ -95,12 +91,10 @@ export class RowValues {
     return this.#value(expr) ?? logicals([]);
   }
 
-  /** The values of numeric or logical expressions. Pass the same array each time, and it is compiled only once. */
+  /** The values of numeric or logical expressions. */
   numbers(exprs: readonly Expr[]): Float64Array[] {
     const isComputed = (expr: Expr): boolean => expr.kind === "call" && isPrimitiveCall(expr);
-    const computed = exprs.some(isComputed)
-      ? this.#run(fuse(exprs.filter(isComputed), exprs), isCategorical)
-      : undefined;
+    const computed = exprs.some(isComputed) ? this.#run(fuse(exprs.filter(isComputed)), isCategorical) : undefined;
     let next = 0;
     return exprs.map((expr) =>
       computed && isComputed(expr) ? computed[next++] : recycle(asNumbers(this.column(expr)), this.length),
@@ -170,7 +164,7 @@ export class RowValues {
     // Whether ifelse gives numbers or logicals depends on its branches, which only the table looks at.
     if (expr.name === "ifelse" || !isPrimitiveCall(expr)) return this.#callTable(expr, NO_FUNCTIONS);
     const inTable = ({ name: callee }: CallExpr): boolean => publicPrimitives.has(callee);
-    const computed = this.#run(fuse([expr], expr), (leaf) => inTable(expr) && (isCategorical(leaf) || isDate(leaf)));
+    const computed = this.#run(fuse([expr]), (leaf) => inTable(expr) && (isCategorical(leaf) || isDate(leaf)));
     if (computed) return (logicalPrimitives.has(expr.name) ? logicals : numbers)(computed[0]);
     // Text and dates need the table's rules. A long sum is as deep as it is long, so it is taken from the left.
     const chain: CallExpr[] = [];

@@ -4,7 +4,6 @@ import { numberText } from "../data/number-text";
 import { TildefitError } from "../errors";
 import { missingFlags } from "../expr/functions/coerce";
 import { fold, namesIn } from "../expr/substitute";
-import { memoized } from "../memo";
 import { sumOf } from "../numeric/sums";
 import { deparse } from "../parser/deparse";
 import { name, type Expr } from "../parser/expr";
@@ -107,11 +106,6 @@ export function firstUndefinedRow(expr: Expr, values: Float64Array, rows: RowVal
   );
 }
 
-/** The same array each time, so that it is compiled once. */
-const computedOf = memoized(({ numbers, nonNegative }: ModelFrame) =>
-  [...numbers, ...nonNegative].map(({ expr }) => expr),
-);
-
 /** Picks and checks the rows to fit, from any number of chunks. */
 export class RowSelector {
   readonly #exprs: readonly Expr[];
@@ -122,7 +116,7 @@ export class RowSelector {
     private readonly failOnMissing: boolean,
     private readonly context: Context,
   ) {
-    this.#exprs = computedOf(frame);
+    this.#exprs = frame.numbers.concat(frame.nonNegative).map(({ expr }) => expr);
   }
 
   select(rows: RowValues, copy?: Copier): Selection {

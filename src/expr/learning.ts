@@ -1,4 +1,5 @@
 import type { Factor } from "../data/column";
+import { countSteps } from "../deadline";
 import type { Expr } from "../parser/expr";
 
 /** What a transform needs to know about all the rows. `expr` is row-wise. */
@@ -40,11 +41,12 @@ export function* askLevels(expr: Expr): Learning<Tally> {
 
 /** Runs several learnings side by side, so that one pass over the rows answers a question of each. */
 export function* together<T>(learnings: readonly Learning<T>[]): Learning<T[]> {
-  let steps = learnings.map((learning) => learning.next([]));
+  let steps = learnings.map((learning) => (countSteps(), learning.next([])));
   while (steps.some((step) => !step.done)) {
-    const answers = [...(yield steps.flatMap((step) => (step.done ? [] : step.value)))];
+    const answers = yield steps.flatMap((step) => (step.done ? [] : step.value));
+    let used = 0;
     steps = steps.map((step, index) =>
-      step.done ? step : learnings[index].next(answers.splice(0, step.value.length)),
+      step.done ? step : learnings[index].next(answers.slice(used, (used += step.value.length))),
     );
   }
   return steps.map((step) => step.value as T);

@@ -1,5 +1,5 @@
 import { TildefitError } from "../errors";
-import { memoized } from "../memo";
+import { memoized, memoizedByItems } from "../memo";
 import { call, isCall, name, number, type CallExpr, type Expr } from "../parser/expr";
 import { negated } from "./algebra";
 import type { Native } from "./native";
@@ -22,22 +22,8 @@ export interface Program {
   readonly inputs: readonly string[];
 }
 
-interface CacheEntry {
-  readonly next: WeakMap<Expr, CacheEntry>;
-  program?: Program;
-}
-const cache: CacheEntry = { next: new WeakMap() };
-
 /** The program of these very expression objects. It is compiled once, and lives as long as they do. */
-export function compile(exprs: readonly Expr[]): Program {
-  let entry = cache;
-  for (let i = 0; i < exprs.length; i++) {
-    let next = entry.next.get(exprs[i]);
-    if (!next) entry.next.set(exprs[i], (next = { next: new WeakMap() }));
-    entry = next;
-  }
-  return (entry.program ??= build(exprs));
-}
+export const compile = memoizedByItems(build);
 
 function build(exprs: readonly Expr[]): Program {
   const nodes: Node[] = [];

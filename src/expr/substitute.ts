@@ -1,3 +1,4 @@
+import { countSteps } from "../deadline";
 import { number, type CallExpr, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 
@@ -15,6 +16,7 @@ export function fold<T>(root: Expr, combine: (expr: Expr, args: T[]) => T, known
     if (pending.length > depth) continue;
     pending.pop();
     if (known.has(expr)) continue;
+    countSteps();
     const values = args.map((arg) => known.get(arg) as T);
     known.set(expr, combine(expr, values));
   }

@@ -4,6 +4,7 @@ import type { DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
 import { matchArguments, type ExtraArgument, type MatchedArguments } from "../expr/arguments";
 import { asNumbers, asTexts } from "../expr/functions/coerce";
+import { memoized } from "../memo";
 import type { Model } from "../models/model";
 import { deparse } from "../parser/deparse";
 import { isCall, name as nameExpr, type CallExpr, type Expr } from "../parser/expr";
@@ -12,6 +13,10 @@ import { checkChoice } from "../suggest";
 import { asColumn, asMatrix, asVector, matrixFrame, STRING_COST } from "./convert";
 import type { Environment, Session } from "./session";
 import { bare, describeValue, itemsOf, sizeOf, type Bare, type FunctionValue, type Value, type Vector } from "./value";
+
+const matcherOf = memoized((parameters: readonly string[]) =>
+  memoized((call: CallExpr) => matchArguments(call, parameters)),
+);
 
 /**
  * The arguments of one call to a builtin. Each is evaluated once, when it is first read. The readers refuse an
@@ -30,7 +35,7 @@ export class Arguments {
   ) {
     this.session = environment.session;
     this.context = this.session.context;
-    this.matched = matchArguments(call, parameters);
+    this.matched = matcherOf(parameters)(call);
   }
 
   /** The same call, matched to the parameters of one method of a generic function. */

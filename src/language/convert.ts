@@ -78,14 +78,20 @@ export function asMatrix(value: Value, who: string): MatrixColumn {
 function tableColumn({ dimensions, counts }: Table): Column {
   const [rows, columns] = dimensions.map(({ levels }) => levels);
   if (dimensions.length !== 2) {
-    return (counts.every(Number.isInteger) ? integerValue : numberValue)(counts, columns ? undefined : rows);
+    return (counts.every((count) => (countSteps(), Number.isInteger(count))) ? integerValue : numberValue)(
+      counts,
+      columns ? undefined : rows,
+    );
   }
   const parts = splitColumns(counts, rows.length, columns.length);
   return { kind: "matrix", rowCount: rows.length, columns: parts, rowNames: rows, columnNames: columns };
 }
 
 export function labelledMatrix({ rowCount, columns, rowNames, columnNames }: MatrixColumn): LabelledMatrix {
-  const values = Array.from({ length: rowCount }, (_, row) => columns.map((column) => column[row]));
+  const values = Array.from(
+    { length: rowCount },
+    (_, row) => (countSteps(columns.length), columns.map((column) => column[row])),
+  );
   return { ...(rowNames && { rows: rowNames }), columns: columnNames ?? columns.map((_, j) => `V${j + 1}`), values };
 }
 

@@ -1,5 +1,8 @@
+import { countSteps } from "../deadline";
+
 /** JavaScript rounds an exact tie away from zero, where R rounds it to even. */
 function roundedToEven(write: (decimals: number) => string, decimals: number): string {
+  countSteps(4);
   const tie = /^(.*[02468])\.?5(e.*)?$/.exec(write(decimals + 1));
   if (!tie) return write(decimals);
   const [, kept, exponent = ""] = tie;

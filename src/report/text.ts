@@ -1,4 +1,5 @@
 import { eastAsianWidth } from "get-east-asian-width";
+import { countSteps } from "../deadline";
 import { printable } from "../errors";
 
 /** The width of R's console. */
@@ -13,6 +14,7 @@ export const omitted = (count: number, what: string): string =>
 
 /** The columns that `text` takes in a terminal. */
 export function widthOf(text: string): number {
+  countSteps(text.length + 1);
   if (/^[ -~]*$/.test(text)) return text.length;
   let width = 0;
   for (const character of text.replace(/[\p{Mn}\p{Me}\p{Cf}]/gu, "")) {
@@ -36,6 +38,7 @@ export function padded(texts: readonly string[], align = alignRight): string[] {
 
 /** Users' text on one line, with nothing in it that a terminal would act on. */
 export function escaped(text: string): string {
+  countSteps(text.length + 1);
   return printable(text.replaceAll("\\", "\\\\").replaceAll("\n", "\\n").replaceAll("\t", "\\t"));
 }
 

@@ -21,6 +21,11 @@ test.each([
   "paste(s, s)",
   'gsub("1", "2", s)',
   "lgamma(x)",
+  "format(x)",
+  "cat(x)",
+  "as.list(x)",
+  "s < rev(s)",
+  "solve(diag(100))",
   "pbinom(5e14, huge, 0.5)",
 ])("%s can be stopped midway", (call) => {
   expect(() => run(`z <- ${call}`, variables, { signal: lateSignal() })).toThrow("cancelled");
@@ -37,6 +42,11 @@ test.each([
   "plot(1:2e5, cex = 1:2e5)",
 ])("%s is past the limit of a figure", (script) => {
   expect(() => run(script)).toThrow("limits.figureMarks");
+});
+
+test("what cannot be interrupted is refused beforehand", () => {
+  expect(() => run("contrasts(factor(1:1e5))")).toThrow("limits.vectorLength");
+  expect(() => run("eigen(diag(1000))", {}, { timeoutMs: 3000 })).toThrow("time limit");
 });
 
 test("a large scatter is thinned, and so within the limit", () => {

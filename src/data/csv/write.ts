@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { cellAt, type Cell } from "../column";
 import { toFrame, type Data } from "../convert";
 import { plainColumns } from "../frame";
@@ -38,6 +39,7 @@ export function formatCsv(data: Data, format: CsvFormat = {}): string {
 }
 
 function textCell(text: string): string {
+  countSteps(text.length + 1);
   const startsFormula = /^(?:[\t\r]|\s*[-+=@＝＋－＠])/.test(text) && Number.isNaN(Number(text));
   return `"${startsFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }

@@ -34,7 +34,10 @@ export const sizeOf = (column: Column): number =>
 /** `length` numbers, each computed from its position. */
 export function tabulate(length: number, at: (index: number) => number): Float64Array {
   const values = new Float64Array(length);
-  for (let index = 0; index < length; index++) values[index] = at(index);
+  for (let index = 0; index < length; index++) {
+    if (index % 1024 === 1023) countSteps(1024);
+    values[index] = at(index);
+  }
   return values;
 }
 
@@ -52,7 +55,10 @@ export function flatten(column: Column): PlainColumn {
 export function splitColumns(values: Float64Array, rowCount: number, columnCount: number): Float64Array[] {
   const { buffer, byteOffset } = values;
   const columns: Float64Array[] = [];
-  for (let j = 0; j < columnCount; j++) columns.push(new Float64Array(buffer, byteOffset + 8 * j * rowCount, rowCount));
+  for (let j = 0; j < columnCount; j++) {
+    countSteps();
+    columns.push(new Float64Array(buffer, byteOffset + 8 * j * rowCount, rowCount));
+  }
   return columns;
 }
 
@@ -107,7 +113,10 @@ export function asTexts(column: Column): readonly (string | null)[] {
   const values = new Array<string | null>(lengthOf(plain));
   if (plain.kind === "factor") {
     const { codes, levels } = plain;
-    for (let row = 0; row < values.length; row++) values[row] = codes[row] < 0 ? null : levels[codes[row]];
+    for (let row = 0; row < values.length; row++) {
+      countSteps();
+      values[row] = codes[row] < 0 ? null : levels[codes[row]];
+    }
     return values;
   }
   for (let row = 0; row < values.length; row++) {

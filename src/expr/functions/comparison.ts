@@ -1,5 +1,6 @@
 import type { Column, Factor } from "../../data/column";
-import { sortLevels } from "../../data/factor";
+import { sortLevels, distinct, levelCodes } from "../../data/factor";
+import { countSteps } from "../../deadline";
 import { DistinctNumbers } from "../../numeric/grouping";
 import { elementWise } from "./arithmetic";
 import { asNumbers, asTexts, byLevel, integers, isCategorical, isDate, logicals, numbers } from "./coerce";
@@ -15,10 +16,8 @@ function lookUp(column: Column, positions: ReadonlyMap<string | null, number>, a
   return tabulate(values.length, (row) => (values[row] === null ? missing : (positions.get(values[row]) ?? absent)));
 }
 
-const distinctTexts = (column: Column): Iterable<string> =>
-  column.kind === "factor" ? column.levels : new Set(asTexts(column).filter((text) => text !== null));
-
-const ranksOf = (levels: Iterable<string>): Map<string, number> => new Map([...levels].map((text, i) => [text, i]));
+const distinctTexts = (column: Column): readonly string[] =>
+  column.kind === "factor" ? column.levels : distinct(asTexts(column)).found;
 
 /** Numbers that compare as the operands do. */
 function comparable(args: Arguments, operands: readonly [Column, Column], needsOrder: boolean): Column[] {
@@ -28,14 +27,14 @@ function comparable(args: Arguments, operands: readonly [Column, Column], needsO
   for (const side of operands)
     if (side.kind === "text" && side.doubt && !operands.every(isCategorical)) args.numbersOf(side);
   const factors = operands.filter((side): side is Factor => side.kind === "factor");
-  let ranks = ranksOf(distinctTexts(operands[1]));
+  let ranks = levelCodes(distinctTexts(operands[1]));
   if (needsOrder && factors.length > 0) {
     if (factors.some(({ ordered }) => !ordered)) throw args.error("needs an order, so make the factor with ordered().");
-    ranks = ranksOf(factors[0].levels);
-    const stranger = operands.flatMap((side) => [...distinctTexts(side)]).find((text) => !ranks.has(text));
+    ranks = levelCodes(factors[0].levels);
+    const stranger = operands.flatMap(distinctTexts).find((text) => !ranks.has(text));
     if (stranger !== undefined) throw args.error(`cannot place "${stranger}" among the levels of the ordered factor.`);
   } else if (needsOrder) {
-    ranks = ranksOf(sortLevels(new Set(operands.flatMap((side) => [...distinctTexts(side)]))));
+    ranks = levelCodes(sortLevels(distinct(operands.flatMap(distinctTexts)).found));
   }
   return operands.map((side) => shapedLike(numbers(lookUp(side, ranks, -1)), side));
 }
@@ -55,7 +54,10 @@ function positionsIn(x: Column, table: Column): Float64Array {
     return new DistinctNumbers(asNumbers(table)).positionsOf(asNumbers(x));
   const values = asTexts(table);
   const positions = new Map<string | null, number>();
-  for (let index = values.length; index > 0; index--) positions.set(values[index - 1], index);
+  for (let index = values.length; index > 0; index--) {
+    countSteps();
+    positions.set(values[index - 1], index);
+  }
   return lookUp(x, positions, NaN);
 }
 

@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { sumOfProducts } from "../../numeric/sums";
 
 /**
@@ -25,6 +26,7 @@ export function orthogonalComplement(vectors: readonly Float64Array[]): Float64A
 const squaredLength = (vector: Float64Array): number => sumOfProducts(vector, 0, vector, 0, vector.length);
 
 function reflect(vector: Float64Array, normal: Float64Array): Float64Array {
+  countSteps(vector.length);
   const step = (2 * sumOfProducts(vector, 0, normal, 0, vector.length)) / squaredLength(normal);
   return vector.map((value, i) => value - step * normal[i]);
 }

@@ -1,5 +1,6 @@
 import { checkAsLabels } from "../../data/factor";
 import type { Column, NumberColumn } from "../../data/column";
+import { countSteps } from "../../deadline";
 import { deparse } from "../../parser/deparse";
 import { asNumbers, asTexts, integers, isCategorical, logicals, numbers, texts } from "./coerce";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
@@ -24,7 +25,7 @@ function toLogicals(x: Column): Column {
   if (!isCategorical(x)) return logicals(asNumbers(x).map((value) => Math.abs(Math.sign(value))));
   const read = (text: string | null): number =>
     /^(T|TRUE|true|True)$/.test(text ?? "") ? 1 : /^(F|FALSE|false|False)$/.test(text ?? "") ? 0 : NaN;
-  return logicals(asTexts(x).map(read));
+  return logicals(asTexts(x).map((text) => (countSteps(), read(text))));
 }
 
 const conversion = (apply: VectorFunction["apply"]): VectorFunction => ({ parameters: ["x"], rowWise: ["x"], apply });

@@ -1,5 +1,6 @@
 import type { Column, Factor } from "../../data/column";
-import { factor } from "../../data/factor";
+import { distinct, factor } from "../../data/factor";
+import { countSteps } from "../../deadline";
 import { formatGeneral } from "../../numeric/decimals";
 import { momentsOf, type Moments } from "../learning";
 import { asNumbers, integers, sizeOf, tabulate } from "./coerce";
@@ -22,11 +23,12 @@ function intervalLabels(breaks: Float64Array, digits: number, right: boolean, cl
   const ends = Array.from(breaks, (value) => formatGeneral(value, digits));
   // R pads Inf to the width of -Inf when it has both.
   if (ends[0] === "-Inf" && ends.at(-1) === "Inf") ends[ends.length - 1] = " Inf";
-  if (new Set(ends).size < ends.length) {
+  if (distinct(ends).found.length < ends.length) {
     if (digits < 12) return intervalLabels(breaks, digits + 1, right, closed);
     return ends.slice(1).map((_, index) => `Range_${index + 1}`);
   }
   return ends.slice(1).map((end, index) => {
+    countSteps();
     const open = !right || (closed && index === 0) ? "[" : "(";
     const close = right || (closed && index === ends.length - 2) ? "]" : ")";
     return `${open}${ends[index]},${end}${close}`;
@@ -39,6 +41,7 @@ function intervalCodes(values: Float64Array, breaks: Float64Array, right: boolea
   const codes = new Int32Array(values.length);
   for (let row = 0; row < codes.length; row++) {
     const value = values[row];
+    countSteps();
     let low = 0;
     for (let high = last; high - low > 1;) {
       const middle = (low + high) >> 1;
@@ -53,9 +56,11 @@ function intervalCodes(values: Float64Array, breaks: Float64Array, right: boolea
 function cut(args: Arguments): Column {
   const values = args.numbers("x");
   const given = args.numbers("breaks");
+  args.context.allocate(8 * given.length);
   const breaks =
     given.length === 1 ? evenBreaks(args, momentsOf(values)) : given.filter((at) => !Number.isNaN(at)).sort();
-  if (breaks.length < 2 || new Set(breaks).size < breaks.length) throw args.error("needs breaks that all differ.");
+  if (breaks.length < 2 || breaks.some((at, index) => at === breaks[index - 1]))
+    throw args.error("needs breaks that all differ.");
   const [right, closed] = [args.flag("right", true), args.flag("include.lowest")];
   const codes = intervalCodes(values, breaks, right, closed);
   const levels = intervalLabels(breaks, Math.min(args.count("dig.lab", 1, 3), 17), right, closed);

@@ -1,5 +1,6 @@
 import { lengthOf, type Column, type Factor } from "../../data/column";
-import { factor } from "../../data/factor";
+import { distinct, factor } from "../../data/factor";
+import { countSteps } from "../../deadline";
 import type { Expr } from "../../parser/expr";
 import { didYouMean } from "../../suggest";
 import { asTexts, flatten, integers, texts } from "./coerce";
@@ -60,14 +61,14 @@ function interaction(args: Arguments): Factor {
   args.context.allocate(parts.reduce((cells, part) => cells * part.levels.length, 8));
   const crossed = parts.reduce((left, right) => {
     const [fast, slow] = lexical ? [right, left] : [left, right];
-    const join = (a: string, b: string): string => (lexical ? b + separator + a : a + separator + b);
+    const join = (a: string, b: string): string => (countSteps(), lexical ? b + separator + a : a + separator + b);
     const levels = slow.levels.flatMap((outer) => fast.levels.map((inner) => join(inner, outer)));
     const codes = fast.codes.map((code, row) =>
       code < 0 || slow.codes[row] < 0 ? -1 : code + fast.levels.length * slow.codes[row],
     );
     return { kind: "factor", codes, levels, ordered: false };
   });
-  if (new Set(crossed.levels).size < crossed.levels.length) {
+  if (distinct(crossed.levels).found.length < crossed.levels.length) {
     throw args.error(`would give two combinations the same name. Choose another "sep" than "${separator}".`);
   }
   const result: Factor = { kind: "factor", codes: crossed.codes, levels: crossed.levels, ordered: false };
@@ -85,6 +86,7 @@ function withContrasts(args: Arguments): Factor {
   const given =
     codingNamed(args.named.get("contr")) ?? args.optional("contr") ?? defaultCoding(x.ordered, args.codings);
   const count = args.count("how.many", 1, Math.max(x.levels.length - 1, 1));
+  if (typeof given !== "string" && given.kind !== "text") args.context.allocate(x.levels.length * count);
   const coding = checkContrasts(x, given, count);
   if (typeof coding !== "string" || (!args.named.has("base") && !args.named.has("how.many")))
     return { ...x, contrasts: coding };

@@ -26,7 +26,9 @@ function bind(args: Arguments, byRow: boolean): Vector {
   ) {
     throw args.error(`needs parts of one length, not ${[...new Set(values.map(lengthOf))].join(" and ")}.`);
   }
-  args.context.allocate(values.reduce((sum, value) => sum + Math.max(rowCount, sizeOf(value)), 0));
+  args.context.allocate(
+    values.reduce((sum, value) => sum + Math.max(rowCount, sizeOf(value)), byRow ? 16 * rowCount : 0),
+  );
   const columns = parts.flatMap(({ value, expr }) => {
     if (value.kind === "matrix") return value.columns;
     return recycle(value.kind === "text" ? args.numbersOf(value, expr) : asNumbers(value), rowCount).slice();

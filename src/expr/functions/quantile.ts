@@ -1,3 +1,5 @@
+import { countSteps } from "../../deadline";
+
 /** The quantile of sorted values that R gives by default (type 7 of Hyndman and Fan, 1996). */
 export function quantileOf(sorted: ArrayLike<number>, probability: number): number {
   const position = 1 + (sorted.length - 1) * probability;
@@ -18,6 +20,7 @@ export function quantilesOf(values: Float64Array, probabilities: readonly number
 function placeRanks(values: Float64Array, wanted: readonly number[], low: number, high: number, depth: number): void {
   const ranks = wanted.filter((rank) => rank >= low && rank <= high);
   if (ranks.length === 0) return;
+  countSteps(high - low);
   if (high - low < 1000 || depth > 50) return void values.subarray(low, high + 1).sort();
   const pivot = values[(low + high) >>> 1];
   let [left, right] = [low, high];

@@ -1,4 +1,5 @@
 import { joinColumns, takeFromColumn, type Column, type Factor } from "../../data/column";
+import { countSteps } from "../../deadline";
 import { asNumbers, asTexts, flatten, integers, isDate, isWhole, logicals, numbers, shapedLike } from "./coerce";
 import { sizeOf, texts, type PlainColumn } from "./coerce";
 import { translateCodes } from "./factors";
@@ -12,6 +13,7 @@ export function combine(args: Arguments, parts: readonly { name?: string; value:
   if (!parts.some(({ name }, index) => name !== undefined || columns[index].names)) return joined;
   const names = parts.flatMap(({ name }, index) =>
     Array.from({ length: sizeOf(columns[index]) }, (_, position) => {
+      countSteps();
       const inner = columns[index].names?.[position] ?? "";
       if (name === undefined) return inner;
       return inner ? `${name}.${inner}` : sizeOf(columns[index]) > 1 ? `${name}${position + 1}` : name;
@@ -41,8 +43,11 @@ export function joinFactors(parts: readonly Factor[]): Factor {
   const codes = new Int32Array(parts.reduce((sum, part) => sum + part.codes.length, 0));
   let start = 0;
   for (const part of parts) {
-    for (const level of part.levels) if (!positions.has(level)) positions.set(level, positions.size);
-    const table = part.levels.map((level) => positions.get(level) ?? -1);
+    const table = part.levels.map((level) => {
+      countSteps();
+      if (!positions.has(level)) positions.set(level, positions.size);
+      return positions.get(level)!;
+    });
     codes.set(translateCodes(part.codes, table), start);
     start += part.codes.length;
   }

@@ -199,6 +199,7 @@ export const attributes: Builtins = {
   "levels<-": builtin("x, value", withLevels),
   contrasts: builtin("x", (args) => {
     const x = factorOf(args);
+    args.context.allocate(x.levels.length ** 2);
     return contrastMatrix({
       ...x,
       contrasts: x.contrasts ?? defaultCoding(x.ordered, chosenCodings(args.environment)),
@@ -206,6 +207,8 @@ export const attributes: Builtins = {
   }),
   "contrasts<-": builtin("x, value", (args) => {
     const original = factorOf(args);
+    if (args.value("value")?.kind === "number" || args.value("value")?.kind === "matrix")
+      args.context.allocate(original.levels.length ** 2);
     return {
       ...original,
       contrasts: args.has("value") ? checkContrasts(original, codingOf(args.value("value"))) : undefined,

@@ -1,7 +1,8 @@
 import type { Context } from "../../context";
 import { lengthOf, type Column } from "../../data/column";
-import { factor } from "../../data/factor";
+import { distinct, factor } from "../../data/factor";
 import { DataFrame, fileOriginOf, takeRows } from "../../data/frame";
+import { countSteps } from "../../deadline";
 import { TildefitError } from "../../errors";
 import { deparse } from "../../parser/deparse";
 import { isCall, type Expr } from "../../parser/expr";
@@ -58,6 +59,7 @@ const listParts = (list: List): FramePart[] =>
 
 /** R's `make.names`. */
 function makeName(name: string): string {
+  countSteps(name.length + 1);
   const dotted = (/^(\p{L}|\.(?!\d))/u.test(name) ? name : `X${name}`).replace(/[^\p{L}\p{M}\p{Nd}._]/gu, ".");
   return isSyntacticName(dotted) ? dotted : `${dotted}.`;
 }
@@ -75,7 +77,7 @@ function crossed(vectors: readonly Column[], context: Context): Column[] {
   });
 }
 
-const inOrderMet = (values: readonly (string | null)[]): Column => factor(values, { levels: [...new Set(values)] });
+const inOrderMet = (values: readonly (string | null)[]): Column => factor(values, { levels: distinct(values).found });
 
 function tableFrame({ dimensions, counts }: Table, context: Context, countName = "Freq"): DataFrame {
   const names = dimensions.map(({ name }, axis) => name || `Var${axis + 1}`);

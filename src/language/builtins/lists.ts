@@ -1,5 +1,6 @@
 import type { Context } from "../../context";
 import { lengthOf } from "../../data/column";
+import { countSteps } from "../../deadline";
 import { asNumbers, asTexts } from "../../expr/functions/coerce";
 import { formatNumber } from "../../report/numbers";
 import type { Arguments } from "../arguments";
@@ -23,6 +24,7 @@ export function asList(source: Bare, context: Context): List {
 /** R's `unlist`: the elements of all items, named by the path to each. */
 export function unlist(list: List, context: Context): Vector {
   const parts = itemsOf(list).map((item, index) => {
+    countSteps();
     const inner = bare(item);
     const vector =
       inner?.kind === "list" || inner?.kind === "frame"
@@ -33,7 +35,7 @@ export function unlist(list: List, context: Context): Vector {
     const length = lengthOf(vector);
     const nameOf = (i: number): string =>
       vector.names?.[i] ? `${outer}.${vector.names[i]}` : length > 1 ? outer + (i + 1) : outer;
-    return { ...vector, names: Array.from({ length }, (_, i) => nameOf(i)) };
+    return { ...vector, names: Array.from({ length }, (_, i) => (countSteps(), nameOf(i))) };
   });
   return applyVectorFunction("c", parts, context);
 }

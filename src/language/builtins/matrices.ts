@@ -51,7 +51,10 @@ function product(args: Arguments): MatrixColumn {
   return multiply(left, isRow ? transpose(right, context) : right, context);
 }
 
-/** Decompositions cannot be interrupted, so they are held to a size that takes seconds. */
+/** The slowest decomposition can take ten seconds, so it is not begun if it would end a second past the deadline. */
+const EIGEN_STEPS_PER_MS = 1e5;
+
+/** Decompositions cannot be interrupted, so they are held to 1,000 rows. */
 function square(args: Arguments, name: string): Matrix {
   const matrix = args.matrix(name);
   if (matrix.rowCount !== matrix.columns.length || matrix.rowCount === 0) args.refuse(name, "a square matrix");
@@ -71,16 +74,24 @@ function solve(args: Arguments): Value {
   const [matrix, { rowNames, columnNames }] = [square(args, "a"), args.matrix("a")];
   const { LuDecomposition, Matrix } = loadMatrix();
   const decomposition = new LuDecomposition(matrix);
-  const inverse = decomposition.isSingular() ? undefined : decomposition.solve(Matrix.eye(matrix.rows));
-  const norm = (of: Matrix): number => Math.max(...Matrix.abs(of).sum("column"));
-  if (!inverse || !(norm(matrix) * norm(inverse) < 1 / Number.EPSILON))
+  const solved = (columns: readonly ArrayLike<number>[]): MatrixColumn => ({
+    kind: "matrix",
+    rowCount: matrix.rows,
+    columns: columns.map((column) => {
+      args.context.tick();
+      return Float64Array.from(decomposition.solve(Matrix.columnVector(column)).getColumn(0));
+    }),
+  });
+  const inverse = decomposition.isSingular() ? undefined : solved(Matrix.eye(matrix.rows).to2DArray());
+  const norm = ({ columns }: MatrixColumn): number => Math.max(...columns.map((column) => sumOf(column.map(Math.abs))));
+  if (!inverse || !(norm(args.matrix("a")) * norm(inverse) < 1 / Number.EPSILON))
     throw new TildefitError("bad-argument", "The matrix is singular.");
-  if (!args.has("b")) return { ...columnsOf(inverse), rowNames: columnNames, columnNames: rowNames };
+  if (!args.has("b")) return { ...inverse, rowNames: columnNames, columnNames: rowNames };
   const given = args.matrix("b");
   if (given.rowCount !== matrix.rows || given.columns.length === 0)
     args.refuse("b", `a vector or matrix of ${matrix.rows} rows`);
   const solution = {
-    ...columnsOf(decomposition.solve(new Matrix(given.columns).transpose())),
+    ...solved(given.columns),
     rowNames: columnNames,
     columnNames: given.columnNames,
   };
@@ -173,6 +184,9 @@ export const matrices: Builtins = {
   }),
   eigen: builtin("x", (args) => {
     const matrix = square(args, "x");
+    if (performance.now() + matrix.rows ** 3 / EIGEN_STEPS_PER_MS > args.context.deadline + 1000) {
+      throw new TildefitError("timeout", `eigen() of ${matrix.rows} rows would run past the call's time limit.`);
+    }
     const { EigenvalueDecomposition, Matrix } = loadMatrix();
     if (Matrix.sub(matrix, matrix.transpose()).norm() > 1e-10 * matrix.norm()) args.refuse("x", "a symmetric matrix");
     const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(matrix, { assumeSymmetric: true });

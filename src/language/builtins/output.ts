@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { asTexts } from "../../expr/functions/coerce";
 import { deparse } from "../../parser/deparse";
 import { printCoefficients } from "../../report/coefficients";
@@ -23,7 +24,7 @@ function wordsOf(value: Bare, digits?: number): string[] {
 }
 
 function write(args: Arguments, words: string[], separator: string, end = ""): void {
-  args.context.allocate(words.reduce((sum, word) => sum + word.length + separator.length, 0));
+  args.context.allocate(words.reduce((sum, word) => (countSteps(), sum + word.length + separator.length), 0));
   args.session.write(words.join(separator) + end);
 }
 
@@ -74,6 +75,7 @@ export const output: Builtins = {
     "invisible",
   ),
   printCoefmat: command("x, digits", (args) => {
+    args.context.allocate(ITEM_COST * sizeOf(args.matrix("x")));
     const table = labelledMatrix(args.matrix("x"));
     if (table.columns.length < 2) args.refuse("x", "a table of estimates and their errors");
     args.session.write(`${printCoefficients(table, { digits: digitsOf(args) })}\n`);

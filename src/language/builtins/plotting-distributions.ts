@@ -1,6 +1,9 @@
-import { lengthOf } from "../../data/column";
+import { lengthOf, takeNumbers } from "../../data/column";
 import { factor } from "../../data/factor";
 import { TildefitError } from "../../errors";
+import { tabulate } from "../../expr/functions/coerce";
+import { rowsOfGroups } from "../../numeric/grouping";
+import { sortedRows } from "../../numeric/ordering";
 import { deparse } from "../../parser/deparse";
 import { describeColumn } from "../../report/describe";
 import { printMatrix } from "../../report/matrices";
@@ -124,8 +127,8 @@ function boxFigure(args: Arguments, groups: readonly ArrayLike<number>[], catego
 export function plotBoxes(args: Arguments, x: Series, y: Series): void {
   const { codes, levels } = factor(x.vector);
   checkMarks(args, levels.length);
-  const groups = levels.map((): number[] => []);
-  numbersOf(args, y).forEach((value, row) => groups[codes[row]]?.push(value));
+  const values = numbersOf(args, y);
+  const groups = rowsOfGroups(codes, levels.length).map((rows) => takeNumbers(values, rows));
   const figure = boxFigure(args, groups, levels);
   startPlot(args, { ...figure, x: { ...figure.x, label: x.label }, y: axisFor(y) });
 }
@@ -175,8 +178,9 @@ export const distributionPlots: Builtins = {
   }),
 
   qqnorm: drawing("y, type", (args) => {
-    const sorted = finiteValues(args.numbers("y"), 1, "A quantile plot").sort();
-    const scores = sorted.map((_, rank) => normalScore(rank, sorted.length));
+    const values = finiteValues(args.numbers("y"), 1, "A quantile plot");
+    const sorted = takeNumbers(values, sortedRows([values]));
+    const scores = tabulate(sorted.length, (rank) => normalScore(rank, sorted.length));
     const axes = {
       x: axisOf(args, "x", { label: "Theoretical quantiles" }),
       y: axisOf(args, "y", { label: "Sample quantiles" }),

@@ -1,13 +1,14 @@
 import type { Context } from "../../context";
 import type { Factor } from "../../data/column";
 import { factor } from "../../data/factor";
+import { countSteps } from "../../deadline";
 import { TildefitError } from "../../errors";
 import { asNumbers, shapedLike } from "../../expr/functions/coerce";
 import { deparse } from "../../parser/deparse";
 import { name as nameExpr, type Expr } from "../../parser/expr";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
-import { asVector } from "../convert";
+import { asVector, numberedNames } from "../convert";
 import { evaluate } from "../interpreter";
 import { bare, itemsOf, numberValue, type Bare, type Table, type Value } from "../value";
 import { asList } from "./lists";
@@ -111,7 +112,7 @@ export function tableOf(args: Arguments, name: string): Table {
   if (value?.kind === "table") return value;
   const { rowCount, rowNames, columns, columnNames } = args.matrix(name);
   const letters = (length: number): string[] =>
-    Array.from({ length }, (_, i) => (i < 26 ? String.fromCharCode(65 + i) : String(i + 1)));
+    numberedNames(length).map((name, i) => (i < 26 ? String.fromCharCode(65 + i) : name));
   const dimensions = [rowNames ?? letters(rowCount), columnNames ?? letters(columns.length)].map((levels) => ({
     name: "",
     levels,
@@ -137,7 +138,8 @@ export function marginCells({ dimensions, counts }: Table, axes: readonly number
   for (const axis of axes) {
     const stride = dimensions.slice(0, axis).reduce((product, { levels }) => product * levels.length, 1);
     const { length } = dimensions[axis].levels;
-    cells.forEach((_, cell) => (cells[cell] += size * (Math.floor(cell / stride) % length)));
+    for (let cell = 0; cell < cells.length; cell++) cells[cell] += size * (Math.floor(cell / stride) % length);
+    countSteps(cells.length);
     size *= length;
   }
   return { dimensions: axes.map((axis) => dimensions[axis]), size, cells };
@@ -171,6 +173,7 @@ function withSum({ dimensions, counts }: Table, axis: number): Table {
   const block = stride * levels.length;
   const extended = new Float64Array(levels.length > 0 ? (counts.length / levels.length) * (levels.length + 1) : 0);
   counts.forEach((count, cell) => {
+    countSteps();
     const start = Math.floor(cell / block) * (block + stride);
     extended[start + (cell % block)] = count;
     extended[start + block + (cell % stride)] += count;

@@ -1,7 +1,7 @@
 import { takeFromColumn } from "../../data/column";
 import { factor } from "../../data/factor";
 import { TildefitError } from "../../errors";
-import { shapedLike } from "../../expr/functions/coerce";
+import { shapedLike, asNumbers, tabulate } from "../../expr/functions/coerce";
 import { chiSquaredCdf, normalQuantile, tCdf, tQuantile, twoSidedP } from "../../numeric/distributions";
 import { rowsOfGroups } from "../../numeric/grouping";
 import { centred, completeCases, crossed, meanOf, present, varianceOf } from "../../numeric/samples";
@@ -149,23 +149,25 @@ function chiSquaredTest(args: Arguments): Value {
     invoke({ kind: "function", name: "table" }, [factor(args.vector("x")), factor(args.vector("y"))], args.environment);
   const table = bare(args.has("y") ? crossedTable() : args.value("x"));
   const matrix = asMatrix(table, "chisq.test()");
-  const counts = Float64Array.from(matrix.columns.flatMap((column) => [...column]));
+  const counts = asNumbers(matrix);
   const { rowCount, columns } = matrix;
   const [total, isTwoWay] = [sumOf(counts), rowCount > 1 && columns.length > 1];
   if (counts.length < 2 || !(total > 0 && total < Infinity) || counts.some((count) => count < 0))
     throw refusal(args, "two counts or more, none negative or missing");
   if (table?.kind === "table" && table.dimensions.length > 2) throw refusal(args, "a table of one or two ways");
-  const shares = args.optional("p", "numbers") ?? counts.map(() => 1 / counts.length);
+  const shares = args.optional("p", "numbers") ?? new Float64Array(counts.length).fill(1 / counts.length);
   if (shares.length !== counts.length || shares.some((share) => share < 0) || !(Math.abs(sumOf(shares) - 1) < 1.5e-8))
     args.refuse("p", "a probability for each count, with a sum of 1");
   const rowTotals = columns.reduce((sum, column) => sum.map((count, row) => count + column[row]));
   const columnTotals = columns.map(sumOf);
-  const expected = shares.map((share, cell) =>
-    isTwoWay ? (rowTotals[cell % rowCount] * columnTotals[Math.floor(cell / rowCount)]) / total : share * total,
+  const expected = tabulate(counts.length, (cell) =>
+    isTwoWay ? (rowTotals[cell % rowCount] * columnTotals[Math.floor(cell / rowCount)]) / total : shares[cell] * total,
   );
   const isCorrected = isTwoWay && counts.length === 4 && (args.optional("correct", "flag") ?? true);
   const correction = isCorrected ? Math.min(0.5, Math.abs(counts[0] - expected[0])) : 0;
-  const statistic = sumOf(expected.map((mean, cell) => (Math.abs(counts[cell] - mean) - correction) ** 2 / mean));
+  const statistic = sumOf(
+    tabulate(counts.length, (cell) => (Math.abs(counts[cell] - expected[cell]) - correction) ** 2 / expected[cell]),
+  );
   if (expected.some((mean) => mean < 5))
     args.context.warn("inference", "Some expected counts are below 5, so the chi-squared test is only rough.");
   const df = isTwoWay ? (rowCount - 1) * (columns.length - 1) : counts.length - 1;
@@ -174,7 +176,7 @@ function chiSquaredTest(args: Arguments): Value {
     : "Chi-squared test for given probabilities";
   const shaped = (values: Float64Array): Value =>
     table?.kind === "table" ? { ...table, counts: values } : shapedLike(numberValue(values), args.column("x"));
-  const residuals = expected.map((mean, cell) => (counts[cell] - mean) / Math.sqrt(mean));
+  const residuals = tabulate(counts.length, (cell) => (counts[cell] - expected[cell]) / Math.sqrt(expected[cell]));
   return testValue(
     {
       method,

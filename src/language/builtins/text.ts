@@ -1,6 +1,7 @@
 import { lengthOf } from "../../data/column";
 import { TildefitError } from "../../errors";
-import { asNumbers, asTexts, isDate } from "../../expr/functions/coerce";
+import { asNumbers, asTexts, isDate, numbers } from "../../expr/functions/coerce";
+import { memoized } from "../../memo";
 import { deparse } from "../../parser/deparse";
 import { exponential, fixed, formatGeneral } from "../../numeric/decimals";
 import { formatNumbers, formatPValues } from "../../report/numbers";
@@ -13,6 +14,11 @@ import { logicalValue, textValue, type Value, type Vector } from "../value";
 const CONVERSION = /%(?:(\d+)\$)?([-+ 0#]*)(\d*)(?:\.(\d*))?([a-zA-Z%]?)/g;
 const MOST_WIDTH = 8191;
 const MOST_DIGITS = 99;
+
+/** A factor's codes, made once and not for each element. */
+const codesIfFactor = memoized((vector: Vector): Vector =>
+  vector.kind === "factor" ? numbers(asNumbers(vector)) : vector,
+);
 
 /** One of C's conversions, on one element. */
 function convert(
@@ -35,7 +41,7 @@ function convert(
     throw new TildefitError("bad-argument", `The format "%${type}" is not one of %d, %f, %e, %g, %s and %%.`);
   if (vector.kind === "text")
     throw new TildefitError("bad-argument", `The format "%${type}" needs numbers. For text, use %s.`);
-  const value = asNumbers(vector)[row];
+  const value = asNumbers(codesIfFactor(vector))[row];
   if ("di".includes(type) && value % 1)
     throw new TildefitError("bad-argument", `The format "%d" needs whole numbers. For ${value}, use %f or %g.`);
   const write = { d: fixed, i: fixed, f: fixed, e: exponential, g: formatGeneral }[type.toLowerCase()] ?? fixed;

@@ -1,4 +1,7 @@
+import { takeNumbers } from "../../data/column";
+import { countSteps } from "../../deadline";
 import { quantileOf } from "../../expr/functions/quantile";
+import { sortedRows } from "../../numeric/ordering";
 import { normalQuantile } from "../../numeric/special";
 import type { Layer, Slope, Style } from "./figure";
 import { quartiles } from "./sample";
@@ -21,12 +24,15 @@ const HALF_BOX = 0.35;
 /** Tukey's box at `position`: hinges, median, whiskers to the last values within 1.5 box lengths, and the outliers. */
 export function box(values: Float64Array, position: number, style: Style): Layer[] {
   if (values.length === 0) return [];
-  const sorted = values.toSorted();
+  const sorted = takeNumbers(values, sortedRows([values]));
   const halfLength = Math.ceil(sorted.length / 2);
   const [lower, middle, upper] = [sorted.subarray(0, halfLength), sorted, sorted.subarray(-halfLength)].map((part) =>
     quantileOf(part, 0.5),
   );
-  const isOutlier = (value: number): boolean => Math.max(lower - value, value - upper) > 1.5 * (upper - lower);
+  const isOutlier = (value: number): boolean => (
+    countSteps(),
+    Math.max(lower - value, value - upper) > 1.5 * (upper - lower)
+  );
   const [low = lower, high = upper] = [
     sorted.find((value) => !isOutlier(value)),
     sorted.findLast((value) => !isOutlier(value)),

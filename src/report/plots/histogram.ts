@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { TildefitError } from "../../errors";
 import type { Spans } from "./figure";
 import { finiteValues, interquartileRange, standardDeviation } from "./sample";
@@ -60,6 +61,7 @@ export function histogram(sample: ArrayLike<number>, rule: Breaks = "sturges", r
     if (value < breaks[0] - slack || value > breaks[counts.length] + slack) {
       throw new TildefitError("bad-argument", `breaks must span the data, but ${value} lies outside them.`);
     }
+    countSteps();
     const shifted = right ? value - slack : value + slack;
     let low = 0;
     for (let high = counts.length - 1; low < high;) {

@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { TildefitError } from "../../errors";
 import { quantilesOf } from "../../expr/functions/quantile";
 
@@ -5,6 +6,7 @@ import { quantilesOf } from "../../expr/functions/quantile";
 export function finiteValues(sample: ArrayLike<number>, needed: number, purpose: string): Float64Array {
   const values = new Float64Array(sample.length);
   let count = 0;
+  countSteps(sample.length);
   for (let i = 0; i < sample.length; i++) if (Number.isFinite(sample[i])) values[count++] = sample[i];
   if (count >= needed) return values.subarray(0, count);
   throw new TildefitError("bad-data", `${purpose} needs ${needed} or more finite values, and there are ${count}.`);

@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { LOG_ROOT_TWO_PI } from "../../numeric/special";
 import { finiteValues, interquartileRange, median, standardDeviation } from "./sample";
 import { evenlySpaced, finiteRange } from "./thinning";
@@ -44,6 +45,7 @@ export function kernelDensity(sample: ArrayLike<number>, options: DensityOptions
   const step = (to - from + 8 * bw) / (DENSITY_GRID - 1);
   const mass = new Float64Array(DENSITY_GRID);
   for (const value of values) {
+    countSteps();
     const position = (value - origin) / step;
     const left = Math.floor(position);
     if (left >= 0 && left < DENSITY_GRID) mass[left] += 1 - (position - left);

@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import type { Axis, Line, Points } from "./figure";
 
 /** A layer of more points than this is thinned. */
@@ -54,6 +55,7 @@ export function scatter(x: ArrayLike<number>, y: ArrayLike<number>, axes = { x: 
   const counts = new Int32Array(GRID_COLUMNS * GRID_ROWS);
   const [rows, cells]: number[][] = [[], []];
   for (let row = 0; row < x.length; row++) {
+    countSteps();
     const cell = across(row) * GRID_ROWS + up(row);
     if (Number.isNaN(cell) || counts[cell]++ > 0) continue;
     rows.push(row);
@@ -69,6 +71,7 @@ export function polyline(x: ArrayLike<number>, y: ArrayLike<number>): Line {
   const runLength = Math.ceil(x.length / LINE_RUNS);
   for (let first = 0; first < x.length; first += runLength) {
     const last = Math.min(first + runLength, x.length) - 1;
+    countSteps(runLength);
     let [left, right, low, high, gap] = [first, first, first, first, first];
     for (let row = first; row <= last; row++) {
       if (!Number.isFinite(x[row] + y[row])) {
