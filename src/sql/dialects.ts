@@ -33,6 +33,8 @@ export interface Dialect {
   seconds(x: Sql): Sql;
   /** The same on the clock of its zone: in Trino each value's own, and in DuckDB the connection's. */
   clockSeconds(x: Sql): Sql;
+  /** The name of a timestamp's zone, or its offset. */
+  zone(x: string): string;
   /** The date of a whole number of days from 1970. */
   date(days: Sql): Sql;
   /** C's `sprintf` of one value. */
@@ -88,6 +90,7 @@ const duckdb: Dialect = {
   text: (column) => sql`(CAST(${column} AS VARCHAR) COLLATE "binary")`,
   seconds: (x) => sql`epoch(${x})`,
   clockSeconds: (x) => sql`epoch(CAST(${x} AS TIMESTAMP))`,
+  zone: () => "current_setting('TimeZone')",
   date: (days) => sql`(DATE '1970-01-01' + CAST(${days} AS INTEGER))`,
   format: (pattern, x) => sql`printf('${pattern}', ${x})`,
   fail: (message) => `error('${message}')`,
@@ -120,6 +123,7 @@ const trino: Dialect = {
     sql`IF(typeof(${column}) LIKE 'char%', rtrim(CAST(${column} AS VARCHAR), ' '), CAST(${column} AS VARCHAR))`,
   seconds: (x) => sql`IF(typeof(${x}) LIKE '%zone', to_unixtime(${x}), ${trino.clockSeconds(x)})`,
   clockSeconds: (x) => sql`to_unixtime(with_timezone(CAST(${x} AS TIMESTAMP(6)), 'UTC'))`,
+  zone: (x) => `format_datetime(${x}, 'ZZZ')`,
   date: (days) => sql`date_add('day', CAST(${days} AS INTEGER), DATE '1970-01-01')`,
   format: (pattern, x) => sql`format('${pattern}', ${x})`,
   fail: (message) => `fail('${message}')`,

@@ -55,10 +55,24 @@ function* labelColumns(session: Session, columns: readonly string[]): Task<strin
   return columns.filter((_, i) => numberIn(sizes[i]) > Number.MAX_SAFE_INTEGER);
 }
 
+/** The zone of a column's first time, which is that of summaries such as `min(t)`. */
+function* zoneOf(session: Session, column: string): Task<string | undefined> {
+  const x = quoteName(column);
+  const [row] = yield* session.run(
+    `SELECT ${session.dialect.zone(x)}\nFROM ${session.table}\nWHERE ${x} IS NOT NULL LIMIT 1`,
+  );
+  return row && String(row[0]);
+}
+
 const HEAD_ROWS = 100;
 
 /** The first rows, on which a formula is tried. */
-function* headOf(session: Session, translator: Translator, columns: readonly string[]): Task<RowValues> {
+function* headOf(
+  session: Session,
+  translator: Translator,
+  columns: readonly string[],
+  zones: ReadonlyMap<string, string | undefined>,
+): Task<RowValues> {
   const values = columns.map((column) => translator.valueOf(name(column)));
   const { from, names } = subquery([...values.map((value) => transported(session.dialect, value)), ONE], session.table);
   const result = yield* session.run(`SELECT ${names.join(", ")}\nFROM ${from}\nLIMIT ${HEAD_ROWS}`);
@@ -70,7 +84,9 @@ function* headOf(session: Session, translator: Translator, columns: readonly str
     ),
   );
   // Whether text is all numerals is checked on its levels.
-  const marked = data.map((column) => (column.kind === "text" ? { ...column, numerals: true } : column));
+  const marked = data.map((column, i) =>
+    column.kind === "text" ? { ...column, numerals: true } : { ...column, zone: zones.get(columns[i]) },
+  );
   return rowValuesOf(new DataFrame(columns, marked, result.length), session.context);
 }
 
@@ -89,7 +105,10 @@ function* open(session: Session): ReturnType<RemoteTable["open"]> {
       labels.includes(column.name) ? { ...column, type: "text" } : column,
     );
     translator = new Translator(session.dialect, raw, context);
-    const sample = yield* headOf(session, translator, columns);
+    const zones = new Map<string, string | undefined>();
+    for (const column of columns)
+      if (/zone$/i.test(types.get(column)!)) zones.set(column, yield* zoneOf(session, column));
+    const sample = yield* headOf(session, translator, columns, zones);
     return {
       sample,
       complete: false,

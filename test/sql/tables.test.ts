@@ -83,6 +83,7 @@ describe("columns", () => {
       ['weekdays(t + 1) == "Tuesday"', 3.5],
       ['t < "2024-01-03"', 0.5],
       ['as.Date(t) <= as.Date("2024-01-03")', 1],
+      ["as.Date(t) == as.Date(min(t)) + 2", 2],
       ["as.numeric(t) < 19725", 1],
     ] as const) {
       const model = await fitAsync(`lm(y ~ 1, subset = ${subset})`, tableOf("zoned"));

@@ -56,6 +56,25 @@ describe("Trino", { timeout: 300_000 }, () => {
     expect(coordinator + worker).toBe(ROWS);
   });
 
+  it("drops the padding of a CHAR, and keeps long identifiers and each time's own calendar", async () => {
+    await run("DROP TABLE IF EXISTS typed");
+    await run(`CREATE TABLE typed AS SELECT y, CAST(g AS CHAR(4)) AS g, id, t FROM (VALUES
+      (1e0, 'a', 9007199254740992, TIMESTAMP '2024-01-01 08:00:00 Asia/Tokyo'),
+      (3e0, 'a', 9007199254740992, TIMESTAMP '2024-01-01 23:00:00 America/New_York'),
+      (7e0, 'bb', 9007199254740993, TIMESTAMP '2024-01-02 08:00:00 Asia/Tokyo')) AS r (y, g, id, t)`);
+    for (const [term, level] of [
+      ["g", "bb"],
+      ["id", "9007199254740993"],
+      ["weekdays(t)", "Tuesday"],
+    ]) {
+      const { coefficients } = await fitAsync(`lm(y ~ ${term})`, tableOf("typed"));
+      expect(coefficients.names).toEqual(["(Intercept)", term + level]);
+      expect(coefficients.values[1]).toBeCloseTo(5, 10);
+    }
+    await run("CREATE OR REPLACE VIEW tokyo AS SELECT * FROM typed WHERE y <> 3");
+    expect((await fitAsync("lm(y ~ 1, subset = as.Date(t) == as.Date(min(t)))", tableOf("tokyo"))).nobs).toBe(1);
+  });
+
   it("unnests a wide design, with a factor of many levels and columns of many types", async () => {
     const columns = Array.from({ length: 22 }, (_, j) => `sin(${j + 2} * y + ${j} * x) AS x${j}`);
     await run(`CREATE OR REPLACE VIEW wide AS SELECT wait, 'it''s ' || CAST(CAST(z * 299 AS INTEGER) AS VARCHAR) AS "a ""level""", won,
@@ -97,7 +116,7 @@ describe("Trino", { timeout: 300_000 }, () => {
       onProgress,
     });
     await expect(fitting).rejects.toMatchObject({ code: "cancelled" });
-    const last = `SELECT error_code FROM system.runtime.queries WHERE query LIKE 'SELECT sum(%sf1000%' ORDER BY created DESC LIMIT 1`;
+    const last = `SELECT error_code FROM system.runtime.queries WHERE query LIKE 'SELECT count(%sf1000%' ORDER BY created DESC LIMIT 1`;
     await vi.waitFor(async () => expect(await run(last)).toEqual([["USER_CANCELED"]]), { timeout: 20_000 });
   });
 });

@@ -11,9 +11,9 @@ const UNITS_PER_DAY = new Map(Object.entries({ DATE: 1, MILLIS: 864e5, MICROS: 8
 const TEXT_TYPES = ["UTF8", "STRING", "ENUM", "UUID"];
 const NUMBER_TYPES = /^(U?INT|DECIMAL|FLOAT16|TIME$|TIME_)/;
 
-/** Older files have only the converted type. */
+/** Older files have only the converted type, and so has an interval. */
 const annotationOf = (element: SchemaElement): string | undefined =>
-  element.logical_type?.type ?? element.converted_type;
+  element.converted_type === "INTERVAL" ? "INTERVAL" : (element.logical_type?.type ?? element.converted_type);
 
 function unitsPerDay({ logical_type: type, converted_type: older }: SchemaElement): number | undefined {
   return UNITS_PER_DAY.get(
