@@ -1,7 +1,8 @@
 import { runInNewContext } from "node:vm";
 import { describe, expect, it } from "vitest";
 import { createContext } from "../../src/context";
-import { toColumn, toFrame } from "../../src/data/convert";
+import { toFrame } from "../../src/data/convert";
+import { toColumn } from "../../src/data/to-column";
 import { factor } from "../../src/data/factor";
 import { findColumn, takeRows } from "../../src/data/frame";
 import { numberText } from "../../src/data/number-text";
