@@ -3,6 +3,7 @@ import { describe } from "../data/cells";
 import { TildefitError } from "../errors";
 import { namesIn, substitute } from "../expr/substitute";
 import type { Limits } from "../limits";
+import { memoizedByItems } from "../memo";
 import { deparse } from "../parser/deparse";
 import { call, name, number, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
@@ -36,8 +37,11 @@ export function toFormula(expr: Expr): Formula {
 export const formulaExpr = ({ response, right }: Formula): Expr =>
   response ? call("~", response, right) : call("~", right);
 
+const textOfSides = memoizedByItems((sides: readonly Expr[]) => deparse(call("~", ...sides)));
+
 /** The formula as R writes it. */
-export const formulaText = (formula: Formula): string => deparse(formulaExpr(formula));
+export const formulaText = ({ response, right }: Formula): string =>
+  textOfSides(response ? [response, right] : [right]);
 
 /** The right-hand side that lists these terms one by one. */
 export function rightSideOf({ intercept, terms, variables, offsets }: Terms): Expr {

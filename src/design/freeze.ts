@@ -9,51 +9,27 @@ import {
   vectorFunctionOf,
   vectorFunctions,
 } from "../expr/evaluate";
-import { logicalPrimitives } from "../expr/functions/arithmetic";
 import { asNumbers, asTexts, isCategorical, numbers, sizeOf, isDate } from "../expr/functions/coerce";
 import { codingNamed } from "../expr/functions/factors";
 import { boundName } from "../expr/functions/matrices";
 import { isMomentSummary, summarize } from "../expr/functions/summaries";
 import type { TrainingRows } from "../expr/functions/transform";
 import { askMoments, type Learning } from "../expr/learning";
-import { primitives, publicPrimitives } from "../expr/primitives";
-import { namesIn, fold } from "../expr/substitute";
+import { primitives } from "../expr/primitives";
+import { namesIn } from "../expr/substitute";
 import { checkLimit } from "../limits";
-import { memoized } from "../memo";
 import { deparse } from "../parser/deparse";
 import { call, isEmptyArgument, name, number, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
 import { isSyntacticName } from "../parser/literals";
+import { BRACKETS, plainArithmetic, type Arithmetic } from "./arithmetic";
 import type { Freezer } from "./freezer";
 import { codesOf, factorRules, fixLevels } from "./freeze-factors";
 import { freezeUserCall } from "./freeze-user";
 import { matrixRows, numberRows, type Frozen, type PerRow } from "./frozen";
 import { FrozenCall } from "./frozen-call";
-import { isPrimitiveCall } from "./row-values";
 
 const isBinaryOperator = ({ name: callee, args }: CallExpr): boolean =>
   args.length === 2 && vectorFunctions.has(callee) && !isSyntacticName(callee);
-
-/** An expression that only computes numbers from `names`, without its brackets and `I()`. */
-interface Arithmetic {
-  readonly expr: Expr;
-  readonly names: readonly NameExpr[];
-}
-
-const BRACKETS = ["(", "I", "offset"];
-
-const plainArithmetic = memoized((root: Expr): Arithmetic | undefined => {
-  const names = new Map<string, NameExpr>();
-  const expr = fold<Expr | undefined>(root, (node, args) => {
-    if (node.kind === "name") return names.get(node.name) ?? (names.set(node.name, node), node);
-    if (node.kind !== "call") return node.kind === "number" ? number(node.value) : undefined;
-    if (node.argNames || !args.every((arg) => arg !== undefined)) return undefined;
-    if (BRACKETS.includes(node.name) && args.length === 1) return args[0];
-    const givesNumbers = publicPrimitives.has(node.name) && !logicalPrimitives.has(node.name) && node.name !== "ifelse";
-    const readsRows = args.some(({ kind }) => kind !== "number");
-    return givesNumbers && readsRows && isPrimitiveCall(node) ? call(node.name, ...args) : undefined;
-  });
-  return expr && names.size > 0 ? { expr, names: [...names.values()] } : undefined;
-});
 
 /** If so it has nothing to learn, and every fit of the formula shares its tree, and so its compiled program. */
 function isOnNumberColumns(freezer: Freezer, { names }: Arithmetic): boolean {

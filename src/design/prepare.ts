@@ -7,9 +7,9 @@ import { copyOf } from "../numeric/pool";
 import type { Task } from "../task";
 import { designOf } from "./design";
 import { withNameHint } from "./name-hints";
-import { learnSchema, type Schema } from "./schema";
+import { areNumbers, numericFormulaOf } from "./numeric-formula";
+import { readSchema, type Schema } from "./schema";
 import type { FrameSpec, NamedExpr } from "./frame-spec";
-import { Freezer } from "./freezer";
 import { trimLevels } from "./levels";
 import type { Chunk, Design, ModelFrame } from "./model-frame";
 import { resolveTerms } from "./resolve-terms";
@@ -82,21 +82,21 @@ function noRows(frame: ModelFrame, { sample }: RowReader, missing: number): Tild
 }
 
 /** Opens the rows, and learns from them what the formula's transforms and factors need. */
-function* readSchema(
+function* openRows(
   spec: FrameSpec,
   data: Source,
   context: Context,
-): Task<{ terms: readonly Terms[]; reader: RowReader; schema: Schema }> {
-  const { terms, declarations, resolved, columns } = resolveTerms(spec, data, context);
+): Task<{ terms: readonly Terms[]; reader: RowReader; schema: Schema; designs?: readonly Design[] }> {
+  const numeric = numericFormulaOf(spec, data, context);
+  const resolved = numeric?.resolved ?? resolveTerms(spec, data, context);
+  const { terms, columns } = resolved;
   try {
     const source = data.names.length === 0 && spec.scope ? rowsOfScript(spec, terms) : data;
     const reader = yield* source.open(columns, context);
     if (reader.complete && reader.sample.length === 0) throw new TildefitError("no-rows", "The data has no rows.");
-    const freezer = new Freezer({ reader, resolved, names: source.names, scope: spec.scope }, context);
-    const learning = learnSchema(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
-    let step = learning.next([]);
-    while (!step.done) step = learning.next(yield* reader.ask(step.value));
-    return { terms, reader, schema: step.value };
+    if (numeric && areNumbers(columns, reader))
+      return { terms, reader, schema: numeric.schema, designs: numeric.designs };
+    return { terms, reader, schema: yield* readSchema(spec, resolved, source, reader, context) };
   } catch (error) {
     throw withNameHint(error, data.names);
   }
@@ -107,7 +107,7 @@ function* readSchema(
  * are outside the subset or have a missing value are dropped, and so are those of weight zero.
  */
 export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?: Copier): Task<Prepared> {
-  const { terms, reader, schema } = yield* readSchema(spec, data, context);
+  const { terms, reader, schema, designs: known } = yield* openRows(spec, data, context);
   const selector = new RowSelector(schema.frame, spec.naAction === "fail", context);
   const selection = reader.complete ? selector.select(reader.sample, copy) : undefined;
   const counted = selection
@@ -116,7 +116,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?:
   if (counted.count === 0) throw noRows(schema.frame, reader, counted.missing);
   const { frame, levelCounts, convert } = trimLevels(schema, counted.levelCounts, spec, context);
   const chunk = selection && owned(convert(selection.chunk), selection);
-  const designs = terms.map((side, index) => designOf(side, frame, context, schema.offsets[index]));
+  const designs = known ?? terms.map((side, index) => designOf(side, frame, context, schema.offsets[index]));
   return {
     frame,
     designs,

@@ -1,4 +1,5 @@
 import { refuseNumerals } from "../data/cells";
+import type { Context } from "../context";
 import type { Factor, MatrixColumn } from "../data/column";
 import { TildefitError } from "../errors";
 import { asNumbers, isCategorical, logicals } from "../expr/functions/coerce";
@@ -8,13 +9,16 @@ import { template } from "../expr/substitute";
 import { deparse, deparseName } from "../parser/deparse";
 import { call, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
+import type { Task } from "../task";
 import { freeze } from "./freeze";
-import type { Freezer } from "./freezer";
+import { Freezer } from "./freezer";
 import { learnLevels, refuseDoubt } from "./freeze-factors";
 import type { Frozen, PerRow, PerRowMatrix } from "./frozen";
 import type { FactorSlot, ModelFrame, NumberSlot, Variable } from "./model-frame";
 import type { FrameSpec } from "./frame-spec";
+import type { ResolvedTerms } from "./resolve-terms";
 import { LOGICAL_LEVELS, withoutLevels } from "./row-values";
+import type { RowReader, Source } from "./source";
 import type { Terms } from "./terms";
 
 /** A frame whose factors still have all their levels, used or not. */
@@ -183,7 +187,7 @@ function chosenContrasts({ contrasts }: FrameSpec, factors: readonly string[]): 
 }
 
 /** Learns what the formula's expressions need from all the rows, and lays them out in slots. */
-export function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer): Learning<Schema> {
+function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer): Learning<Schema> {
   for (const { name, expr } of spec.declarations ?? []) freezer.declare(name, yield* freeze(freezer, expr));
   const named = new Map<string, Expr>();
   const used = new Set<string>();
@@ -274,4 +278,19 @@ export function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: 
     nonNegative,
   };
   return { frame, offsets, factorResponse };
+}
+
+/** The schema of a model, with each question of its transforms and factors answered by a pass over the rows. */
+export function* readSchema(
+  spec: FrameSpec,
+  { terms, declarations, resolved }: ResolvedTerms,
+  { names }: Source,
+  reader: RowReader,
+  context: Context,
+): Task<Schema> {
+  const freezer = new Freezer({ reader, resolved, names, scope: spec.scope }, context);
+  const learning = learnSchema(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
+  let step = learning.next([]);
+  while (!step.done) step = learning.next(yield* reader.ask(step.value));
+  return step.value;
 }

@@ -18,6 +18,16 @@ const matcherOf = memoized((parameters: readonly string[]) =>
   memoized((call: CallExpr) => matchArguments(call, parameters)),
 );
 
+function matchedCallOf(call: CallExpr, parameters: readonly string[]): CallExpr {
+  const { named } = matcherOf(parameters)(call);
+  const argNames = parameters.filter((parameter) => named.has(parameter));
+  return { ...call, args: argNames.map((parameter) => named.get(parameter)!), argNames };
+}
+
+const writerOf = memoized((parameters: readonly string[]) =>
+  memoized((call: CallExpr) => deparse(matchedCallOf(call, parameters))),
+);
+
 /**
  * The arguments of one call to a builtin. Each is evaluated once, when it is first read. The readers refuse an
  * argument that is missing or of the wrong kind, so guard an optional one with `has` or `optional`.
@@ -60,12 +70,11 @@ export class Arguments {
 
   /** R's `match.call`: every argument under its full name, in the order of the parameters. */
   matchedCall(): CallExpr {
-    const argNames = this.parameters.filter((parameter) => this.matched.named.has(parameter));
-    return { ...this.call, args: argNames.map((parameter) => this.required(parameter)), argNames };
+    return matchedCallOf(this.call, this.parameters);
   }
 
   matchedText(): string {
-    return deparse(this.matchedCall());
+    return writerOf(this.parameters)(this.call);
   }
 
   /** What `...` took, unevaluated. */

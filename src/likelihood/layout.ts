@@ -39,22 +39,6 @@ export interface ColumnLayout {
   readonly firstDense: number;
 }
 
-const isDenseOnly = ({ indicators, derived }: ColumnLayout): boolean => indicators.length + derived.length === 0;
-
-/** Whether two layouts are one, or are the same plain products, as in fits of one formula to many small groups. */
-export function isSameLayout(a: ColumnLayout, b: ColumnLayout): boolean {
-  if (a === b) return true;
-  if (!isDenseOnly(a) || !isDenseOnly(b) || a.dense.length !== b.dense.length) return false;
-  for (let j = 0; j < a.dense.length; j++) {
-    const left = a.dense[j];
-    const right = b.dense[j];
-    if (left.table || right.table || left.centre !== right.centre) return false;
-    if (left.numbers.length !== right.numbers.length) return false;
-    for (let k = 0; k < left.numbers.length; k++) if (left.numbers[k] !== right.numbers[k]) return false;
-  }
-  return true;
-}
-
 /** A sparse vector. */
 export interface Combination {
   readonly indices: readonly number[];

@@ -2,7 +2,6 @@ import type { Chunk } from "../design/model-frame";
 import { Machine } from "../expr/machine";
 import type { Program } from "../expr/program";
 import { BLOCK_ROWS, ONE, padded, type Address, type Workspace } from "../numeric/workspace";
-import { isSameLayout } from "./layout";
 import { RowBlock } from "./row-block";
 import type { Input, Plan } from "./plan";
 
@@ -71,7 +70,7 @@ export class Pipeline {
 
   private serves({ layouts, inputs }: Work): boolean {
     if (layouts.length !== this.blocks.length) return false;
-    for (let i = 0; i < layouts.length; i++) if (!isSameLayout(layouts[i], this.blocks[i].layout)) return false;
+    for (let i = 0; i < layouts.length; i++) if (layouts[i] !== this.blocks[i].layout) return false;
     for (let i = 0; i < this.feeds.length; i++) {
       const { kind, slot, layout, out } = this.feeds[i];
       const input = inputs[i];

@@ -1,4 +1,3 @@
-import { memoized } from "../memo";
 import type { CallExpr, Expr } from "./expr";
 import { isSyntacticName, letterEscapes } from "./literals";
 import { ARGUMENT, binaryPrecedence, COMPARISON, groupsRight, POSTFIX, prefixPrecedence, STATEMENT } from "./operators";
@@ -14,9 +13,6 @@ const ELSE = 0.5;
 export function deparse(expr: Expr): string {
   return write(expr, STATEMENT, NOTHING);
 }
-
-/** Programs fit one formula many times, and each fit writes its call. */
-const writeArgument = memoized((expr: Expr): string => write(expr, ARGUMENT, NOTHING));
 
 /** A name, in backticks if it needs them. */
 export function deparseName(name: string): string {
@@ -118,7 +114,7 @@ function writeChain(expr: CallExpr, following: number): string {
 function writeArguments({ args, argNames }: CallExpr, first: number): string {
   const written = args.slice(first).map((arg, index) => {
     const label = argNames?.[first + index];
-    return (label ? `${deparseName(label)} = ` : "") + writeArgument(arg);
+    return (label ? `${deparseName(label)} = ` : "") + write(arg, ARGUMENT, NOTHING);
   });
   return written.join(", ");
 }
