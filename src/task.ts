@@ -19,6 +19,11 @@ export function* mapTask<T, U>(task: Task<T>, change: (result: T) => U): Task<U>
   return change(yield* task);
 }
 
+/** A task whose result is already known. */
+export function* done<T>(result: T): Task<T> {
+  return result;
+}
+
 /** Runs a task that has nothing to wait for. */
 export function runSync<T>(task: Task<T>): T {
   let step = task.next();

@@ -28,5 +28,7 @@ export interface FrameSpec {
   readonly naAction?: "omit" | "exclude" | "fail";
   /** Keeps the levels that no row has, as R's `model.matrix` does. */
   readonly keepUnusedLevels?: boolean;
+  /** Keeps the rows of weight 0, for a family in which they count. */
+  readonly keepZeroWeights?: boolean;
   readonly scope?: Scope;
 }

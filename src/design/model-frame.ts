@@ -28,6 +28,8 @@ export interface ModelFrame {
   readonly required: readonly Expr[];
   /** Weights and counts, which may not be negative in a row that is fitted. */
   readonly nonNegative: readonly NumberSlot[];
+  /** Whether a row of weight 0 is left out. */
+  readonly dropsZeroWeights?: boolean;
   /** The boundary knots of each `bs` term, beyond which new rows get a warning. */
   readonly boundaries?: readonly (Boundary & { readonly label: string })[];
   /** The user's functions that it calls. A saved frame cannot hold them. */

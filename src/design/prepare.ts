@@ -73,7 +73,7 @@ function noRows(frame: ModelFrame, { sample }: RowReader, missing: number): Tild
   const filters = [
     frame.subset && "is outside the subset",
     missing > 0 && "has a missing value",
-    frame.nonNegative.length > 0 && "has no weight",
+    frame.dropsZeroWeights && "has no weight",
   ];
   const cause = empty
     ? `${empty} is missing in every row${/(mean|sd|var|min|max|sum|median)\(/.test(empty) ? ". A summary of values that include NA needs na.rm = TRUE" : ""}`

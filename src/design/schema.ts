@@ -276,6 +276,7 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
     rowOrder,
     required,
     nonNegative,
+    dropsZeroWeights: nonNegative.length > 0 && !spec.keepZeroWeights,
   };
   return { frame, offsets, factorResponse };
 }

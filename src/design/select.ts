@@ -161,7 +161,7 @@ export class RowSelector {
       );
     };
     frame.nonNegative.forEach((slot, index) => refuse(slot, computed[numbers.length + index], 0));
-    const weight = frame.nonNegative.length > 0 && frame.inputs.find((input) => input.name === "weight");
+    const weight = frame.dropsZeroWeights && frame.inputs.find((input) => input.name === "weight");
     if (weight) statuses.dropZeros(numbers[weight.slot]);
     for (const { slot, values } of nonFinite) if (!slot.mayBeInfinite) refuse(slot, values, -Number.MAX_VALUE);
 

@@ -1,13 +1,9 @@
 import type { Context } from "../context";
-import type { Design } from "../design/model-frame";
 import { TildefitError } from "../errors";
-import { toWorking } from "../likelihood/basis";
-import type { Columns } from "../likelihood/problem";
-import { traceLine } from "../optim/driver";
-import type { SolverName } from "../optim/solve";
-import { explainStop, type StopReason } from "../optim/solver";
-import { coefficientsOf, listOf, type Coordinates } from "../fitted/coefficients";
+import { coefficientsOf, type Coordinates } from "../fitted/coefficients";
 import type { Estimate } from "../fitted/fit";
+import type { Solution, SolverName } from "../optim/solve";
+import { explainStop, type StopReason } from "../optim/solver";
 import type { Guess } from "./starts";
 
 /** How to maximise. */
@@ -18,35 +14,15 @@ export interface Control {
   readonly maxIterations?: number;
   readonly trace?: boolean;
   readonly firth?: boolean;
-  /** A coefficient for each column of the design, and then each of the family's other parameters. */
+  /** For each parameter in turn, a coefficient for each column of its design, or else its value. */
   readonly start?: readonly number[];
-  /** A linear predictor to start from instead, such as a parent model's. No sample is fitted first. */
-  readonly guess?: Guess;
+  /** Linear predictors to start from instead, such as a parent model's: the first parameter's, or one for each. */
+  readonly guess?: Guess | readonly (Guess | undefined)[];
 }
 
-export function guessOf({ start, guess }: Control, design: Design, columns: Columns): Guess | undefined {
-  if (!start) return guess;
-  if (start.length !== design.columns.length || !start.every(Number.isFinite)) {
-    const names = listOf(design.columns.map((column) => column.name));
-    throw new TildefitError("bad-argument", `start needs ${design.columns.length} finite numbers, for ${names}.`);
-  }
-  return { ...columns, coefficients: toWorking(columns.basis, start) };
-}
-
-/** The driver's `trace` option and context that keep `scale` times each iteration's value, and print it if asked. */
-export function tracing(
-  { trace: prints }: Pick<Control, "trace">,
-  context: Context,
-  label: string,
-  scale = 1,
-  done = 0,
-): { history: number[]; trace(iteration: number, value: number): string; listening: Context } {
-  const history: number[] = [];
-  const trace = (iteration: number, value: number): string => {
-    history.push(scale * value);
-    return prints ? traceLine(iteration + done, scale * value, label) : "";
-  };
-  return { history, trace, listening: prints ? context : { ...context, trace: () => undefined } };
+/** Whether a solver stopped at a limit that the user set. */
+export function isCutShort({ reason }: Pick<Solution, "reason">, { maxIterations }: Control): boolean {
+  return reason === "iteration-limit" && maxIterations !== undefined;
 }
 
 /** A fit that did not converge is an error that carries the last iterate, unless the user cut it short. */

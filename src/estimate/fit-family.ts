@@ -1,55 +1,50 @@
 import type { Context } from "../context";
-import type { Design } from "../design/model-frame";
-import { isGlmFamily, type Family } from "../families/family";
+import { isGlmFamily, type Family, type GlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
 import { coefficientsOf } from "../fitted/coefficients";
 import type { Estimate, Fit } from "../fitted/fit";
-import type { Rows } from "../likelihood/pass";
+import { diagonalOf } from "../linalg/curvature";
 import type { Task } from "../task";
 import type { Control } from "./control";
-import { estimateGlm } from "./glm-estimate";
+import { estimateFamily, type Specification } from "./family";
+import { estimateGlm } from "./glm";
 import { dispersionOf } from "./goodness";
-import { estimateFamily } from "./maximum";
-import { checkResponse, type ResponseSummary } from "./response";
+import { checkResponse } from "./response";
 import type { Training } from "./training";
 
 /** What a fit is called, and the list that its warnings are collected in. */
 export type Labels = Pick<Fit, "kind" | "conventions" | "call" | "formula" | "warnings">;
 
-/** Maximises a family's likelihood on these designs, by IRLS where the family allows. */
-export function estimate(
-  rows: Rows,
-  designs: readonly Design[],
-  family: Family,
-  response: ResponseSummary,
-  control: Control,
-  context: Context,
-): Task<Estimate> {
-  return isGlmFamily(family)
-    ? estimateGlm(rows, designs[0], family, response, control, context)
-    : estimateFamily(rows, designs, family, response, control, context);
+/** Maximises a family's likelihood, by IRLS where the family allows. */
+export function estimate(specification: Specification, control: Control, context: Context): Task<Estimate> {
+  const { family, designs } = specification;
+  return isGlmFamily(family) && designs[0]
+    ? estimateGlm(specification as Specification<GlmFamily>, control, context)
+    : estimateFamily(specification, control, context);
 }
 
-/** The whole of a fit of one family: check the response, maximise, and record. */
+/** The whole of a fit of one family: check the response, maximise, and record. By default each side drives a parameter. */
 export function* fitFamily(
   training: Training,
   family: Family,
   control: Control,
   labels: Labels,
   context: Context,
+  { designs, prefixes }: Pick<Specification, "designs" | "prefixes"> = training.prepared,
 ): Task<Fit> {
-  const { rows, prepared } = training;
+  const { rows } = training;
   const response = yield* checkResponse(rows, family, context);
   const fit = yield* record(
     training,
     family,
-    yield* estimate(rows, prepared.designs, family, response, control, context),
+    yield* estimate({ rows, family, designs, prefixes, response }, control, context),
     labels,
   );
   if (isGlmFamily(family) && glmTerms(family).isLinear && fit.dfResidual > 0) {
     // The inverse's diagonal bounds each column's sum of squares, and so the size of the terms that were rounded.
+    const variances = diagonalOf(fit.covariance);
     const size = fit.workingCoefficients.reduce(
-      (sum, x, k) => sum + (x * x) / fit.covariance[k * (fit.workingCoefficients.length + 1)],
+      (sum, x, k) => sum + (x * x) / variances[k],
       response.weight * response.mean ** 2,
     );
     if ((fit.deviance as number) <= 1e-29 * size) {

@@ -1,176 +1,97 @@
 import type { Context } from "../context";
 import type { Family } from "../families/family";
-import { toModel } from "../likelihood/basis";
-import { startsOf } from "../likelihood/problem";
-import { cholesky, invertCholesky, solveCholesky } from "../linalg/cholesky";
-import { drive } from "../optim/driver";
-import { descent } from "../optim/finish";
-import type { Problem } from "../optim/problem";
-import { dot, subtract } from "../optim/solver";
-import type { Task } from "../task";
-import { coefficientsOf, listOf, variancesOf } from "../fitted/coefficients";
-import type { Position } from "./first-position";
+import { jacobianOf, listOf, naturalAt, variancesOf } from "../fitted/coefficients";
 import type { LinearPredictor } from "../fitted/fit";
+import { weightedSum } from "../likelihood/layout";
+import type { Curvature } from "../linalg/curvature";
 
-/** A direction has lost its information when less than this share is left of what it had at the start. */
-const LOST = 1e-8;
-/** This share of it is added back, so that rounding cannot leave the information indefinite. */
-const RIDGE = 1e-12;
+// An estimate is infinite if the information is singular in some direction, and the likelihood keeps rising along it.
+// `separation.ts` confirms the rise row by row, as a GLM allows, and `plateau.ts` by the value of any problem.
 
-/** The places to look at on the way back, as shares of the way from the start. */
-const SHARES = [0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 3e-3, 1e-3, 1e-4, 1e-6, 1e-9, 0];
-
-/** Where a likelihood is highest. If that is at infinity, `at` is so far out that the rest is lost in rounding. */
-export interface Supremum extends Position {
-  /** The observed information. */
-  readonly hessian: Float64Array;
-  /** One working coefficient for each direction to infinity. */
-  readonly lost: readonly number[];
+/** The information that is left in the limit, and the usual size of its diagonal. */
+export interface Information {
+  readonly curvature: Curvature;
+  readonly scales: Float64Array;
 }
 
-/** A test that costs no pass, and that every plateau meets: some working coefficient is hardly determined. */
-export function mayBePlateau(hessian: Float64Array, size: number): boolean {
-  const { pivots, weak } = cholesky(hessian, size, LOST);
-  return weak.length > 0 || pivots.some((pivot) => pivot < 1e-4);
-}
+/** A smaller share of a direction than this is rounding. */
+const NEGLIGIBLE = 1e-6;
 
-/** The covariance of the working coefficients, with those that are `lost` held where they are. */
-export function inverseWithout(information: Float64Array, size: number, lost: readonly number[]): Float64Array {
-  const held = new Set(lost);
-  const rest = information.map((entry, i) => (held.has(i % size) || held.has(Math.floor(i / size)) ? 0 : entry));
-  return invertCholesky(cholesky(rest, size));
+/** The direction in the null space that moves the singular coefficients as `move` does. */
+export function alongNullSpace({ curvature }: Information, move: Float64Array): Float64Array {
+  const direction = new Float64Array(move.length);
+  for (const k of curvature.singular) curvature.nullVector(k).forEach((x, i) => (direction[i] += move[k] * x));
+  return direction;
 }
-
-const withDiagonal = (matrix: Float64Array, diagonal: Float64Array): Float64Array =>
-  matrix.map((entry, i) => (i % (diagonal.length + 1) === 0 ? entry + diagonal[i % diagonal.length] : entry));
 
 /**
- * Tells what a solver that ended on a plateau has found. The plateau's directions are those whose information has gone.
- * If the way back along them is worse, the maximum is at infinity; if level, the rows do not determine them. If it leads to a better place, the solver had only
- * leapt too far, and goes on from there. Nothing comes back for any other kind of place.
+ * Marks each coefficient that a null vector moves with its limit along `direction`: infinite, or for a constant the end
+ * of its range, or NaN if the direction leaves it alone, so that any value fits as well.
  */
-export function* explorePlateau(
-  problem: Problem,
+export function withLimits(
+  predictors: readonly LinearPredictor[],
   family: Family,
-  { predictors, workingCoefficients: start }: Position,
-  from: Float64Array,
-  context: Context,
-): Task<Supremum | undefined> {
-  const size = start.length;
-  const first = (yield* problem.evaluate(start, 2)).hessian as Float64Array;
-  for (let attempt = 0; attempt < 4; attempt++) {
-    const end = yield* drive(
-      descent((gain, value) => gain < Math.min(1e-11, 1e-14 * value)),
-      problem,
-      from,
-      {},
-      context,
-    );
-    const { at, value, gradient, hessian } = end;
-    if (!gradient || !hessian || end.reason === "unbounded") return undefined;
-    const scales = at.map((_, k) =>
-      Math.max(Math.abs(first[k * (size + 1)]), Math.abs(hessian[k * (size + 1)]), 1e-200),
-    );
-    const ridges = scales.map((scale) => RIDGE * scale);
-    const factor = cholesky(withDiagonal(hessian, ridges), size);
-    const lost = [...at.keys()].filter((k) => factor.pivots[k] < LOST * scales[k]);
-    const margin = 1e-10 * (Math.abs(value) + 1);
-    const isSettled = dot(gradient, solveCholesky(factor, gradient)) < 100 * margin;
-    if (lost.length === 0) return isSettled ? { predictors, workingCoefficients: at, hessian, lost: [] } : undefined;
-
-    // With H' = H + R, the matrix H'⁻¹ R projects on the directions in which H is nothing beside R.
-    const travelled = subtract(at, start);
-    const drift = solveCholesky(
-      factor,
-      travelled.map((x, k) => x * ridges[k]),
-    );
-    const along = (amount: number): Float64Array => at.map((x, k) => x + amount * drift[k]);
-    let [best, highest] = [{ at, value: value - margin }, value];
-    for (const share of SHARES) {
-      const back = { at: along(share - 1), ...(yield* problem.evaluate(along(share - 1), 0)) };
-      if (back.value < best.value) best = back;
-      if (!(back.value <= highest)) highest = back.value;
-    }
-    if (best.at !== at) {
-      from = best.at;
-      continue;
-    }
-    const isUphill = !(highest < value + margin) && !((yield* problem.evaluate(along(0.1), 0)).value > value + margin);
-    if (!isSettled) return undefined;
-    return {
-      predictors: withLimits(
-        { predictors, workingCoefficients: at },
-        family,
-        invertCholesky(factor),
-        scales,
-        isUphill ? drift : drift.fill(0),
-      ),
-      workingCoefficients: at,
-      hessian,
-      lost,
-    };
-  }
-  return undefined;
-}
-
-/** Marks the coefficients whose variance has burst. The way to infinity stays zero, so predictions use `at` as it is. */
-function withLimits(
-  { predictors, workingCoefficients: at }: Position,
-  family: Family,
-  covariance: Float64Array,
-  scales: Float64Array,
-  drift: Float64Array,
+  { curvature, scales }: Information,
+  direction: Float64Array,
 ): LinearPredictor[] {
   const linear = {
-    predictors: predictors.map((part) => ({ ...part, natural: false })),
-    workingCoefficients: at,
+    predictors: predictors.map((one) => ({ ...one, natural: false })),
+    workingCoefficients: direction,
     family,
   };
-  const variances = variancesOf(linear, covariance);
-  const usual = variancesOf(
-    linear,
-    withDiagonal(
-      new Float64Array(covariance.length),
-      scales.map((scale) => 1 / scale),
-    ),
-  );
-  const ends = coefficientsOf({ predictors, family, workingCoefficients: drift.map((x) => x * 1e300) }).values;
-  const starts = startsOf(predictors);
-  let first = 0;
-  return predictors.map((part, k) => {
-    const own = first;
-    first += part.names.length;
-    const columns = part.basis.kept.filter((j) => LOST * variances[own + j] > usual[own + j]);
-    if (columns.length === 0) return part;
-    const moves = toModel(part.basis, drift.subarray(starts[k], starts[k + 1]), part.names.length);
+  const variances = variancesOf(linear, curvature.inverseBlock());
+  const nullVectors = curvature.singular.map((k) => curvature.nullVector(k).map((x) => x / Math.sqrt(scales[k])));
+
+  // Each coefficient's move is measured in the standard errors that it would usually have.
+  const moves = jacobianOf(linear).map((row, j) => {
+    if (!row) return undefined;
+    const usual = row.indices.reduce((sum, k, i) => sum + row.weights[i] ** 2 / scales[k], 0);
+    const isMoved = nullVectors.some(
+      (vector) => Math.abs(weightedSum(row, vector)) > NEGLIGIBLE * Math.sqrt(variances[j]),
+    );
+    return isMoved ? weightedSum(row, direction) / Math.sqrt(usual) : undefined;
+  });
+  const largest = moves.reduce((most: number, move = 0) => Math.max(most, Math.abs(move)), 0);
+
+  return predictors.map((predictor, k) => {
+    const { names, basis, undetermined, natural } = predictor;
+    const own = moves.splice(0, names.length);
+    const columns = [...own.keys()].filter((j) => own[j] !== undefined);
+    if (columns.length === 0) return predictor;
     const limits = columns.map((j) => {
-      if (Math.abs(moves[j]) < 1e-3 * Math.sqrt(usual[own + j])) return NaN;
-      return part.natural && Math.abs(ends[own]) <= 1 ? Math.round(ends[own]) : moves[j] * Infinity;
+      const limit = Math.abs(own[j] as number) > 1e-10 * largest ? (own[j] as number) * Infinity : NaN;
+      return natural ? naturalAt(family.parameters[k].link, limit).value : limit;
     });
-    const direction = new Float64Array(part.basis.columns.length);
-    return { ...part, separation: { basis: part.basis, undetermined: part.undetermined, direction, columns, limits } };
+    return {
+      ...predictor,
+      separation: { basis, undetermined, direction: new Float64Array(basis.columns.length), columns, limits },
+    };
   });
 }
 
 /** Names what has no finite estimate. */
-export function warnOfLimits(predictors: readonly LinearPredictor[], context: Context): void {
-  const marked = predictors.flatMap(({ separation, natural, names }) =>
-    (separation?.columns ?? []).map((j, i) => ({ name: names[j], limit: separation?.limits[i] as number, natural })),
-  );
-  const open = marked.filter(({ limit }) => Number.isNaN(limit)).map(({ name }) => name);
-  const separated = marked.filter(({ limit, natural }) => !natural && !Number.isNaN(limit)).map(({ name }) => name);
+export function warnOfLimits(predictors: readonly LinearPredictor[], context: Context, remedy = ""): void {
+  const marked = predictors.flatMap(({ separation, natural, names }) => {
+    const isExact = separation?.direction.some(Boolean);
+    return (separation?.columns ?? []).map((j, i) => ({
+      name: names[j],
+      limit: separation?.limits[i] as number,
+      natural,
+      isExact,
+    }));
+  });
+  const flat = marked.filter(({ limit, isExact }) => Number.isNaN(limit) && !isExact);
+  const constants = marked.filter(({ limit, natural }) => natural && !Number.isNaN(limit));
+  const separated = marked.filter((one) => !flat.includes(one) && !constants.includes(one));
+  const list = (some: typeof marked): string => listOf(some.map(({ name }) => name));
   if (separated.length > 0) {
-    context.warn(
-      "separation",
-      `Separation: the likelihood keeps rising, so there is no finite estimate of ${listOf(separated)}.`,
-    );
+    const cause = separated[0].isExact ? "some rows are fitted exactly" : "the likelihood keeps rising";
+    context.warn("separation", `Separation: ${cause}, so there is no finite estimate of ${list(separated)}.${remedy}`);
   }
-  for (const { name, limit } of marked.filter(({ limit, natural }) => natural && !Number.isNaN(limit))) {
-    context.warn(
-      "boundary",
-      `The likelihood is highest as ${name} goes to ${String(limit).replace("Infinity", "Inf")}, so the fit is that limit.`,
-    );
+  for (const { name, limit } of constants) {
+    const end = String(limit).replace("Infinity", "Inf");
+    context.warn("boundary", `The likelihood is highest as ${name} goes to ${end}, so the fit is that limit.`);
   }
-  if (open.length > 0)
-    context.warn("not-estimable", `The likelihood is flat in ${listOf(open)}, so there is no estimate.`);
+  if (flat.length > 0)
+    context.warn("not-estimable", `The likelihood is flat in ${list(flat)}, so there is no estimate.`);
 }

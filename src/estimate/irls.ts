@@ -1,212 +1,175 @@
 import { quiet, type Context } from "../context";
-import type { Chunk, Design } from "../design/model-frame";
-import type { GlmFamily } from "../families/family";
+import type { Design } from "../design/model-frame";
+import { computeColumns } from "../expr/machine";
+import { substitute, template } from "../expr/substitute";
+import { perFamily, predictorOf, type GlmFamily } from "../families/family";
 import { marginsOf } from "../families/loss";
 import { glmTerms } from "../families/scoring";
-import type { Basis } from "../likelihood/basis";
-import { rowsOfChunk } from "../likelihood/local-rows";
+import { linearPredictorOf } from "../fitted/coefficients";
+import type { ResponseSummary } from "../fitted/fit";
 import type { Rows } from "../likelihood/pass";
-import { problemOf, type Columns } from "../likelihood/problem";
-import type { Rank } from "../likelihood/rank";
-import { cholesky, solveCholesky, type Cholesky } from "../linalg/cholesky";
+import { predictorsAt, problemOf, type Columns } from "../likelihood/problem";
+import type { LeastSquares } from "../likelihood/rank";
+import { DenseCurvature } from "../linalg/curvature";
 import { approach } from "../optim/approach";
-import { drive, type Solution } from "../optim/driver";
+import { drive } from "../optim/driver";
 import type { Problem } from "../optim/problem";
-import { scoring, type ScoredPoint, type ScoringOptions } from "../optim/scoring";
-import { dot } from "../optim/solver";
+import { scoring, type ScoringOptions } from "../optim/scoring";
+import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
-import { tracing } from "./control";
-import { largestMove } from "./largest-move";
-import { firstStep, linearStep, safeStart, type Guess, type Start } from "./starts";
+import type { Control } from "./control";
+import { SMALL_ROWS, type Estimator, type Recovery } from "./driver";
+import { fromConstantMean, strategiesFor, withinRange, type Strategy } from "./recovery";
+import { runSolver, type Run, type Start } from "./run";
+import { verifyGlm } from "./separation";
+import { GUESS, project, regress, startingEta, startVariables, type Guess, type Projection } from "./starts";
 
-/** Up to this many rows, IRLS takes R's path, and so gives R's digits. */
-export const SMALL_ROWS = 20_000;
-
-/** A GLM to fit, and how. */
-export interface GlmProblem {
-  readonly rows: Rows;
-  readonly design: Design;
+/** A generalised linear model. */
+export interface Glm {
   readonly family: GlmFamily;
+  readonly design: Design;
   /** Every column of the design, aliased or not. */
   readonly columns: Columns;
-  /** All of the rows if they are few. */
-  readonly sample: Chunk;
-  /** Of the response. */
-  readonly mean: number;
-  /** The change in half the deviance at which to stop. */
-  tolerance(value: number): number;
-  readonly maxIterations?: number;
-  readonly trace?: boolean;
-  readonly guess?: Guess;
-  /** It only gives a start for another fit. */
-  readonly isRough?: boolean;
+  readonly prefix?: string;
+  readonly response: ResponseSummary;
 }
 
-/** Where IRLS stopped. */
-export type Scored = Solution<ScoredPoint> & {
-  readonly rank: Rank;
-  readonly history: readonly number[];
-  readonly onEdge?: boolean;
-};
+const ETA = predictorOf(0);
 
-/** Half the deviance, with its expected curvature, as a function of the coefficients in `basis`. */
-export function expectedProblem({ rows, family, columns }: GlmProblem, basis: Basis): Problem {
-  return problemOf(rows, glmTerms(family).expected, [{ basis, offset: columns.offset }]);
-}
-
-/** The same with its observed curvature. */
-export function observedProblem({ rows, family, columns }: GlmProblem, basis: Basis): Problem {
-  return problemOf(rows, glmTerms(family).observed, [{ basis, offset: columns.offset }]);
-}
-
-/** How many rows to fit first. The sample's curvature is off by about sqrt(columns / rows). */
-export function sampleSize(count: number, columns: number): number {
-  return count <= SMALL_ROWS ? count : Math.max(4000, 50 * columns, Math.min(Math.ceil(count / 24), 200_000));
-}
-
-/** Minimises the deviance by iteratively reweighted least squares. */
-export function* irls(problem: GlmProblem, context: Context): Task<Scored> {
-  const isLarge = problem.rows.count > SMALL_ROWS;
-  const direct = isLarge && glmTerms(problem.family).isLinear && (yield* inOnePass(problem, context));
-  if (direct) return direct;
-  if (problem.guess || 3 * problem.sample.length > problem.rows.count)
-    return yield* fromFirstStep(problem, isLarge, context);
-
-  // A rough fit will do, and stopping early keeps a rare level that the sample separates from running far off.
-  const rows = rowsOfChunk(problem.rows.frame, problem.sample, context);
-  const roughness = (0.5 * problem.design.columns.length) / rows.count;
-  const tolerance = (value: number): number => Math.max(roughness * value, problem.tolerance(value));
-  const rough = yield* fromFirstStep(
-    { ...problem, rows, tolerance, maxIterations: 8, trace: false, isRough: true },
-    true,
-    quiet(context),
-  );
-  const { rank, at, solve } = rough;
-  // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
-  if (rank.aliases.length === 0 && rank.nearlyCollinear.length === 0) {
-    const near = yield* approached(
-      problem,
-      { rank, at },
-      solve?.factor ?? rank.factor,
-      rows.count / problem.rows.count,
-      context,
+/** The regression of the working response z = eta + (y - mu) / mu' with weights W = mu'² / V(mu), at three etas. */
+export const workingRegressions = perFamily((family: GlmFamily) => {
+  const { information, score, expected } = glmTerms(family);
+  const at = (eta: Expr): LeastSquares => {
+    const [weight, slope, value] = [information, score, expected.value].map((expr) =>
+      substitute(expr, new Map([[ETA.name, eta]])),
     );
-    const scored = yield* iterate(problem, near, { trusting: true }, context);
-    if (isFinal(scored, problem)) return scored;
-  }
-  return yield* fromFirstStep(
-    { ...problem, guess: { ...problem.columns, basis: rank.basis, coefficients: at } },
-    true,
-    context,
-  );
-}
-
-/** Least squares needs a second pass only if its sum of squares would be a small difference of large terms. */
-function* inOnePass(problem: GlmProblem, context: Context): Task<Scored | undefined> {
-  const start = yield* linearStep(problem.rows, problem.columns, problem.family);
-  if (!start) return undefined;
-  const { rank, at } = start;
-  const { gram, products, value: before } = rank.normal;
-  const value = before - dot(at, products) / 2;
-  const terms = at.reduce((sum, x, j) => sum + x * x * gram[j * (at.length + 1)], before);
-  if (!(terms < 1e5 * value))
-    return yield* iterate(problem, { ...start, hasMovedOn: true }, { trusting: true }, context);
-  const solve = { from: at, factor: rank.factor, descent: new Float64Array(at.length), metEdge: false };
-  return {
-    at,
-    value,
-    solve,
-    rank,
-    history: [2 * value],
-    converged: true,
-    reason: "converged",
-    iterations: 1,
-    evaluations: 1,
+    return {
+      weight,
+      value,
+      weighted: template("weight * (eta - offset) + slope", { weight, eta, offset: ETA, slope }),
+    };
   };
-}
-
-function* fromFirstStep(problem: GlmProblem, trusting: boolean, context: Context): Task<Scored> {
-  const { rows, columns, family, mean, guess } = problem;
-  const first = yield* firstStep(rows, columns, family, mean, guess);
-  const near = first && trusting ? yield* approached(problem, first, first.rank.factor, 1, context) : first;
-  const scored = near && (yield* iterate(problem, near, { trusting }, context));
-  if (scored && isFinal(scored, problem)) return scored;
-
-  const again = yield* fromSafeStart(problem, context);
-  if (isFinal(again, problem)) return again;
-  if (guess) return yield* fromFirstStep({ ...problem, guess: undefined }, false, context);
-  return scored && scored.value < again.value ? scored : again;
-}
-
-/** From a start within range every step lowers the deviance, which the first step of R's path need not. */
-export function* fromSafeStart(problem: GlmProblem, context: Context): Task<Scored> {
-  const { rows, columns, family, mean, guess } = problem;
-  const start = yield* safeStart(rows, columns, family, mean, (basis) => expectedProblem(problem, basis), guess);
-  return yield* iterate(problem, start, {}, context);
-}
-
-/** Whether it stopped at a limit that the user set. */
-export function isCutShort({ reason }: Scored, { maxIterations }: GlmProblem): boolean {
-  return reason === "iteration-limit" && maxIterations !== undefined;
-}
-
-const isFinal = (scored: Scored, problem: GlmProblem): boolean => scored.converged || isCutShort(scored, problem);
+  return { startingMeans: at(startingEta(family.parameters[0])), guess: at(GUESS), offset: at(ETA) };
+});
 
 /** With this many dense columns, a pass for the gradient alone is much the cheaper. */
 const WIDE = 12;
 
-/** Moves a start on by passes that reuse `factor`, the curvature of a `share` of the rows. */
-function* approached(
-  problem: GlmProblem,
-  start: Start,
-  factor: Cholesky,
-  share: number,
-  context: Context,
-): Task<Start> {
-  const { basis } = start.rank;
-  if (basis.layout.dense.length < WIDE) return start;
-  const method = approach((gradient) => solveCholesky(factor, gradient).map((x) => x * share), problem.tolerance);
-  const { at } = yield* drive(method, expectedProblem(problem, basis), start.at, {}, context);
-  return { ...start, at, hasMovedOn: true };
-}
+/**
+ * Iteratively reweighted least squares (Nelder and Wedderburn, 1972). The first step regresses the working response at
+ * the starting means. Each later one is the same regression, written as Fisher scoring: β += (X'WX)⁻¹ X'W(z - eta).
+ */
+export class Irls implements Estimator {
+  constructor(
+    readonly glm: Glm,
+    readonly rows: Rows,
+    readonly control: Control & { readonly guess?: Guess },
+    readonly context: Context,
+    readonly isPilot = false,
+  ) {}
 
-/** Runs IRLS from a start. A first step that led to the start counts as an iteration, as in R. */
-export function* iterate(
-  problem: GlmProblem,
-  { rank, at, before, hasMovedOn }: Start,
-  options: Pick<ScoringOptions, "trusting" | "minIterations">,
-  context: Context,
-  target = expectedProblem(problem, rank.basis),
-): Task<Scored> {
-  const { family, maxIterations = 200 } = problem;
-  const trusting = options.trusting && marginsOf(family).length === 0;
-  // The standard errors are off by about as much as the last step moves eta, where eta is on a scale of logarithms.
-  const isChecked = problem.rows.count > SMALL_ROWS && family.parameters[0].link.log && !problem.isRough;
-  const isLong = isChecked
-    ? (step: Float64Array): boolean => largestMove(rank.basis, step, problem.sample) > 2e-3
-    : undefined;
-  const method = scoring({
-    minIterations: options.minIterations,
-    trusting,
-    isLong,
-    tolerance: problem.tolerance,
-    before: hasMovedOn ? undefined : before,
-  });
-  const done = before === undefined ? 0 : 1;
-  const { history, trace, listening } = tracing(problem, context, "deviance", 2, done);
-  const solution = yield* drive(
-    method,
-    target,
-    at,
-    { maxIterations: Math.max(0, maxIterations - done), trace },
-    listening,
-  );
-  return Object.assign(solution, { iterations: solution.iterations + done, rank, history });
-}
+  *start(pilot?: Start): Task<Start> {
+    const guess = pilot ? predictorsAt(pilot.predictors, pilot.at)[0] : this.control.guess;
+    return (yield* this.firstStep(guess)) ?? (yield* withinRange(this, guess));
+  }
 
-/** `scored` moved to `at`, with the plain deviance and the expected curvature there. */
-export function* scoredAt(problem: GlmProblem, scored: Scored, at: Float64Array): Task<Scored> {
-  const { value, hessian } = yield* expectedProblem(problem, scored.rank.basis).evaluate(at, 2);
-  const factor = cholesky(hessian as Float64Array, at.length, 0);
-  return { ...scored, at, value, solve: { from: at, factor, descent: new Float64Array(at.length), metEdge: false } };
+  /** Nothing if the starting means are out of range, or if their weights are so uneven as to hide a column. */
+  *firstStep(guess?: Guess): Task<Start | undefined> {
+    const { family, columns, response } = this.glm;
+    const regression = workingRegressions(family)[guess ? "guess" : "startingMeans"];
+    const first = yield* regress(this.rows, columns, regression, startVariables(response.mean, guess));
+    if (first?.rank.aliases.length && !glmTerms(family).isLinear) {
+      const plain = yield* project(this.rows, columns, ETA);
+      if (plain?.rank.aliases.length !== first.rank.aliases.length) return undefined;
+    }
+    return first && this.startAt(first, first.rank.normal.value);
+  }
+
+  /** Stopping early keeps a rare level that the sample separates from running far off. */
+  onSample(sample: Rows): Irls {
+    return new Irls(this.glm, sample, { epsilon: this.control.epsilon, maxIterations: 8 }, quiet(this.context), true);
+  }
+
+  *iterate(start: Start): Task<Run> {
+    const { valueBefore, pilot } = start;
+    const done = valueBefore === undefined ? 0 : 1;
+    if (this.rows.count <= SMALL_ROWS && !this.isPilot) return yield* this.score(start, { valueBefore }, done);
+
+    // On many rows it is passes that count, and R's path is left.
+    const options = {
+      skipsLastEvaluation: marginsOf(this.glm.family).length === 0 && !glmTerms(this.glm.family).isLinear,
+      waitsForSteady: !this.isPilot && !glmTerms(this.glm.family).isLinear,
+      expectedPivots: pilot?.curvature?.pivots.map((pivot) => pivot / pilot.share),
+    };
+    return yield* this.score(yield* this.quasiNewton(start), options, done);
+  }
+
+  /** Fisher scoring, after `done` iterations. One whose last step was cut short by the family's range has not converged. */
+  *score(start: Start, options: Omit<ScoringOptions, "tolerance">, done = 0): Task<Run> {
+    const { maxIterations = Math.max(200, done + 100), trace } = this.control;
+    const solver = scoring(Object.assign({ tolerance: this.tolerance }, options));
+    const settings = {
+      method: "irls",
+      measure: "deviance",
+      trace,
+      done,
+      maxIterations: Math.max(0, maxIterations - done),
+    } as const;
+    const run = yield* runSolver(solver, this.problem(start), start, settings, this.context);
+    return run.converged && run.step?.leftRange && !this.isPilot
+      ? { ...run, converged: false, reason: "stalled" }
+      : run;
+  }
+
+  *verify(run: Run): Task<Run> {
+    return this.isPilot ? run : yield* verifyGlm(this, run);
+  }
+
+  recoveries(): Recovery[] {
+    const strategies: Strategy[] = this.isPilot ? [fromConstantMean] : strategiesFor(this.control);
+    return strategies.map((strategy) => (failed) => strategy(this, failed));
+  }
+
+  /** Half the deviance, as a function of the working coefficients. */
+  problem({ predictors }: Start, information: "expected" | "observed" = "expected"): Problem {
+    return problemOf(this.rows, glmTerms(this.glm.family)[information], predictors);
+  }
+
+  /**
+   * The change in half the deviance at which to stop. R adds 0.1 to the deviance, which stops too soon if the response
+   * is in small units, so no more is added than Pearson's χ² about the mean. A pilot stops within its sampling error.
+   */
+  readonly tolerance = (value: number): number => {
+    const { design, family, response } = this.glm;
+    let floor = 0.1;
+    if (Math.abs(value) < 0.05) {
+      const [[variance]] = computeColumns([family.variance], new Map([[family.parameters[0].name, response.mean]]), 1);
+      if (response.sumOfSquares / variance < floor) floor = Math.abs(response.sumOfSquares / variance);
+    }
+    const samplingError = this.isPilot ? (value * design.columns.length) / (2 * this.rows.count) : 0;
+    return Math.max(samplingError, (this.control.epsilon ?? 1e-8) * (Math.abs(value) + floor / 2));
+  };
+
+  startAt({ rank, at }: Projection, valueBefore?: number): Start {
+    return { predictors: [linearPredictorOf(this.glm.design, rank, this.glm.prefix)], ranks: [rank], at, valueBefore };
+  }
+
+  /** The same model on other rows, or under other settings. */
+  with(rows: Rows, control: Irls["control"]): Irls {
+    return new Irls(this.glm, rows, control, quiet(this.context));
+  }
+
+  /** With many columns, goes on by passes for the gradient alone, from the X'WX of the pilot or of the first step. */
+  private *quasiNewton(start: Start): Task<Start> {
+    const [{ basis, normal, factor }] = start.ranks;
+    const { pilot, valueBefore, origin = start } = start;
+    if (basis.layout.dense.length < WIDE || (!pilot && valueBefore === undefined)) return start;
+    const curvature = pilot?.curvature ?? new DenseCurvature(normal.gram, factor);
+    const solver = approach(
+      (gradient) => curvature.solve(gradient).map((x) => x * (pilot?.share ?? 1)),
+      this.tolerance,
+    );
+    const { at } = yield* drive(solver, this.problem(start), start.at, {}, this.context);
+    return { ...start, at, origin };
+  }
 }

@@ -3,21 +3,22 @@ import { TildefitError } from "../errors";
 import { template } from "../expr/substitute";
 import { perFamily, type Family } from "../families/family";
 import type { Rule } from "../families/supports";
+import type { ResponseSummary } from "../fitted/fit";
 import { evaluateRows } from "../likelihood/fused";
 import { sums, type Rows } from "../likelihood/pass";
 import { call, number, type Expr } from "../parser/expr";
 import type { Task } from "../task";
 
-/** The weighted mean of the response, and the sum of the weights. */
-export interface ResponseSummary {
-  readonly mean: number;
-  readonly weight: number;
-}
+export type { ResponseSummary };
 
 const rulesOf = perFamily(({ support, logDensity }: Family) => {
   const broken = (rule: Rule | undefined): Expr => (rule ? call("!", rule.holds) : number(0));
   const expected = logDensity && support.expected;
-  return [broken(support.required), broken(expected), template("weight * y"), template("weight")];
+  return [
+    broken(support.required),
+    broken(expected),
+    ...["weight", "weight * y", "weight * y * y"].map((text) => template(text)),
+  ];
 });
 
 /** Checks the response against the family's support, in one pass that reads no predictor. */
@@ -25,13 +26,13 @@ export function* checkResponse(rows: Rows, family: Family, context: Context): Ta
   const exprs = rulesOf(family);
   // A written likelihood need not have a response.
   const scalars = rows.frame.inputs.some(({ name }) => name === "y") ? undefined : new Map([["y", NaN]]);
-  const [refused, unusual, total, weight] = yield* sums(rows, exprs, { scalars });
+  const [refused, unusual, weight, total, squares] = yield* sums(rows, exprs, { scalars });
   const { required, expected } = family.support;
   if (required && refused !== 0) {
     throw new TildefitError("bad-response", yield* complain(rows, family, required, exprs[0], refused));
   }
   if (expected && unusual !== 0) context.warn("response", yield* complain(rows, family, expected, exprs[1], unusual));
-  return { mean: total / weight, weight };
+  return { mean: total / weight, weight, sumOfSquares: Math.max(0, squares - total * (total / weight)) };
 }
 
 function* complain(rows: Rows, family: Family, rule: Rule, broken: Expr, count: number): Task<string> {

@@ -1,170 +1,158 @@
-import { quiet, type Context } from "../context";
+import { ONE } from "../expr/algebra";
 import { template } from "../expr/substitute";
 import { perFamily, predictorOf, type GlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
-import { toModel, toWorking } from "../likelihood/basis";
-import { combine } from "../likelihood/layout";
-import { sums, type PredictorVariable } from "../likelihood/pass";
-import { leastSquares, type Alias } from "../likelihood/rank";
+import { pearsonOf, PREVIOUS } from "../fitted/last-weights";
 import { DIRECTION, directionOf, isSeparated, unseparated } from "../fitted/separation";
-import { invertCholesky } from "../linalg/cholesky";
-import { name, number } from "../parser/expr";
+import { sums, type PredictorVariable, type Rows } from "../likelihood/pass";
+import { predictorsAt } from "../likelihood/problem";
+import { DenseCurvature, diagonalOf } from "../linalg/curvature";
+import { stepFrom, type Step } from "../optim/scoring";
+import { name, number, type Expr } from "../parser/expr";
 import type { Task } from "../task";
-import { byNewton, irlsWithinRange } from "./boundary";
-import { linearPredictorOf, variancesOf } from "../fitted/coefficients";
-import type { Separation } from "../fitted/fit";
-import { fromSafeStart, iterate, type GlmProblem, type Scored } from "./irls";
-import { largestMove } from "./largest-move";
-import { project, type Start } from "./starts";
+import { isCutShort } from "./control";
+import { maximise, SMALL_ROWS } from "./driver";
+import { alongNullSpace, withLimits, type Information } from "./infinite";
+import type { Irls } from "./irls";
+import { fromConstantMean, fromStartingMeans, withObservedInformation } from "./recovery";
+import { continued, type Run } from "./run";
 
+/** How far a step moves a row's eta, and the least move that counts. */
 const DRIFT = name(".drift");
+const LEAST = name(".least");
 /** Towards a finite maximum IRLS's steps vanish. Towards infinity they go on moving some rows' eta by about 1. */
 const DRIFTING = 0.01;
-const MAX_ATTEMPTS = 30;
+/** Once a fit is in doubt, it goes on until no row moves by more than this. */
+const SETTLED = 0.002;
+const MAX_ROUNDS = 30;
 
-const testsOf = perFamily((family: GlmFamily) => {
+const rowTests = perFamily((family: GlmFamily) => {
   const { edge, deviance } = glmTerms(family);
+  const eta = predictorOf(0);
+  // A move means the same in any units: as it is under a link with a logarithm in it, and otherwise as a share of eta.
+  const scale = template(family.parameters[0].link.log ? "pmax(1, 1e-4 * abs(eta))" : "abs(eta)", { eta });
   const parts = {
     edge,
     deviance,
-    eta: predictorOf(0),
+    scale,
     drift: DRIFT,
+    least: LEAST,
+    drifting: DRIFTING,
     direction: DIRECTION,
     separated: isSeparated(),
-    least: DRIFTING,
   };
+  const escapes = template("edge * drift > drifting * scale", parts);
+  const isInterior = family.parameters[0].link.log ? "edge == 0" : "edge == 0 & y != 0";
   return {
-    toEdge: template("edge * drift > pmax(least, 1e-6 * abs(eta))", parts),
-    // Only under a link with a logarithm in it does a change in eta mean the same in any units.
-    astray: family.parameters[0].link.log
-      ? template("edge == 0 & abs(drift) > pmax(0.1, 1e-6 * abs(eta))", parts)
-      : number(0),
-    stays: template("!(edge * drift > least | (edge != 0 & deviance < 1e-6))", parts),
-    agrees: template("separated & edge * direction > 0", parts),
-    disagrees: template("separated & edge * direction <= 0", parts),
+    totals: [
+      escapes,
+      template(`${isInterior} & abs(drift) > least * scale`, parts),
+      family.estimatesDispersion ? pearsonOf(family) : number(0),
+    ],
+    stays: template("!(edge * drift > drifting | (edge != 0 & deviance < 1e-6))", parts),
+    proof: ["separated & edge * direction > 0", "separated & edge * direction <= 0"].map((text) =>
+      template(text, parts),
+    ),
   };
 });
 
-/** A fit, and if it has no finite maximum, the way to infinity and the fit of the rows that are left. */
-export interface Settled {
-  readonly scored: Scored;
-  readonly separation?: Separation;
-  readonly finite?: Scored;
+/**
+ * The deviance levels off at a maximum, but also on the way to infinity, and while a few rows among very many are still
+ * far from their fit. So a pass counts the rows that the last step moved. If there are any, this either proves
+ * separation or goes on until they stop. Steady information spares the pass, where the weights follow the means.
+ */
+export function* verifyGlm(irls: Irls, end: Run): Task<Run> {
+  const { family } = irls.glm;
+  if (end.reason === "bad-start" || isCutShort(end, irls.control) || glmTerms(family).isLinear) return end;
+  if (end.converged && end.step?.isSteady && family.parameters[0].link.log && !family.estimatesDispersion) return end;
+
+  const again = irls.with(irls.rows, { epsilon: irls.control.epsilon });
+  for (let round = 0, run = end; ; round++) {
+    const step = run.step ?? stepFrom(run);
+    const variables = {
+      predictors: predictorsOf(run, step),
+      scalars: new Map([[LEAST.name, round === 0 ? DRIFTING : SETTLED]]),
+    };
+    const [escaping, moving, pearson] = yield* sums(irls.rows, rowTests(family).totals, variables);
+    run = Object.assign(run, { pearson });
+    // One more step that moves nothing shows that R's path had arrived, and its digits stand.
+    if (run.converged && escaping + moving === 0) return round === 1 && irls.rows.count <= SMALL_ROWS ? end : run;
+
+    const separated = escaping > 0 || !run.converged ? yield* proveSeparation(irls, run, step) : undefined;
+    if (separated || !run.converged || run.isOnBoundary) return separated ?? run;
+    if (round === MAX_ROUNDS)
+      return (yield* withObservedInformation(again, run)) ?? { ...run, converged: false, reason: "flat" };
+    if (round === 1 && moving > 0) run = yield* bestOfOtherWays(again, run);
+    run = continued(run, yield* again.score(run, { minIterations: round <= 1 ? 1 : 10 }, run.iterations));
+  }
 }
 
-/**
- * The deviance stops falling both at a maximum and on the way to infinity. If rows are still drifting, this either
- * proves separation, or goes on until they stop, as they do when a row is merely extreme.
- */
-export function* settle(problem: GlmProblem, start: Scored, context: Context): Task<Settled> {
-  let scored = start;
-  for (let attempt = 0; scored.solve; attempt++) {
-    const { rank, at, converged } = scored;
-    if (converged && largestMove(rank.basis, scored.solve.descent, problem.sample) < DRIFTING) break;
-    const step = scored.solve.descent.map((x) => -x);
-    const quietly = { ...problem, trace: false };
-    const predictors = [
-      { name: predictorOf(0).name, basis: rank.basis, offset: problem.columns.offset, coefficients: at },
-      { name: DRIFT.name, basis: rank.basis, coefficients: step },
-    ];
-    const { toEdge, astray } = testsOf(problem.family);
-    const [drifting, straying] = yield* sums(problem.rows, [toEdge, astray], { predictors });
-    const proved = drifting > 0 || !converged ? yield* prove(problem, scored, predictors, context) : undefined;
-    if (proved) return proved;
-    if (!converged || !(drifting + straying > 0)) break;
-    if (attempt === MAX_ATTEMPTS) {
-      return { scored: (yield* byNewton(problem, scored, context)) ?? { ...scored, converged: false, reason: "flat" } };
-    }
-
-    // A first step can overshoot onto a plateau, such as the inverse Gaussian's deviance has for large means.
-    const afresh = attempt === 0 && straying > 0 && (yield* fromSafeStart({ ...quietly, guess: undefined }, context));
-    const isBetter = afresh && afresh.value < scored.value - 100 * problem.tolerance(scored.value);
-    const more = isBetter
-      ? afresh
-      : yield* iterate(quietly, { rank, at }, { minIterations: attempt === 0 ? 1 : 10 }, context);
-    // One more step that changes nothing shows that R's path had arrived, and its digits stand.
-    if (
-      attempt === 0 &&
-      !isBetter &&
-      more.solve &&
-      largestMove(rank.basis, more.solve.descent, problem.sample) < DRIFTING
-    )
-      break;
-    scored = {
-      ...more,
-      iterations: scored.iterations + more.iterations,
-      history: [...scored.history, ...more.history.slice(1)],
-    };
+/** IRLS may circle, or have overshot onto a plateau or across the pole of the inverse link, from where it cannot return. */
+function* bestOfOtherWays(irls: Irls, run: Run): Task<Run> {
+  let best = run;
+  for (const strategy of [withObservedInformation, fromStartingMeans, fromConstantMean]) {
+    const other = yield* strategy(irls, run);
+    if (other?.converged && other.value < best.value) best = other;
   }
-  return { scored };
+  return best;
+}
+
+/** The linear predictor, that of the last weights, and the move of the last step. */
+function predictorsOf({ predictors, at }: Run, { from, direction }: Step): PredictorVariable[] {
+  const [eta] = predictorsAt(predictors, at);
+  return [
+    eta,
+    { ...eta, name: PREVIOUS.name, coefficients: from },
+    { name: DRIFT.name, basis: eta.basis, coefficients: direction },
+  ];
 }
 
 /**
  * Looks for a direction that leaves the eta of every row alone, but for rows that it takes towards an exact fit
  * (Albert and Anderson, 1984). It lies in the null space of the rows that stay, and a pass over all rows confirms it.
+ * The result is the fit of the other rows, with the limits of what they do not determine.
  */
-function* prove(
-  problem: GlmProblem,
-  scored: Scored,
-  predictors: PredictorVariable[],
-  context: Context,
-): Task<Settled | undefined> {
-  const { rows, columns, design, family } = problem;
-  const { stays, agrees, disagrees } = testsOf(family);
-  const { basis, aliases } = scored.rank;
-  const width = design.columns.length;
-  const isNew = ({ column }: Alias): boolean => !aliases.some((alias) => alias.column === column);
-  const staying = yield* leastSquares(rows, columns.basis, { weight: stays, weighted: number(0) }, { predictors });
-  const free = staying?.aliases.filter(isNew) ?? [];
-  if (free.length === 0) return undefined;
+function* proveSeparation(irls: Irls, run: Run, step: Step): Task<Run | undefined> {
+  const { rows, glm } = irls;
+  const { stays, proof } = rowTests(glm.family);
+  const [{ basis, undetermined }] = run.predictors;
+  const staying = yield* informationOf(rows, run, stays, predictorsOf(run, step));
+  if (staying.curvature.singular.length === 0) return undefined;
 
-  for (const { coefficients } of predictors.toReversed()) {
-    const candidate = toModel(basis, coefficients, width);
-    const inModel = combine(
-      free.map((alias) => alias.inModel),
-      free.map((alias) => candidate[alias.column]),
-      width,
-    );
-    const way = { basis, direction: toWorking(basis, inModel) };
-    const [separated, against] = yield* sums(rows, [agrees, disagrees], { predictors: [directionOf(way)] });
-    if (separated === 0 || against > 0) continue;
+  for (const candidate of [step.direction, run.at]) {
+    const way = { basis, direction: alongNullSpace(staying, candidate) };
+    const [separated, against] = yield* sums(rows, proof, { predictors: [directionOf(way)] });
+    if (separated === 0 || against !== 0) continue;
 
-    const guess = { basis, offset: columns.offset, coefficients: scored.at };
-    const rest = { ...problem, rows: unseparated(rows, way), guess, maxIterations: undefined, trace: false };
-    const { scored: finite, separation: further } = yield* settle(
-      rest,
-      yield* irlsWithinRange(rest, quiet(context)),
-      context,
-    );
-    if (further) continue;
+    const guess = predictorsAt(run.predictors, run.at)[0];
+    const finite = yield* maximise(irls.with(unseparated(rows, way), { epsilon: irls.control.epsilon, guess }));
+    if (!finite.converged || finite.predictors[0].separation) continue;
 
-    const size = (amount: number, column: number): number => Math.abs(amount) * Math.sqrt(scored.rank.squares[column]);
-    // By the prior weights, since IRLS's can be next to nothing in rows that do determine a column.
-    const plain = (yield* project(rest.rows, columns, number(0))) ?? finite;
-    const infinite = involvedIn(plain.rank.aliases.filter(isNew), plain, problem);
-    const largest = infinite.reduce((most, column) => Math.max(most, size(inModel[column], column)), 0);
-    const limits = infinite.map((column) =>
-      size(inModel[column], column) > 1e-10 * largest ? inModel[column] * Infinity : NaN,
-    );
-    const { undetermined } = linearPredictorOf(design, scored.rank);
-    return { scored, finite, separation: { ...way, undetermined, columns: infinite, limits } };
+    const left = yield* informationOf(rows, run, template("!separated", { separated: isSeparated() }), [
+      directionOf(way),
+    ]);
+    const [{ separation }] = withLimits(run.predictors, glm.family, left, way.direction);
+    if (!separation) continue;
+    const predictors = [{ ...finite.predictors[0], separation: { ...separation, ...way, undetermined } }];
+    return {
+      ...finite,
+      predictors,
+      ranks: run.ranks,
+      method: run.method,
+      iterations: run.iterations,
+      history: run.history,
+    };
   }
   return undefined;
 }
 
-/**
- * The columns that some aliases really need. An alias is zero only to 1e-11 of its column, so a part of it that the
- * other columns could take over to within that is rounding, though among nearly collinear columns it may look large.
- */
-function involvedIn(aliases: readonly Alias[], { rank, at }: Start, { design, family }: GlmProblem): number[] {
-  const variances = variancesOf(
-    { predictors: [linearPredictorOf(design, rank)], workingCoefficients: at, family },
-    invertCholesky(rank.factor),
-  );
-  const involved = aliases.flatMap(({ column: own, inModel }) =>
-    inModel.indices.filter(
-      (column, i) => column === own || inModel.weights[i] ** 2 > 1e-20 * rank.squares[own] * variances[column],
-    ),
-  );
-  return [...new Set(involved)].sort((a, b) => a - b);
+/** X'X over the rows that are `counted`. IRLS's weights can be next to nothing in rows that do determine a column. */
+function* informationOf(rows: Rows, run: Run, counted: Expr, predictors: PredictorVariable[]): Task<Information> {
+  const [{ basis }] = run.predictors;
+  const totals = [counted, ONE].map((of) => ({ of, left: basis, right: basis }));
+  const [some, all] = yield* rows.total({ predictors, totals });
+  // A column that is zero in these rows may have been left with rounding errors by its basis.
+  const floors = diagonalOf(all).map((square) => 1e-14 * square);
+  const scales = diagonalOf(some).map((square, k) => Math.max(square, floors[k]));
+  return { curvature: DenseCurvature.of(some, { tolerance: 1e-10, scales }), scales };
 }

@@ -4,7 +4,7 @@ import { fold, namesIn, template } from "../expr/substitute";
 import type { Expr } from "../parser/expr";
 import { perFamily, predictorOf, type Family } from "./family";
 import { LinkScale } from "./link-scale";
-import { meanOf, observedLoss, type Loss } from "./loss";
+import { countsZeroWeights, meanOf, observedLoss, type Loss } from "./loss";
 
 /** The degree of an expression as a polynomial in `y`, or infinity if it is none. */
 function degreeInResponse(root: Expr): number {
@@ -27,7 +27,8 @@ export const expectedLoss = perFamily((family: Family): Loss | undefined => {
   const observed = observedLoss(family);
   const mean = meanOf(family);
   const readsOthers = family.parameters.some((_, k) => k > 0 && namesIn(mean).has(predictorOf(k).name));
-  if (!family.variance || readsOthers || degreeInResponse(observed.gradient[0]) !== 1) return undefined;
+  if (!family.variance || readsOthers || countsZeroWeights(family) || degreeInResponse(observed.gradient[0]) !== 1)
+    return undefined;
   const slope = differentiate(mean, predictorOf(0).name);
   const variance = new LinkScale(family.parameters).rewrite(family.variance);
   const information = template("weight * weigh(slope, slope / variance)", { slope, variance });

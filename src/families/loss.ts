@@ -1,8 +1,9 @@
-import { isNumber, negative, times, weigh } from "../expr/algebra";
+import { isNumber, negative, ONE, times, weigh } from "../expr/algebra";
 import { differentiator } from "../expr/differentiate";
+import { computeColumns } from "../expr/machine";
 import { fold, namesIn, template } from "../expr/substitute";
 import { call, isCall, name, number, type Expr } from "../parser/expr";
-import { perFamily, predictorOf, type Family } from "./family";
+import { isGlmFamily, perFamily, predictorOf, type Family } from "./family";
 import { LinkScale } from "./link-scale";
 
 export const WEIGHT = name("weight");
@@ -11,7 +12,7 @@ export const WEIGHT = name("weight");
 export interface Loss {
   readonly value: Expr;
   readonly gradient: readonly Expr[];
-  /** The lower triangle: `curvatures[j][k]` for k <= j. */
+  /** The lower triangle: `hessian[j][k]` for k <= j. */
   readonly hessian: readonly (readonly Expr[])[];
 }
 
@@ -27,6 +28,25 @@ export function lossOf(value: Expr, count: number): Loss {
 export function readsWeight({ logDensity }: Family): boolean {
   return logDensity !== undefined && namesIn(logDensity).has("weight");
 }
+
+/**
+ * Whether a row of weight 0 still has a likelihood that depends on the parameters, as when the weight marks an event.
+ * It has none if the weight is a precision or a count, which a look at a few values of `y` and eta shows.
+ */
+export const countsZeroWeights = perFamily((family: Family): boolean => {
+  if (!readsWeight(family) || isGlmFamily(family)) return false;
+  const valueAt = (y: number, eta: number): number => {
+    const etas = family.parameters.map((_, k) => [predictorOf(k).name, eta + k / 7] as const);
+    const variables = new Map([["y", y], ["weight", 0], ["trials", 1], ["dispersion", 1], ...etas]);
+    return computeColumns([logLikelihoodOf(family) as Expr], variables, 1)[0][0];
+  };
+  return [0, 0.5, 1, 3]
+    .map((y) => valueAt(y, 0.3) - valueAt(y, 0.6))
+    .some((change) => Number.isFinite(change) && change !== 0);
+});
+
+/** How much a row counts in the search for starting values and for the rank. */
+export const priorWeightOf = (family: Family): Expr => (countsZeroWeights(family) ? ONE : WEIGHT);
 
 /** A row's log-likelihood in terms of its linear predictors. */
 export const logLikelihoodOf = perFamily((family: Family): Expr | undefined => {

@@ -45,7 +45,7 @@ export function warnOfRank(design: Design, { aliases, nearlyCollinear }: Rank, c
 }
 
 /** A parameter and its derivative, at one value of its linear predictor. */
-function naturalAt({ inverse }: Link, eta: number): { value: number; slope: number } {
+export function naturalAt({ inverse }: Link, eta: number): { value: number; slope: number } {
   const [value, slope] = computeColumns([inverse, differentiate(inverse, "eta")], new Map([["eta", eta]]), 1);
   return { value: value[0], slope: slope[0] };
 }

@@ -20,22 +20,30 @@ export interface LinearPredictor extends Columns {
   readonly separation?: Separation;
 }
 
-/** The estimate lies at infinity. The part's own basis then holds what the rows that are not separated determine. */
+/** The estimate lies at infinity. The predictor's own basis then holds what the rows that are not separated determine. */
 export interface Separation {
   readonly basis: Basis;
   readonly undetermined?: Combination;
-  /** The way to infinity, in this basis. */
+  /** The direction in which the likelihood keeps rising, in this basis. All zeros if no row is fitted exactly. */
   readonly direction: Float64Array;
   /** The model columns whose coefficients are not finite, and their limits. NaN means that any value fits as well. */
   readonly columns: readonly number[];
   readonly limits: readonly number[];
 }
 
+/** Weighted totals of the response. */
+export interface ResponseSummary {
+  readonly mean: number;
+  readonly weight: number;
+  /** About the mean. */
+  readonly sumOfSquares: number;
+}
+
 /** The outcome of a maximisation. */
 export interface Estimate {
   /** One for each of the family's parameters. */
   readonly predictors: readonly LinearPredictor[];
-  /** The working coefficients of every part in turn. */
+  /** The working coefficients of every linear predictor in turn. */
   readonly workingCoefficients: Float64Array;
   /** Of the working coefficients, at a dispersion of 1. */
   readonly covariance: Float64Array;
@@ -47,6 +55,10 @@ export interface Estimate {
   /** After each iteration: the deviance of a GLM, and otherwise minus the log-likelihood. */
   readonly history: readonly number[];
   readonly deviance?: number;
+  /** Pearson's χ² under IRLS's last weights, where the fit totalled it on its way. */
+  readonly pearson?: number;
+  /** The response's totals, where the fit took them. */
+  readonly response?: ResponseSummary;
   /** Where IRLS took its last weights. R's standard errors and diagnostics use these, not those at the estimate. */
   readonly curvatureAt?: Float64Array;
   /** Of the working coefficients, in a written likelihood. */

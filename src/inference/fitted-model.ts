@@ -3,7 +3,7 @@ import type { Design, ModelColumn } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { estimate } from "../estimate/fit-family";
 import { logLikelihoodAt, type Goodness } from "../estimate/goodness";
-import { SMALL_ROWS } from "../estimate/irls";
+import { SMALL_ROWS } from "../estimate/driver";
 import { checkResponse, type ResponseSummary } from "../estimate/response";
 import { withTraining, type Origin, type Training } from "../estimate/training";
 import { isGlmFamily, type GlmFamily } from "../families/family";
@@ -120,7 +120,11 @@ export function* refit(refits: RefitContext, design: Design, parent?: Estimate):
   const { fit, rows, prepared, response, context } = refits;
   const isWarm = parent && rows.count > SMALL_ROWS && !parent.predictors[0].separation && isGlmFit(fit);
   const control = isWarm ? { guess: predictorsAt(parent.predictors, parent.workingCoefficients)[0] } : {};
-  const found = yield* estimate(rows, [design, ...prepared.designs.slice(1)], fit.family, response, control, context);
+  const found = yield* estimate(
+    { rows, family: fit.family, designs: [design, ...prepared.designs.slice(1)], response },
+    control,
+    context,
+  );
   return yield* submodelOf(refits, found);
 }
 

@@ -4,7 +4,7 @@ import { perFamily, predictorOf, type GlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
 import { evaluateAt } from "../fitted/at-estimate";
 import { jacobianOf, variancesOf } from "../fitted/coefficients";
-import { lastWeightOf, previousOf } from "../estimate/goodness";
+import { lastWeightOf, previousOf } from "../fitted/last-weights";
 import type { RowVariables } from "../likelihood/pass";
 import { name, type Expr } from "../parser/expr";
 import type { GlmFit } from "./fitted-model";

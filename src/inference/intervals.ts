@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { SMALL_ROWS } from "../estimate/irls";
+import { SMALL_ROWS } from "../estimate/driver";
 import { testDf } from "../fitted/predict";
 import { normalQuantile, tQuantile } from "../numeric/distributions";
 import type { Task } from "../task";

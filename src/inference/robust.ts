@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { previousOf } from "../estimate/goodness";
+import { previousOf } from "../fitted/last-weights";
 import { negative, ONE, times, ZERO } from "../expr/algebra";
 import { template } from "../expr/substitute";
 import { observedLoss } from "../families/loss";

@@ -5,7 +5,7 @@ import { perFamily, type GlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
 import { evaluateAt, informativeRows, variablesAt } from "../fitted/at-estimate";
 import type { Estimate, Fit } from "../fitted/fit";
-import { lastWeightOf, previousOf } from "../estimate/goodness";
+import { lastWeightOf, previousOf } from "../fitted/last-weights";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows, RowVariables } from "../likelihood/pass";
 import { cholesky, solveCholesky } from "../linalg/cholesky";

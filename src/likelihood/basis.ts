@@ -95,21 +95,24 @@ function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
 
 /**
  * What to take from a column: a typical value if its values lie close together far from zero, as dates do, since they
- * would lose their differences when squared. That needs an intercept to make up for it.
+ * would lose their differences when squared. That needs an intercept to make up for it. It changes no estimate, and
+ * where the sample misleads, the search for the rank orthogonalises the column on all the rows.
  */
 function centreOf({ name, numbers, factors }: ModelColumn, hasIntercept: boolean, sample: Chunk): number {
   if (numbers.length === 0) return 0;
   let low = Infinity, high = -Infinity, middle = 0; // prettier-ignore
-  const step = Math.ceil(sample.length / 64);
-  for (let row = 0; row < sample.length; row += step) {
+  const probes = Math.min(sample.length, 64);
+  for (let probe = 0; probe < probes; probe++) {
+    // Multiples of the golden ratio spread evenly, and fall in with no period of the rows.
+    const row = probes === sample.length ? probe : Math.floor(((probe * 0.6180339887498949) % 1) * sample.length);
     let value = 1;
     for (let i = 0; i < numbers.length; i++) value *= sample.numbers[numbers[i]][row];
-    if (2 * row <= sample.length) middle = value;
+    if (2 * probe <= probes) middle = value;
     if (value < low) low = value;
     if (value > high) high = value;
   }
   checkSquarable(name, Math.max(-low, high));
-  return hasIntercept && factors.length === 0 && Math.abs(middle) > 2 * (high - low) ? middle : 0;
+  return hasIntercept && factors.length === 0 && high > low && Math.abs(middle) > 2 * (high - low) ? middle : 0;
 }
 
 /** Refuses values whose squares would overflow, or would vanish and pass for zeros. */

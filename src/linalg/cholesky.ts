@@ -29,9 +29,17 @@ export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15):
 /** Below this size, finding a better order takes longer than it saves. */
 const REORDERED_FROM = 64;
 
-/** Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. */
-export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
-  if (size < REORDERED_FROM) return cholesky(matrix, size, tolerance);
+/**
+ * Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. Given
+ * `scales`, the pivots are measured against those and not against the diagonal.
+ */
+export function choleskyInAnyOrder(
+  matrix: Float64Array,
+  size: number,
+  tolerance = 1e-15,
+  scales?: Float64Array,
+): Cholesky {
+  if (size < REORDERED_FROM) return factorInOrder(matrix, size, tolerance, undefined, 0, scales);
   const entries = new Int32Array(size);
   for (let i = 0; i < size; i++) for (let j = 0; j < size; j++) if (matrix[i * size + j] !== 0) entries[i]++;
   const lead: number[] = [];
@@ -39,7 +47,7 @@ export function choleskyInAnyOrder(matrix: Float64Array, size: number, tolerance
   for (const i of [...entries.keys()].sort((a, b) => entries[a] - entries[b])) {
     (lead.every((j) => matrix[i * size + j] === 0) ? lead : rest).push(i);
   }
-  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length);
+  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length, scales);
 }
 
 function factorInOrder(
@@ -48,6 +56,7 @@ function factorInOrder(
   tolerance: number,
   order: number[] | undefined,
   lead: number,
+  scales?: Float64Array,
 ): Cholesky {
   const lower = zeros(size * size);
   const pivots = new Array<number>(size);
@@ -63,7 +72,7 @@ function factorInOrder(
     }
     const own = matrix[column * size + column];
     const pivot = (pivots[column] = own - sumOfProducts(lower, row, lower, row, i < lead ? 0 : i));
-    if (pivot > tolerance * Math.abs(own)) lower[row + i] = Math.sqrt(pivot);
+    if (pivot > tolerance * (scales ? scales[column] : Math.abs(own))) lower[row + i] = Math.sqrt(pivot);
     else weak.push(column);
   }
   return { size, lower, pivots, weak, order, lead, inverse: undefined };

@@ -23,7 +23,7 @@ export const bfgs: Method = { solver, order: 2, maxIterations: (size) => 2000 + 
 function* solver(start: Point, setting: Setting): Steps<StopReason> {
   const isWorthTrying = watchProgress(2, setting);
   let point = start;
-  for (let curvature = diagonalOf(start); ;) {
+  for (let curvature = diagonalPart(start); ;) {
     point = yield* descend(point, curvature, setting);
     if (!point.hessian) point = yield* evaluate(point.at, 2);
     if (!isUsable(point, setting)) return "stalled";
@@ -32,7 +32,7 @@ function* solver(start: Point, setting: Setting): Steps<StopReason> {
     const found = isWorthTrying(point, step) ? yield* searchLine(point, step, 1, 0.9, setting) : undefined;
     const next = found ?? (yield* inspect(point, step, setting));
     if (typeof next === "string") return next;
-    curvature = step.downhill ? diagonalOf(point) : point.hessian!.slice();
+    curvature = step.downhill ? diagonalPart(point) : point.hessian!.slice();
     yield* accept((point = next));
   }
 }
@@ -65,7 +65,7 @@ function update(curvature: Float64Array, step: Float64Array, change: Float64Arra
   }
 }
 
-function diagonalOf({ at, hessian }: Point): Float64Array {
+function diagonalPart({ at, hessian }: Point): Float64Array {
   return hessian!.map((entry, index) =>
     index % (at.length + 1) === 0 && Number.isFinite(entry) ? Math.abs(entry) : 0,
   );

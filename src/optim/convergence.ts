@@ -1,3 +1,4 @@
+import { diagonalOf } from "../linalg/curvature";
 import type { ModelStep } from "./direction";
 import { FAINT } from "./line-search";
 import {
@@ -57,10 +58,9 @@ export function* inspect(point: Point, step: ModelStep, setting: Setting): Steps
   }
   if (!(step.gain <= Math.max(ACCEPTABLE, setting.tolerance ?? 0) * Math.max(size, 1e-3))) return "stalled";
 
-  const hessian = point.hessian!;
-  const count = point.at.length;
+  const diagonal = point.curvature?.diagonal() ?? diagonalOf(point.hessian!);
   // The curvature proves nothing where it is too slight to show over the parameter's own size.
-  const isDoubtful = (i: number): boolean => !(hessian[i * count + i] * (point.at[i] ** 2 || 1) > FAINT * size);
+  const isDoubtful = (i: number): boolean => !(diagonal[i] * (point.at[i] ** 2 || 1) > FAINT * size);
   for (const axis of freeParameters(point, setting).filter(isDoubtful)) {
     const stencil = yield* findStencil(point, axis, 0.01, 0, setting);
     const lower = stencil.points.find(isLower);

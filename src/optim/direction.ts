@@ -14,6 +14,14 @@ export interface ModelStep {
 /** Eigenvalues below this, in a matrix with a unit diagonal, are rounding error. */
 const LEAST_EIGENVALUE = 1e-14;
 
+/** Newton's step from a point that has its second derivatives. A structured curvature is positive definite. */
+export function newtonStep(point: Point, setting: Setting): ModelStep {
+  const { gradient, hessian, curvature } = point as Required<Point>;
+  if (!curvature) return modelStep(point, hessian, setting);
+  const direction = curvature.solve(gradient).map((x) => -x);
+  return { direction, gain: -dot(gradient, direction) / 2 };
+}
+
 /** Newton's step under `curvature`, for the parameters that it does not push against their bounds. */
 export function modelStep(point: Point, curvature: Float64Array, setting: Setting): ModelStep {
   let free = freeParameters(point, setting);

@@ -24,6 +24,8 @@ export type Solution<P extends Point = Point> = P & {
   readonly reason: StopReason;
   readonly iterations: number;
   readonly evaluations: number;
+  /** What was evaluated at the start. */
+  readonly initial: Evaluation;
 };
 
 /** A solver, with what the driver must know about it. */
@@ -43,8 +45,8 @@ function hasRunAway({ at, value }: Point): boolean {
 }
 
 function* pointAt(at: Float64Array, evaluation: Task<Evaluation>): Task<Point> {
-  const { value, gradient, hessian, next } = yield* evaluation;
-  return { at, value: Number.isFinite(value) ? value : Infinity, gradient, hessian, next };
+  const { value, gradient, hessian, curvature, next } = yield* evaluation;
+  return { at, value: Number.isFinite(value) ? value : Infinity, gradient, hessian, curvature, next };
 }
 
 /** Runs a solver on a problem: counts, limits, traces, and supplies the derivatives that the problem lacks. */
@@ -71,8 +73,9 @@ export function* drive<P extends Point = Point>(
     mapTask(answer(withDifferences(point, order, setting), evaluateDirectly), (more) => ({ ...point, ...more }));
 
   let current = yield* evaluateDirectly(clamp(start, setting), method.order);
+  const initial: Evaluation = { value: current.value, hessian: current.hessian, curvature: current.curvature };
   const stop = (reason: StopReason): Solution<P> => {
-    return Object.assign(current, { converged: reason === "converged", reason, iterations, evaluations });
+    return Object.assign(current, { converged: reason === "converged", reason, iterations, evaluations, initial });
   };
   const report = (): void => {
     if (trace) context.trace((trace === true ? traceLine : trace)(iterations, current.value));

@@ -1,3 +1,4 @@
+import { DenseCurvature, type Curvature } from "../linalg/curvature";
 import type { Task } from "../task";
 
 /** How many derivatives an evaluation includes. */
@@ -9,8 +10,15 @@ export interface Evaluation {
   readonly gradient?: Float64Array;
   /** Symmetric, row by row. */
   readonly hessian?: Float64Array;
+  /** In place of `hessian`, from a problem whose second derivatives have a structure. */
+  readonly curvature?: Curvature;
   /** For EM: where one of its steps leads from here. */
   readonly next?: Float64Array;
+}
+
+/** The second derivatives of an evaluation of order 2, ready to solve with. */
+export function curvatureOf({ curvature, hessian }: Evaluation): Curvature {
+  return curvature ?? DenseCurvature.of(hessian as Float64Array);
 }
 
 /** A function to minimise, as solvers see it. One evaluation is one pass over the rows. */

@@ -1,84 +1,110 @@
-import { choleskyInAnyOrder, solveCholesky, type Cholesky } from "../linalg/cholesky";
+import type { Curvature } from "../linalg/curvature";
 import { sumOf } from "../numeric/sums";
 import type { Method } from "./driver";
+import { curvatureOf } from "./problem";
 import { accept, dot, evaluate, type Point, type Steps, type StopReason } from "./solver";
 
-/** An iterate, with the solve that led to it. */
-export interface ScoredPoint extends Point {
-  readonly solve?: Solve;
+/** A step of Newton's method. */
+export interface Step {
+  /** Where the gradient and the curvature were taken. */
+  readonly from: Float64Array;
+  readonly curvature: Curvature;
+  readonly direction: Float64Array;
+  /** The fall in value that it promises. */
+  readonly gain: number;
+  /**
+   * The information on every coefficient is about what it was a step before. The value levels off both at a minimum and
+   * on the way to infinity, but there some information goes on shrinking by about 1/e a step. Being a ratio, the test
+   * does not depend on a column's units, nor on how few rows it is seen in.
+   */
+  readonly isSteady: boolean;
+  /** The full step left the function's range, and was halved. */
+  leftRange: boolean;
 }
 
-export interface Solve {
-  /** Where the curvature was taken, and its factor. */
-  readonly from: Float64Array;
-  readonly curvature?: Float64Array;
-  readonly factor: Cholesky;
-  /** The full step is minus this. */
-  readonly descent: Float64Array;
-  /** The full step left the function's range. */
-  readonly metEdge: boolean;
+/** An iterate, with the step that led to it. */
+export interface ScoringPoint extends Point {
+  readonly step?: Step;
 }
 
 export interface ScoringOptions {
   /** A change in the value that is too small to go on for. */
   tolerance(value: number): number;
   /** The value before the start, if a first step was made elsewhere. */
-  readonly before?: number;
-  /** End on a step that promises less than the tolerance, without a further pass to see it kept. */
-  readonly trusting?: boolean;
-  /** Whether a step is too long to end on, little though it gains, as for a rare level among very many rows. */
-  isLong?(descent: Float64Array): boolean;
+  readonly valueBefore?: number;
+  /** Take a last step that promises less than the tolerance without evaluating where it leads. */
+  readonly skipsLastEvaluation?: boolean;
+  /** Go on for a few steps past the tolerance, until the information is steady. */
+  readonly waitsForSteady?: boolean;
+  /** What a sample leads one to expect of the first curvature's pivots. */
+  readonly expectedPivots?: readonly number[];
   readonly minIterations?: number;
 }
 
 const MAX_HALVINGS = 60;
-/** Near a maximum this many steps make any step short. On the way to infinity they never shrink. */
+/** Near a minimum this many steps steady the information. On the way to infinity none do. */
 const MAX_EXTRA_STEPS = 4;
+/** Each step about squares the relative change of the last, so after this much the next is about 0.002. */
+const STEADY = 0.07;
+/** A sample's information is as near as this only on coefficients that many of its rows bear on. */
+const SAMPLING_ERROR = 0.25;
 
-/** Newton's method on the expected curvature, which is IRLS, with R's rule for stopping and with step halving. */
-export function scoring(options: ScoringOptions): Method<ScoredPoint> {
+/**
+ * Newton's method with step halving and R's rule for stopping. Given the expected information it is Fisher scoring,
+ * which for a GLM is IRLS.
+ */
+export function scoring(options: ScoringOptions): Method<ScoringPoint> {
   return { solver: (start) => solver(start, options), order: 2, maxIterations: () => 200 };
 }
 
-function* solver(start: ScoredPoint, options: ScoringOptions): Steps<StopReason, ScoredPoint> {
-  const { tolerance, before, trusting, isLong, minIterations = 0 } = options;
-  if (before !== undefined && Math.abs(start.value - before) <= tolerance(start.value)) return "converged";
-  for (let point = start, iteration = 1, extra = 0; ; iteration++) {
-    const factor = choleskyInAnyOrder(point.hessian as Float64Array, point.at.length);
-    if (factor.weak.length > 0) return "flat";
-    const descent = solveCholesky(factor, point.gradient as Float64Array);
-    const promise = dot(descent, point.gradient as Float64Array) / 2;
-    const negligible = Math.max(tolerance(point.value), roundingOf(point));
-    const solve = { from: point.at, curvature: point.hessian, factor, descent, metEdge: false };
-    const goesOn = promise <= 2 * negligible && isLong?.(descent) && extra++ < MAX_EXTRA_STEPS;
-    if (trusting && promise <= negligible && !goesOn) {
-      yield* accept<ScoredPoint>({ at: along(solve, 1), value: Math.max(0, point.value - promise), solve });
+function* solver(start: ScoringPoint, options: ScoringOptions): Steps<StopReason, ScoringPoint> {
+  const { tolerance, valueBefore = NaN, skipsLastEvaluation, waitsForSteady, minIterations = 0 } = options;
+  if (Math.abs(start.value - valueBefore) <= tolerance(start.value)) return "converged";
+  let extraSteps = waitsForSteady ? MAX_EXTRA_STEPS : 0;
+  for (let point = start, iteration = 1; ; iteration++) {
+    const step = point.step
+      ? stepFrom(point, point.step.curvature.pivots)
+      : stepFrom(point, options.expectedPivots, SAMPLING_ERROR);
+    if (step.curvature.singular.length > 0) return "flat";
+
+    const negligible = Math.max(tolerance(point.value), roundingOf(step));
+    const mayEnd = iteration >= minIterations && (step.isSteady || step.gain > 2 * negligible || extraSteps-- <= 0);
+    const isLast = mayEnd && step.gain <= negligible;
+    if (isLast && skipsLastEvaluation) {
+      yield* accept<ScoringPoint>({ at: along(step, 1), value: point.value - step.gain, hessian: point.hessian, step });
       return "converged";
     }
 
     // Noise in the value can exceed the tolerance, so a step that promises far less is not judged by the value.
-    const isIdle = promise <= negligible / 100;
-    // The last point's curvature is never used.
-    const mayEnd = !goesOn && iteration >= minIterations;
-    const order = mayEnd && promise <= negligible ? 1 : 2;
-    let next = yield* evaluate<ScoredPoint>(along(solve, 1), order);
+    const isIdle = step.gain <= negligible / 100;
+    let next = yield* evaluate(along(step, 1), isLast ? 1 : 2);
     let halvings = 0;
     while (!isFinitePoint(next) || (!isIdle && next.value - point.value > negligible)) {
-      solve.metEdge ||= !isFinitePoint(next);
+      step.leftRange ||= !isFinitePoint(next);
       if (++halvings > MAX_HALVINGS) return "stalled";
-      next = yield* evaluate<ScoredPoint>(along(solve, 2 ** -halvings), 2);
+      next = yield* evaluate(along(step, 2 ** -halvings), 2);
     }
-    const ends = mayEnd && (isIdle || Math.abs(next.value - point.value) <= tolerance(next.value));
-    if (!ends && !next.hessian) next = yield* evaluate<ScoredPoint>(next.at, 2);
-    point = { at: next.at, value: next.value, gradient: next.gradient, hessian: next.hessian, solve };
-    yield* accept(point);
-    if (ends) return halvings > 10 && !isIdle ? "stalled" : "converged";
+
+    const hasConverged = mayEnd && (isIdle || Math.abs(next.value - point.value) <= tolerance(next.value));
+    if (!hasConverged && !next.hessian && !next.curvature) next = yield* evaluate(next.at, 2);
+    yield* accept<ScoringPoint>((point = Object.assign(next, { step })));
+    if (hasConverged) return halvings > 10 && !isIdle ? "stalled" : "converged";
   }
 }
 
-function along({ from, descent }: Solve, length: number): Float64Array {
+/** Newton's step from a point with its second derivatives. It is steady if their pivots are near `earlier` ones. */
+export function stepFrom(point: Point, earlier?: readonly number[], nearness = STEADY): Step {
+  const gradient = point.gradient as Float64Array;
+  const curvature = curvatureOf(point);
+  const direction = curvature.solve(gradient);
+  for (let i = 0; i < direction.length; i++) direction[i] = -direction[i];
+  const isSteady = earlier?.every((pivot, i) => Math.abs(Math.log(curvature.pivots[i] / pivot)) < nearness) ?? false;
+  return { from: point.at, curvature, direction, gain: -dot(direction, gradient) / 2, isSteady, leftRange: false };
+}
+
+function along({ from, direction }: Step, length: number): Float64Array {
   const to = new Float64Array(from.length);
-  for (let i = 0; i < to.length; i++) to[i] = from[i] - length * descent[i];
+  for (let i = 0; i < to.length; i++) to[i] = from[i] + length * direction[i];
   return to;
 }
 
@@ -87,8 +113,6 @@ function isFinitePoint({ value, gradient, hessian }: Point): boolean {
 }
 
 /** What the value would change by if every parameter moved in its last digits. */
-function roundingOf({ at, hessian }: Point): number {
-  let sum = 0;
-  for (let i = 0; i < at.length; i++) sum += (at[i] * at[i] + 1e-300) * hessian![i * at.length + i];
-  return 1e-28 * sum;
+function roundingOf({ from, curvature }: Step): number {
+  return 1e-28 * curvature.diagonal().reduce((sum, entry, i) => sum + (from[i] * from[i] + 1e-300) * entry, 0);
 }

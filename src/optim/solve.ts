@@ -3,7 +3,7 @@ import { checkChoice } from "../suggest";
 import type { Task } from "../task";
 import { bfgs } from "./bfgs";
 import { checkingDrift } from "./drift";
-import { drive, type DriverOptions, type Solution } from "./driver";
+import { drive, type DriverOptions, type Method, type Solution } from "./driver";
 import { nelderMead } from "./nelder-mead";
 import { newton } from "./newton";
 import type { Problem } from "./problem";
@@ -23,8 +23,13 @@ export interface SolveOptions extends DriverOptions {
   readonly method?: SolverName;
 }
 
+/** The solver of that name, which also checks that its minimum is not at infinity. */
+export function solverNamed(name: SolverName): Method {
+  return checkingDrift(methods[checkChoice("method", name, solverNames)]);
+}
+
 /** Minimises a problem. Failing to converge is not an error here: the solution says why it stopped. */
 export function solve(problem: Problem, start: Float64Array, options: SolveOptions, context: Context): Task<Solution> {
   const { method = problem.order === 2 ? "newton" : "bfgs" } = options;
-  return drive(checkingDrift(methods[checkChoice("method", method, solverNames)]), problem, start, options, context);
+  return drive(solverNamed(method), problem, start, options, context);
 }

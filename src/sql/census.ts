@@ -45,7 +45,7 @@ export function* takeCensus(
   ].map(({ label, expr }) => ({ label, test: missingOf(expr), found: count(...subset, missingOf(expr)) }));
   const hasGap = anyOf(gaps.map(({ test }) => test));
   const complete = [...subset, sql`NOT ${hasGap}`];
-  const weight = frame.nonNegative.length > 0 && frame.inputs.find((input) => input.name === "weight");
+  const weight = frame.dropsZeroWeights && frame.inputs.find((input) => input.name === "weight");
   const hasWeight = weight ? [sql`${row.number(weight.slot)} <> 0e0`] : [];
   const isKept = allOf([...complete, ...hasWeight]);
   const [all, kept, missing] = [count(), count(isKept), count(...subset, hasGap)];

@@ -2,6 +2,7 @@ import { createContext } from "../../context";
 import type { Data } from "../../data/convert";
 import { TildefitError } from "../../errors";
 import { fitFamily } from "../../estimate/fit-family";
+import { countsZeroWeights } from "../../families/loss";
 import { toFamily, type FamilyLike } from "../../families/define";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
@@ -50,7 +51,8 @@ export const glmKind: ModelKind<"glm", Settings> = {
   fit(request, context) {
     const { family = gaussian(), firth, method = "irls" } = request.settings;
     if (firth && method !== "irls") throw new TildefitError("bad-argument", 'firth works with method "irls" only.');
-    return fitRequest(request, specOf(request, family.support.name), context, (training, labels, told) =>
+    const spec = specOf(request, family.support.name, { keepZeroWeights: countsZeroWeights(family) });
+    return fitRequest(request, spec, context, (training, labels, told) =>
       fitFamily(training, family, controlOf(request.settings), labels, told),
     );
   },

@@ -1,8 +1,11 @@
 import { quiet } from "../../context";
+import { checkConvergence } from "../../estimate/control";
+import { warnOfLimits } from "../../estimate/infinite";
+import { covarianceAt, covarianceFrom } from "../../estimate/newton";
+import { explorePlateau, mayBePlateau } from "../../estimate/plateau";
 import { template } from "../../expr/substitute";
 import { predictorOf } from "../../families/family";
-import { componentName } from "./family";
-import { mixtureLoss, mixtureTerms } from "./losses";
+import type { Estimate } from "../../fitted/fit";
 import { evaluateRows } from "../../likelihood/fused";
 import { sums } from "../../likelihood/pass";
 import { problemOf } from "../../likelihood/problem";
@@ -10,11 +13,9 @@ import { createRandom } from "../../numeric/random";
 import { sumOf } from "../../numeric/sums";
 import { name } from "../../parser/expr";
 import type { Task } from "../../task";
-import { checkConvergence } from "../../estimate/control";
-import type { Estimate } from "../../fitted/fit";
-import { explorePlateau, inverseWithout, mayBePlateau, warnOfLimits } from "../../estimate/infinite";
-import { covarianceFrom } from "../../estimate/maximum";
 import { orderOf, type ComponentSummary } from "./component-summary";
+import { componentName } from "./family";
+import { mixtureLoss, mixtureTerms } from "./losses";
 import type { Observations } from "./observations";
 import { isCutShort, type FinalRun, type MixtureControl } from "./refine";
 import { reordered, variablesOf, type MixturePoint, type Structure } from "./structure";
@@ -82,7 +83,8 @@ export function* estimateFrom(
   const { at } = point;
   const problem = problemOf(whole.rows, mixtureLoss(family), predictors);
   const hessian = (point === end && end.hessian) || ((yield* problem.evaluate(at, 2)).hessian as Float64Array);
-  const isDoubtful = mayBePlateau(hessian, at.length);
+  const origin = { predictors, at: reordered(end.origin, order).at };
+  const isDoubtful = mayBePlateau({ value: end.value, hessian }, yield* problem.evaluate(origin.at, 2));
   // Rounding can hide the turn from the solver, as when the response is far from zero, but the curvature shows it.
   const converged = end.converged || (end.reason === "flat" && !isDoubtful);
   const { iterations, history } = end;
@@ -118,22 +120,16 @@ export function* estimateFrom(
         `The mixture is not identified: these trials determine ${most} parameters at most, not ${at.length}`,
       );
     }
-    const limit = yield* explorePlateau(
-      problem,
-      family,
-      { predictors, workingCoefficients: reordered(end.origin, order).at },
-      at,
-      quiet(context),
-    );
-    if (limit && limit.lost.length > 0) {
+    const limit = yield* explorePlateau(problem, family, origin, { predictors, at }, quiet(context));
+    if (limit?.limiting) {
       const isRidge = limit.predictors.every(({ separation }) => separation?.limits.every(Number.isNaN) ?? true);
       if (isRidge) return unidentified("The mixture is not identified: other values of its parameters fit as well");
       warnOfLimits(limit.predictors, context);
-      const covariance = inverseWithout(limit.hessian, at.length, limit.lost);
+      const covariance = covarianceAt(limit, limit.hessian, context);
       return {
         ...estimate,
         predictors: limit.predictors,
-        workingCoefficients: limit.workingCoefficients,
+        workingCoefficients: limit.at,
         converged: true,
         covariance,
       };

@@ -1,4 +1,4 @@
-import { quiet, type Context } from "../../context";
+import type { Context } from "../../context";
 import type { Chunk, Design } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
 import { ONE } from "../../expr/algebra";
@@ -16,8 +16,8 @@ import type { Task } from "../../task";
 import { variablesAt } from "../../fitted/at-estimate";
 import { linearPredictorOf, warnOfRank } from "../../fitted/coefficients";
 import type { LinearPredictor } from "../../fitted/fit";
-import { firstPosition, searchGuesses } from "../../estimate/first-position";
-import { project, type Start } from "../../estimate/starts";
+import { searchGuesses, startNear } from "../../estimate/family-start";
+import { project, type Projection } from "../../estimate/starts";
 import { observationsOf, type Observations } from "./observations";
 import { runSolver, type Run } from "./run";
 import { constantPredictor, join, structureOf, type MixtureColumns } from "./structure";
@@ -31,10 +31,10 @@ export function* columnsOf(
 ): Task<MixtureColumns> {
   function* predictorOn(design: Design): Task<{ predictor: LinearPredictor; unit: Float64Array }> {
     const columns = { basis: basisOf(design, rows.frame, sample) };
-    let { rank, at } = (yield* project(rowsOfChunk(rows.frame, sample, context), columns, ONE)) as Start;
+    let { rank, at } = (yield* project(rowsOfChunk(rows.frame, sample, context), columns, ONE)) as Projection;
     // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
     if (sample.length < rows.count && rank.aliases.length + rank.nearlyCollinear.length > 0) {
-      ({ rank, at } = (yield* project(rows, columns, ONE)) as Start);
+      ({ rank, at } = (yield* project(rows, columns, ONE)) as Projection);
     }
     warnOfRank(design, rank, context);
     return { predictor: linearPredictorOf(design, rank), unit: at };
@@ -49,19 +49,15 @@ export function degenerate(reason: string): TildefitError {
 }
 
 /** Initial values of a family's parameters for these rows. The scale is not finite if they are fitted exactly. */
-export function* initialValues(
-  rows: Rows,
-  family: Family,
-  columns: MixtureColumns,
-  context: Context,
-): Task<Float64Array[]> {
+export function* initialValues(rows: Rows, family: Family, columns: MixtureColumns): Task<Float64Array[]> {
   const [cases, weight, total] = yield* sums(rows, [caseWeightOf(family), WEIGHT, template("weight * y")]);
   if (cases === 0)
     throw new TildefitError("bad-response", `No row has a response that the ${family.name} family allows.`);
   const { design, basis } = columns.formula;
   const bases = family.parameters.map((_, i) => (i === 0 ? basis : constantBasis));
   const setup = { family, designs: [design], bases, mean: total / weight };
-  const position = yield* firstPosition(rows, setup, yield* searchGuesses(rows, setup, []), quiet(context));
+  const { predictors, at } = yield* startNear(rows, setup, yield* searchGuesses(rows, setup, []));
+  const position = { predictors, workingCoefficients: at };
   // These rows may determine fewer columns than all of them do.
   const found = position.predictors[0].basis;
   const width = found.columns.length;
@@ -88,7 +84,7 @@ export function* fitSingle(
   const domain = domainOf(family, mixture.support);
   const own = domain ? yield* observationsOf(reweighted(data.rows, domain), family, data) : data;
   const structure = structureOf(mixtureOf([family], mixture.shared), columns);
-  const values = yield* initialValues(own.rows, family, columns, own.context);
+  const values = yield* initialValues(own.rows, family, columns);
   const at = join(structure, [{ family, values, odds: columns.unitOdds }]);
   const single = yield* runSolver(own, { structure, at }, "em", { maxIterations: 20, tolerance: 1e-7 });
   if (single.score < Infinity) return single;

@@ -43,7 +43,7 @@ export function* startOnOutliers(
   fit: MixturePoint & Pick<Run, "components">,
   sample: Sample,
 ): Task<Run[]> {
-  const { rows, cases, context } = whole;
+  const { rows, cases } = whole;
   const { family, columns } = fit.structure;
   if (family.components.length === 1) return [];
   const [logDensities] = evaluateRows(
@@ -67,7 +67,7 @@ export function* startOnOutliers(
   for (const [j, old] of components.entries()) {
     const domain = domainOf(old.family, family.support);
     if (domain && (yield* sums(outliers, [call("!", domain)]))[0] > 0) continue;
-    const seed = seeds.get(old.family) ?? (yield* initialValues(outliers, old.family, columns, context));
+    const seed = seeds.get(old.family) ?? (yield* initialValues(outliers, old.family, columns));
     seeds.set(old.family, seed);
     const isOwn = (i: number): boolean => family.parameters[family.components[j].indices[i]].owners.length === 1;
     const values = seed.map((own, i) => (isOwn(i) && own.every(Number.isFinite) ? own : old.values[i]));

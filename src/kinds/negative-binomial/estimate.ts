@@ -6,14 +6,17 @@ import { poisson } from "../../families/poisson";
 import { glmTerms } from "../../families/scoring";
 import type { Rows } from "../../likelihood/pass";
 import { predictorsAt, problemOf } from "../../likelihood/problem";
+import { curvatureOf } from "../../optim/problem";
 import type { Task } from "../../task";
 import { coefficientsOf } from "../../fitted/coefficients";
 import type { Control } from "../../estimate/control";
 import type { Estimate, Fit } from "../../fitted/fit";
 import { record, type Labels } from "../../estimate/fit-family";
-import { estimateGlm } from "../../estimate/glm-estimate";
-import { SMALL_ROWS } from "../../estimate/irls";
-import { covarianceFrom, findMaximum, type Maximum } from "../../estimate/maximum";
+import { estimateGlm } from "../../estimate/glm";
+import { SMALL_ROWS } from "../../estimate/driver";
+import { maximiseFamily } from "../../estimate/family";
+import { covarianceFrom } from "../../estimate/newton";
+import { estimateOf, type Run } from "../../estimate/run";
 import { checkResponse } from "../../estimate/response";
 import type { Training } from "../../estimate/training";
 
@@ -37,8 +40,9 @@ export function* fitNegativeBinomial(
   let isSound = true;
   const warn: Context["warn"] = (code, message) =>
     code === "no-convergence" ? context.warn(code, message) : void (isSound = false);
-  const found = yield* findMaximum(rows, prepared.designs, joint, response, control, { ...context, warn });
-  const estimate = coefficientsOf({ ...found, family: joint }).values.at(-1) as number;
+  const { designs } = prepared;
+  const found = yield* maximiseFamily({ rows, family: joint, designs, response }, control, { ...context, warn });
+  const estimate = coefficientsOf({ ...found, workingCoefficients: found.at, family: joint }).values.at(-1) as number;
   const isFinite = estimate > 0 && estimate < Infinity;
   const known = isFinite
     ? negativeBinomial(estimate, { link })
@@ -50,34 +54,21 @@ export function* fitNegativeBinomial(
       "The counts vary no more than Poisson counts, so theta is infinite and this is the Poisson fit.",
     );
   }
-  const guess = found.predictors[0].separation
-    ? undefined
-    : predictorsAt(found.predictors, found.workingCoefficients)[0];
+  const guess = found.predictors[0].separation ? undefined : predictorsAt(found.predictors, found.at)[0];
   const glm =
     isSound && rows.count > SMALL_ROWS
       ? yield* glmAt(rows, family, found, context)
-      : yield* estimateGlm(rows, prepared.designs[0], family, response, { guess }, context);
-  const fit = yield* record(training, family, { ...glm, converged: found.converged }, labels);
+      : yield* estimateGlm({ rows, family, designs, response }, { guess }, context);
+  const fit = yield* record(training, family, { ...glm, response, converged: found.converged }, labels);
   // As in MASS, the error of theta is that with the means held fixed. The last curvature is of log(theta).
-  const stdError = estimate / Math.sqrt(found.hessian.at(-1) as number);
+  const stdError = estimate / Math.sqrt(curvatureOf(found).diagonal().at(-1) as number);
   return { ...fit, theta: isFinite ? { estimate, stdError } : { estimate: Infinity, stdError: NaN } };
 }
 
 /** The GLM that is already at its maximum. One pass gives its deviance and its expected information. */
-function* glmAt(rows: Rows, family: GlmFamily, found: Maximum, context: Context): Task<Estimate> {
-  const { method, iterations, converged, history } = found;
-  const [predictors, at] = [found.predictors.slice(0, 1), found.workingCoefficients.slice(0, -1)];
+function* glmAt(rows: Rows, family: GlmFamily, joint: Run, context: Context): Task<Estimate> {
+  const [predictors, at] = [joint.predictors.slice(0, 1), joint.at.slice(0, -1)];
   const { value, hessian } = yield* problemOf(rows, glmTerms(family).expected, predictors).evaluate(at, 2);
   const covariance = covarianceFrom(hessian as Float64Array, predictors, context);
-  return {
-    predictors,
-    workingCoefficients: at,
-    covariance,
-    rank: at.length,
-    deviance: 2 * value,
-    method,
-    iterations,
-    converged,
-    history,
-  };
+  return estimateOf({ ...joint, predictors, at }, { covariance, deviance: 2 * value });
 }

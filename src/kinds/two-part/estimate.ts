@@ -1,13 +1,13 @@
 import type { Context } from "../../context";
 import type { Control } from "../../estimate/control";
 import { record, type Labels } from "../../estimate/fit-family";
-import { estimateFamily } from "../../estimate/maximum";
+import { estimateFamily } from "../../estimate/family";
 import { checkResponse } from "../../estimate/response";
 import type { Training } from "../../estimate/training";
 import type { Family } from "../../families/family";
 import type { Theta } from "../../families/negative-binomial";
+import { coefficientsOf, variancesOf } from "../../fitted/coefficients";
 import type { Fit, LinearPredictor } from "../../fitted/fit";
-import { startsOf } from "../../likelihood/problem";
 import type { Task } from "../../task";
 import type { TwoPart } from "./family";
 
@@ -21,7 +21,7 @@ export interface TwoPartFit extends Fit {
   readonly largestCount?: number;
 }
 
-/** A part that keeps its working coefficient, and so its share of the covariance, but reports none. */
+/** A constant that keeps its working coefficient, and so its share of the covariance, but reports none. */
 function unreported({ design, basis }: LinearPredictor): LinearPredictor {
   return {
     design: { ...design, columns: [] },
@@ -40,17 +40,16 @@ export function* fitTwoPart(
 ): Task<TwoPartFit> {
   const { rows, prepared } = training;
   const response = yield* checkResponse(rows, family, context);
-  const found = yield* estimateFamily(rows, prepared.designs, family, response, control, context);
+  const specification = { rows, family, designs: prepared.designs, prefixes: ["count_", "zero_"], response };
+  const found = yield* estimateFamily(specification, control, context);
+  const { names, values } = coefficientsOf({ ...found, family });
+  const variances = variancesOf({ ...found, family }, found.covariance);
   const thetaNamed = (name: string): Theta | undefined => {
-    const k = family.parameters.findIndex((parameter) => parameter.name === name);
-    if (k < 0) return undefined;
-    const [limit] = found.predictors[k].separation?.limits ?? [];
-    if (limit !== undefined) return { estimate: limit, stdError: NaN };
-    const at = startsOf(found.predictors)[k];
-    const estimate = Math.exp(found.workingCoefficients[at]);
-    return { estimate, stdError: estimate * Math.sqrt(found.covariance[at * (found.workingCoefficients.length + 1)]) };
+    if (!family.parameters.some((parameter) => parameter.name === name)) return undefined;
+    const j = names.lastIndexOf(name);
+    return { estimate: values[j], stdError: Math.sqrt(variances[j]) };
   };
-  const predictors = found.predictors.map((part) => (part.natural ? unreported(part) : part));
+  const predictors = found.predictors.map((predictor) => (predictor.natural ? unreported(predictor) : predictor));
   const counts = prepared.chunk?.numbers[rows.frame.inputs.find(({ name }) => name === "y")?.slot as number];
   return {
     ...(yield* record(training, family, { ...found, predictors }, labels)),
