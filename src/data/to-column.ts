@@ -1,6 +1,6 @@
 import { TildefitError } from "../errors";
 import { columnOfCells, describe } from "./cells";
-import type { Column, Factor } from "./column";
+import { labelCodesOf, type Column, type Factor } from "./column";
 
 /** One column as a caller holds it. `null`, `undefined` and `NaN` are missing. */
 export type ColumnData = ArrayLike<number | bigint | boolean | string | Date | null | undefined> | Column;
@@ -12,6 +12,7 @@ export function isColumn(value: unknown): value is Column {
   if (!isObject(value) || !COLUMN_KINDS.includes(value.kind)) return false;
   if (value.kind === "factor") return value.codes instanceof Int32Array && Array.isArray(value.levels);
   if (value.kind === "matrix") return Array.isArray(value.columns);
+  if (labelCodesOf(value as unknown as Column)) return true;
   return value.kind === "text" ? Array.isArray(value.values) : value.values instanceof Float64Array;
 }
 

@@ -42,7 +42,7 @@ export function matrixRows({ columns, names }: BasisExpansion): PerRow | PerRowM
 /** No rows of the column's type. */
 export function emptied(column: Column): PlainColumn {
   if (column.kind === "number" && column.type !== "date") return NO_NUMBERS;
-  return takeFromColumn({ ...flatten(column), names: undefined }, []);
+  return { ...takeFromColumn(flatten(column), []), names: undefined };
 }
 
 const MISSING: Expr = { kind: "logical", value: null };

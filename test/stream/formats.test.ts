@@ -112,6 +112,11 @@ it("has as levels only the labels of the rows in hand", async () => {
   expect(frame.get("g")).toEqual(["c", "b", "new", null, "c"]);
 });
 
+it("refuses binary values that are not text", async () => {
+  const frame = await readParquet(parquetOf({ key: [Uint8Array.of(0xfe), Uint8Array.of(0xff)] }).buffer);
+  expect(() => frame.get("key")).toThrow(/column "key".*utf-8/);
+});
+
 it("counts a Parquet file's rows by its row groups", async () => {
   const bytes = Buffer.from(parquetOf({ y: [1.5, 2.5, 3.5] }));
   // In the footer's Thrift, the file's count of 3 comes just before the list of row groups.

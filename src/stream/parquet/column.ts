@@ -46,7 +46,7 @@ export class ColumnReader {
 
   constructor(
     files: readonly ParquetFile[],
-    private readonly name: string,
+    readonly name: string,
   ) {
     this.#kind = commonKind(files, name);
     this.#rowCount = files.flatMap(({ groupSizes }) => groupSizes).reduce((sum, size) => sum + size, 0);
@@ -88,8 +88,10 @@ export class ColumnReader {
 
   /** Some decoded rows as a column. Codes may have been narrowed to integers, with -1 for missing. */
   column(values: Float64Array | Int32Array): Column {
-    if (this.#codes) return takeFromColumn((this.#meanings ??= this.#findMeanings()), narrowed(values));
-    return this.#plain(values as Float64Array);
+    if (!this.#codes) return this.#plain(values as Float64Array);
+    const meanings = (this.#meanings ??= this.#findMeanings());
+    if (meanings.kind === "text") return codedText(narrowed(values), meanings.values as string[], meanings);
+    return takeFromColumn(meanings, narrowed(values));
   }
 
   #plain(values: Float64Array): Column {
@@ -102,8 +104,7 @@ export class ColumnReader {
     const values = Float64Array.from(this.#kind === "text" ? [] : cells, Number);
     const isText = this.#kind === "text" || (this.#kind === "whole numbers" && hasInexact(values));
     const labels = isText ? cells.map(String) : [];
-    if (!this.#categories)
-      return codedText(Int32Array.from(labels.keys()), labels, textColumn(labels, this.name, this.#rowCount));
+    if (!this.#categories) return textColumn(labels, this.name, this.#rowCount);
     // Writers keep the order of a dictionary of text, and of no other.
     if (this.#kind !== "text")
       return factor(isText ? labels : this.#plain(values), { ordered: this.#categories.ordered });

@@ -52,7 +52,7 @@ function decode(reader: ColumnReader, { file }: RowGroup, chunk: ColumnChunk, in
   try {
     reader.decode(chunk, into);
   } catch (error) {
-    throw inFile(file.source.label, error);
+    throw inFile(`${file.source.label}, column "${reader.name}"`, error);
   }
 }
 

@@ -9,11 +9,11 @@ export type Kind = "whole numbers" | "numbers" | "dates" | "booleans" | "text" |
 
 const UNITS_PER_DAY = new Map(Object.entries({ DATE: 1, MILLIS: 864e5, MICROS: 864e8, NANOS: 864e11 }));
 const TEXT_TYPES = ["UTF8", "STRING", "ENUM", "UUID"];
-const NUMBER_TYPES = /^(U?INT|DECIMAL|FLOAT16|TIME$|TIME_)/;
+const NUMBER_TYPES = /^(INTEGER|U?INT_\d+|DECIMAL|FLOAT16|TIME(_\w+)?)$/;
 
-/** Older files have only the converted type, and so has an interval. */
+/** Older files have only the converted type. */
 const annotationOf = (element: SchemaElement): string | undefined =>
-  element.converted_type === "INTERVAL" ? "INTERVAL" : (element.logical_type?.type ?? element.converted_type);
+  element.logical_type?.type ?? element.converted_type;
 
 function unitsPerDay({ logical_type: type, converted_type: older }: SchemaElement): number | undefined {
   return UNITS_PER_DAY.get(
@@ -50,9 +50,14 @@ const digitsOf = (bytes: Uint8Array): bigint =>
     bytes.reduce((high, byte) => (high << 8n) | BigInt(byte), 0n),
   );
 
+/** Binary values that are not text would otherwise merge. */
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
 /** Stored text or whole numbers, exactly. */
 export function cellsOf(stored: DecodedArray, decoder: ColumnDecoder): ArrayLike<unknown> {
-  if (annotationOf(decoder.element) !== "DECIMAL") return convert(stored, decoder);
+  const isDecimal = annotationOf(decoder.element) === "DECIMAL";
+  if (!isDecimal && decoder.type === "BYTE_ARRAY") return (stored as Uint8Array[]).map((bytes) => utf8.decode(bytes));
+  if (!isDecimal) return convert(stored, decoder);
   return Array.isArray(stored) ? stored.map(digitsOf) : stored;
 }
 
