@@ -7,6 +7,7 @@ import type { Node, Program } from "./program";
 export function withoutOnes({ nodes, outputs, inputs }: Program, kinds: string): Program & { ones: boolean[] } {
   const kept: Node[] = [];
   const isOne: boolean[] = [];
+  const kindOf = kindsByName(inputs, kinds);
   const places: number[] = [];
   for (const node of nodes) {
     const { expr, primitive } = node;
@@ -14,7 +15,7 @@ export function withoutOnes({ nodes, outputs, inputs }: Program, kinds: string):
     const isProduct = primitive?.kernel === "multiply" || primitive?.kernel === "weigh";
     if (isProduct && operands.some((operand) => isOne[operand])) places.push(operands[isOne[operands[0]] ? 1 : 0]);
     else {
-      isOne.push(expr.kind === "name" ? kinds[inputs.indexOf(expr.name)] === "1" : isNumber(expr, 1));
+      isOne.push(expr.kind === "name" ? kindOf.get(expr.name) === "1" : isNumber(expr, 1));
       places.push(kept.push({ expr, primitive, operands }) - 1);
     }
   }
@@ -25,8 +26,9 @@ export function withoutOnes({ nodes, outputs, inputs }: Program, kinds: string):
 /** Whether each node is the same in every row. */
 export function scalarNodes({ nodes, inputs }: Program, kinds: string): boolean[] {
   const isScalar: boolean[] = [];
+  const kindOf = kindsByName(inputs, kinds);
   for (const { expr, operands } of nodes) {
-    isScalar.push(expr.kind === "name" ? kinds[inputs.indexOf(expr.name)] !== "b" : operands.every((i) => isScalar[i]));
+    isScalar.push(expr.kind === "name" ? kindOf.get(expr.name) !== "b" : operands.every((i) => isScalar[i]));
   }
   return isScalar;
 }
@@ -55,4 +57,8 @@ export function withProductsFused({ nodes, outputs }: Program, isScalar: readonl
     }
   });
   return fused;
+}
+
+function kindsByName(inputs: readonly string[], kinds: string): Map<string, string> {
+  return new Map(inputs.map((input, i) => [input, kinds[i]]));
 }

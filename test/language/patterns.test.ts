@@ -20,3 +20,7 @@ test("a substitution cannot outgrow the limits", () => {
   const x = "a".repeat(1000);
   expect(() => run('y <- gsub("a", x, x)', { x }, { limits: { allocation: 500_000 } })).toThrow(/bytes/);
 });
+
+test("a backslash may stand before any character that is not a letter of ASCII", () => {
+  expect(run("gsub(pattern, '', '€5 £6')", { pattern: "\\€|[\\£]" }).value).toBe("5 6");
+});

@@ -1,4 +1,5 @@
 import { createContext, keepingWarnings } from "../../context";
+import { checkDeadline } from "../../deadline";
 import { TildefitError, type Warning } from "../../errors";
 import { describe } from "../cells";
 import { joinColumns, type Column } from "../column";
@@ -42,17 +43,18 @@ export function parseCsv(content: string | Uint8Array, options: CsvOptions = {})
   return new DataFrame(layout.names, columns, rowCount, { fromFile: true, warnings, ...(!numbered && { rowNames }) });
 }
 
-/** Bytes go in pieces, since a file can be longer than the longest string. */
+/** The content goes in pieces, since a file can be longer than the longest string, and a script has a deadline. */
 function* blocksOf(
   content: string | Uint8Array,
   options: CsvOptions,
   warn: (message: string) => void,
 ): Generator<Block> {
   const reader = new CsvReader(options, warn);
-  if (typeof content === "string") return yield* reader.read(content, true);
   const decoder = new FileDecoder(options.encoding, warn);
   for (let start = 0; start < content.length; start += PIECE_BYTES) {
-    yield* reader.read(decoder.decode(content.subarray(start, start + PIECE_BYTES), false), false);
+    checkDeadline();
+    const piece = content.slice(start, start + PIECE_BYTES);
+    yield* reader.read(typeof piece === "string" ? piece : decoder.decode(piece, false), false);
   }
   yield* reader.read(decoder.decode(new Uint8Array(), true), true);
 }

@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { quoted } from "../cells";
 import type { ValueColumn } from "../column";
 import type { Layout } from "./layout";
@@ -64,6 +65,7 @@ export class Survey {
   add(cells: readonly string[], placeOf: (row: number) => string): void {
     const known = new Map<string, Shape>();
     const listed = this.options.naStrings !== undefined;
+    countSteps(cells.length);
     for (let row = 0; row < cells.length; row++) {
       const cell = cells[row];
       if (cell === "" || (listed && this.#missing.has(cell))) continue;
@@ -130,6 +132,7 @@ export class Survey {
     }
     const values = new Float64Array(cells.length);
     const listed = this.options.naStrings !== undefined;
+    countSteps(cells.length);
     for (let row = 0; row < cells.length; row++) {
       const cell = cells[row].trim();
       if (cell === "" || (listed && this.#missing.has(cell))) values[row] = NaN;

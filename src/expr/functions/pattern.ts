@@ -52,9 +52,12 @@ const OUTSIDE = new Map(
   }),
 );
 
+/** R lets a backslash stand before a character such as €, and RE2 only before ASCII's. */
+const unescaped = (token: string): string => token.replace(/^\\(?=\P{ASCII})/u, "");
+
 function translated(token: string): string {
-  if (!/^\[./s.test(token)) return OUTSIDE.get(token) ?? token;
-  return `[${token.slice(1, -1).replace(/\[:\w+:\]|\\.?/gsu, (part) => IN_BRACKETS.get(part) ?? part)}]`;
+  if (!/^\[./s.test(token)) return OUTSIDE.get(token) ?? unescaped(token);
+  return `[${token.slice(1, -1).replace(/\[:\w+:\]|\\.?/gsu, (part) => IN_BRACKETS.get(part) ?? unescaped(part))}]`;
 }
 
 function compiled(pattern: string, { ignoreCase, perl }: PatternOptions): RE2JS {
