@@ -24,10 +24,17 @@ function readInlined(path) {
   return readFileSync(path, "utf8").replace(helper, "@inline $&");
 }
 
-let binary;
-const { error, stderr } = await asc.main(["src/numeric/assembly/index.ts", "--outFile", "kernels.wasm", ...flags], {
-  readFile: readInlined,
-  writeFile: (_, contents) => (binary = contents),
-});
-if (error) throw new Error(stderr.toString());
-writeFileSync("src/numeric/kernels.generated.ts", `export default "${Buffer.from(binary).toString("base64")}";\n`);
+async function compile(entry) {
+  let binary;
+  const { error, stderr } = await asc.main([`src/numeric/assembly/${entry}`, "--outFile", "kernels.wasm", ...flags], {
+    readFile: readInlined,
+    writeFile: (_, contents) => (binary = contents),
+  });
+  if (error) throw new Error(stderr.toString());
+  return `"${Buffer.from(binary).toString("base64")}"`;
+}
+
+writeFileSync(
+  "src/numeric/kernels.generated.ts",
+  `export default ${await compile("index.ts")};\nexport const csvKernel = ${await compile("csv.ts")};\n`,
+);

@@ -4,21 +4,19 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import type { Stream } from "../data/chunked";
 import { checkCsvOptions, type CsvOptions } from "../data/csv/options";
-import { parseCsv } from "../data/csv/parse";
+import { frameOfCsv } from "../data/csv/parse";
 import type { DataFrame } from "../data/frame";
 import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
 import { csvStream, isGzip, type CsvFile } from "../stream/csv-file";
-import { pathText, readBytes, withFile, type Path } from "./files";
+import { pathText, piecesOf, PIECE_BYTES, withFile, type Path } from "./files";
 import { temporaryStore } from "./store";
-
-const PIECE_BYTES = 1 << 16;
 
 /** Reads a CSV file into memory, as `parseCsv` reads its text. It may be in any common encoding, and gzipped if its name ends in `.gz`. */
 export function readCsv(path: Path, options: CsvOptions = {}): DataFrame {
   checkCsvOptions("readCsv", options);
   const name = pathText("readCsv", path);
-  return withFile(name, () => parseCsv(readBytes(name), options));
+  return withFile(name, () => frameOfCsv(piecesOf(name), options));
 }
 
 /**

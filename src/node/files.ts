@@ -10,6 +10,8 @@ import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
 import { isGzip } from "../stream/csv-file";
 
+export const PIECE_BYTES = 262_144;
+
 /** The name of a file, or its `file:` URL. */
 export type Path = string | URL;
 
@@ -31,6 +33,18 @@ export function withFile<T>(path: string, work: () => T): T {
 export function readBytes(path: string): Uint8Array {
   const bytes = fs.readFileSync(path);
   return isGzip(path) ? gunzipSync(bytes) : bytes;
+}
+
+/** A file's bytes, each piece in the memory of the one before. */
+export function* piecesOf(path: string): Generator<Uint8Array> {
+  if (isGzip(path)) return yield readBytes(path);
+  const file = fs.openSync(path, "r");
+  try {
+    const buffer = Buffer.allocUnsafeSlow(PIECE_BYTES);
+    for (let length; (length = fs.readSync(file, buffer)) > 0;) yield buffer.subarray(0, length);
+  } finally {
+    fs.closeSync(file);
+  }
 }
 
 export function readText(path: string, onWarning?: ContextOptions["onWarning"]): string {

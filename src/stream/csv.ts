@@ -1,9 +1,10 @@
 import type { Context } from "../context";
 import { joinColumns, type ValueColumn } from "../data/column";
-import { CsvReader, withoutRows, type Block } from "../data/csv/reader";
+import { withoutRows, type Block } from "../data/csv/block";
+import type { ColumnCells } from "../data/csv/column-cells";
+import { CsvReader } from "../data/csv/reader";
 import { Survey, type Format } from "../data/csv/survey";
 import { Ends, TotalsSearch } from "../data/csv/totals";
-import { FileDecoder } from "../data/decode";
 import { findName, unknownColumn } from "../data/frame";
 import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
@@ -13,6 +14,8 @@ import { Spill } from "./spill";
 
 /** Cells in a chunk: enough to make each read worth its call, and few enough to stay in cache. */
 const CHUNK_CELLS = 1 << 18;
+/** The most text that waits to be converted. */
+const BATCH_BYTES = 1 << 22;
 
 const ignore = (): void => undefined;
 
@@ -69,27 +72,28 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
       );
       [parts, spilled] = [[], rows];
     };
+    const convert = (survey: Survey, cells: ColumnCells, index: number): ValueColumn => {
+      const format = settled?.[index] ?? survey.format();
+      const way = !settled && survey.isEmpty ? "missing" : wayOfReading(format);
+      // Cells that are all missing stand under any format but text.
+      misled ||= way !== (assumed[index] ?? way) && (assumed[index] !== "missing" || way === "text");
+      assumed[index] = way;
+      return survey.convert(cells, format);
+    };
     for (const file of files) {
       const ends = new Ends(file.options);
+      const label = files.length > 1 ? ` of ${file.name}` : "";
       let positions: number[] | undefined;
-      for await (const whole of blocksOf(file, warnOf(file), (count) => (bytes += count))) {
-        ends.add(whole);
-        const block = withoutRows(whole, totals.get(file) ?? new Set());
-        positions ??= columns.map((name) => positionOf(name, block, file, context));
-        const place = placeIn(files.length > 1 ? ` of ${file.name}` : "", block.lineOf);
-        const converted = positions.map((position, index) => {
-          const cells = block.cells(position);
-          surveys[index].add(cells, place);
-          const format = settled?.[index] ?? surveys[index].format();
-          const way = !settled && surveys[index].isEmpty ? "missing" : wayOfReading(format);
-          const column = surveys[index].convert(cells, format);
-          // Cells that are all missing stand under any format but text.
-          misled ||= way !== (assumed[index] ?? way) && (assumed[index] !== "missing" || way === "text");
-          assumed[index] = way;
-          return column;
-        });
+      const source = blocksOf(file, warnOf(file), (count) => (bytes += count));
+      for await (const batch of batchesOf(source, CHUNK_CELLS / columns.length)) {
+        for (const block of batch) ends.add(block);
+        const blocks = batch.map((block) => withoutRows(block, totals.get(file)));
+        positions ??= columns.map((name) => positionOf(name, blocks[0], file, context));
+        const converted = positions.map((position, index) =>
+          convert(surveys[index], surveys[index].add(blocks, position, label), index),
+        );
         if (!misled) parts.push(converted);
-        rows += block.rowCount;
+        for (const block of blocks) rows += block.rowCount;
         if (!misled && (rows - spilled) * Math.max(1, columns.length) >= CHUNK_CELLS) await flush();
         context.tick({ stage: "reading", pass: 1, rows, fraction: Math.min(1, bytes / totalBytes) });
       }
@@ -99,7 +103,7 @@ export async function readCsvFiles(files: readonly CsvFile[], context: Context):
     const formats = surveys.map((survey) => survey.format());
     if (misled) return parse(columns, formats);
     if (rows > spilled) await flush();
-    kept.kinds = surveys.map((survey, index) => survey.convert([], formats[index]));
+    kept.kinds = surveys.map((survey, index) => survey.convert(survey.add([], 0), formats[index]));
   }
 
   return {
@@ -120,13 +124,25 @@ async function* blocksOf(
   onBytes: (count: number) => void,
 ): AsyncGenerator<Block> {
   const reader = new CsvReader(file.options, warn);
-  const decoder = new FileDecoder(file.options.encoding, warn);
   try {
-    for await (const bytes of file.bytes(onBytes)) yield* reader.read(decoder.decode(bytes, false), false);
-    yield* reader.read(decoder.decode(new Uint8Array(), true), true);
+    for await (const bytes of file.bytes(onBytes)) yield* reader.read(bytes);
+    yield* reader.finish();
   } catch (error) {
     throw inFile(file.name, error);
   }
+}
+
+async function* batchesOf(blocks: AsyncIterable<Block>, mostRows: number): AsyncGenerator<Block[]> {
+  let batch: Block[] = [];
+  let [rows, bytes] = [0, 0];
+  for await (const block of blocks) {
+    batch.push(block);
+    [rows, bytes] = [rows + block.rowCount, bytes + block.bytes.length];
+    if (rows < mostRows && bytes < BATCH_BYTES) continue;
+    yield batch;
+    [batch, rows, bytes] = [[], 0, 0];
+  }
+  if (batch.length > 0) yield batch;
 }
 
 async function firstBlock(file: CsvFile): Promise<Block> {
@@ -140,10 +156,6 @@ function positionOf(name: string, { layout }: Block, file: CsvFile, context: Con
   const index = findName(layout.names, name, context);
   if (index < 0) throw inFile(file.name, unknownColumn(name, layout.names));
   return layout.positions[index];
-}
-
-function placeIn(file: string, lineOf: Block["lineOf"]): (row: number) => string {
-  return (row) => `line ${lineOf(row)}${file}`;
 }
 
 /** Equal for formats that give the same values. */

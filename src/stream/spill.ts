@@ -1,4 +1,4 @@
-import type { ValueColumn } from "../data/column";
+import { codedText, labelCodesOf, type TextColumn, type ValueColumn } from "../data/column";
 import { distinct } from "../data/factor";
 import { DataFrame } from "../data/frame";
 import type { Portion } from "./passes";
@@ -22,7 +22,7 @@ export async function blobStore(): Promise<Store> {
 }
 
 /** The values of one column in one chunk. */
-type Values = ValueColumn["values"];
+type Values = Float64Array | { readonly codes: Int32Array; readonly levels: readonly string[] };
 
 /** Columns that were costly to decode, kept in a store for the passes that follow. */
 export class Spill {
@@ -36,13 +36,7 @@ export class Spill {
   ) {}
 
   async add(columns: readonly ValueColumn[], rowCount: number): Promise<void> {
-    this.#chunks.push({
-      rowCount,
-      fetch: await write(
-        this.store,
-        columns.map(({ values }) => values),
-      ),
-    });
+    this.#chunks.push({ rowCount, fetch: await write(this.store, columns.map(valuesOf)) });
   }
 
   holds(names: readonly string[]): boolean {
@@ -53,7 +47,7 @@ export class Spill {
     const indices = names.map((name) => this.names.indexOf(name));
     for (const [position, { rowCount, fetch }] of this.#chunks.entries()) {
       const values = await fetch();
-      const columns = indices.map((index) => ({ ...this.kinds[index], values: values[index] }) as ValueColumn);
+      const columns = indices.map((index) => columnOf(this.kinds[index], values[index]));
       const rows = new DataFrame(names, columns, rowCount, { fromFile: true });
       yield { rows, fraction: (position + 1) / this.#chunks.length };
     }
@@ -62,6 +56,20 @@ export class Spill {
   remove(): Promise<void> {
     return this.store.remove();
   }
+}
+
+function valuesOf(column: ValueColumn): Values {
+  if (column.kind !== "text") return column.values;
+  const coded = labelCodesOf(column);
+  if (coded) return coded;
+  const { codes, found } = distinct(column.values);
+  return { codes, levels: found };
+}
+
+function columnOf(kind: ValueColumn, values: Values): ValueColumn {
+  return values instanceof Float64Array
+    ? ({ ...kind, values } as ValueColumn)
+    : codedText(values.codes, values.levels, kind as TextColumn);
 }
 
 /** Writes numbers as they lie in memory, and text as codes followed by its distinct values. */
@@ -76,9 +84,9 @@ async function write(store: Store, columns: readonly Values[]): Promise<() => Pr
   };
   const places = columns.map((values): Place => {
     if (values instanceof Float64Array) return { length: values.length, start: add(values) };
-    const { codes, found } = distinct(values);
-    const words = new TextEncoder().encode(JSON.stringify(found));
-    return { length: values.length, start: add(codes), words: [add(words), words.length] };
+    const { codes, levels } = values;
+    const words = new TextEncoder().encode(JSON.stringify(levels));
+    return { length: codes.length, start: add(codes), words: [add(words), words.length] };
   });
   return restoring(await store.keep(parts), places);
 }
@@ -94,11 +102,8 @@ function restoring(fetch: () => Promise<ArrayBuffer>, places: readonly Place[]):
     const buffer = await fetch();
     return places.map(({ length, start, words }) => {
       if (!words) return new Float64Array(buffer, start, length);
-      const found: string[] = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, ...words)));
-      const codes = new Int32Array(buffer, start, length);
-      const texts = new Array<string | null>(length);
-      for (let row = 0; row < length; row++) texts[row] = codes[row] < 0 ? null : found[codes[row]];
-      return texts;
+      const levels: string[] = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, ...words)));
+      return { codes: new Int32Array(buffer, start, length), levels };
     });
   };
 }

@@ -93,6 +93,7 @@ describe.each([
   it.each([
     ["a tiny table", "1,2\n2,4\n3,6\n"],
     ["a sum in one column of a small table", "1,5\n2,3\n3,6\n4,4\n10,5\n"],
+    ["a slowly rising series", lines(16, (row) => `${1947 + row},${107_608 + 1100 * row + (row % 3)}`)],
     ["doubling doses", `1,0\n${lines(20, (row) => `${2 ** row},${row % 3}`)}`],
     ["a last row that is only large", `${lines(40_000, (row) => `${row % 9},${row % 7}`)}99999,88888\n`],
   ])("keeps every row of %s", async (_, rows) => {

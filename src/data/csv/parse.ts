@@ -1,17 +1,15 @@
 import { createContext, keepingWarnings } from "../../context";
-import { checkDeadline } from "../../deadline";
 import { TildefitError, type Warning } from "../../errors";
 import { describe } from "../cells";
-import { joinColumns, type Column } from "../column";
-import { FileDecoder } from "../decode";
+import { type Column } from "../column";
 import { factor } from "../factor";
 import { DataFrame } from "../frame";
+import { textsOfColumn, withoutRows, type Block } from "./block";
+import { ColumnCells } from "./column-cells";
 import { checkCsvOptions, type CsvOptions } from "./options";
-import { CsvReader, withoutRows, type Block } from "./reader";
+import { CsvReader } from "./reader";
 import { Survey } from "./survey";
 import { Ends, TotalsSearch } from "./totals";
-
-const PIECE_BYTES = 1 << 16;
 
 /**
  * Reads a CSV as people save it: with any common separator, decimal mark and line end, a title above the header, and
@@ -22,6 +20,11 @@ export function parseCsv(content: string | Uint8Array, options: CsvOptions = {})
     throw new TildefitError("bad-argument", `parseCsv() takes the text or bytes of a CSV, not ${describe(content)}.`);
   }
   checkCsvOptions("parseCsv", options);
+  return frameOfCsv(typeof content === "string" ? content : [content], options);
+}
+
+/** Reads a CSV from its text, or from its bytes in pieces. */
+export function frameOfCsv(content: string | Iterable<Uint8Array>, options: CsvOptions): DataFrame {
   const warnings: Warning[] = [];
   const context = keepingWarnings(createContext({ onWarning: options.onWarning }), warnings);
   const warn = (message: string): void => context.warn("file", message);
@@ -30,33 +33,33 @@ export function parseCsv(content: string | Uint8Array, options: CsvOptions = {})
 
   const columns = layout.positions.map((position, index) => (): Column => {
     const survey = new Survey(layout.names[index], layout.classes[index], layout, options);
-    for (const block of blocks) survey.add(block.cells(position), (row) => `line ${block.lineOf(row)}`);
-    const format = survey.format();
-    const column = joinColumns(blocks.map((block) => survey.convert(block.cells(position), format)));
+    const cells = survey.add(blocks, position);
+    const column = survey.convert(cells, survey.format());
     const isFactor = layout.classes[index] ? layout.classes[index] === "factor" : options.stringsAsFactors;
     return isFactor && column.kind === "text" && !column.doubt ? factor(column) : column;
   });
-  const { rowNamesAt } = layout;
-  const rowNames = rowNamesAt === undefined ? [] : blocks.flatMap((block) => block.cells(rowNamesAt));
-  const numbered = rowNames.every((name, row) => name === String(row + 1));
+  const rowNames = layout.rowNamesAt === undefined ? undefined : rowNamesOf(blocks, layout.rowNamesAt);
   const rowCount = blocks.reduce((sum, block) => sum + block.rowCount, 0);
-  return new DataFrame(layout.names, columns, rowCount, { fromFile: true, warnings, ...(!numbered && { rowNames }) });
+  return new DataFrame(layout.names, columns, rowCount, { fromFile: true, warnings, ...(rowNames && { rowNames }) });
 }
 
-/** The content goes in pieces, since a file can be longer than the longest string, and a script has a deadline. */
 function* blocksOf(
-  content: string | Uint8Array,
+  content: string | Iterable<Uint8Array>,
   options: CsvOptions,
   warn: (message: string) => void,
 ): Generator<Block> {
-  const reader = new CsvReader(options, warn);
-  const decoder = new FileDecoder(options.encoding, warn);
-  for (let start = 0; start < content.length; start += PIECE_BYTES) {
-    checkDeadline();
-    const piece = content.slice(start, start + PIECE_BYTES);
-    yield* reader.read(typeof piece === "string" ? piece : decoder.decode(piece, false), false);
-  }
-  yield* reader.read(decoder.decode(new Uint8Array(), true), true);
+  const isText = typeof content === "string";
+  const reader = new CsvReader(isText ? { ...options, encoding: "utf-8" } : options, warn);
+  for (const piece of isText ? [new TextEncoder().encode(content)] : content) yield* reader.read(piece);
+  yield* reader.finish();
+}
+
+/** Nothing if the rows are only numbered, as R writes them. */
+function rowNamesOf(blocks: readonly Block[], position: number): string[] | undefined {
+  const cells = new ColumnCells(blocks, position, 0);
+  const areCounts = cells.specimens.every(({ text }) => /^[1-9]\d*$/.test(text));
+  if (areCounts && cells.numbers(Number, ".").every((value, row) => value === row + 1)) return undefined;
+  return blocks.flatMap((block) => textsOfColumn(block, position));
 }
 
 function withoutTotals(blocks: readonly Block[], options: CsvOptions, warn: (message: string) => void): Block[] {

@@ -1,87 +1,84 @@
 import { TildefitError } from "../../errors";
 import { quoted } from "../cells";
+import { FileDecoder, joinBytes } from "../decode";
+import { blockOfLines, blockOfRecords, LINE_FEED, linesOfKept, textOf, type Block } from "./block";
 import { findLayout, type Layout } from "./layout";
 import type { CsvOptions } from "./options";
-import { badQuote, countLines, offsetAfterLines, splitRecords } from "./records";
+import { badQuote, countLines, offsetAfterLines, splitRecords, withSingleSpaces } from "./records";
 
-/** Some rows of a table. */
-export interface Block {
-  readonly layout: Layout;
-  /** The rows of the file above these. */
-  readonly firstRow: number;
-  readonly rowCount: number;
-  cells(position: number): string[];
-  cellsOfRow(row: number): string[];
-  lineOf(row: number): number;
-}
-
-/** Each column is joined into one string, which takes a fraction of the memory. The text has no `\0`. */
-function blockOf(layout: Layout, firstRow: number, rows: readonly string[][], lineOf: Block["lineOf"]): Block {
-  const columns = Array.from({ length: layout.width }, (_, position) => rows.map((row) => row[position]).join("\0"));
-  return packed(layout, firstRow, rows.length, columns, lineOf);
-}
-
-function packed(
-  layout: Layout,
-  firstRow: number,
-  rowCount: number,
-  columns: readonly string[],
-  lineOf: Block["lineOf"],
-): Block {
-  const cells = (position: number): string[] => columns[position].split("\0", rowCount);
-  return { layout, firstRow, rowCount, cells, cellsOfRow: (row) => columns.map((_, j) => cells(j)[row]), lineOf };
-}
-
-/** `rows` are counted from the start of the file. */
-export function withoutRows(block: Block, rows: ReadonlySet<number>): Block {
-  if (rows.size === 0) return block;
-  const { layout, firstRow, rowCount } = block;
-  const kept = Array.from({ length: rowCount }, (_, row) => row).filter((row) => !rows.has(firstRow + row));
-  const columns = Array.from({ length: layout.width }, (_, position) => block.cells(position));
-  const records = kept.map((row) => columns.map((cells) => cells[row]));
-  return blockOf(layout, firstRow, records, (row) => block.lineOf(kept[row]));
-}
-
-/** Characters parsed at a time: few enough that the cells die young. */
+/** Bytes in a block: few enough to stay in cache. */
 const BLOCK_SIZE = 1 << 16;
+/** A wide table's blocks are larger, so that each still has some rows. */
+const BYTES_PER_COLUMN = 512;
 const LONGEST_RECORD = 1 << 26;
+const RETURN = 13;
 
-/** Turns the text of a CSV, given in pieces of any size, into blocks of rows. Where the pieces end changes nothing. */
+/** Turns the bytes of a CSV, given in pieces of any size, into blocks of rows. Where the pieces end changes nothing. */
 export class CsvReader {
-  #pending = "";
-  #afterReturn = false;
+  readonly #decoder: FileDecoder;
+  #pending: Uint8Array[] = [];
+  #pendingSize = 0;
+  /** The text from a record whose quote is still open, or from the start until the layout is known. */
+  #unfinished = "";
   #line = 1;
-  #size = BLOCK_SIZE;
-  #layout?: Layout;
   #rowCount = 0;
+  #layout?: Layout;
 
   constructor(
     private readonly options: CsvOptions,
     private readonly warn: (message: string) => void,
-  ) {}
-
-  /** The blocks that this text completes. There is at least one by the `last` piece. */
-  *read(piece: string, last: boolean): Generator<Block> {
-    const text = this.#afterReturn && piece.startsWith("\n") ? piece.slice(1) : piece;
-    if (piece) this.#afterReturn = piece.endsWith("\r");
-    this.#pending += text.replace(/\r\n?/g, "\n").replace(/[\0\ufeff]/g, "");
-    while ((last || /[\r\n]/.test(text)) && this.#pending.length > this.#size) {
-      const end = this.#pending.indexOf("\n", this.#size) + 1;
-      if (end === 0) break;
-      const block = this.#take(end, false);
-      if (block) yield block;
-    }
-    if (this.#pending.length > LONGEST_RECORD) {
-      throw new TildefitError("bad-file", `Line ${this.#line} does not end within ${LONGEST_RECORD} characters.`);
-    }
-    if (last) yield this.#take(this.#pending.length, true)!;
+  ) {
+    this.#decoder = new FileDecoder(options.encoding, warn);
   }
 
-  #take(end: number, last: boolean): Block | undefined {
-    let text = this.#pending.slice(0, end);
+  /** The blocks that these bytes complete. The caller may then use the bytes again. */
+  *read(bytes: Uint8Array): Generator<Block> {
+    for (const piece of this.#decoder.toUtf8(bytes, false)) yield* this.#cut(piece);
+  }
+
+  /** The remaining blocks: at least one, which may have no rows. */
+  *finish(): Generator<Block> {
+    for (const piece of this.#decoder.toUtf8(new Uint8Array(), true)) yield* this.#cut(piece);
+    yield this.#take(joinBytes(this.#pending), true)!;
+  }
+
+  *#cut(piece: Uint8Array): Generator<Block> {
+    for (
+      let end;
+      (end = endOfLine(piece, Math.max(0, this.#size - this.#pendingSize))) > 0;
+      piece = piece.subarray(end)
+    ) {
+      this.#checkSize(this.#pendingSize + end);
+      const block = this.#take(joinBytes([...this.#pending, piece.subarray(0, end)]), false);
+      [this.#pending, this.#pendingSize] = [[], 0];
+      if (block) yield block;
+    }
+    this.#checkSize((this.#pendingSize += piece.length));
+    this.#pending.push(piece.slice());
+  }
+
+  #checkSize(size: number): void {
+    if (size > LONGEST_RECORD) {
+      throw new TildefitError("bad-file", `Line ${this.#line} does not end within ${LONGEST_RECORD} bytes.`);
+    }
+  }
+
+  get #size(): number {
+    return Math.max(
+      BLOCK_SIZE,
+      this.#unfinished.length,
+      Math.min(BYTES_PER_COLUMN * (this.#layout?.width ?? 0), LONGEST_RECORD / 4),
+    );
+  }
+
+  #take(bytes: Uint8Array, last: boolean): Block | undefined {
+    const asItIs = this.#layout?.sep && !this.#unfinished && this.#scan(bytes, this.#layout);
+    if (asItIs) return asItIs;
+    let text = this.#unfinished + textOf(bytes).replace(/\0/g, "").replace(/\r\n?/g, "\n");
+    this.#unfinished = "";
     if (!this.#layout) {
-      if (!last && countLines(text) < (this.options.skip ?? 0) + 20 && end < LONGEST_RECORD) {
-        this.#size *= 2;
+      if (!last && countLines(text) < (this.options.skip ?? 0) + 20 && text.length < LONGEST_RECORD) {
+        this.#unfinished = text;
         return undefined;
       }
       this.#layout = findLayout(text, this.options, this.warn);
@@ -89,30 +86,41 @@ export class CsvReader {
       this.#line += this.#layout.linesAbove;
     }
     const layout = this.#layout;
+    const tidied = new TextEncoder().encode(layout.sep ? text : withSingleSpaces(text, layout.quote));
+    return this.#scan(tidied, layout) ?? this.#parse(text, layout, last);
+  }
+
+  #scan(bytes: Uint8Array, layout: Layout): Block | undefined {
+    const found = blockOfLines(bytes, layout, this.#rowCount, this.#line);
+    this.#line += found?.lineCount ?? 0;
+    this.#rowCount += found?.block.rowCount ?? 0;
+    return found?.block;
+  }
+
+  #parse(text: string, layout: Layout, last: boolean): Block {
     const { records, lineOf, rest } = splitRecords(text, this.#line, layout);
     this.#line += countLines(text) - countLines(rest);
     if (rest && (last || rest.length > LONGEST_RECORD / 4)) throw badQuote(this.#line);
-    this.#pending = this.#pending.slice(end - rest.length);
-    this.#size = Math.max(BLOCK_SIZE, 2 * rest.length);
-
-    const blanks: number[] = [];
-    const rows = records.filter((record, index) => {
-      if (record[0] === "" && record.every((cell) => cell === "")) {
-        blanks.push(index);
-        return false;
-      }
-      if (record.length === layout.width) return true;
-      if (record.length > layout.width && record.slice(layout.width).every((cell) => cell === "")) return true;
+    this.#unfinished = rest;
+    const kept = [...records.keys()].filter((index) => {
+      const record = records[index];
+      if (record.every((cell) => cell.trim() === "")) return false;
+      if (record.length >= layout.width && record.slice(layout.width).every((cell) => cell === "")) return true;
       throw raggedRow(record, lineOf(index), layout);
     });
+    const rows = kept.map((index) => records[index]);
     this.#rowCount += rows.length;
-    return blockOf(layout, this.#rowCount - rows.length, rows, passingOver(blanks, lineOf));
+    return blockOfRecords(rows, layout, this.#rowCount - rows.length, linesOfKept(kept, lineOf));
   }
 }
 
-/** A function of its own, so that whoever keeps the result does not keep the cells. */
-function passingOver(blanks: readonly number[], lineOf: (record: number) => number): (row: number) => number {
-  return (row) => lineOf(blanks.reduce((record, blank) => (blank <= record ? record + 1 : record), row));
+/** Where the next line starts after `from`, or 0 if that is not yet known. */
+function endOfLine(bytes: Uint8Array, from: number): number {
+  for (let at = from; at < bytes.length; at++) {
+    if (bytes[at] === LINE_FEED) return at + 1;
+    if (bytes[at] === RETURN && at + 1 < bytes.length && bytes[at + 1] !== LINE_FEED) return at + 1;
+  }
+  return 0;
 }
 
 function raggedRow(record: readonly string[], line: number, layout: Layout): TildefitError {

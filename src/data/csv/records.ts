@@ -18,16 +18,10 @@ export interface Records {
   readonly rest: string;
 }
 
-/** Splits whole lines, which end in `\n` alone, into cells. */
+/** Splits whole lines, which end in `\n` alone, into cells, with csv-parse. */
 export function splitRecords(text: string, firstLine: number, dialect: Dialect): Records {
   const { sep, quote, comment } = dialect;
   const input = sep === "" ? withSingleSpaces(text, quote) : text;
-  const plain = comment === "" ? splitPlainLines(input, firstLine, sep || " ", quote) : undefined;
-  return plain ?? parseRecords(text, input, firstLine, dialect);
-}
-
-function parseRecords(text: string, input: string, firstLine: number, dialect: Dialect): Records {
-  const { sep, quote, comment } = dialect;
   const options: Options = {
     delimiter: sep || " ",
     record_delimiter: "\n",
@@ -71,35 +65,6 @@ function findRunaway(records: readonly string[][], text: string, quote: string):
   return records.findIndex((record) => record.some(isRunaway));
 }
 
-/** Lines with no quote or line break inside a cell need only be cut, which is five times faster than parsing them. */
-function splitPlainLines(text: string, firstLine: number, sep: string, quote: string): Records | undefined {
-  if (quote.length > 1) return undefined;
-  const records: string[][] = [];
-  for (const line of text.split("\n")) {
-    const cells: string[] = [];
-    for (let start = 0, end; start <= line.length; start = end + sep.length) {
-      if (start < line.length && line[start] === quote) {
-        end = line.indexOf(quote, start + 1) + 1;
-        if (end === 0 || (end < line.length && !line.startsWith(sep, end))) return undefined;
-        cells.push(line.slice(start + 1, end - 1));
-      } else {
-        end = line.indexOf(sep, start);
-        if (end < 0) end = line.length;
-        const cell = line.slice(start, end).trim();
-        if (cell !== "" && cell[0] === quote) return undefined;
-        cells.push(cell);
-      }
-    }
-    records.push(cells);
-  }
-  return { records, lineOf: countingFrom(firstLine), rest: "" };
-}
-
-/** A function of its own, so that whoever keeps the result does not keep the cells. */
-function countingFrom(firstLine: number): (record: number) => number {
-  return (record) => firstLine + record;
-}
-
 export function badQuote(line: number): TildefitError {
   const message = `Line ${line} has a quote that does not close at the end of its cell. Close it, and double any quote inside the cell, or give quote = "".`;
   return new TildefitError("bad-file", message);
@@ -119,7 +84,7 @@ export function countLines(text: string): number {
   return count;
 }
 
-function withSingleSpaces(text: string, quote: string): string {
+export function withSingleSpaces(text: string, quote: string): string {
   const single = (part: string): string => part.replace(/[ \t]+/g, " ");
   const parts = quote ? text.split(quote) : [text];
   return parts

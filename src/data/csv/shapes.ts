@@ -64,35 +64,9 @@ export function shapeOf(cell: string): Shape {
 }
 
 export function numberShape(cell: string): Shape | undefined {
-  if (!Number.isNaN(plainDecimal(cell))) {
-    const point = cell.indexOf(".");
-    if (point < 0 ? cell.length < 10 : point !== cell.length - 4) return point < 0 ? "integer" : "point";
-  }
   if (/^[-+]?\d{16,}$/.test(cell) && !Number.isSafeInteger(+cell)) return "long";
   for (let i = 0; i < NUMBER_SHAPES.length; i++) if (NUMBER_SHAPES[i][1].test(cell)) return NUMBER_SHAPES[i][0];
   return undefined;
-}
-
-const POWERS_OF_TEN = Float64Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
-
-/**
- * The value of up to 15 digits with an optional minus and point, or `NaN`. The digits and the power of ten are both exact,
- * so their quotient is correctly rounded (Clinger 1990).
- */
-function plainDecimal(cell: string): number {
-  const { length } = cell;
-  const start = cell.charCodeAt(0) === 45 ? 1 : 0;
-  let digits = 0;
-  let point = -1;
-  for (let at = start; at < length; at++) {
-    const digit = cell.charCodeAt(at) - 48;
-    if (digit >= 0 && digit <= 9) digits = 10 * digits + digit;
-    else if (digit === -2 && point < 0) point = at;
-    else return NaN;
-  }
-  const count = length - start - (point < 0 ? 0 : 1);
-  if (count <= 0 || count > 15) return NaN;
-  return (start ? -digits : digits) / POWERS_OF_TEN[point < 0 ? 0 : length - 1 - point];
 }
 
 /** Without a typographic minus, full-width digits, and spaces or apostrophes between thousands. */
@@ -103,8 +77,6 @@ function plainSpelling(cell: string): string {
 
 /** The value of a cell that has the shape of a number. */
 export function readNumber(cell: string, dec: "." | ","): number {
-  const value = dec === "." ? plainDecimal(cell) : NaN;
-  if (!Number.isNaN(value)) return value;
   if (dec === "." && Number.isFinite(+cell)) return +cell;
   const digits = plainSpelling(cell).replaceAll(dec === "." ? "," : ".", "");
   return Number(digits.replace(",", ".").replace(/inf.*/i, "Infinity"));

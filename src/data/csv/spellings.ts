@@ -1,7 +1,8 @@
 import { quoted } from "../cells";
+import type { Specimen } from "./column-cells";
 
 /** Past this many distinct numbers, a column is judged by how its numerals are padded. */
-const MOST_KEPT = 1000;
+export const MOST_SPELLINGS = 200;
 
 /** Notices numerals that are one number but may be two labels, such as 1.1 and 1.10, or 7 and 07. */
 export class Spellings {
@@ -11,8 +12,10 @@ export class Spellings {
   #leading?: string;
   #trailing?: string;
   #clash?: string;
+  #hasSeenAll = true;
 
-  add(cell: string, place: () => string): void {
+  add({ text: cell, isPattern }: Specimen, place: () => string): void {
+    this.#hasSeenAll &&= !isPattern && this.#first.size < MOST_SPELLINGS;
     // 1 and 1.0 are no different as labels.
     const spelling = cell
       .replace(",", ".")
@@ -25,7 +28,7 @@ export class Spellings {
     if (first !== undefined && first !== spelling && +spelling !== 0) {
       this.#clash = `${quoted(cell)} on ${place()} and ${quoted(first)} above it, which are one number but may be two labels`;
     }
-    if (this.#first.size < MOST_KEPT) this.#first.set(+spelling, spelling);
+    if (this.#hasSeenAll) this.#first.set(+spelling, spelling);
     if (exponent) return;
     this.#wholeDigits.add(whole.length);
     if (decimals) this.#decimals.add(decimals.length);
@@ -35,7 +38,7 @@ export class Spellings {
 
   /** What the column has that makes its numbers unsafe as labels. */
   get ambiguity(): string | undefined {
-    if (this.#clash || this.#first.size < MOST_KEPT) return this.#clash;
+    if (this.#clash || this.#hasSeenAll) return this.#clash;
     const padded = (this.#wholeDigits.size > 1 && this.#leading) || (this.#decimals.size > 1 && this.#trailing);
     return padded ? `${quoted(padded)} among numerals of other lengths, so its zeros may tell labels apart` : undefined;
   }

@@ -1,10 +1,11 @@
-import { countSteps } from "../../deadline";
 import { quoted } from "../cells";
-import type { ValueColumn } from "../column";
+import { codedText, type ValueColumn } from "../column";
+import type { Block } from "./block";
+import { ColumnCells } from "./column-cells";
 import type { Layout } from "./layout";
 import type { ColumnClass, CsvOptions } from "./options";
-import { numberShape, readDate, readNumber, shapeOf, type Shape } from "./shapes";
-import { Spellings } from "./spellings";
+import { readDate, readNumber, shapeOf, type Shape } from "./shapes";
+import { MOST_SPELLINGS, Spellings } from "./spellings";
 
 /** How the cells of a column are to be read. */
 export type Format =
@@ -18,7 +19,7 @@ interface Sighting {
   /** Its place among the column's cells. */
   readonly row: number;
   readonly cell: string;
-  readonly place: () => string;
+  readonly place: string;
 }
 
 const NUMBERS: readonly Shape[] = [
@@ -61,29 +62,23 @@ export class Survey {
     this.#missing = new Set(["", ...(options.naStrings ?? ["NA"])]);
   }
 
-  /** `placeOf` says where a cell is, as in "line 7". */
-  add(cells: readonly string[], placeOf: (row: number) => string): void {
-    const known = new Map<string, Shape>();
-    const listed = this.options.naStrings !== undefined;
-    countSteps(cells.length);
-    for (let row = 0; row < cells.length; row++) {
-      const cell = cells[row];
-      if (cell === "" || (listed && this.#missing.has(cell))) continue;
-      let shape = (known.size > 0 ? known.get(cell) : undefined) ?? numberShape(cell);
-      if (shape === undefined) {
-        const text = cell.trim();
-        if (this.#missing.has(text) || MISSING_NUMBER.test(text)) continue;
-        known.set(cell, (shape = shapeOf(text)));
-      }
+  /** Reads one column of some blocks. `file` follows a line's number in messages. */
+  add(blocks: readonly Block[], position: number, file = ""): ColumnCells {
+    const cells = new ColumnCells(blocks, position, MOST_SPELLINGS, this.options.naStrings);
+    for (const specimen of cells.specimens) {
+      const { text: cell, row, count } = specimen;
+      if (this.#missing.has(cell) || MISSING_NUMBER.test(cell)) continue;
+      const place = (): string => `line ${cells.lineOf(row)}${file}`;
+      const shape = shapeOf(cell);
       const sighting = this.#sightings.get(shape);
-      if (sighting) sighting.count++;
-      else this.#sightings.set(shape, { count: 1, row: this.#rows + row, cell, place: () => placeOf(row) });
-      this.#spellings.add(cell.trim(), () => placeOf(row));
-      if (this.#numerals.size <= MOST_NUMERIC_LABELS && (shape === "measure" || NUMBERS.includes(shape))) {
-        this.#numerals.add(cell);
-      }
+      if (sighting) sighting.count += count;
+      else this.#sightings.set(shape, { count, row: this.#rows + row, cell, place: place() });
+      const isNumber = NUMBERS.includes(shape);
+      if (isNumber) this.#spellings.add(specimen, place);
+      if (this.#numerals.size <= MOST_NUMERIC_LABELS && (isNumber || shape === "measure")) this.#numerals.add(cell);
     }
-    this.#rows += cells.length;
+    this.#rows += cells.rowCount;
+    return cells;
   }
 
   /** Every cell so far is missing. */
@@ -118,28 +113,19 @@ export class Survey {
     return { kind: "text" };
   }
 
-  /** Cells that `add` has seen, as a column. */
-  convert(cells: readonly string[], format: Format): ValueColumn {
+  /** What `add` gave, as a column. It can be converted only once. */
+  convert(cells: ColumnCells, format: Format): ValueColumn {
     if (format.kind === "text") {
-      const texts = new Map<string, string | null>();
-      const values = cells.map((cell) => {
-        let text = texts.get(cell);
-        if (text === undefined)
-          texts.set(cell, (text = this.#missing.has(cell.trim()) ? null : cell.trim().normalize()));
-        return text;
-      });
-      return { ...format, values };
+      const { codes, levels } = cells.labels((cell) => (this.#missing.has(cell) ? null : cell.normalize()));
+      return codedText(codes, levels, format);
     }
-    const values = new Float64Array(cells.length);
-    const listed = this.options.naStrings !== undefined;
-    countSteps(cells.length);
-    for (let row = 0; row < cells.length; row++) {
-      const cell = cells[row].trim();
-      if (cell === "" || (listed && this.#missing.has(cell))) values[row] = NaN;
-      else if (format.kind === "number") values[row] = readNumber(cell, format.dec);
-      else if (format.kind === "date") values[row] = readDate(cell, format.order);
-      else values[row] = /^t/i.test(cell) ? 1 : /^f/i.test(cell) ? 0 : NaN;
-    }
+    const valueOf = (cell: string): number => {
+      if (this.#missing.has(cell)) return NaN;
+      if (format.kind === "number") return readNumber(cell, format.dec);
+      if (format.kind === "date") return readDate(cell, format.order);
+      return /^t/i.test(cell) ? 1 : /^f/i.test(cell) ? 0 : NaN;
+    };
+    const values = cells.numbers(valueOf, format.kind === "number" ? format.dec : undefined);
     if (format.kind === "logical") return { kind: "logical", values };
     const type = format.kind === "date" ? "date" : format.whole ? "integer" : undefined;
     const doubtAsLabels = format.kind === "number" && format.doubtAsLabels;
@@ -225,7 +211,7 @@ export class Survey {
   }
 
   #doubt({ cell, place }: Sighting, way: string): Format {
-    return { kind: "text", doubt: `Column "${this.name}" has ${quoted(cell)} on ${place()}. ${way}` };
+    return { kind: "text", doubt: `Column "${this.name}" has ${quoted(cell)} on ${place}. ${way}` };
   }
 
   #count(shapes: readonly Shape[]): number {

@@ -1,6 +1,7 @@
 import { quoted } from "../cells";
+import { textsOfColumn, type Block } from "./block";
+import { ColumnCells } from "./column-cells";
 import type { CsvOptions } from "./options";
-import type { Block } from "./reader";
 import { numberIn } from "./shapes";
 
 /** A row is left out only if data would match the sums less often than this. */
@@ -18,16 +19,23 @@ interface Row {
   /** Its place in the block. */
   readonly at: number;
   /** `NaN` where the cell is no number. */
-  readonly values: Float64Array;
+  readonly values: readonly number[];
 }
 
 /** The largest power of ten, up to `unit`, of which `value` is a multiple. */
 function unitOf(value: number, unit: number): number {
-  while (Math.abs(value / unit - Math.round(value / unit)) > 1e-12 * Math.abs(value / unit)) unit /= 10;
+  while (unit > 1e-300 && Math.abs(value / unit - Math.round(value / unit)) > 1e-12 * Math.abs(value / unit))
+    unit /= 10;
   return unit;
 }
 
-const labelOf = ({ block, at }: Row): string => block.cellsOfRow(at).find((cell) => cell) ?? "";
+function labelOf({ block, at }: Row): string {
+  let label = "";
+  for (let position = 0; !label && position < block.layout.width; position++)
+    label = textsOfColumn(block, position)[at];
+  return label;
+}
+
 const isLabelledTotal = (row: Row): boolean => TOTAL_LABEL.test(labelOf(row));
 
 /** The sums of some rows' columns. */
@@ -47,9 +55,10 @@ class Sums {
     return this;
   }
 
-  /** Some value of the row is more than twice any in its column. */
+  /** A quarter of the row's values, or more, are over twice any in their columns. */
   isDwarfedBy({ values }: Row): boolean {
-    return values.some((value, j) => Math.abs(value) > 2 * this.#columns[j]?.largest);
+    const large = values.filter((value, j) => Math.abs(value) > 2 * this.#columns[j]?.largest);
+    return 4 * large.length >= values.filter(Number.isFinite).length;
   }
 
   equals({ values }: Row): boolean {
@@ -58,7 +67,7 @@ class Sums {
 
   /**
    * About how often one more row of data would match the sums as this row does. It must be the largest of count + 1 values,
-   * reach that far in a Pareto tail of index 2, and land that near.
+   * reach that far in a Pareto tail of index 2, and land that near, for how far it is beyond the others.
    */
   chanceOf(row: Row): number {
     // By the ratio of total to largest value, so that columns in proportion count once.
@@ -74,8 +83,9 @@ class Sums {
       const miss = Math.abs(value - sum);
       // Each dose of a doubling series is the sum of those before it.
       if (miss > rounding || (size === 2 * largest && !isLabelledTotal(row))) return;
-      const chance = ((largest / size) ** 2 / (this.count + 1)) * ((2 * miss + unit) / size);
-      chances.set(Math.fround(size / largest), chance);
+      const chance = ((largest / size) ** 2 / (this.count + 1)) * ((2 * miss + unit) / (size - largest));
+      // In a slowly rising series, a row is near the sum of the one before it.
+      if (10 * miss < size - largest) chances.set(Math.fround(size / largest), chance);
     });
     if (chances.size === 0) return 1;
     // Any choice of that many columns might have been the ones to match.
@@ -101,12 +111,11 @@ export class TotalsSearch {
   add(block: Block): this {
     const { positions, mark, sep } = block.layout;
     const dec = this.options.dec ?? mark ?? (sep === ";" ? "," : ".");
-    const missing = new Set(this.options.naStrings);
-    const columns = positions.map((position) =>
-      block.cells(position).map((cell) => (missing.has(cell) ? NaN : numberIn(cell, dec))),
-    );
+    const { naStrings } = this.options;
+    const valueOf = (cell: string): number => (naStrings?.includes(cell) ? NaN : numberIn(cell, dec));
+    const columns = positions.map((position) => new ColumnCells([block], position, 0, naStrings).numbers(valueOf, dec));
     for (let at = 0; at < block.rowCount; at++) {
-      const values = Float64Array.from(columns, (column) => column[at]);
+      const values = columns.map((column) => (Number.isFinite(column[at]) ? column[at] : NaN));
       if (!values.every(Number.isNaN)) this.#addRow({ block, at, values });
     }
     this.#rowCount = block.firstRow + block.rowCount;
@@ -120,7 +129,8 @@ export class TotalsSearch {
     }
     this.#first ??= row;
     this.#last = row;
-    const chance = this.#group.chanceOf(row);
+    // Any row of the group might have been the one to match.
+    const chance = Math.min(1, this.#group.chanceOf(row) * Math.max(1, this.#group.count - 1));
     if (chance < SUBTOTAL_CHANCE || (this.#group.count === 1 && this.#group.equals(row) && isLabelledTotal(row))) {
       this.#subtotals.push(row);
       this.#chanceOfSubtotals *= chance;
