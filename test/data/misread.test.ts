@@ -86,7 +86,7 @@ describe.each([
   });
 
   it("reads a column as numbers once the label of its total is gone", async () => {
-    const text = "year,y\n2001,12.5\n2002,13.5\n2003,14.5\nInsgesamt,40.5\nQuelle: Amt,\n";
+    const text = "year,y\n2001,12.5\n2002,13.5\n2003,14.5\n2004,15.5\nInsgesamt,56\nQuelle: Amt,\n";
     expect(estimates(await fitCsv("lm(y ~ I(year - 2001))", text))).toEqual([12.5, 1]);
   });
 

@@ -9,7 +9,9 @@ const BEYOND_CHANCE = 1e-4;
 /** A subtotal may be this weak, since all of them are judged together. */
 const SUBTOTAL_CHANCE = 0.02;
 /** How often a row of data has the label of a total. */
-const LABEL_CHANCE = 1e-3;
+const LABEL_CHANCE = 1e-4;
+/** Values may lie on a coarser grid than their digits show, as scaled counts do. */
+const FINEST_MATCH = 1e-3;
 const TOTAL_LABEL = /^(?:grand |sub-?)?(?:total|sum)s?:?$/i;
 const SUMMARY_LABEL = /^(?:mean|average|median):?$/i;
 
@@ -72,7 +74,7 @@ class Sums {
   chanceOf(row: Row): number {
     // By the ratio of total to largest value, so that columns in proportion count once.
     const chances = new Map<number, number>();
-    let compared = 0;
+    let [compared, matched] = [0, 0];
     row.values.forEach((value, j) => {
       if (Number.isNaN(value) || !this.#columns[j]) return;
       compared++;
@@ -83,14 +85,20 @@ class Sums {
       const miss = Math.abs(value - sum);
       // Each dose of a doubling series is the sum of those before it.
       if (miss > rounding || (size === 2 * largest && !isLabelledTotal(row))) return;
-      const chance = ((largest / size) ** 2 / (this.count + 1)) * ((2 * miss + unit) / (size - largest));
+      const chance =
+        ((largest / size) ** 2 / (this.count + 1)) * Math.max(FINEST_MATCH, (2 * miss + unit) / (size - largest));
       // In a slowly rising series, a row is near the sum of the one before it.
-      if (10 * miss < size - largest) chances.set(Math.fround(size / largest), chance);
+      if (10 * miss >= size - largest) return;
+      matched++;
+      chances.set(Math.fround(size / largest), chance);
     });
-    if (chances.size === 0) return 1;
+    if (matched === 0) return 1;
+    const isLabelled = isLabelledTotal(row);
+    // A row of totals may have rates and means too, but not mostly.
+    if (4 * matched < compared && !isLabelled) return 1;
     // Any choice of that many columns might have been the ones to match.
     const chance = [...chances.values()].reduce((product, each, k) => (product * each * (compared - k)) / (k + 1), 1);
-    return Math.min(1, isLabelledTotal(row) ? chance * LABEL_CHANCE : chance);
+    return Math.min(1, isLabelled ? chance * LABEL_CHANCE : chance);
   }
 }
 
