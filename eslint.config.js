@@ -11,7 +11,7 @@ const mayImport = {
   numeric: [],
   linalg: ["numeric"],
   parser: [],
-  data: [],
+  data: ["numeric"],
   expr: base,
   design: [...base, "expr"],
   families: [...base, "expr"],

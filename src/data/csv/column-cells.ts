@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { distinct } from "../factor";
 import { bytesOfColumn, textOf, type Block } from "./block";
 import { Dictionary } from "./dictionary";
@@ -66,6 +67,7 @@ export class ColumnCells {
 
   #read(block: Block, firstRow: number, counts: Int32Array): number {
     const { rowCount } = block;
+    countSteps(rowCount);
     const bytes = bytesOfColumn(block, this.position);
     const { kernel, buffer, free } = load(bytes, 16 * rowCount);
     const values = new Float64Array(buffer, free, rowCount);

@@ -1,7 +1,7 @@
 import { createContext, keepingWarnings } from "../../context";
 import { TildefitError, type Warning } from "../../errors";
 import { describe } from "../cells";
-import { type Column } from "../column";
+import type { Column } from "../column";
 import { factor } from "../factor";
 import { DataFrame } from "../frame";
 import { textsOfColumn, withoutRows, type Block } from "./block";

@@ -1,3 +1,4 @@
+import { checkDeadline } from "../../deadline";
 import { TildefitError } from "../../errors";
 import { quoted } from "../cells";
 import { FileDecoder, joinBytes } from "../decode";
@@ -72,6 +73,7 @@ export class CsvReader {
   }
 
   #take(bytes: Uint8Array, last: boolean): Block | undefined {
+    checkDeadline();
     const asItIs = this.#layout?.sep && !this.#unfinished && this.#scan(bytes, this.#layout);
     if (asItIs) return asItIs;
     let text = this.#unfinished + textOf(bytes).replace(/\0/g, "").replace(/\r\n?/g, "\n");

@@ -1,3 +1,4 @@
+import { countSteps } from "../../deadline";
 import { quoted } from "../cells";
 import { codedText, type ValueColumn } from "../column";
 import type { Block } from "./block";
@@ -66,6 +67,7 @@ export class Survey {
   add(blocks: readonly Block[], position: number, file = ""): ColumnCells {
     const cells = new ColumnCells(blocks, position, MOST_SPELLINGS, this.options.naStrings);
     for (const specimen of cells.specimens) {
+      countSteps();
       const { text: cell, row, count } = specimen;
       if (this.#missing.has(cell) || MISSING_NUMBER.test(cell)) continue;
       const place = (): string => `line ${cells.lineOf(row)}${file}`;
