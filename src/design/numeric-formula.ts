@@ -51,7 +51,15 @@ const ofTrees = memoizedByItems((trees: readonly Expr[]): NumericFormula | false
 });
 
 /** The parts of a spec that such a formula may have. Any other, such as weights, must be absent. */
-const ALLOWED = new Set(["response", "responseKind", "sides", "naAction", "keepUnusedLevels", "scope"]);
+const ALLOWED = new Set([
+  "response",
+  "responseKind",
+  "sides",
+  "naAction",
+  "keepUnusedLevels",
+  "keepZeroWeights",
+  "scope",
+]);
 
 /** Programs fit one formula to many small groups, and would spend a third of their time on its text. */
 export function numericFormulaOf(spec: FrameSpec, { names }: Source, context: Context): NumericFormula | undefined {
