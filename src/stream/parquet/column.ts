@@ -1,11 +1,13 @@
+import type { DecodedArray } from "hyparquet";
 import type { Categories } from "../../data/arrow-schema";
 import { textColumn } from "../../data/cells";
 import { codedText, takeFromColumn, type Column, type Factor, type NumberColumn } from "../../data/column";
+import { Dictionary } from "../../data/csv/dictionary";
 import { factor, sortLevels } from "../../data/factor";
 import { unknownColumn } from "../../data/frame";
 import { inFile } from "../../data/in-file";
 import { TildefitError } from "../../errors";
-import type { ColumnChunk, ParquetFile } from "./file";
+import type { ColumnChunk, ColumnDecoder, ParquetFile } from "./file";
 import { readChunk, type ToNumbers } from "./pages";
 import { cellsOf, doublesOf, kindOf, type Kind } from "./types";
 
@@ -37,6 +39,9 @@ export class ColumnReader {
   readonly #like: Omit<NumberColumn, "values">;
   /** The code of each label, or of each value of a factor of numbers. It is absent for a column of quantities. */
   #codes?: Map<unknown, number>;
+  /** Text is looked up by its bytes, so that each label is decoded once. */
+  readonly #spellings = new Dictionary();
+  readonly #codesOfSpellings: number[] = [];
   /** The codes of the longest dictionary. A writer may leave out of one the levels that its rows lack. */
   #declared: Float64Array = new Float64Array();
   /** The column of which row i is what code i stands for. */
@@ -63,10 +68,9 @@ export class ColumnReader {
 
   decode(chunk: ColumnChunk, into: Float64Array): void {
     const { decoder } = chunk;
-    const isExact = this.#kind === "text" || this.#kind === "whole numbers";
     const toNumbers: ToNumbers = (stored, isDictionary) => {
       if (!this.#codes) return doublesOf(stored, decoder);
-      const codes = this.#encode(isExact ? cellsOf(stored, decoder) : doublesOf(stored, decoder));
+      const codes = this.#encode(stored, decoder);
       if (isDictionary && codes.length > this.#declared.length) this.#declared = codes;
       return codes;
     };
@@ -76,12 +80,20 @@ export class ColumnReader {
     this.mustRestart = true;
   }
 
-  #encode(cells: ArrayLike<unknown>): Float64Array {
+  #encode(stored: DecodedArray, decoder: ColumnDecoder): Float64Array {
     const known = this.#codes!;
-    const codes = new Float64Array(cells.length);
-    for (let i = 0; i < codes.length; i++) {
-      const cell = this.#kind === "whole numbers" ? BigInt(cells[i] as number) : cells[i];
-      codes[i] = known.get(cell) ?? known.set(cell, known.size).size - 1;
+    const codeOf = (cell: unknown): number => known.get(cell) ?? known.set(cell, known.size).size - 1;
+    const codes = new Float64Array(stored.length);
+    if (this.#kind === "text") {
+      for (let i = 0; i < codes.length; i++) {
+        const bytes: Uint8Array = stored[i];
+        const entry = this.#spellings.codeOf(bytes, 0, bytes.length);
+        codes[i] = this.#codesOfSpellings[entry - 1] ??= codeOf(cellsOf([bytes], decoder)[0]);
+      }
+    } else {
+      const isWhole = this.#kind === "whole numbers";
+      const cells = isWhole ? cellsOf(stored, decoder) : doublesOf(stored, decoder);
+      for (let i = 0; i < codes.length; i++) codes[i] = codeOf(isWhole ? BigInt(cells[i] as number) : cells[i]);
     }
     return codes;
   }
