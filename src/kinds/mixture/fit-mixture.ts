@@ -1,4 +1,5 @@
 import type { Context } from "../../context";
+import type { Chunk } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
 import { record, type Labels } from "../../estimate/fit-family";
 import { checkResponse } from "../../estimate/response";
@@ -19,10 +20,11 @@ import { pointOfStart, type MixtureStart } from "./given-start";
 import { columnsOf, degenerate } from "./initialisation";
 import type { SelectionRow, LocalMaximum, MixtureFit } from "./mixture-fit";
 import { cached, sampleOf, type Observations } from "./observations";
-import { fromOwnStarts, searchSize } from "./own-starts";
+import { fromOwnStarts, SEARCH_ROWS, searchSize } from "./own-starts";
 import { runToEnd, type Maxima, type MixtureControl } from "./refine";
 import type { Run } from "./run";
 import { structureOf, type MixtureColumns } from "./structure";
+import { tallied } from "./tally";
 
 const COLLAPSES = "a component collapses onto tied or exactly fitted rows";
 
@@ -35,18 +37,20 @@ export function* fitMixture(
   context: Context,
 ): Task<MixtureFit> {
   const { designs } = training.prepared;
-  const rows = { ...training.rows, sample: cached(training.rows.sample) };
+  const all = { ...training.rows, sample: cached(training.rows.sample) };
   const [formula, odds = 1] = designs.map((design) => design.columns.length);
   const size = mixture.parameters.reduce((sum, { kind }) => sum + { formula, odds, constant: 1 }[kind], 0);
   checkLimit(context.limits, "modelColumns", size, "parameters");
-  const { mean, weight } = yield* checkResponse(rows, mixture, context);
-  const [cases] = caseWeightOf(mixture) === WEIGHT ? [weight] : yield* sums(rows, [caseWeightOf(mixture)]);
+  const { mean, weight } = yield* checkResponse(all, mixture, context);
+  const [cases] = caseWeightOf(mixture) === WEIGHT ? [weight] : yield* sums(all, [caseWeightOf(mixture)]);
   // Weights that have been scaled down do not make the rows fewer.
-  const nobs = Math.max(rows.count, Math.round(cases));
+  const nobs = Math.max(all.count, Math.round(cases));
   const sizes = mixture.sizes ?? [mixture.components.length];
   if (nobs < sizes[0]) throw degenerate(`${nobs} rows cannot make ${sizes[0]} components.`);
 
-  const pilot = yield* rows.sample(searchSize(rows.count, formula + odds));
+  const pilotOf = (rows: Rows): Task<Chunk> => rows.sample(searchSize(rows.count, formula + odds));
+  const rows = (yield* tallied(all, yield* pilotOf(all), 2 * SEARCH_ROWS, context)) ?? all;
+  const pilot = yield* pilotOf(rows);
   const columns = yield* columnsOf(rows, pilot, designs, context);
   const isPlain = formula === 1 && odds === 1 && designs[0].intercept && columns.formula.offset === undefined;
   if (sizes[0] > 1 && isPlain && mixture.support.name === "proportion" && (yield* isBinary(rows))) {
@@ -69,7 +73,7 @@ export function* fitMixture(
   const { family, ...estimate } = yield* estimateFrom(whole, best, control);
   const fit = yield* record(training, family, estimate, labels);
   const maxima = [{ ...maximumOf(best), spurious: false }, ...others.map(maximumOf)];
-  return { ...fit, nobs, rowCount: rows.count, dfResidual: nobs - fit.rank, family, mixture: { maxima, selection } };
+  return { ...fit, nobs, rowCount: all.count, dfResidual: nobs - fit.rank, family, mixture: { maxima, selection } };
 }
 
 function* isBinary(rows: Rows): Task<boolean> {

@@ -1,11 +1,12 @@
 import type { Context } from "../../context";
-import type { Chunk } from "../../design/model-frame";
+import type { Chunk, ModelFrame } from "../../design/model-frame";
 import { template } from "../../expr/substitute";
 import type { Family } from "../../families/family";
 import { caseWeightOf } from "./component-family";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
+import { name } from "../../parser/expr";
 import type { Task } from "../../task";
 
 /** Rows to maximise the likelihood on: all of them, or some. */
@@ -46,12 +47,17 @@ export function* sampleCases(whole: Observations, family: Family, size: number):
   const caseWeight = caseWeightOf(family);
   const drawn = yield* rows.sampleByChance(template(".rate * caseWeight", { caseWeight }), variables);
   const weight = template("weight * pmax(.rate, 1 / caseWeight)", { caseWeight });
-  const chunk = { ...drawn, numbers: [...drawn.numbers, ...evaluateRows([weight], variables, rows.frame, drawn)] };
-  const inputs = rows.frame.inputs.map(({ name, slot }) => ({
-    name,
-    slot: name === "weight" ? drawn.numbers.length : slot,
-  }));
-  return { ...(yield* observationsOf(rowsOfChunk({ ...rows.frame, inputs }, chunk, context), family, whole)), chunk };
+  const sampled = withWeights(rows.frame, drawn, evaluateRows([weight], variables, rows.frame, drawn)[0], context);
+  return { ...(yield* observationsOf(sampled, family, whole)), chunk: yield* sampled.sample(Infinity) };
+}
+
+/** The rows of a chunk with other weights. Their trials, which by default are the weights, stay as they were. */
+export function withWeights(frame: ModelFrame, chunk: Chunk, weights: Float64Array, context: Context): Rows {
+  const [trials] = evaluateRows([name("trials")], {}, frame, chunk);
+  const added = ["weight", "trials"].map((name, i) => ({ name, slot: chunk.numbers.length + i }));
+  const inputs = [...added, ...frame.inputs.filter(({ name }) => name !== "weight" && name !== "trials")];
+  const numbers = [...chunk.numbers, weights, trials];
+  return rowsOfChunk({ ...frame, inputs }, { ...chunk, numbers }, context);
 }
 
 /** Remembers what a task comes to for each key. */

@@ -12,14 +12,14 @@ import { partitionSource, searchMaxima } from "./search";
 import { strataOf } from "./strata";
 import { split, structureOf, type MixtureColumns, type Structure } from "./structure";
 
-/** Starts are tried on a sample of 1,000 rows, or more for many parameters, once there are twice as many. */
+export const SEARCH_ROWS = 1000;
+
+/** Starts are tried on a sample of `SEARCH_ROWS`, or more for many parameters, once there are twice as many. */
 export function searchSize(count: number, parameters: number): number {
-  const wanted = Math.max(1000, 40 * parameters);
+  const wanted = Math.max(SEARCH_ROWS, 40 * parameters);
   return count <= 2 * wanted ? count : wanted;
 }
 
-/** A stratum with fewer rows than this in the search's sample would only mislead it, and is fitted afterwards. */
-const FEW_ROWS = 20;
 /** The share of the starts that a smaller mixture gets, when it is fitted only to grow starts from. */
 const PARENT_EFFORT = 0.4;
 
@@ -43,7 +43,7 @@ export function* fromOwnStarts(
   const searchOfSize = cached(function* (size) {
     const sampleOfSize = cached(function* (rows) {
       const sample = yield* sampleCases(whole, mixture, rows);
-      return strata && size < count ? yield* strata.withoutRare(sample, FEW_ROWS / size) : sample;
+      return strata && size < count ? yield* strata.withoutRare(sample, size) : sample;
     });
     const sample = yield* sampleOfSize(size);
     const fits = new Map<Family, Run>();
@@ -62,15 +62,19 @@ export function* fromOwnStarts(
     return { search, sampleOfSize };
   });
 
-  const all: Maxima[] = [];
-  for (const k of sizes) {
-    const size = searchSize(count, structureWith(k).starts.at(-1) as number);
+  function* maximaOf(k: number, size: number): Task<Maxima | undefined> {
     const { search, sampleOfSize } = yield* searchOfSize(size);
     const found = yield* search(k, 1);
     const refinement = { whole, strata: (k > 1 && strata?.list) || [], control };
-    const maxima = yield* size < count
-      ? refineSampled(refinement, found, sampleOfSize, size)
-      : refineWhole(refinement, found);
+    return yield* size < count ? refineSampled(refinement, found, sampleOfSize, size) : refineWhole(refinement, found);
+  }
+
+  const all: Maxima[] = [];
+  for (const k of sizes) {
+    const size = searchSize(count, structureWith(k).starts.at(-1) as number);
+    let maxima = yield* maximaOf(k, size);
+    // What collapses onto the few rows of a sample may hold up among more.
+    if (!maxima && size < count) maxima = yield* maximaOf(k, Math.min(count, 8 * size));
     if (maxima) all.push(maxima);
   }
   return all;

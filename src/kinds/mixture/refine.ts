@@ -7,7 +7,7 @@ import type { MixtureStart } from "./given-start";
 import type { Observations, Sample } from "./observations";
 import { startOnOutliers } from "./outliers";
 import { isAtMaximum, ranked, runSolver, type Run, type RunStart } from "./run";
-import type { Stratum } from "./strata";
+import { isRare, type Stratum } from "./strata";
 import { searchStratum } from "./stratum-search";
 import { reordered, type MixturePoint } from "./structure";
 
@@ -148,11 +148,8 @@ export function* refineSampled(
   }
   if (leaders.length === 0) return undefined;
 
-  const starts = yield* startOnOutliers(
-    whole,
-    yield* withStrataFitted(refinement, maxima[0]),
-    yield* sampleOfSize(size),
-  );
+  const rare = { ...refinement, strata: refinement.strata.filter(({ share }) => isRare(share, size)) };
+  const starts = yield* startOnOutliers(whole, yield* withStrataFitted(rare, maxima[0]), yield* sampleOfSize(size));
   const ends: FinalRun[] = [];
   for (const leader of [...leaders, ...starts]) {
     const near = yield* withStrataFitted(refinement, leader);

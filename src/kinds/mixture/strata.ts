@@ -21,6 +21,8 @@ import type { MixtureColumns } from "./structure";
 export interface Stratum {
   /** How many rows it has, of which `sample` holds up to about `STRATUM_ROWS`. */
   readonly count: number;
+  /** Of all the cases. */
+  readonly share: number;
   readonly sample: Sample;
   /** For the formula and for the log-odds, the changes of working coefficients that move no other row. */
   readonly directions: Record<"formula" | "odds", readonly Float64Array[]>;
@@ -29,11 +31,14 @@ export interface Stratum {
 /** The strata of a model. */
 export interface Strata {
   readonly list: readonly Stratum[];
-  /** Leaves out the strata that have fewer than this share of the cases, unless they are much of the sample. */
-  withoutRare(sample: Sample, share: number): Task<Sample>;
+  /** Leaves out the strata that are rare in a sample of `size`, unless they make up much of it. */
+  withoutRare(sample: Sample, size: number): Task<Sample>;
 }
 
 const STRATUM_ROWS = 1000;
+
+/** So few cases in a sample of `size` would only mislead a search, and are fitted afterwards. */
+export const isRare = (share: number, size: number): boolean => share * size < 20;
 
 /** One way to divide the rows: by the cells of some factors, in the rows where `holds` is 1. */
 interface Stratification {
@@ -153,15 +158,20 @@ export function* strataOf(whole: Observations, family: Family, columns: MixtureC
         odds: yield* directionsWithin(odds, all[1], inside),
       };
       if (directions.formula.length > 0)
-        list.push({ count, directions, sample: yield* sampleOf(thinned(own), family, whole) });
+        list.push({
+          count,
+          share: cases[i][cell] / whole.cases,
+          directions,
+          sample: yield* sampleOf(thinned(own), family, whole),
+        });
     }
   }
 
-  function* withoutRare(sample: Sample, share: number): Task<Sample> {
-    const flags = from(cases.map((table) => table.map((own) => Number(own < share * whole.cases))));
-    const [isRare] = evaluateRows([lookUps.reduce(plus)], flags, rows.frame, sample.chunk);
-    const kept = [...isRare.keys()].filter((row) => !isRare[row]);
-    return kept.length < 0.7 * isRare.length ? sample : yield* sampleOf(rowsAt(sample.chunk, kept), family, sample);
+  function* withoutRare(sample: Sample, size: number): Task<Sample> {
+    const flags = from(cases.map((table) => table.map((own) => Number(isRare(own / whole.cases, size)))));
+    const [isLeftOut] = evaluateRows([lookUps.reduce(plus)], flags, rows.frame, sample.chunk);
+    const kept = [...isLeftOut.keys()].filter((row) => !isLeftOut[row]);
+    return kept.length < 0.7 * isLeftOut.length ? sample : yield* sampleOf(rowsAt(sample.chunk, kept), family, sample);
   }
   return { list, withoutRare };
 }

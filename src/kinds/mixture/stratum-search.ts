@@ -1,8 +1,10 @@
 import { predictorOf } from "../../families/family";
 import type { LinearPredictor } from "../../fitted/fit";
+import { basisOf, constantDesign } from "../../likelihood/basis";
 import { evaluateRows } from "../../likelihood/fused";
-import { combine, sparse, widthOf } from "../../likelihood/layout";
-import { startsOf } from "../../likelihood/problem";
+import { combine, sparse } from "../../likelihood/layout";
+import type { RowVariables } from "../../likelihood/pass";
+import { predictorsAt, startsOf } from "../../likelihood/problem";
 import type { Random } from "../../numeric/random";
 import type { Task } from "../../task";
 import { fitMembers } from "./em-step";
@@ -11,7 +13,7 @@ import { freshPartitions, shuffled, softened } from "./partitions";
 import { ranked, runSolver, type Run } from "./run";
 import { bestOfStarts, partitionSource, rowwise, take } from "./search";
 import type { Stratum } from "./strata";
-import { variablesOf, type MixturePoint } from "./structure";
+import { constantPredictor, variablesOf, type MixturePoint } from "./structure";
 
 /** A change of a mixture's coefficients that leads to a maximum within one stratum. */
 export interface Move {
@@ -29,33 +31,29 @@ interface Restriction {
 }
 
 function* restricted({ sample, directions }: Stratum, point: MixturePoint): Task<Restriction> {
-  const { family, columns, predictors, starts } = point.structure;
+  const { family, columns, starts } = point.structure;
   const { chunk, rows } = sample;
-  const offsets = evaluateRows(
-    predictors.map((_, u) => predictorOf(u)),
-    variablesOf(point),
-    rows.frame,
-    chunk,
-  );
+  const numbers = [...chunk.numbers];
+  const slotOf = (variables: RowVariables, u: number): number =>
+    numbers.push(evaluateRows([predictorOf(u)], variables, rows.frame, chunk)[0]) - 1;
+  /** Each direction becomes one plain column, so that a pass costs the same however many levels there are. */
+  const along = (predictor: LinearPredictor, vectors: readonly Float64Array[]): LinearPredictor => {
+    const own = vectors.map((vector) => {
+      const slot = slotOf({ predictors: predictorsAt([{ basis: predictor.basis }], vector) }, 0);
+      return { ...constantDesign.columns[0], numbers: [slot] };
+    });
+    return { ...predictor, basis: basisOf({ columns: own, termLabels: [], intercept: false }, rows.frame) };
+  };
+  const byKind = {
+    formula: along(columns.formula, directions.formula),
+    odds: along(columns.odds, directions.odds),
+    constant: along(constantPredictor, []),
+  };
   const free = family.parameters.map(({ kind }) => (kind === "constant" ? [] : directions[kind]));
-  const along = (predictor: LinearPredictor, vectors: readonly Float64Array[], offset?: number): LinearPredictor => {
-    const { basis } = predictor;
-    const own = vectors.map((vector) => sparse(combine(basis.columns, vector, widthOf(basis.layout))));
-    return { ...predictor, basis: { ...basis, columns: own }, offset };
-  };
-  const own = predictors.map((predictor, u) => along(predictor, free[u], chunk.numbers.length + u));
-  const structure = {
-    family,
-    columns: {
-      ...columns,
-      formula: along(columns.formula, directions.formula),
-      odds: along(columns.odds, directions.odds),
-    },
-    predictors: own,
-    starts: startsOf(own),
-  };
+  const own = family.parameters.map(({ kind }, u) => ({ ...byKind[kind], offset: slotOf(variablesOf(point), u) }));
+  const structure = { family, columns: { ...columns, ...byKind }, predictors: own, starts: startsOf(own) };
   return {
-    sample: yield* sampleOf({ ...chunk, numbers: [...chunk.numbers, ...offsets] }, family, sample),
+    sample: yield* sampleOf({ ...chunk, numbers }, family, sample),
     current: { structure, at: new Float64Array(structure.starts[own.length]) },
     stepOf(at) {
       const step = new Float64Array(point.at.length);

@@ -45,6 +45,25 @@ describe("a tally is its expanded rows", () => {
     expectSameMaximum(tally, glm("y ~ 1", { data: { y: expanded(data) }, ...options }));
   });
 
+  it("where the rows are too many for one search", () => {
+    const y = draw(6000, 3, (random, row) => Math.round(row % 3 ? 10 + 2 * random.normal() : 11 + 3 * random.normal()));
+    const options = { family: mixture(gaussian, { k: 3 }), ...quietly };
+    expectSameMaximum(
+      glm("y ~ 1", { data: tallied(y), weights: "n", ...options }),
+      glm("y ~ 1", { data: { y }, ...options }),
+    );
+  });
+
+  it("where each of many rows is a proportion of its weight", () => {
+    const data = { s: [0, 1, 2, 3, 4, 5], n: [900, 700, 400, 500, 800, 600] };
+    const y = expanded({ y: data.s, n: data.n }).map((successes) => successes / 5);
+    const tally = glm("cbind(s, 5 - s) ~ 1", { data, weights: "n", family: mixture(binomial), ...strict });
+    expectSameMaximum(
+      tally,
+      glm("y ~ 1", { data: { y }, weights: y.map(() => 5), family: mixture(binomial), ...strict }),
+    );
+  });
+
   it("where a few rows of thousands hold a whole component", () => {
     const y = draw(6000, 1, (random, row) =>
       row < 12 ? 1 + 0.1 * random.normal() : 3 * (row % 2) + 2 * random.normal(),
