@@ -21,7 +21,10 @@ export interface Control {
 }
 
 /** Whether a solver stopped at a limit that the user set. */
-export function isCutShort({ reason }: Pick<Solution, "reason">, { maxIterations }: Control): boolean {
+export function isCutShort(
+  { reason }: Pick<Solution, "reason">,
+  { maxIterations }: Pick<Control, "maxIterations">,
+): boolean {
   return reason === "iteration-limit" && maxIterations !== undefined;
 }
 
@@ -29,7 +32,7 @@ export function isCutShort({ reason }: Pick<Solution, "reason">, { maxIterations
 export function checkConvergence(
   estimate: Coordinates & Pick<Estimate, "converged" | "iterations">,
   reason: StopReason,
-  { maxIterations }: Control,
+  { maxIterations }: Pick<Control, "maxIterations">,
   context: Context,
 ): void {
   if (estimate.converged) return;

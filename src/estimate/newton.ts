@@ -85,8 +85,11 @@ export class Newton implements Estimator {
 
     const { lower, upper } = this.bounds(run);
     const isAtBound = run.at.some((x, k) => x < lower[k] + 1 || x > upper[k] - 1);
-    const initial = run.initial.hessian || run.initial.curvature ? run.initial : undefined;
-    if (run.converged && !isAtBound && initial && !mayBePlateau(run, initial)) return run;
+    if (run.converged && !isAtBound) {
+      // A solver that was started on a plateau has seen no loss of information, so it is measured from the origin.
+      const initial = yield* problem.evaluate(inBasesOf(run.predictors, run.origin), 2);
+      if (!mayBePlateau(run, initial)) return run;
+    }
     const supremum = yield* explorePlateau(problem, family, run.origin, run, this.context);
     if (supremum) return { ...run, ...supremum, converged: true, reason: "converged" };
     return isAtBound ? { ...run, converged: false, reason: "unbounded" } : run;

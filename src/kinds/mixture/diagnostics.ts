@@ -1,31 +1,27 @@
-import { quiet } from "../../context";
-import { checkConvergence } from "../../estimate/control";
+import { checkConvergence, isCutShort } from "../../estimate/control";
 import { warnOfLimits } from "../../estimate/infinite";
-import { covarianceAt, covarianceFrom } from "../../estimate/newton";
-import { explorePlateau, mayBePlateau } from "../../estimate/plateau";
+import { covarianceAt } from "../../estimate/newton";
+import { mayBePlateau } from "../../estimate/plateau";
+import { estimateOf } from "../../estimate/run";
 import { template } from "../../expr/substitute";
 import { predictorOf } from "../../families/family";
 import type { Estimate } from "../../fitted/fit";
 import { evaluateRows } from "../../likelihood/fused";
 import { sums } from "../../likelihood/pass";
-import { problemOf } from "../../likelihood/problem";
+import { diagonalOf } from "../../linalg/curvature";
 import { createRandom } from "../../numeric/random";
 import { sumOf } from "../../numeric/sums";
 import { name } from "../../parser/expr";
 import type { Task } from "../../task";
-import { orderOf, type ComponentSummary } from "./component-summary";
 import { componentName } from "./family";
-import { mixtureLoss, mixtureTerms } from "./losses";
+import type { FinalRun, Fitting } from "./final-run";
+import { mixtureTerms } from "./losses";
 import type { Observations } from "./observations";
-import { isCutShort, type FinalRun, type MixtureControl } from "./refine";
-import { reordered, variablesOf, type MixturePoint, type Structure } from "./structure";
+import { variablesOf, type Structure } from "./structure";
 
 /** Tells of a component that adds nothing: it has no rows, or the density of its neighbour. */
-function* spareComponent(
-  { rows }: Observations,
-  point: MixturePoint,
-  summaries: readonly ComponentSummary[],
-): Task<string | undefined> {
+function* spareComponent({ rows }: Observations, point: FinalRun): Task<string | undefined> {
+  const { components: summaries } = point;
   const idle = summaries.findIndex((own) => own.size < 1e-3);
   if (idle >= 0) return `${componentName(idle)} has no rows`;
   const { components, posteriors } = mixtureTerms(point.structure.family);
@@ -67,81 +63,37 @@ function* mostParameters({ rows }: Observations, { family, columns }: Structure)
   return sumOf(Float64Array.from(patterns.values()));
 }
 
-/**
- * The estimate at the end of a run, with its components in order and the inverse of its observed information. It warns
- * of a maximum that needs fewer components or lies at infinity, and refuses a place that is no maximum.
- */
-export function* estimateFrom(
-  whole: Observations,
-  end: FinalRun,
-  control: MixtureControl,
-): Task<Estimate & Pick<Structure, "family">> {
-  const { context } = whole;
-  const order = orderOf(end.components);
-  const point = reordered(end, order);
-  const { family, predictors } = point.structure;
-  const { at } = point;
-  const problem = problemOf(whole.rows, mixtureLoss(family), predictors);
-  const hessian = (point === end && end.hessian) || ((yield* problem.evaluate(at, 2)).hessian as Float64Array);
-  const origin = { predictors, at: reordered(end.origin, order).at };
-  const isDoubtful = mayBePlateau({ value: end.value, hessian }, yield* problem.evaluate(origin.at, 2));
-  // Rounding can hide the turn from the solver, as when the response is far from zero, but the curvature shows it.
-  const converged = end.converged || (end.reason === "flat" && !isDoubtful);
-  const { iterations, history } = end;
-  const estimate = {
-    family,
-    predictors,
-    workingCoefficients: at,
-    rank: at.length,
-    method: control.method,
-    iterations,
-    converged,
-    history,
-  };
+/** Why the rows do not determine a mixture whose information is nearly singular, if that is so. */
+function* unidentified(whole: Observations, end: FinalRun): Task<string | undefined> {
+  const { structure, at, components, verified } = end;
+  const spare = yield* spareComponent(whole, end);
+  if (spare) return `${spare}: fewer than ${components.length} components fit as well`;
+  const most = yield* mostParameters(whole, structure);
+  if (most < at.length)
+    return `The mixture is not identified: these trials determine ${most} parameters at most, not ${at.length}`;
+  const limits = verified.predictors.flatMap(({ separation }) => separation?.limits ?? []);
+  const isRidge = verified.limiting && limits.every(Number.isNaN);
+  return isRidge ? "The mixture is not identified: other values of its parameters fit as well" : undefined;
+}
 
+/** The estimate at the end of a run. It warns of what the rows do not determine, and refuses a point that is no maximum. */
+export function* estimateFrom({ whole, control }: Fitting, end: FinalRun): Task<Estimate> {
+  const { context } = whole;
+  const { verified: run, structure } = end;
+  const hessian = run.hessian as Float64Array;
   if (end.score > end.value) {
     const cause = "A very narrow component rests on a few rows that lie close together, perhaps by chance.";
     context.warn("mixture", `${cause} Look for outliers, or share the scale.`);
   }
-  if (!isCutShort(end, control) && (!converged || isDoubtful)) {
-    const spare = yield* spareComponent(
-      whole,
-      point,
-      order.map((j) => end.components[j]),
-    );
-    const unidentified = (reason: string): typeof estimate & Pick<Estimate, "covariance"> => {
-      context.warn("mixture", `${reason}, and there are no standard errors.`);
-      return { ...estimate, converged: true, covariance: hessian.map(() => NaN) };
-    };
-    if (spare) return unidentified(`${spare}: fewer than ${order.length} components fit as well`);
-    const most = yield* mostParameters(whole, point.structure);
-    if (most < at.length) {
-      return unidentified(
-        `The mixture is not identified: these trials determine ${most} parameters at most, not ${at.length}`,
-      );
-    }
-    const limit = yield* explorePlateau(problem, family, origin, { predictors, at }, quiet(context));
-    if (limit?.limiting) {
-      const isRidge = limit.predictors.every(({ separation }) => separation?.limits.every(Number.isNaN) ?? true);
-      if (isRidge) return unidentified("The mixture is not identified: other values of its parameters fit as well");
-      warnOfLimits(limit.predictors, context);
-      const covariance = covarianceAt(limit, limit.hessian, context);
-      return {
-        ...estimate,
-        predictors: limit.predictors,
-        workingCoefficients: limit.at,
-        converged: true,
-        covariance,
-      };
-    }
-    if (end.reason === "flat") {
-      context.warn(
-        "boundary",
-        "The likelihood is highest where a parameter is infinite, so some estimates are arbitrary.",
-      );
-      return { ...estimate, converged: true, covariance: covarianceFrom(hessian, predictors, context) };
-    }
+  // Between twin components the log-odds have no information even alone, which their pivot's share would not show.
+  const isNearlySingular = mayBePlateau(run, run) || diagonalOf(hessian).some((information) => information < 1e-4);
+  const isDoubtful = !isCutShort(run, control) && (!run.converged || run.limiting || isNearlySingular);
+  const reason = isDoubtful && (yield* unidentified(whole, end));
+  if (reason) {
+    context.warn("mixture", `${reason}, and there are no standard errors.`);
+    return estimateOf(run, { predictors: structure.predictors, converged: true, covariance: hessian.map(() => NaN) });
   }
-  checkConvergence(estimate, end.reason, { maxIterations: control.maxIterations }, context);
-  return { ...estimate, covariance: covarianceFrom(hessian, predictors, context) };
+  checkConvergence({ ...run, workingCoefficients: run.at, family: structure.family }, run.reason, control, context);
+  warnOfLimits(run.predictors, context);
+  return estimateOf(run, { covariance: covarianceAt(run, hessian, context) });
 }

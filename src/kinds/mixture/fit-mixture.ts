@@ -6,23 +6,24 @@ import { checkResponse } from "../../estimate/response";
 import type { Training } from "../../estimate/training";
 import { template } from "../../expr/substitute";
 import { WEIGHT } from "../../families/loss";
-import { mixtureOf } from "./family";
-import { caseWeightOf } from "./component-family";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
 import { checkLimit } from "../../limits";
 import { traceLine } from "../../optim/driver";
 import type { Task } from "../../task";
+import { caseWeightOf } from "./component-family";
 import { orderOf } from "./component-summary";
 import { estimateFrom } from "./diagnostics";
-import type { Mixture } from "./mixture";
+import { mixtureOf } from "./family";
+import { runToEnd, type Fitting, type MixtureControl } from "./final-run";
 import { pointOfStart, type MixtureStart } from "./given-start";
 import { columnsOf, degenerate } from "./initialisation";
-import type { SelectionRow, LocalMaximum, MixtureFit } from "./mixture-fit";
-import { cached, sampleOf, type Observations } from "./observations";
+import type { Mixture } from "./mixture";
+import type { LocalMaximum, MixtureFit, SelectionRow } from "./mixture-fit";
+import { cached, sampleOf } from "./observations";
 import { fromOwnStarts, SEARCH_ROWS, searchSize } from "./own-starts";
-import { runToEnd, type Maxima, type MixtureControl } from "./refine";
-import type { Run } from "./run";
+import type { Maxima } from "./refine";
+import type { MixtureRun } from "./run";
 import { structureOf, type MixtureColumns } from "./structure";
 import { tallied } from "./tally";
 
@@ -58,9 +59,10 @@ export function* fitMixture(
   }
   const whole = { rows, cases, spread: yield* spreadOf(rowsOfChunk(rows.frame, pilot, context), mean), context };
   if (control.start && sizes.length > 1) throw new TildefitError("bad-argument", "With a start, k must be one number.");
+  const fitting = { whole, pilot: yield* sampleOf(pilot, mixture, whole), control };
   const fits = control.start
-    ? [yield* fromStart(whole, mixture, columns, control.start, control)]
-    : yield* fromOwnStarts(whole, mixture, sizes, columns, yield* sampleOf(pilot, mixture, whole), control);
+    ? [yield* fromStart(fitting, mixture, columns, control.start)]
+    : yield* fromOwnStarts(fitting, mixture, sizes, columns);
   if (fits.length === 0) {
     const advice = `Try fewer components${mixture.shared.length > 0 ? "" : ", or share their scale"}.`;
     throw degenerate(`from every start, ${COLLAPSES}. ${advice}`);
@@ -69,8 +71,10 @@ export function* fitMixture(
   const selection = fits.map(({ best }) => selectionRowOf(best, nobs));
   const scores = fits.map(({ best }, i) => selection[i].bic + 2 * (best.score - best.value));
   const { best, others } = fits[scores.indexOf(Math.min(...scores))];
-  if (control.trace) best.history.forEach((value, iteration) => context.trace(traceLine(iteration, value, "-logLik")));
-  const { family, ...estimate } = yield* estimateFrom(whole, best, control);
+  const { family } = best.structure;
+  if (control.trace)
+    best.verified.history.forEach((value, iteration) => context.trace(traceLine(iteration, value, "-logLik")));
+  const estimate = yield* estimateFrom(fitting, best);
   const fit = yield* record(training, family, estimate, labels);
   const maxima = [{ ...maximumOf(best), spurious: false }, ...others.map(maximumOf)];
   return { ...fit, nobs, rowCount: all.count, dfResidual: nobs - fit.rank, family, mixture: { maxima, selection } };
@@ -87,31 +91,23 @@ function* spreadOf(rows: Rows, mean: number): Task<number> {
   return Math.sqrt(squares / weight);
 }
 
-function* fromStart(
-  whole: Observations,
-  { components, shared }: Mixture,
-  columns: MixtureColumns,
-  start: MixtureStart,
-  control: MixtureControl,
-): Task<Maxima> {
-  const families = components.map(({ family }) => family);
-  const best = yield* runToEnd(
-    whole,
-    pointOfStart(start, structureOf(mixtureOf(families, shared), columns)),
-    control,
-    false,
+function* fromStart(fitting: Fitting, mixture: Mixture, columns: MixtureColumns, start: MixtureStart): Task<Maxima> {
+  const family = mixtureOf(
+    mixture.components.map((component) => component.family),
+    mixture.shared,
   );
+  const best = yield* runToEnd(fitting, pointOfStart(start, structureOf(family, columns)));
+  if (!best) throw degenerate(`from this start, ${COLLAPSES}.`);
   if (best.reason === "bad-start") throw new TildefitError("bad-argument", "The likelihood is not finite at start.");
-  if (best.collapsed) throw degenerate(`from this start, ${COLLAPSES}.`);
   return { best, others: [] };
 }
 
-function selectionRowOf({ structure, at: { length: df }, value }: Run, nobs: number): SelectionRow {
+function selectionRowOf({ structure, at: { length: df }, value }: MixtureRun, nobs: number): SelectionRow {
   const k = structure.family.components.length;
   return { k, df, logLik: -value, aic: 2 * (value + df), bic: 2 * value + Math.log(nobs) * df };
 }
 
-function maximumOf({ components, value, score }: Run): LocalMaximum {
+function maximumOf({ components, value, score }: MixtureRun): LocalMaximum {
   const sorted = orderOf(components).map((j) => components[j]);
   return {
     logLik: -value,

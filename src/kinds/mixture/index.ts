@@ -13,10 +13,10 @@ import {
 import { fitRequest } from "../../models/request";
 import type { ModelOptions } from "../../models/typed-call";
 import { solverNames, type SolverName } from "../../optim/solve";
-import type { Mixture } from "./mixture";
 import { fitMixture } from "./fit-mixture";
 import type { MixtureStart } from "./given-start";
 import { mixtureLikelihood, mixtureSpec } from "./likelihood";
+import type { Mixture } from "./mixture";
 import { MixtureModel } from "./model";
 import { mixturePlots } from "./plot";
 import { loadMixtureFamily, loadMixtureFit, saveMixtureFamily } from "./saved";

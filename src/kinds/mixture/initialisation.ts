@@ -1,26 +1,37 @@
 import type { Context } from "../../context";
 import type { Chunk, Design } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
+import { searchGuesses, startNear } from "../../estimate/family-start";
+import { project, type Projection } from "../../estimate/starts";
 import { ONE } from "../../expr/algebra";
 import { template } from "../../expr/substitute";
 import type { Family, GlmFamily } from "../../families/family";
 import { WEIGHT } from "../../families/loss";
-import { mixtureOf, type MixtureFamily } from "./family";
-import { caseWeightOf, domainOf, scaleOf } from "./component-family";
 import { glmTerms } from "../../families/scoring";
-import { basisOf, constantBasis, toModel, toWorking } from "../../likelihood/basis";
-import { rowsOfChunk } from "../../likelihood/local-rows";
-import { sums, type Rows } from "../../likelihood/pass";
-import { reweighted } from "../../likelihood/rewritten";
-import type { Task } from "../../task";
 import { variablesAt } from "../../fitted/at-estimate";
 import { linearPredictorOf, warnOfRank } from "../../fitted/coefficients";
 import type { LinearPredictor } from "../../fitted/fit";
-import { searchGuesses, startNear } from "../../estimate/family-start";
-import { project, type Projection } from "../../estimate/starts";
-import { observationsOf, type Observations } from "./observations";
-import { runSolver, type Run } from "./run";
-import { constantPredictor, join, structureOf, type MixtureColumns } from "./structure";
+import { basisOf, constantBasis, toModel, toWorking } from "../../likelihood/basis";
+import { evaluateRows } from "../../likelihood/fused";
+import { rowsOfChunk } from "../../likelihood/local-rows";
+import { sums, type Rows } from "../../likelihood/pass";
+import { reweighted } from "../../likelihood/rewritten";
+import { rowsAt } from "../../likelihood/sample";
+import type { Task } from "../../task";
+import { caseWeightOf, domainOf, scaleOf } from "./component-family";
+import { mixtureOf, type MixtureFamily } from "./family";
+import { mixtureTerms } from "./losses";
+import { observationsOf, withWeights, type Observations, type Sample } from "./observations";
+import { runFrom, type MixtureRun } from "./run";
+import {
+  constantPredictor,
+  join,
+  split,
+  structureOf,
+  variablesOf,
+  type MixtureColumns,
+  type MixturePoint,
+} from "./structure";
 
 /** The columns of the formula and of any concomitant formula, without those that are aliased. */
 export function* columnsOf(
@@ -74,19 +85,42 @@ export function* initialValues(rows: Rows, family: Family, columns: MixtureColum
   return [coefficients, ...constants.map((constant) => Float64Array.of(constant))];
 }
 
+/**
+ * The initial values that each component would have on its own share of a sample. An estimate is infinite if it has lost
+ * the information that it has there, which the starts of a search, being fits themselves, may have lost already.
+ */
+export function* initialValuesAt({ rows, chunk, context }: Sample, point: MixturePoint): Task<Float64Array> {
+  const { posteriors } = mixtureTerms(point.structure.family);
+  const [weights, ...shares] = evaluateRows([WEIGHT, ...posteriors], variablesOf(point), rows.frame, chunk);
+  const components = split(point);
+  for (const [j, own] of components.entries()) {
+    const members = [...weights.keys()].filter((row) => shares[j][row] > 0.01);
+    if (members.length === 0) continue;
+    const memberWeights = Float64Array.from(members, (row) => weights[row] * shares[j][row]);
+    const its = withWeights(rows.frame, rowsAt(chunk, members), memberWeights, context);
+    const initial = yield* initialValues(its, own.family, point.structure.columns);
+    // A dispersion has no limit but collapse, and a few rows tell little of it.
+    components[j] = {
+      ...own,
+      values: own.values.map((value, i) => (i < own.family.parameters.length ? initial[i] : value)),
+    };
+  }
+  return join(point.structure, components);
+}
+
 /** The fit of one of a mixture's families to all the rows in which it has a density. */
 export function* fitSingle(
   data: Observations,
   family: Family,
   mixture: MixtureFamily,
   columns: MixtureColumns,
-): Task<Run> {
+): Task<MixtureRun> {
   const domain = domainOf(family, mixture.support);
   const own = domain ? yield* observationsOf(reweighted(data.rows, domain), family, data) : data;
   const structure = structureOf(mixtureOf([family], mixture.shared), columns);
   const values = yield* initialValues(own.rows, family, columns);
   const at = join(structure, [{ family, values, odds: columns.unitOdds }]);
-  const single = yield* runSolver(own, { structure, at }, "em", { maxIterations: 20, tolerance: 1e-7 });
+  const single = yield* runFrom(own, { structure, at }, "em", { maxIterations: 20, tolerance: 1e-7 });
   if (single.score < Infinity) return single;
   throw degenerate(`one ${family.name} component fits every row exactly, so its scale collapses.`);
 }

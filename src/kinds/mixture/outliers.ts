@@ -10,7 +10,7 @@ import { reweighted } from "../../likelihood/rewritten";
 import { call, name } from "../../parser/expr";
 import type { Task } from "../../task";
 import type { Observations, Sample } from "./observations";
-import { ranked, runSolver, type Run } from "./run";
+import { ranked, runFrom, type MixtureRun } from "./run";
 import { initialValues } from "./initialisation";
 import { assemble, oddsOfShare, split, variablesOf, type MixturePoint } from "./structure";
 
@@ -40,9 +40,9 @@ function rowsBelow(rows: Rows, { structure, at }: MixturePoint, floor: number): 
  */
 export function* startOnOutliers(
   whole: Observations,
-  fit: MixturePoint & Pick<Run, "components">,
+  fit: MixturePoint & Pick<MixtureRun, "components">,
   sample: Sample,
-): Task<Run[]> {
+): Task<MixtureRun[]> {
   const { rows, cases } = whole;
   const { family, columns } = fit.structure;
   if (family.components.length === 1) return [];
@@ -63,7 +63,7 @@ export function* startOnOutliers(
   const outliers = rowsBelow(rows, fit, floor);
   const components = split(fit).map((own, j) => ({ ...own, odds: oddsOfShare(columns, fit.components[j].prior) }));
   const seeds = new Map<object, Float64Array[]>();
-  const starts: Run[] = [];
+  const starts: MixtureRun[] = [];
   for (const [j, old] of components.entries()) {
     const domain = domainOf(old.family, family.support);
     if (domain && (yield* sums(outliers, [call("!", domain)]))[0] > 0) continue;
@@ -75,7 +75,7 @@ export function* startOnOutliers(
       fit.structure,
       components.with(j, { ...old, values, odds: oddsOfShare(columns, count / cases) }),
     );
-    starts.push(yield* runSolver(whole, start, "em", { maxIterations: 6, tolerance: 1e-7 }));
+    starts.push(yield* runFrom(whole, start, "em", { maxIterations: 6, tolerance: 1e-7 }));
   }
   return ranked(starts, 1).slice(0, 1);
 }

@@ -1,13 +1,14 @@
 import type { Family } from "../../families/family";
-import { mixtureOf } from "./family";
 import { createRandom } from "../../numeric/random";
 import type { Task } from "../../task";
 import { canShrink } from "./component-summary";
-import type { Mixture } from "./mixture";
+import { mixtureOf } from "./family";
+import type { Fitting } from "./final-run";
 import { fitSingle } from "./initialisation";
-import { cached, sampleCases, type Observations, type Sample } from "./observations";
-import { refineSampled, refineWhole, type Maxima, type MixtureControl } from "./refine";
-import type { Run } from "./run";
+import type { Mixture } from "./mixture";
+import { cached, sampleCases } from "./observations";
+import { refineSampled, refineWhole, type Maxima } from "./refine";
+import type { MixtureRun } from "./run";
 import { partitionSource, searchMaxima } from "./search";
 import { strataOf } from "./strata";
 import { split, structureOf, type MixtureColumns, type Structure } from "./structure";
@@ -28,13 +29,12 @@ const PARENT_EFFORT = 0.4;
  * one depends on which others were asked for, so each is the fit that it would be alone.
  */
 export function* fromOwnStarts(
-  whole: Observations,
+  fitting: Fitting,
   mixture: Mixture,
   sizes: readonly number[],
   columns: MixtureColumns,
-  pilot: Sample,
-  control: MixtureControl,
 ): Task<Maxima[]> {
+  const { whole, pilot, control } = fitting;
   const { count } = whole.rows;
   const families = mixture.components.map(({ family }) => family);
   const structureWith = (k: number): Structure => structureOf(mixtureOf(families.slice(0, k), mixture.shared), columns);
@@ -46,12 +46,12 @@ export function* fromOwnStarts(
       return strata && size < count ? yield* strata.withoutRare(sample, size) : sample;
     });
     const sample = yield* sampleOfSize(size);
-    const fits = new Map<Family, Run>();
+    const fits = new Map<Family, MixtureRun>();
     for (const family of new Set(families)) fits.set(family, yield* fitSingle(sample, family, mixture, columns));
-    const single = fits.get(families[0]) as Run;
+    const single = fits.get(families[0]) as MixtureRun;
     const singles = new Map([...fits].map(([family, fit]) => [family, split(fit)[0]]));
-    const parentsWith = cached((k): Task<Run[]> => search(k, PARENT_EFFORT));
-    function* search(k: number, effort: number): Task<Run[]> {
+    const parentsWith = cached((k): Task<MixtureRun[]> => search(k, PARENT_EFFORT));
+    function* search(k: number, effort: number): Task<MixtureRun[]> {
       if (k === 1) return [single];
       const parents = yield* parentsWith(k - 1);
       const source = partitionSource(sample, single, createRandom(control.seed));
@@ -65,7 +65,7 @@ export function* fromOwnStarts(
   function* maximaOf(k: number, size: number): Task<Maxima | undefined> {
     const { search, sampleOfSize } = yield* searchOfSize(size);
     const found = yield* search(k, 1);
-    const refinement = { whole, strata: (k > 1 && strata?.list) || [], control };
+    const refinement = { ...fitting, strata: (k > 1 && strata?.list) || [] };
     return yield* size < count ? refineSampled(refinement, found, sampleOfSize, size) : refineWhole(refinement, found);
   }
 
@@ -84,10 +84,10 @@ export function* fromOwnStarts(
  * Leaves out what is only one of the smaller mixtures again. If that is all there is, it stays as the best that can be
  * had, unless a scale is free to shrink: then the likelihood's way up is to collapse.
  */
-function beyond(smaller: readonly Run[], found: readonly Run[]): Run[] {
-  const isNew = ({ value, components }: Run): boolean =>
+function beyond(smaller: readonly MixtureRun[], found: readonly MixtureRun[]): MixtureRun[] {
+  const isNew = ({ value, components }: MixtureRun): boolean =>
     components.every(({ size }) => size > 1e-3) && smaller.every((parent) => Math.abs(parent.value - value) > 1e-5);
-  const isBounded = ({ components, structure }: Run): boolean =>
+  const isBounded = ({ components, structure }: MixtureRun): boolean =>
     !components.some((_, j) => canShrink(structure, j, true));
   return found.filter((run, rank) => isNew(run) || (rank === 0 && isBounded(run)));
 }

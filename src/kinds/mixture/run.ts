@@ -3,15 +3,17 @@ import { mixtureLoss } from "./losses";
 import { problemOf } from "../../likelihood/problem";
 import type { DriverOptions, Solution } from "../../optim/driver";
 import { solveEm } from "../../optim/em";
-import { solve, type SolverName } from "../../optim/solve";
+import { solve } from "../../optim/solve";
 import type { Task } from "../../task";
 import { chanceGain, hasCollapsed, summariseComponents, type ComponentSummary } from "./component-summary";
 import { emMap } from "./em-step";
 import type { Observations } from "./observations";
 import type { MixturePoint } from "./structure";
 
+type End = Pick<Solution, "at" | "value" | "reason">;
+
 /** Where a solver has taken one start. */
-export interface Run extends MixturePoint, Solution {
+export interface MixtureRun extends MixturePoint, End {
   /** The start, which it keeps when another solver goes on from here. */
   readonly origin: MixturePoint;
   readonly components: readonly ComponentSummary[];
@@ -22,35 +24,42 @@ export interface Run extends MixturePoint, Solution {
 }
 
 /** A new start, or a run to go on with. */
-export type RunStart = MixturePoint & Partial<Pick<Run, "origin">>;
+export type RunStart = MixturePoint & Partial<Pick<MixtureRun, "origin">>;
 
 /** Whether a run of Newton's method or its kin ended at a maximum, or on a plateau that leads to one at infinity. */
-export const isAtMaximum = ({ reason }: Run): boolean => reason === "converged" || reason === "flat";
+export const isAtMaximum = ({ reason }: MixtureRun): boolean => reason === "converged" || reason === "flat";
 
-/** Runs one solver, and sums up the components where it ends. */
-export function* runSolver(
-  { rows, cases, spread, context }: Observations,
+/** Runs one solver on some observations, without the checks that only a final run needs. */
+export function* runFrom(
+  data: Observations,
   from: RunStart,
-  method: "em" | SolverName,
+  method: "em" | "newton",
   options: DriverOptions,
-): Task<Run> {
-  const { structure, origin = from } = from;
-  const { family, predictors } = structure;
+): Task<MixtureRun> {
+  const { rows, cases, context } = data;
+  const { family, predictors } = from.structure;
   const solution = yield* method === "em"
-    ? solveEm(emMap(rows, cases, structure), from.at, options, quiet(context))
+    ? solveEm(emMap(rows, cases, from.structure), from.at, options, quiet(context))
     : solve(problemOf(rows, mixtureLoss(family), predictors), from.at, { ...options, method }, quiet(context));
-  const point = { structure, at: solution.at };
+  return yield* scored(data, from, solution);
+}
+
+/** Sums up the components where a solver has ended. */
+export function* scored({ rows, spread }: Observations, from: RunStart, end: End): Task<MixtureRun> {
+  const { structure, origin = from } = from;
+  const { at, value, reason } = end;
+  const point = { structure, at };
   const components = yield* summariseComponents(rows, point);
   const collapsed = hasCollapsed(point, components);
-  const score = collapsed ? Infinity : solution.value + chanceGain(point, components, spread);
-  return { ...solution, structure, origin, components, collapsed, score };
+  const score = collapsed ? Infinity : value + chanceGain(point, components, spread);
+  return { structure, at, value, reason, origin, components, collapsed, score };
 }
 
 /** The runs that are still sound, best first, less each that has the mixing weights of a better one within `gap` of it. */
-export function ranked<R extends Run>(runs: readonly R[], gap: number): R[] {
+export function ranked<R extends MixtureRun>(runs: readonly R[], gap: number): R[] {
   const sorted = runs.filter(({ score }) => score < Infinity).sort((a, b) => a.score - b.score);
-  const priorsOf = ({ components }: Run): number[] => components.map(({ prior }) => prior).sort((a, b) => a - b);
-  const isNear = (a: Run, b: Run): boolean => {
+  const priorsOf = ({ components }: MixtureRun): number[] => components.map(({ prior }) => prior).sort((a, b) => a - b);
+  const isNear = (a: MixtureRun, b: MixtureRun): boolean => {
     const [difference, priors] = [Math.abs(a.value - b.value), priorsOf(b)];
     if (difference < 1e-4 * gap) return true;
     return difference < gap && priorsOf(a).every((prior, j) => Math.abs(Math.log(prior / priors[j])) < 0.15);

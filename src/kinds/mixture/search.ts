@@ -19,7 +19,7 @@ import {
   type PartitionSource,
   type RowwiseFit,
 } from "./partitions";
-import { ranked, runSolver, type Run } from "./run";
+import { ranked, runFrom, type MixtureRun } from "./run";
 import {
   assemble,
   join,
@@ -106,15 +106,15 @@ const ROUNDS = [
 ] as const;
 
 /** Every start gets a few steps of EM, the better ones more, and the best are taken to their maxima. */
-export function* bestOfStarts(data: Observations, starts: readonly MixturePoint[], effort: number): Task<Run[]> {
+export function* bestOfStarts(data: Observations, starts: readonly MixturePoint[], effort: number): Task<MixtureRun[]> {
   let waiting = [...starts];
-  let leaders: Run[] = [];
+  let leaders: MixtureRun[] = [];
   for (const { kept, method, options, gap } of ROUNDS) {
-    const through: Run[] = [];
+    const through: MixtureRun[] = [];
     // A start that is collapsing leads for a while, so those that were left behind stay in line to take its place.
     waiting = [...leaders, ...waiting];
     while (waiting.length > 0 && through.length < kept * effort) {
-      const after = yield* runSolver(data, waiting.shift() as MixturePoint, method, options);
+      const after = yield* runFrom(data, waiting.shift() as MixturePoint, method, options);
       if (after.score < Infinity) through.push(after);
     }
     leaders = ranked(through, gap);
@@ -136,7 +136,7 @@ export function* searchMaxima(
   structure: Structure,
   parents: readonly MixturePoint[],
   effort: number,
-): Task<Run[]> {
+): Task<MixtureRun[]> {
   const { sample, source } = search;
   const k = structure.family.components.length;
   const isRegression = source.covariates.length > 0;
@@ -156,7 +156,7 @@ export function* searchMaxima(
     if (isRegression) yield* take(swappedPartitions(source, rowwise(sample, winner)), 3 * k);
   }
 
-  function* maximaFrom(partitions: Iterable<Partition>, share: number): Task<Run[]> {
+  function* maximaFrom(partitions: Iterable<Partition>, share: number): Task<MixtureRun[]> {
     const starts: MixturePoint[] = [];
     for (const partition of partitions) starts.push(yield* startFrom(search, structure, partition));
     return yield* bestOfStarts(sample, starts, share * effort);

@@ -10,7 +10,7 @@ import type { Task } from "../../task";
 import { fitMembers } from "./em-step";
 import { sampleOf, type Sample } from "./observations";
 import { freshPartitions, shuffled, softened } from "./partitions";
-import { ranked, runSolver, type Run } from "./run";
+import { ranked, runFrom, type MixtureRun } from "./run";
 import { bestOfStarts, partitionSource, rowwise, take } from "./search";
 import type { Stratum } from "./strata";
 import { constantPredictor, variablesOf, type MixturePoint } from "./structure";
@@ -87,15 +87,15 @@ export function* searchStratum(stratum: Stratum, point: MixturePoint, random: Ra
   )) {
     starts.push(yield* fitMembers(sample, pooled, shuffled(members, random)));
   }
-  const nearest = yield* runSolver(sample, current, "newton", TO_MAXIMUM);
+  const nearest = yield* runFrom(sample, current, "newton", TO_MAXIMUM);
   let maxima = ranked([nearest, ...(yield* bestOfStarts(sample, starts, k > 2 ? 0.6 : 0.3))], 1e-3);
-  for (let best: Run | undefined; maxima.length > 0 && !(best && best.value < maxima[0].value + 1e-3);) {
+  for (let best: MixtureRun | undefined; maxima.length > 0 && !(best && best.value < maxima[0].value + 1e-3);) {
     best = maxima[0];
     const posteriors = softened(source, rowwise(sample, best).posteriors);
     for (let a = 1; a < k; a++) {
       for (let b = 0; b < a; b++) {
         const traded = yield* fitMembers(sample, pooled, posteriors.with(a, posteriors[b]).with(b, posteriors[a]));
-        maxima.push(yield* runSolver(sample, traded, "newton", TO_MAXIMUM));
+        maxima.push(yield* runFrom(sample, traded, "newton", TO_MAXIMUM));
       }
     }
     maxima = ranked(maxima, 1e-3);

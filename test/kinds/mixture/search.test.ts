@@ -179,6 +179,13 @@ describe("degenerate mixtures", () => {
     expect(model.warnings.map(({ message }) => message).join()).toMatch(/fewer than 2 components/);
   });
 
+  it("sees that a component is a step in x, though the search hands over a start that is already on the plateau", () => {
+    const x = draw(200, 1, (random) => random.normal());
+    const y = draw(200, 2, (random, row) => (row % 2 ? 8 * Number(x[row] > 0) : 2 + random.below(4)));
+    const model = glm("cbind(y, 8 - y) ~ x", { data: { x, y }, family: mixture(binomial), ...quietly });
+    expect(model.parameters.values[1]).toContain(Infinity);
+  });
+
   it("gives a component of zeros an infinite coefficient", () => {
     const y = [...new Array<number>(20).fill(0), 13, 14, 15, 16, 17];
     const model = glm("y ~ 1", { data: { y }, family: mixture(poisson), ...quietly });
