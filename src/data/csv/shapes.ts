@@ -64,7 +64,7 @@ export function shapeOf(cell: string): Shape {
 }
 
 export function numberShape(cell: string): Shape | undefined {
-  if (/^[-+]?\d{16,}$/.test(cell) && !Number.isSafeInteger(+cell)) return "long";
+  if (cell.length > 15 && /^[-+]?\d+$/.test(cell) && !Number.isSafeInteger(+cell)) return "long";
   for (let i = 0; i < NUMBER_SHAPES.length; i++) if (NUMBER_SHAPES[i][1].test(cell)) return NUMBER_SHAPES[i][0];
   return undefined;
 }

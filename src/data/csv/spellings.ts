@@ -2,7 +2,15 @@ import { quoted } from "../cells";
 import type { Specimen } from "./column-cells";
 
 /** Past this many distinct numbers, a column is judged by how its numerals are padded. */
-export const MOST_SPELLINGS = 200;
+export const MOST_SPELLINGS = 64;
+
+/** The digits on each side of the mark, and the exponent. 1 and 1.0 are no different as labels, so such zeros are passed over. */
+const NUMERAL = /^[-+]?(\d*)(?:[.,](?:0*$|(\d+)))?(e[-+]?\d+)?$/i;
+
+function spellingOf(cell: string): string {
+  const [, whole, decimals, exponent] = NUMERAL.exec(cell)!;
+  return [whole || "0", decimals, exponent].join();
+}
 
 /** Notices numerals that are one number but may be two labels, such as 1.1 and 1.10, or 7 and 07. */
 export class Spellings {
@@ -15,24 +23,21 @@ export class Spellings {
   #hasSeenAll = true;
 
   add({ text: cell, isPattern }: Specimen, place: () => string): void {
-    this.#hasSeenAll &&= !isPattern && this.#first.size < MOST_SPELLINGS;
-    // 1 and 1.0 are no different as labels.
-    const spelling = cell
-      .replace(",", ".")
-      .replace(/^\+|\.0*$/g, "")
-      .replace(/^(-?)\./, "$10.");
-    const parts = /^-?(\d+)(?:\.(\d+))?(e[-+]?\d+)?$/i.exec(spelling);
+    const parts = NUMERAL.exec(cell);
     if (!parts || this.#clash) return;
-    const [, whole, decimals, exponent] = parts;
-    const first = this.#first.get(+spelling);
-    if (first !== undefined && first !== spelling && +spelling !== 0) {
+    this.#hasSeenAll &&= !isPattern && this.#first.size < MOST_SPELLINGS;
+    const value = Number(cell.replace(",", "."));
+    const first = this.#first.get(value);
+    if (first === undefined) {
+      if (this.#hasSeenAll) this.#first.set(value, cell);
+    } else if (value !== 0 && first !== cell && spellingOf(first) !== spellingOf(cell)) {
       this.#clash = `${quoted(cell)} on ${place()} and ${quoted(first)} above it, which are one number but may be two labels`;
     }
-    if (this.#hasSeenAll) this.#first.set(+spelling, spelling);
+    const { 1: whole, 2: decimals, 3: exponent } = parts;
     if (exponent) return;
     this.#wholeDigits.add(whole.length);
     if (decimals) this.#decimals.add(decimals.length);
-    if (/^0\d/.test(whole)) this.#leading ??= cell;
+    if (whole.length > 1 && whole[0] === "0") this.#leading ??= cell;
     if (decimals?.endsWith("0")) this.#trailing ??= cell;
   }
 

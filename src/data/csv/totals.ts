@@ -26,8 +26,10 @@ interface Row {
 
 /** The largest power of ten, up to `unit`, of which `value` is a multiple. */
 function unitOf(value: number, unit: number): number {
-  while (unit > 1e-300 && Math.abs(value / unit - Math.round(value / unit)) > 1e-12 * Math.abs(value / unit))
-    unit /= 10;
+  for (; unit > 1e-300; unit /= 10) {
+    const multiple = value / unit;
+    if (Math.abs(multiple - Math.round(multiple)) <= 1e-12 * Math.abs(multiple)) break;
+  }
   return unit;
 }
 
@@ -150,7 +152,8 @@ export class TotalsSearch {
   get isSuggestive(): boolean {
     if (!this.#first || !this.#last) return false;
     if (this.#afterFirst.isDwarfedBy(this.#first) || this.#beforeLast.isDwarfedBy(this.#last)) return true;
-    return this.#chanceOfSubtotals < BEYOND_CHANCE || isLabelledTotal(this.#last) || this.#totals().length > 0;
+    const isLabelled = isLabelledTotal(this.#first) || isLabelledTotal(this.#last);
+    return isLabelled || this.#chanceOfSubtotals < BEYOND_CHANCE || this.#totals().length > 0;
   }
 
   #totals(): Row[] {
@@ -166,15 +169,17 @@ export class TotalsSearch {
 
   /** The rows to leave out, counted from 0, once all rows have been added. */
   conclude(warn: (message: string) => void): Set<number> {
-    const last = this.#last;
-    if (!last) return new Set();
+    const [first, last] = [this.#first, this.#last];
+    if (!first || !last) return new Set();
     const totals = this.#totals();
     const rows = new Set(totals.map(({ block, at }) => block.firstRow + at));
     const place = (row: Row): string => `Line ${row.block.lineOf(row.at)} (${quoted(labelOf(row))})`;
     // What stands below the last total, with no number, is a note on the table.
     if (totals.includes(last)) for (let row = last.block.firstRow + last.at; row < this.#rowCount; row++) rows.add(row);
-    else if (isLabelledTotal(last) || SUMMARY_LABEL.test(labelOf(last))) {
-      warn(`${place(last)} is read as data. Delete it if it sums up the other rows.`);
+    for (const row of new Set([first, last])) {
+      const isSuspect = isLabelledTotal(row) || (row === last && SUMMARY_LABEL.test(labelOf(row)));
+      if (isSuspect && !totals.includes(row))
+        warn(`${place(row)} is read as data. Delete it if it sums up the other rows.`);
     }
     if (totals.length === 0) return rows;
     const which =
