@@ -6,14 +6,14 @@ import { readModel } from "../node/models";
 import { withRows, type ReadingFlags } from "./input";
 import { jsonLine, print, waitForReader } from "./terminal";
 
-interface PredictFlags extends ReadingFlags, Pick<PredictOptions, "type" | "seFit" | "interval" | "level"> {
+interface PredictFlags extends ReadingFlags, Pick<PredictOptions, "type" | "seFit" | "interval" | "level" | "weights"> {
   readonly json?: boolean;
 }
 
 const ROWS_PER_WRITE = 10_000;
 
 export async function predictCommand(modelPath: string, paths: readonly string[], flags: PredictFlags): Promise<void> {
-  const { type, seFit, interval, level, json } = flags;
+  const { type, seFit, interval, level, weights, json } = flags;
   const model = readModel(modelPath);
   let header = true;
   const write = (predictions: Float64Array | object): void => {
@@ -30,6 +30,6 @@ export async function predictCommand(modelPath: string, paths: readonly string[]
   };
   waitForReader();
   await withRows(paths, flags, (rows, options) =>
-    model.predictEach(rows, write, { ...options, type, seFit, interval, level }),
+    model.predictEach(rows, write, { ...options, type, seFit, interval, level, weights }),
   );
 }

@@ -40,6 +40,7 @@ export function createProgram(): Command {
     .option("--se-fit", "add standard errors")
     .addOption(new Option("--interval <kind>", "add intervals").choices(["confidence", "prediction"]))
     .option("--level <level>", "the coverage of intervals (default: 0.95)", toNumber)
+    .option("--weights <expr>", "the weights of a prediction interval (default: the model's own)")
     .option("--json", "print a JSON object for each row, one a line")
     .action(async (model, files, flags) => (await import("./predict")).predictCommand(model, files, flags));
 

@@ -15,6 +15,8 @@ export interface FrameSpec {
   readonly responseKind?: "numeric" | "binomial" | "ignored";
   /** The right-hand sides: one, or more for two-part and concomitant formulas. */
   readonly sides: readonly Expr[];
+  /** Factors that get a slot and no columns, for totals by level. Their terms follow those of the sides. */
+  readonly groups?: readonly Expr[];
   /** Further columns of numbers, such as those of a written likelihood. */
   readonly inputs?: readonly NamedExpr[];
   readonly weights?: Expr;

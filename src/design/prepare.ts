@@ -116,7 +116,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?:
   if (counted.count === 0) throw noRows(schema.frame, reader, counted.missing);
   const { frame, levelCounts, convert } = trimLevels(schema, counted.levelCounts, spec, context);
   const chunk = selection && owned(convert(selection.chunk), selection);
-  const designs = known ?? terms.map((side, index) => designOf(side, frame, context, schema.offsets[index]));
+  const designs = known ?? spec.sides.map((_, index) => designOf(terms[index], frame, context, schema.offsets[index]));
   return {
     frame,
     designs,

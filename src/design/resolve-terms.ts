@@ -89,7 +89,7 @@ function dotColumns(
 /** Expands each side into its terms, and finds the columns that they need. */
 export function resolveTerms(spec: FrameSpec, source: Source, context: Context): ResolvedTerms {
   const options = { response: spec.response, columns: dotColumns(spec, source, context) };
-  const terms = spec.sides.map((side) => expandTerms(side, options, context));
+  const terms = [...spec.sides, ...(spec.groups ?? [])].map((side) => expandTerms(side, options, context));
   const { declarations, names } = dependencies(spec, terms);
   const resolved = resolveNames(names, source, spec.scope, context);
   return { terms, declarations, resolved, columns: [...new Set(resolved.values())] };

@@ -1,11 +1,10 @@
 import type { Context } from "../context";
 import { isGlmFamily, type Family, type GlmFamily } from "../families/family";
-import { glmTerms } from "../families/scoring";
 import { coefficientsOf } from "../fitted/coefficients";
 import type { Estimate, Fit } from "../fitted/fit";
-import { diagonalOf } from "../linalg/curvature";
 import type { Task } from "../task";
 import type { Control } from "./control";
+import { EXACT_FIT, isExactFit } from "./exact";
 import { estimateFamily, type Specification } from "./family";
 import { estimateGlm } from "./glm";
 import { dispersionOf } from "./goodness";
@@ -40,18 +39,9 @@ export function* fitFamily(
     yield* estimate({ rows, family, designs, prefixes, response }, control, context),
     labels,
   );
-  if (isGlmFamily(family) && glmTerms(family).isLinear && fit.dfResidual > 0) {
-    // The inverse's diagonal bounds each column's sum of squares, and so the size of the terms that were rounded.
-    const variances = diagonalOf(fit.covariance);
-    const size = fit.workingCoefficients.reduce(
-      (sum, x, k) => sum + (x * x) / variances[k],
-      response.weight * response.mean ** 2,
-    );
-    if ((fit.deviance as number) <= 1e-29 * size) {
-      context.warn("perfect-fit", "The fit is exact but for rounding, so its standard errors and tests mean nothing.");
-    }
-  }
-  return fit;
+  if (!(yield* isExactFit(fit, family, rows))) return fit;
+  context.warn("perfect-fit", EXACT_FIT);
+  return { ...fit, deviance: 0, dispersion: 0 };
 }
 
 /** Adds to an estimate what a report needs beside it. */

@@ -144,7 +144,9 @@ export class Irls implements Estimator {
     let floor = 0.1;
     if (Math.abs(value) < 0.05) {
       const [[variance]] = computeColumns([family.variance], new Map([[family.parameters[0].name, response.mean]]), 1);
-      if (response.sumOfSquares / variance < floor) floor = Math.abs(response.sumOfSquares / variance);
+      // A constant response has no χ², but its deviance still has rounding.
+      const squares = Math.max(Math.abs(response.sumOfSquares), 1e-6 * response.weight * response.mean ** 2);
+      if (squares / variance < floor) floor = Math.abs(squares / variance);
     }
     const samplingError = this.isPilot ? (value * design.columns.length) / (2 * this.rows.count) : 0;
     return Math.max(samplingError, (this.control.epsilon ?? 1e-8) * (Math.abs(value) + floor / 2));

@@ -76,6 +76,7 @@ export interface Fit extends Estimate {
   readonly frame: ModelFrame;
   /** NaN where aliased, and infinite where separated. */
   readonly coefficients: NamedNumbers;
+  /** 0 in an exact fit, which has no tests. */
   readonly dispersion: number;
   readonly nobs: number;
   /** How many rows were fitted, where weights make them stand for `nobs` cases. */

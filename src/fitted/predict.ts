@@ -2,9 +2,8 @@ import type { Context } from "../context";
 import type { Chunk } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { substitute, template } from "../expr/substitute";
-import { isGlmFamily, predictorOf } from "../families/family";
+import { predictorOf } from "../families/family";
 import { meanOf } from "../families/loss";
-import { glmTerms } from "../families/scoring";
 import { memoized } from "../memo";
 import { tQuantile } from "../numeric/distributions";
 import type { Expr } from "../parser/expr";
@@ -51,12 +50,16 @@ export function quantityOf(fit: Fit, type?: string): Expr {
   return quantities[checkChoice("type", type ?? types[0], types)];
 }
 
-/** One prediction for each row of a chunk; NaN, with a warning, where the fit cannot determine it. */
+/**
+ * One prediction for each row of a chunk; NaN, with a warning, where the fit cannot determine it. A prediction interval
+ * is for a response whose variance is the dispersion over its weight, by default 1.
+ */
 export function predictChunk(
   fit: Fit,
   chunk: Chunk,
   request: PredictionRequest,
   context: Context,
+  weights?: Float64Array,
 ): Float64Array | Prediction {
   const lost = undeterminedRows(fit, chunk);
   if (lost.length > 0) {
@@ -71,7 +74,7 @@ export function predictChunk(
   const variances = deltaVariances(fit, request.quantity, chunk);
   const seFit = variances.map((variance, row) => (Number.isNaN(values[row]) ? NaN : Math.sqrt(variance)));
   if (!request.interval) return { fit: values, seFit };
-  return { fit: values, seFit, ...intervalsOf(fit, chunk, { fit: values, seFit }, request) };
+  return { fit: values, seFit, ...intervalsOf(fit, chunk, { fit: values, seFit }, request, weights) };
 }
 
 /** A quantity at both ends of an interval of its one linear predictor, the smaller first. */
@@ -89,14 +92,9 @@ function intervalsOf(
   chunk: Chunk,
   { fit: values, seFit }: Prediction,
   { quantity, interval, level }: PredictionRequest,
+  weights?: Float64Array,
 ): Pick<Prediction, "lower" | "upper"> {
-  if (interval === "prediction" && !(isGlmFamily(fit.family) && glmTerms(fit.family).isLinear)) {
-    throw new TildefitError(
-      "unsupported",
-      'Prediction intervals need normal errors and the identity link. Use interval "confidence".',
-    );
-  }
-  const quantile = tQuantile((1 + level) / 2, testDf(fit));
+  const quantile = fit.dispersion === 0 ? NaN : tQuantile((1 + level) / 2, testDf(fit));
   const involved = predictorsIn(fit, quantity);
   if (involved.length !== 1 || !fit.conventions.predictions(fit).link) {
     const [lower, upper] = [-quantile, quantile].map((side) => values.map((value, row) => value + side * seFit[row]));
@@ -104,8 +102,10 @@ function intervalsOf(
   }
   // An interval that is taken on the scale of the link stays within the range of the mean.
   const eta = predictorOf(involved[0]);
-  const noise = interval === "prediction" ? fit.dispersion : 0;
-  const halfWidths = deltaVariances(fit, eta, chunk).map((variance) => quantile * Math.sqrt(variance + noise));
+  const noise = (row: number): number => (interval === "prediction" ? fit.dispersion / (weights?.[row] ?? 1) : 0);
+  const halfWidths = deltaVariances(fit, eta, chunk).map(
+    (variance, row) => quantile * Math.sqrt(variance + noise(row)),
+  );
   const slots = new Map([[".halfWidth", chunk.numbers.length]]);
   const widened = { ...chunk, numbers: [...chunk.numbers, halfWidths] };
   const [lower, upper] = evaluateAt(fit, endsOf(quantity)(eta), widened, { slots });

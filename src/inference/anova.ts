@@ -1,15 +1,18 @@
 import type { Context } from "../context";
-import { containsTerm, type Terms } from "../design/terms";
+import { TildefitError } from "../errors";
 import { template } from "../expr/substitute";
 import { glmTerms } from "../families/scoring";
 import { informativeRows, variablesAt } from "../fitted/at-estimate";
+import { listOf } from "../fitted/coefficients";
 import type { Fit } from "../fitted/fit";
 import { testDf } from "../fitted/predict";
 import { sums } from "../likelihood/pass";
 import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
+import { checkGlm, isGlmFit, testDispersion } from "./fitted-model";
+import { coefficientsIn, contains, fittedTerms, type ModelTerm } from "./model-terms";
+import { estimateOf, without, type RefitContext, type Submodel } from "./refit";
 import { scoreStatistic } from "./score-test";
-import { checkGlm, estimateOf, isGlmFit, without, type Submodel, type RefitContext } from "./fitted-model";
 import {
   chiSquaredTails,
   falls,
@@ -20,7 +23,7 @@ import {
   type TestColumn,
   type TestName,
 } from "./table";
-import { unaliased, waldStatistic } from "./wald";
+import { fullCovariance, jointStatistic, unaliased } from "./wald";
 
 /** Models in a row, each to be tested against the one before it. */
 export interface Sequence {
@@ -42,7 +45,7 @@ export function sequenceTests(
   context: Context,
 ): TestColumn[] {
   const [gained, explained] = [falls(dfs), falls(deviances)];
-  const { dispersion, nobs } = largest;
+  const [dispersion, { nobs }] = [testDispersion(largest), largest];
   const tails = (values: readonly number[]): TestColumn => [
     "Pr(>Chi)",
     chiSquaredTails(
@@ -51,7 +54,8 @@ export function sequenceTests(
     ),
   ];
   if (test === "none") return [];
-  if (test === "Cp") return [["Cp", deviances.map((deviance, i) => deviance + 2 * dispersion * (nobs - dfs[i]))]];
+  if (test === "Cp")
+    return [["Cp", deviances.map((deviance, i) => deviance + 2 * largest.dispersion * (nobs - dfs[i]))]];
   if (scores) return [["Rao", scores], tails(scores)];
   if (test !== "F") return [tails(explained)];
   warnOfFixedDispersion(largest, context);
@@ -62,7 +66,7 @@ export function sequenceTests(
   ];
 }
 
-/** Adds the terms one at a time, from first to last. */
+/** Adds the terms one at a time, from the first of the first predictor to the last of the last. */
 export function* sequentialTable(
   refits: RefitContext,
   nullDeviance: number,
@@ -70,14 +74,15 @@ export function* sequentialTable(
   context: Context,
 ): Task<LabelledMatrix> {
   const { fit, rows } = refits;
-  const { termLabels, intercept } = fit.predictors[0].design;
+  const terms = fittedTerms(fit);
+  const termLabels = terms.map(({ label }) => label);
   const stages: Submodel[] = [];
   const scores = test === "Rao" ? [NaN] : undefined;
   for (let last = 0; last <= termLabels.length; last++) {
     const isKnown = last === 0 && isGlmFit(fit) && !scores;
     const stage: Submodel = isKnown
-      ? { rank: Number(intercept), deviance: nullDeviance }
-      : yield* without(refits, (term) => term > last, test === "Rao");
+      ? { rank: Number(fit.predictors[0].design.intercept), deviance: nullDeviance }
+      : yield* without(refits, terms.slice(last), test === "Rao");
     // Rounding can leave a larger model a hair behind a smaller one.
     stages.push({ ...stage, deviance: Math.min(stage.deviance, stages[last - 1]?.deviance ?? Infinity) });
     if (last === 0 || !scores) continue;
@@ -118,22 +123,21 @@ function varianceColumns({ dfResidual }: Fit, dfs: number[], explained: number[]
   ];
 }
 
-/** A term, and those that are left out of both models when it is tested. Terms count from 1, after the intercept. */
+/** A term, and those that are left out of both models when it is tested. */
 interface Hypothesis {
-  readonly label: string;
-  readonly term: number;
-  readonly ignored: readonly number[];
+  readonly term: ModelTerm;
+  readonly ignored: readonly ModelTerm[];
 }
 
 /** Type II tests a term after all that do not contain it, and type III after all the others. */
-export function hypothesesOf({ terms, intercept }: Terms, type: 2 | 3, testsIntercept: boolean): Hypothesis[] {
-  const hypotheses = terms.map((own, index) => ({
-    label: own.label,
-    term: index + 1,
-    ignored: terms.flatMap((other, at) => (type === 2 && other !== own && containsTerm(other, own) ? [at + 1] : [])),
-  }));
-  const withIntercept = type === 3 && intercept && testsIntercept;
-  return withIntercept ? [{ label: "(Intercept)", term: 0, ignored: [] }, ...hypotheses] : hypotheses;
+export function hypothesesOf(fit: Fit, terms: readonly ModelTerm[], type: 2 | 3): Hypothesis[] {
+  if (type === 2)
+    return terms.map((term) => ({ term, ignored: terms.filter((other) => other !== term && contains(other, term)) }));
+  const estimated = new Set(unaliased(fit));
+  const aliased = fit.coefficients.names.filter((_, j) => !estimated.has(j));
+  if (aliased.length === 0) return terms.map((term) => ({ term, ignored: [] }));
+  const message = `Type III tests are not defined with an empty cell or aliased columns: ${listOf(aliased)}. Use type 2.`;
+  throw new TildefitError("unsupported", message);
 }
 
 /** Tests each hypothesis by the deviance that its term explains. */
@@ -145,14 +149,14 @@ export function* partialTable(
   const { fit } = refits;
   const [dfs, explained]: number[][] = [[], []];
   for (const { term, ignored } of hypotheses) {
-    const larger = yield* without(refits, (other) => ignored.includes(other));
-    const smaller = yield* without(refits, (other) => other === term || ignored.includes(other));
+    const larger = yield* without(refits, ignored);
+    const smaller = yield* without(refits, [term, ...ignored]);
     dfs.push(larger.rank - smaller.rank);
     explained.push(larger.rank > smaller.rank ? Math.max(0, smaller.deviance - larger.deviance) : NaN);
   }
-  const labels = hypotheses.map(({ label }) => label);
+  const labels = hypotheses.map(({ term }) => term.label);
   if (test === "LR") {
-    const ratios = explained.map((value) => value / fit.dispersion);
+    const ratios = explained.map((value) => value / testDispersion(fit));
     return tableOf(labels, [
       ["LR Chisq", ratios],
       ["Df", dfs],
@@ -161,27 +165,29 @@ export function* partialTable(
   }
   const square = template("residual^2", { residual: glmTerms(checkGlm(fit, "An F test").family).residuals.pearson });
   const [error] = yield* sums(informativeRows(fit, refits.rows), [square], variablesAt(fit));
-  const [dfColumn, sumColumn, ...tests] = varianceColumns(fit, dfs, explained, error);
+  const [dfColumn, sumColumn, ...tests] = varianceColumns(fit, dfs, explained, fit.dispersion === 0 ? 0 : error);
   return tableOf([...labels, "Residuals"], [sumColumn, dfColumn, ...tests]);
 }
 
 /** Tests each hypothesis by Wald's statistic, which needs no refit. */
-export function partialWaldTable(
-  fit: Fit,
-  hypotheses: readonly Hypothesis[],
-  covariance: Float64Array,
-): LabelledMatrix {
-  const { columns } = fit.predictors[0].design;
-  const estimated = unaliased(fit);
-  const columnsOf = (terms: readonly number[]): number[] => estimated.filter((j) => terms.includes(columns[j]?.term));
-  const statistic = (terms: readonly number[]): number =>
-    waldStatistic(fit.coefficients.values, covariance, columnsOf(terms));
+export function partialWaldTable(fit: Fit, hypotheses: readonly Hypothesis[], vcov?: LabelledMatrix): LabelledMatrix {
+  const [estimated, covariance, { names, values }] = [
+    new Set(unaliased(fit)),
+    fullCovariance(fit, vcov),
+    fit.coefficients,
+  ];
+  const columnsOf = (terms: readonly ModelTerm[]): number[] =>
+    terms.flatMap((term) => coefficientsIn(fit, term)).filter((j) => estimated.has(j));
+  const statistic = (tested: readonly number[]): number => jointStatistic(fit, values, covariance, tested, !!vcov);
   const dfs = hypotheses.map(({ term }) => columnsOf([term]).length);
-  const statistics = hypotheses.map(({ term, ignored }, i) =>
-    dfs[i] > 0 ? statistic([term, ...ignored]) - statistic(ignored) : NaN,
-  );
+  const statistics = hypotheses.map(({ term, ignored }, i) => {
+    const tested = columnsOf([term, ...ignored]);
+    // A term with no variance is a blank, so that the others keep their tests.
+    const isBlank = dfs[i] === 0 || tested.some((j) => Number.isNaN(covariance[j * (names.length + 1)]));
+    return isBlank ? NaN : statistic(tested) - statistic(columnsOf(ignored));
+  });
   return tableOf(
-    hypotheses.map(({ label }) => label),
+    hypotheses.map(({ term }) => term.label),
     [
       ["Df", dfs],
       ["Chisq", statistics],

@@ -1,11 +1,12 @@
-import { fCdf, twoSidedP } from "../numeric/distributions";
-import type { LabelledMatrix } from "../results";
+import type { Goodness } from "../estimate/goodness";
 import { variancesOf } from "../fitted/coefficients";
 import type { Fit } from "../fitted/fit";
-import type { Goodness } from "../estimate/goodness";
 import { testDf } from "../fitted/predict";
+import { fCdf, twoSidedP } from "../numeric/distributions";
+import type { LabelledMatrix } from "../results";
+import { testDispersion } from "./fitted-model";
 
-/** A coefficient and its Wald test. What does not exist, as for an aliased column, is NaN. */
+/** A coefficient and its Wald test. What does not exist, as for an aliased column or an error of 0, is NaN. */
 export interface TidyRow {
   readonly term: string;
   readonly estimate: number;
@@ -23,7 +24,7 @@ export function coefficientTests(fit: Fit, variances?: readonly number[], df = t
   const squares = variances ?? variancesOf(fit, fit.covariance).map((variance) => variance * fit.dispersion);
   return names.map((term, j) => {
     const stdError = Math.sqrt(squares[j]);
-    const statistic = values[j] / stdError;
+    const statistic = stdError > 0 ? values[j] / stdError : NaN;
     return { term, estimate: values[j], stdError, statistic, pValue: twoSidedP(statistic, df) };
   });
 }
@@ -53,7 +54,7 @@ export function explainedVariance(fit: Fit, { nullDeviance, dfNull }: Goodness):
   const { dfResidual, dispersion } = fit;
   const df = dfNull - dfResidual;
   const explained = df > 0 ? Math.max(0, nullDeviance - (fit.deviance as number)) : 0;
-  const statistic = explained / df / dispersion;
+  const statistic = explained / df / testDispersion(fit);
   return {
     rSquared: df > 0 ? explained / nullDeviance : 0,
     adjRSquared: df > 0 ? 1 - dispersion / (nullDeviance / dfNull) : 0,

@@ -5,10 +5,10 @@ import type { Fit } from "../fitted/fit";
 import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
 import { sequenceTests } from "./anova";
+import { checkGlm, warnIfExact, type FittedModel } from "./fitted-model";
 import { scoreBetween } from "./score-test";
-import { checkGlm, type FittedModel } from "./fitted-model";
 import { chiSquaredTails, falls, fTails, rises, tableOf, type TestColumn, type TestName } from "./table";
-import { unaliased, waldStatistic } from "./wald";
+import { fullCovariance, jointStatistic, unaliased } from "./wald";
 
 function sumOfSizes(values: Float64Array): number {
   let sum = 0;
@@ -52,6 +52,7 @@ export function* devianceComparison(
   const dfs = fits.map(({ dfResidual }) => dfResidual);
   const deviances = fits.map(({ deviance }) => deviance as number);
   const largest = fits[dfs.indexOf(Math.min(...dfs))];
+  warnIfExact([largest], context);
   const scores = test === "Rao" ? [NaN] : undefined;
   for (let i = 1; scores && i < fits.length; i++) {
     const [smaller, larger] = dfs[i] < dfs[i - 1] ? [models[i - 1], models[i]] : [models[i], models[i - 1]];
@@ -88,7 +89,11 @@ export function likelihoodRatios(models: readonly FittedModel[], context: Contex
       "The model with more parameters fits worse, so the models are not nested and the test means nothing.",
     );
   }
-  const statistics = gains.map((gain) => 2 * Math.abs(gain));
+  const fits = models.map(({ fit }) => fit);
+  warnIfExact(fits, context);
+  const statistics = gains.map((gain, i) =>
+    i > 0 && fits[i].dispersion !== 0 && fits[i - 1].dispersion !== 0 ? 2 * Math.abs(gain) : NaN,
+  );
   return tableOf(undefined, [
     ["#Df", dfs],
     ["LogLik", logLiks],
@@ -108,11 +113,11 @@ function addedIn(larger: Fit, smaller: Fit): number[] {
   return unaliased(larger).filter((_, i) => !inner.includes(outer[i]));
 }
 
-/** Wald tests of nested models, each against the one before it. `covarianceAt` gives that of the larger of a pair. */
+/** Wald tests of nested models, each against the one before it. `covarianceAt` may replace the larger's own. */
 export function waldComparison(
   fits: readonly Fit[],
   test: "F" | "Chisq",
-  covarianceAt: (index: number) => Float64Array,
+  covarianceAt: (index: number) => LabelledMatrix | undefined,
 ): LabelledMatrix {
   const dfs = fits.map(({ dfResidual }) => dfResidual);
   const gained = falls(dfs);
@@ -120,7 +125,8 @@ export function waldComparison(
     if (i === 0 || gained[i] === 0) return NaN;
     const [larger, smaller] = gained[i] > 0 ? [i, i - 1] : [i - 1, i];
     const tested = addedIn(fits[larger], fits[smaller]);
-    const statistic = waldStatistic(fits[larger].coefficients.values, covarianceAt(larger), tested);
+    const [fit, given] = [fits[larger], covarianceAt(larger)];
+    const statistic = jointStatistic(fit, fit.coefficients.values, fullCovariance(fit, given), tested, !!given);
     return test === "F" ? statistic / tested.length : statistic;
   });
   const tails: TestColumn =

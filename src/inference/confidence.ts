@@ -1,13 +1,13 @@
 import type { Context } from "../context";
 import { TildefitError } from "../errors";
-import { checkCapable } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
 import { testDf } from "../fitted/predict";
 import type { LabelledMatrix } from "../results";
 import { checkChoice } from "../suggest";
 import type { Task } from "../task";
+import { warnIfExact, type FittedModel } from "./fitted-model";
 import { profileIntervals } from "./intervals";
-import { checkMaximum, refitContextOf, withRows, type RefitContext, type FittedModel } from "./fitted-model";
+import { withRefits } from "./refit";
 import { waldIntervals } from "./wald";
 
 /** How to make confidence intervals. */
@@ -27,16 +27,6 @@ export function checkLevel(level = 0.95): number {
   throw new TildefitError("bad-argument", `level must be a number between 0 and 1, not ${level}.`);
 }
 
-/** Opens a model's rows to profile its likelihood. */
-export function withProfile<T>(model: FittedModel, context: Context, work: (refits: RefitContext) => Task<T>): Task<T> {
-  const purpose = "A profile";
-  checkCapable(model.fit, "profile", purpose);
-  checkMaximum(model.fit, purpose);
-  return withRows(model, purpose, context, function* (training) {
-    return yield* work(yield* refitContextOf(model.fit, training, context));
-  });
-}
-
 const isProfiled = ({ conventions, method }: Fit): boolean =>
   conventions.profilesIntervals === true && method !== "firth";
 
@@ -53,8 +43,11 @@ export function* confidenceIntervals(
   const standard = isProfiled(fit) && !vcov ? "profile" : "wald";
   const method = checkChoice("method", request.method ?? standard, vcov ? ["wald"] : ["profile", "wald"]);
   if (method === "profile" && !fit.conventions.sumsOfSquares) {
-    return yield* withProfile(model, context, (refits) => profileIntervals(refits, chosen, level, context));
+    return yield* withRefits(model, "profile", "A profile", context, (refits) =>
+      profileIntervals(refits, chosen, level, context),
+    );
   }
+  warnIfExact([fit], context);
   const intervals = waldIntervals(fit, level, df, vcov);
   return chosen.map((j) => intervals[j]);
 }

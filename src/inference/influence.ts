@@ -7,7 +7,7 @@ import { jacobianOf, variancesOf } from "../fitted/coefficients";
 import { lastWeightOf, previousOf } from "../fitted/last-weights";
 import type { RowVariables } from "../likelihood/pass";
 import { name, type Expr } from "../parser/expr";
-import type { GlmFit } from "./fitted-model";
+import { testDispersion, type GlmFit } from "./fitted-model";
 
 /** `value`, or 0 in a row that separation fits exactly, and that so tells nothing of what is finite. */
 export const unlessSeparated = (value: Expr): Expr =>
@@ -21,7 +21,8 @@ export const leverageOf = perFamily((family: GlmFamily): Expr => {
 
 /** What `leverageOf` and the measures of influence read. */
 export function influenceVariables(fit: GlmFit): RowVariables {
-  const { dispersion, deviance, dfResidual, rank } = fit;
+  const { deviance, dfResidual, rank } = fit;
+  const dispersion = testDispersion(fit);
   return {
     predictors: [previousOf(fit)],
     forms: [{ name: ".form", basis: fit.predictors[0].basis, matrix: fit.covariance }],

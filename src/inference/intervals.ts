@@ -1,19 +1,24 @@
 import type { Context } from "../context";
 import { SMALL_ROWS } from "../estimate/driver";
+import { isCapable } from "../fitted/conventions";
 import { testDf } from "../fitted/predict";
-import { normalQuantile, tQuantile } from "../numeric/distributions";
+import { tQuantile } from "../numeric/distributions";
+import { normalQuantile } from "../numeric/special";
 import type { Task } from "../task";
+import { isGlmFit } from "./fitted-model";
+import { columnOf } from "./model-terms";
 import { lossProblem, profilerOf, separatedProfiler, type ProfilePoint, type Profiler } from "./profile";
+import type { RefitContext } from "./refit";
 import { interpolate } from "./spline";
-import { isGlmFit, type RefitContext } from "./fitted-model";
 
 /** A profile's points reach their end in about this many steps a side, and stop after twice as many. */
 const STEPS = 5;
 
 function* profilersOf(refits: RefitContext): Task<(index: number) => Profiler | undefined> {
   const problem = lossProblem(refits);
-  const { value } = yield* problem.evaluate(refits.fit.workingCoefficients, 0);
-  return (index) => profilerOf(refits.fit, problem, value, index, refits.context);
+  const { workingCoefficients, bounds } = refits.fit;
+  const least = yield* problem.evaluate(workingCoefficients, bounds ? 2 : 0);
+  return (index) => profilerOf(refits.fit, problem, least, index, refits.context);
 }
 
 /** Points on both sides of the estimate, in order, until the root passes `zMax`. */
@@ -73,7 +78,7 @@ function* crossing(
 function* separatedInterval(refits: RefitContext, index: number, target: number): Task<number[]> {
   const limit = refits.fit.coefficients.values[index];
   if (Number.isNaN(limit)) return [-Infinity, Infinity];
-  const profiler = separatedProfiler(refits, index);
+  const profiler = yield* separatedProfiler(refits, index);
   for (let position = 0; Math.abs(position) < 1e12; position = 2 * position || Math.sign(limit) / 1024) {
     const root = yield* profiler.rootAt(position);
     if (root >= target) continue;
@@ -106,13 +111,16 @@ export function* profileIntervals(
   const { fit } = refits;
   const target = normalQuantile((1 + level) / 2);
   const profilerFor = yield* profilersOf(refits);
-  const takesPathOfR = isGlmFit(fit) && fit.nobs <= SMALL_ROWS;
+  const readsSpline = isGlmFit(fit) && fit.nobs <= SMALL_ROWS;
 
   function* intervalOf(index: number): Task<number[]> {
-    if (fit.predictors[0].separation?.columns.includes(index)) return yield* separatedInterval(refits, index, target);
+    const { predictor, column } = columnOf(fit, index);
+    const { separation, natural } = fit.predictors[predictor];
+    if (separation?.columns.includes(column) && !natural && isCapable(fit, "terms"))
+      return yield* separatedInterval(refits, index, target);
     const profiler = profilerFor(index);
     if (!profiler) return [NaN, NaN];
-    const read = takesPathOfR
+    const read = readsSpline
       ? yield* splineInterval(profiler, criticalValue(refits, (1 - level) / 4), target)
       : undefined;
     if (read) return read;

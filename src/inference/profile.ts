@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { isGlmFamily, predictorOf } from "../families/family";
+import { isGlmFamily } from "../families/family";
 import { observedLoss } from "../families/loss";
 import { glmTerms } from "../families/scoring";
 import { informativeRows } from "../fitted/at-estimate";
@@ -9,11 +9,13 @@ import { basisOf } from "../likelihood/basis";
 import { combine, sandwich, weightedSum, type Combination } from "../likelihood/layout";
 import { problemOf } from "../likelihood/problem";
 import { withOffset } from "../likelihood/rewritten";
-import type { Problem } from "../optim/problem";
+import type { Evaluation, Problem } from "../optim/problem";
 import { solve } from "../optim/solve";
 import { subtract } from "../optim/solver";
 import type { Task } from "../task";
-import { narrowed, refit, type RefitContext } from "./fitted-model";
+import { testDispersion } from "./fitted-model";
+import { columnOf } from "./model-terms";
+import { narrowed, refit, submodelOf, type RefitContext } from "./refit";
 
 /** A coefficient held at `value`, and the signed root of the rise in scaled deviance that this costs. */
 export interface ProfilePoint {
@@ -69,13 +71,24 @@ function* descend(
 }
 
 /**
- * Profiles a finite coefficient; positions are standard errors from its estimate. `least` is the problem's value there.
+ * What stands for a standard error in a parameter that is at a bound: about the distance over which the loss rises by
+ * one half, by its slope or by its curvature. It is 0 for any other parameter.
+ */
+function unitAtBound({ workingCoefficients: at, bounds }: Fit, { gradient, hessian }: Evaluation, k: number): number {
+  if (!bounds || !gradient || !hessian || bounds.lower[k] === bounds.upper[k]) return 0;
+  const steepness = Math.max(2 * Math.abs(gradient[k]) || 0, Math.sqrt(hessian[k * (at.length + 1)]) || 0);
+  const unit = steepness > 0 && steepness < Infinity ? 1 / steepness : 1;
+  return Math.min(at[k] - bounds.lower[k], bounds.upper[k] - at[k]) <= 1e-8 * unit ? unit : 0;
+}
+
+/**
+ * Profiles a finite coefficient; positions are standard errors from its estimate. `minimum` is the problem there.
  * Each search starts where the quadratic approximation puts the others, so on many rows it takes a step or none.
  */
 export function profilerOf(
   fit: Fit,
   problem: Problem,
-  least: number,
+  minimum: Evaluation,
   index: number,
   context: Context,
 ): Profiler | undefined {
@@ -83,13 +96,14 @@ export function profilerOf(
   const slope = jacobianOf(fit)[index];
   if (!slope) return undefined;
   const along = estimate.map((_, k) => weightedSum(slope, covariance, k * estimate.length) || 0);
+  const [[pivot], least] = [slope.indices, minimum.value];
+  along[pivot] ||= unitAtBound(fit, minimum, pivot) ** 2;
   const variance = weightedSum(slope, along);
   if (!(variance * dispersion > 0)) return undefined;
   const pointAt = (position: number): Float64Array =>
     estimate.map((x, k) => x + position * along[k] * Math.sqrt(dispersion / variance));
 
   // One working coefficient follows the others, so that the profiled one stays where it is.
-  const [pivot] = slope.indices;
   const others = [...estimate.keys()].filter((k) => k !== pivot);
   const free = others.map((k): Combination => {
     const place = slope.indices.indexOf(k);
@@ -132,20 +146,23 @@ export function profilerOf(
 const PRECISION = 1e-9;
 
 /** Profiles a coefficient that separation sends to infinity, by whole refits. Positions are its values. */
-export function separatedProfiler(refits: RefitContext, index: number): Profiler {
+export function* separatedProfiler(refits: RefitContext, index: number): Task<Profiler> {
   const { fit, rows } = refits;
-  const [{ design }] = fit.predictors;
+  const { predictor, column } = columnOf(fit, index);
   const basis = basisOf(
-    narrowed(design, (_, j) => j === index),
+    narrowed(fit.predictors[predictor].design, (_, j) => j === column),
     rows.frame,
   );
-  const rest = narrowed(design, (_, j) => j !== index);
+  const least = (yield* submodelOf(refits, fit)).deviance;
   return {
     valueAt: (position) => position,
     *rootAt(position) {
-      const held = withOffset(rows, { name: `${predictorOf(0).name}.held`, basis, coefficients: [position] });
-      const { deviance } = yield* refit({ ...refits, rows: held }, rest);
-      return Math.sqrt(Math.max(0, (deviance - (fit.deviance as number)) / fit.dispersion));
+      const held = withOffset(rows, { name: ".held", basis, coefficients: [position] }, predictor);
+      const { deviance } = yield* refit(
+        { ...refits, rows: held },
+        (place, j) => place.predictor !== predictor || j !== column,
+      );
+      return Math.sqrt(Math.max(0, (deviance - least) / testDispersion(fit)));
     },
   };
 }

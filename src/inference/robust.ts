@@ -1,25 +1,35 @@
 import type { Context } from "../context";
-import { previousOf } from "../fitted/last-weights";
 import { negative, ONE, times, ZERO } from "../expr/algebra";
 import { template } from "../expr/substitute";
 import { observedLoss } from "../families/loss";
 import { informativeRows } from "../fitted/at-estimate";
+import { covarianceOf, listOf, variancesOf } from "../fitted/coefficients";
 import { checkCapable } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
+import { lastWeightOf, previousOf } from "../fitted/last-weights";
 import type { Rows, RowVariables } from "../likelihood/pass";
 import { problemOf, type Columns } from "../likelihood/problem";
 import { sumOfProducts } from "../numeric/sums";
 import type { Expr } from "../parser/expr";
+import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
+import { checkGlm, isGlmFit, warnIfExact } from "./fitted-model";
 import { influenceVariables, leverageOf } from "./influence";
 import { scoringOf } from "./score-test";
-import { checkGlm, isGlmFit } from "./fitted-model";
+import { labelledCovariance } from "./wald";
 
 export const robustTypes = ["HC3", "HC0", "HC1", "HC2", "HC4", "HC4m", "const"] as const;
 export type RobustType = (typeof robustTypes)[number];
 
 /** The power of 1 - leverage that divides a squared score (MacKinnon and White, 1985; Cribari-Neto, 2004, 2011). */
-const POWERS = { HC2: "1", HC3: "2", HC4: "pmin(4, hat / mean)", HC4m: "pmin(1, hat / mean) + pmin(1.5, hat / mean)" };
+const POWERS = {
+  HC0: "0",
+  HC1: "0",
+  HC2: "1",
+  HC3: "2",
+  HC4: "pmin(4, hat / mean)",
+  HC4m: "pmin(1, hat / mean) + pmin(1.5, hat / mean)",
+};
 
 /** A row's score in each of its linear predictors, and the variables that those read beside the predictors. */
 export function scoresOf(fit: Fit): { scores: Expr[]; variables: RowVariables } {
@@ -29,7 +39,7 @@ export function scoresOf(fit: Fit): { scores: Expr[]; variables: RowVariables } 
 }
 
 /** Σ product(j, k) xⱼ xₖ' over the rows, for every pair of linear predictors, as one matrix; and Σ `value`. */
-export function* outerProducts(
+function* outerProducts(
   rows: Rows,
   columns: readonly Columns[],
   product: (j: number, k: number) => Expr,
@@ -42,7 +52,7 @@ export function* outerProducts(
 }
 
 /** The fit's own covariance on both sides of `meat`. A parameter that has none, being at a bound, counts as fixed. */
-export function sandwiched({ covariance, workingCoefficients }: Fit, meat: Float64Array): Float64Array {
+function sandwiched({ covariance, workingCoefficients }: Fit, meat: Float64Array): Float64Array {
   const size = workingCoefficients.length;
   const bread = covariance.map((entry) => entry || 0);
   const product = covariance.slice();
@@ -57,37 +67,74 @@ export function sandwiched({ covariance, workingCoefficients }: Fit, meat: Float
   return product;
 }
 
-/** The covariance of the working coefficients that holds whatever the variance of each row is. It takes one pass. */
-export function* robustCovariance(fit: Fit, all: Rows, type: RobustType, context: Context): Task<Float64Array> {
+/** Rows or clusters that the model fits exactly. Their residuals are 0 whatever their variance is. */
+interface Unchecked {
+  /** Their part of X'WX. */
+  readonly information: Float64Array;
+  readonly cause: string;
+}
+
+/**
+ * The sandwich as users see it. A coefficient has no robust variance if part of its own comes from what is unchecked,
+ * or if its scores cancel, so that nothing but rounding is left.
+ */
+export function robustMatrix(
+  fit: Fit,
+  meat: Float64Array,
+  unchecked: Unchecked | undefined,
+  context: Context,
+): LabelledMatrix {
+  warnIfExact([fit], context);
+  const { names } = fit.coefficients;
+  const [covariance, own] = [covarianceOf(fit, sandwiched(fit, meat)), variancesOf(fit, fit.covariance)];
+  if (fit.dispersion === 0) return labelledCovariance(fit, covariance.fill(NaN));
+  const remove = (isLost: (j: number) => boolean, cause: string): void => {
+    const lost = [...names.keys()].filter(isLost);
+    for (const j of lost) {
+      for (const k of names.keys()) covariance[j * names.length + k] = covariance[k * names.length + j] = NaN;
+    }
+    if (lost.length > 0)
+      context.warn("inference", `There is no robust error or test of ${listOf(lost.map((j) => names[j]))}: ${cause}.`);
+  };
+  if (unchecked?.information.some(Boolean)) {
+    const parts = variancesOf(fit, sandwiched(fit, unchecked.information));
+    remove((j) => parts[j] > 1e-6 * own[j], `the estimate rests on ${unchecked.cause}`);
+  }
+  remove(
+    (j) => Math.abs(covariance[j * (names.length + 1)]) <= 1e-11 * own[j] * fit.dispersion,
+    "the scores are 0 in every row or cluster that bears on the estimate",
+  );
+  return labelledCovariance(fit, covariance);
+}
+
+/** The covariance that holds whatever the variance of each row is. It takes one pass, or two if a leverage is 1. */
+export function* robustCovariance(fit: Fit, all: Rows, type: RobustType, context: Context): Task<LabelledMatrix> {
   const rows = informativeRows(fit, all);
   const { scores, variables } = scoresOf(fit);
   const { predictors, workingCoefficients: at, nobs, rank, dfResidual } = fit;
-  if (type === "HC0" || type === "HC1") {
+  const scaled = (matrix: Float64Array, factor: number): Float64Array => matrix.map((entry) => entry * factor);
+  const correction = type === "HC1" ? nobs / dfResidual : 1;
+  if (!isGlmFit(fit) && (type === "HC0" || type === "HC1")) {
     const { matrix } = yield* outerProducts(rows, predictors, (j, k) => times(scores[j], scores[k]), { at, variables });
-    return sandwiched(fit, type === "HC0" ? matrix : matrix.map((entry) => (entry * nobs) / dfResidual));
+    return robustMatrix(fit, scaled(matrix, correction), undefined, context);
   }
+  const glm = checkGlm(fit, `Type "${type}"`);
+  const [score] = scores;
   if (type === "const") {
-    checkGlm(fit, 'Type "const"');
-    const value = times(scores[0], scores[0]);
+    const value = times(score, score);
     const { matrix, total } = yield* outerProducts(rows, predictors, () => ONE, { at, variables, value });
-    return sandwiched(
-      fit,
-      matrix.map((entry) => (entry * total) / dfResidual),
-    );
+    return robustMatrix(fit, scaled(matrix, total / dfResidual), undefined, context);
   }
-  const glm = checkGlm(fit, `Type "${type}" uses leverages, and so`);
-  const hat = leverageOf(glm.family);
-  const square = template(`score^2 / (1 - hat)^(${POWERS[type]})`, { score: scores[0], hat, mean: rank / nobs });
-  const value = template("hat == 1", { hat });
-  const { matrix, total } = yield* outerProducts(rows, predictors, () => square, {
-    at,
-    variables: influenceVariables(glm),
-    value,
-  });
-  if (total === 0) return sandwiched(fit, matrix);
-  context.warn(
-    "inference",
-    `Type "${type}" is undefined, since the leverage is 1 in ${total} of the rows. Use "HC0" or "HC1".`,
-  );
-  return matrix.map(() => NaN);
+  const parts = { score, hat: leverageOf(glm.family), mean: rank / nobs, last: lastWeightOf(glm.family) };
+  const [square, value, weight] = [
+    `ifelse(hat == 1, 0, score^2 / (1 - hat)^(${POWERS[type]}))`,
+    "hat == 1",
+    "ifelse(hat == 1, last, 0)",
+  ].map((text) => template(text, parts));
+  const sum = (product: Expr): ReturnType<typeof outerProducts> =>
+    outerProducts(rows, predictors, () => product, { at, variables: influenceVariables(glm), value });
+  const { matrix, total } = yield* sum(square);
+  const cause = "a row of leverage 1, such as the one row of a level";
+  const unchecked = total > 0 ? { information: (yield* sum(weight)).matrix, cause } : undefined;
+  return robustMatrix(fit, scaled(matrix, correction), unchecked, context);
 }

@@ -11,8 +11,8 @@ import type { Rows, RowVariables } from "../likelihood/pass";
 import { cholesky, solveCholesky } from "../linalg/cholesky";
 import { name, type Expr } from "../parser/expr";
 import type { Task } from "../task";
-import { unlessSeparated } from "./influence";
 import type { GlmFit } from "./fitted-model";
+import { unlessSeparated } from "./influence";
 
 /** A row's score and information as R takes them, with the last weights of IRLS. */
 export const scoringOf = perFamily((family: GlmFamily): [score: Expr, information: Expr] => {

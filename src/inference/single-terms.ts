@@ -1,26 +1,25 @@
 import { quiet, type Context } from "../context";
 import { rightSideOf } from "../design/formula";
-import { containsTerm, type Term, type Terms } from "../design/terms";
+import type { Terms } from "../design/terms";
+import { EXACT_FIT } from "../estimate/exact";
 import { withTraining } from "../estimate/training";
 import type { Fit } from "../fitted/fit";
 import { call } from "../parser/expr";
 import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
-import { scoreStatistic } from "./score-test";
+import { checkGlm, isGlmFit, originOf, testDispersion, type FittedModel } from "./fitted-model";
+import { formulaPredictors, hasTerm, modelTerms, type ModelTerm } from "./model-terms";
 import {
-  checkGlm,
   estimateOf,
-  isGlmFit,
-  narrowed,
-  originOf,
-  submodelOf,
+  isAmong,
   refit,
   refitContextOf,
+  submodelOf,
   without,
-  type Submodel,
   type RefitContext,
-  type FittedModel,
-} from "./fitted-model";
+  type Submodel,
+} from "./refit";
+import { scoreStatistic } from "./score-test";
 import {
   chiSquaredTails,
   fRatios,
@@ -30,19 +29,6 @@ import {
   type TestColumn,
   type TestName,
 } from "./table";
-
-export const isSameTerm = (a: Term, b: Term): boolean => containsTerm(a, b) && containsTerm(b, a);
-
-/** The terms that no other contains. Only these can go without changing what the others mean. */
-export function droppable(terms: readonly Term[]): Term[] {
-  return terms.filter((term) => !terms.some((other) => other !== term && containsTerm(other, term)));
-}
-
-/** The terms of `scope` that the model lacks, and whose margins in `scope` it has. */
-export function addable(present: readonly Term[], scope: readonly Term[]): Term[] {
-  const absent = scope.filter((term) => !present.some((other) => isSameTerm(term, other)));
-  return absent.filter((term) => !absent.some((other) => other !== term && containsTerm(term, other)));
-}
 
 /** R's `extractAIC`, with a penalty of `k` a parameter. For a linear model it leaves out a constant. */
 export function criterionOf(model: FittedModel, k: number): number {
@@ -72,15 +58,12 @@ interface Neighbours {
 export function* deletions(
   model: FittedModel,
   refits: RefitContext,
-  terms: readonly Term[],
+  terms: readonly ModelTerm[],
   tests: TermTests,
   context: Context,
 ): Task<LabelledMatrix> {
   const others: Submodel[] = [];
-  for (const term of terms) {
-    const position = refits.prepared.terms[0].terms.findIndex((other) => isSameTerm(term, other)) + 1;
-    others.push(yield* without(refits, (other) => other === position, tests.test === "Rao"));
-  }
+  for (const term of terms) others.push(yield* without(refits, [term], tests.test === "Rao"));
   const own = yield* submodelOf(refits, refits.fit);
   return yield* neighbourTable(
     model,
@@ -91,32 +74,36 @@ export function* deletions(
   );
 }
 
-/** R's `add1`. Every model is fitted to the rows that have all the variables, whose count is `nobs`. */
+/** R's `add1`, for some terms of `scope`. Every model is fitted to the rows that have all the variables, whose count is `nobs`. */
 export function additions(
   model: FittedModel,
-  present: Terms,
-  added: Terms,
+  scope: readonly (Terms | undefined)[],
+  added: readonly ModelTerm[],
   tests: TermTests,
   context: Context,
 ): Task<{ table: LabelledMatrix; nobs: number }> {
-  const { dataset, spec } = originOf(model, "add1()");
-  const side = call("+", rightSideOf(present), rightSideOf({ ...added, intercept: true, offsets: [] }));
-  const widened = { ...spec, sides: [side, ...spec.sides.slice(1)] };
-  return withTraining({ dataset, spec: widened }, quiet(context), function* (training) {
+  const { dataset, spec, terms } = originOf(model, "add1()");
+  const sides = formulaPredictors(model.fit, terms.length).map((predictor, side) => {
+    const wider = scope[side];
+    const more = wider?.terms.filter((_, i) => isAmong(added, { predictor, position: i + 1 })) ?? [];
+    const own = rightSideOf(terms[side]);
+    return wider && more.length > 0
+      ? call("+", own, rightSideOf({ ...wider, terms: more, intercept: true, offsets: [] }))
+      : own;
+  });
+  return withTraining({ dataset, spec: { ...spec, sides } }, quiet(context), function* (training) {
     const refits = yield* refitContextOf(model.fit, training, context);
-    const [[design], [{ terms }]] = [training.prepared.designs, training.prepared.terms];
-    const fitWith = (chosen: readonly Term[], parent?: Submodel): Task<Submodel> => {
-      const isKept = [true, ...terms.map((term) => chosen.some((other) => isSameTerm(term, other)))];
-      return refit(
-        refits,
-        narrowed(design, ({ term }) => isKept[term]),
-        parent?.estimate,
-      );
+    const [present, all] = [terms, training.prepared.terms].map((each) => modelTerms(model.fit, each));
+    const fitWith = (chosen: readonly ModelTerm[], parent?: Submodel): Task<Submodel> => {
+      const absent = all.filter((term) => !hasTerm(chosen, term));
+      return refit(refits, (place) => !isAmong(absent, place), parent?.estimate);
     };
-    const own = yield* fitWith(present.terms);
+    const own = yield* fitWith(present);
     const others: Submodel[] = [];
-    for (const term of added.terms) others.push(yield* fitWith([...present.terms, term], own));
-    const labels = added.terms.map(({ label }) => label);
+    for (const term of added) others.push(yield* fitWith([...present, term], own));
+    if (isGlmFit(model.fit) && model.fit.family.estimatesDispersion && others.some(({ deviance }) => deviance === 0))
+      context.warn("perfect-fit", EXACT_FIT);
+    const labels = added.map(({ label }) => label);
     const table = yield* neighbourTable(model, refits, { own, others, labels, adding: true }, tests, context);
     return { table, nobs: training.rows.count };
   });
@@ -139,16 +126,18 @@ function* neighbourTable(
   ];
   // Minus twice the log-likelihood, but for a constant.
   const misfit = ({ deviance }: Submodel): number =>
-    isGaussian(fit) ? rows.count * Math.log(deviance / rows.count) : deviance / fit.dispersion;
-  const [dfs, explained, ratios] = [gain(({ rank }) => -rank), gain(({ deviance }) => deviance), gain(misfit)];
-  const base = fit.conventions.sumsOfSquares ? misfit(own) + k * own.rank : criterionOf(model, k);
-  const criteria = all.map((submodel) => base + misfit(submodel) - misfit(own) + k * (submodel.rank - own.rank));
+    isGaussian(fit) ? rows.count * Math.log(deviance / rows.count) : deviance / testDispersion(fit);
+  const [dfs, explained] = [gain(({ rank }) => -rank), gain(({ deviance }) => deviance)];
+  // An exact fit has an infinite likelihood, and no test.
+  const ratios = gain(misfit).map((ratio) => (ratio < Infinity ? ratio : NaN));
+  const constant = fit.conventions.sumsOfSquares ? 0 : criterionOf(model, k) - misfit(own) - k * own.rank;
+  const criteria = all.map((submodel) => constant + misfit(submodel) + k * submodel.rank);
   const deviances = all.map(({ deviance }) => deviance);
 
   const columns: TestColumn[] = [["Df", dfs]];
   if (fit.conventions.sumsOfSquares) columns.push(["Sum of Sq", explained], ["RSS", deviances]);
   else if (isGlmFit(fit)) columns.push(["Deviance", deviances]);
-  if (!Number.isNaN(base)) columns.push(["AIC", criteria]);
+  if (!Number.isNaN(constant)) columns.push(["AIC", criteria]);
 
   const isScaled = fit.dispersion !== 1;
   if (test === "F") {
@@ -161,7 +150,7 @@ function* neighbourTable(
     const { family } = checkGlm(fit, "Rao's test");
     const scores = [NaN];
     for (const [smaller, larger] of pairs) {
-      scores.push((yield* scoreStatistic(rows, family, estimateOf(smaller), estimateOf(larger))) / fit.dispersion);
+      scores.push((yield* scoreStatistic(rows, family, estimateOf(smaller), estimateOf(larger))) / testDispersion(fit));
     }
     columns.push([isScaled ? "scaled Rao sc." : "Rao score", scores], ["Pr(>Chi)", chiSquaredTails(scores, dfs)]);
   } else if (test !== "none") {

@@ -40,13 +40,13 @@ export function fTails(
   });
 }
 
-/** Each sum of squares per degree of freedom, over the dispersion. */
+/** Each sum of squares per degree of freedom, over the dispersion. A dispersion of 0 gives no test. */
 export function fRatios(
   sums: readonly number[],
   dfs: readonly number[],
   dispersion: (row: number) => number,
 ): number[] {
-  return sums.map((sum, i) => (dfs[i] !== 0 && sum / dfs[i] >= 0 ? sum / dfs[i] / dispersion(i) : NaN));
+  return sums.map((sum, i) => (dfs[i] !== 0 && sum / dfs[i] >= 0 ? sum / dfs[i] / (dispersion(i) || NaN) : NaN));
 }
 
 export function warnOfFixedDispersion({ family }: Fit, context: Context): void {

@@ -1,7 +1,7 @@
 import { contextOptionNames, createContext, type Context, type ContextOptions } from "../context";
-import { coefficientTests, type TidyRow } from "./coefficient-tests";
 import { checkOptions } from "../suggest";
 import { runSync } from "../task";
+import { coefficientTests, type TidyRow } from "./coefficient-tests";
 import { confidenceIntervals, type IntervalRequest } from "./confidence";
 import type { FittedModel } from "./fitted-model";
 import { variancesFrom } from "./wald";
@@ -10,7 +10,10 @@ import { variancesFrom } from "./wald";
 export interface TidyOptions extends Omit<IntervalRequest, "df">, ContextOptions {
   /** Adds `confLow` and `confHigh`, as `confint` gives them. */
   readonly confInt?: boolean;
-  /** Gives odds or rate ratios: the estimates and their intervals are exponentiated, but not the standard errors. */
+  /**
+   * Gives odds or rate ratios: the estimates and their intervals are exponentiated, but not the standard errors, and
+   * not constants such as theta, which are on their own scale already.
+   */
   readonly exponentiate?: boolean;
 }
 
@@ -18,13 +21,15 @@ export function tidyRows(model: FittedModel, options: TidyOptions, shared?: Cont
   checkOptions("tidy", options, ["confInt", "level", "method", "exponentiate", "vcov", ...contextOptionNames]);
   const { fit } = model;
   const rows = coefficientTests(fit, options.vcov && variancesFrom(fit, options.vcov));
-  const scale = options.exponentiate ? Math.exp : Number;
+  const scales = fit.predictors.flatMap(({ names, natural }) =>
+    names.map(() => (options.exponentiate && !natural ? Math.exp : Number)),
+  );
   const intervals = options.confInt
     ? runSync(confidenceIntervals(model, [...rows.keys()], options, shared ?? createContext(options)))
     : [];
   return rows.map((row, j) => ({
     ...row,
-    estimate: scale(row.estimate),
-    ...(options.confInt && { confLow: scale(intervals[j][0]), confHigh: scale(intervals[j][1]) }),
+    estimate: scales[j](row.estimate),
+    ...(options.confInt && { confLow: scales[j](intervals[j][0]), confHigh: scales[j](intervals[j][1]) }),
   }));
 }

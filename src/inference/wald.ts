@@ -1,10 +1,12 @@
 import { TildefitError } from "../errors";
+import { EXACT_FIT } from "../estimate/exact";
 import { covarianceOf, listOf } from "../fitted/coefficients";
 import type { Fit } from "../fitted/fit";
 import { cholesky, invertCholesky, logDeterminant, solveCholesky } from "../linalg/cholesky";
 import { tQuantile } from "../numeric/distributions";
 import { toRows } from "../optim/objective";
 import type { LabelledMatrix } from "../results";
+import { coefficientsIn, fittedTerms } from "./model-terms";
 
 /** The rows and columns `chosen` of a square matrix. */
 function submatrix(matrix: Float64Array, chosen: readonly number[]): Float64Array {
@@ -19,11 +21,33 @@ export function waldStatistic(
   estimates: ArrayLike<number>,
   covariance: Float64Array,
   tested: readonly number[],
+  tolerance = 1e-13,
 ): number {
   const values = tested.map((j) => estimates[j]);
-  const factor = cholesky(submatrix(covariance, tested), tested.length, 1e-13);
+  const factor = cholesky(submatrix(covariance, tested), tested.length, tolerance);
   if (factor.weak.length > 0) return NaN;
   return solveCholesky(factor, values).reduce((sum, x, i) => sum + x * values[i], 0);
+}
+
+/**
+ * `waldStatistic` for a test that users see, which is an error if V is singular. One that they gave is a sandwich as a
+ * rule, and holds more rounding than the model's own.
+ */
+export function jointStatistic(
+  fit: Fit,
+  estimates: ArrayLike<number>,
+  covariance: Float64Array,
+  tested: readonly number[],
+  isGiven: boolean,
+): number {
+  if (fit.dispersion === 0) throw new TildefitError("bad-data", EXACT_FIT);
+  if (!tested.every((j) => Number.isFinite(estimates[j]))) return NaN;
+  const statistic = waldStatistic(estimates, covariance, tested, isGiven ? 1e-10 : undefined);
+  if (!Number.isNaN(statistic) || (!isGiven && submatrix(covariance, tested).includes(NaN))) return statistic;
+  const message =
+    "The covariance of what is tested is singular or missing, so there is no test. The hypotheses must be independent " +
+    "of each other, and fewer than any clusters.";
+  throw new TildefitError("bad-argument", message);
 }
 
 /** The positions of the coefficients that are not aliased. */
@@ -36,11 +60,11 @@ export function unaliased({ predictors }: Fit): number[] {
   });
 }
 
-/** A covariance of the working coefficients as users see it: of the coefficients, without the aliased ones. */
-export function labelledCovariance(fit: Fit, working: Float64Array): LabelledMatrix {
+/** A covariance of all the coefficients as users see it, without the aliased ones. */
+export function labelledCovariance(fit: Fit, covariance: Float64Array): LabelledMatrix {
   const chosen = unaliased(fit);
   const names = chosen.map((j) => fit.coefficients.names[j]);
-  return { rows: names, columns: names, values: toRows(submatrix(covarianceOf(fit, working), chosen), names.length) };
+  return { rows: names, columns: names, values: toRows(submatrix(covariance, chosen), names.length) };
 }
 
 /** The covariance of all the coefficients, row by row: the fit's own, or one given with or without the aliased ones. */
@@ -71,30 +95,32 @@ export function variancesFrom(fit: Fit, given?: LabelledMatrix): number[] {
 export function waldIntervals(fit: Fit, level: number, df: number, given?: LabelledMatrix): number[][] {
   const quantile = df > 0 ? tQuantile((1 + level) / 2, df) : NaN;
   return variancesFrom(fit, given).map((variance, j) =>
-    [-1, 1].map((side) => fit.coefficients.values[j] + side * quantile * Math.sqrt(variance)),
+    [-1, 1].map((side) => fit.coefficients.values[j] + side * quantile * (Math.sqrt(variance) || NaN)),
   );
 }
 
-/** The generalised variance inflation of each term, and its number of columns (Fox and Monette, 1992). */
+/** The generalised variance inflation of each term by the others of its predictor (Fox and Monette, 1992). */
 export function varianceInflation(fit: Fit): { term: string; inflation: number; df: number }[] {
-  const [{ design, names }] = fit.predictors;
-  if (design.termLabels.length < 2)
+  const [terms, all] = [fittedTerms(fit), covarianceOf(fit, fit.covariance)];
+  const { names, values } = fit.coefficients;
+  if (!terms.some(({ position }) => position > 1))
     throw new TildefitError("bad-argument", "vif() needs a model with two terms or more.");
-  const lost = names.filter((_, j) => !Number.isFinite(fit.coefficients.values[j]));
+  const lost = terms.flatMap((term) => coefficientsIn(fit, term)).filter((j) => !Number.isFinite(values[j]));
   if (lost.length > 0) {
-    throw new TildefitError(
-      "bad-argument",
-      `vif() needs a finite estimate of every column, and ${listOf(lost)} has none.`,
-    );
+    const message = `vif() needs a finite estimate of every column, and ${listOf(lost.map((j) => names[j]))} has none.`;
+    throw new TildefitError("bad-argument", message);
   }
-  const slopes = [...names.keys()].filter((j) => design.columns[j].term > 0);
-  const covariance = submatrix(covarianceOf(fit, fit.covariance), slopes);
-  const precision = invertCholesky(cholesky(covariance, slopes.length));
-  return design.termLabels.map((term, index) => {
-    const own = [...slopes.keys()].filter((i) => design.columns[slopes[i]].term === index + 1);
-    const [outer, inner] = [covariance, precision].map((all) =>
-      logDeterminant(cholesky(submatrix(all, own), own.length)),
-    );
-    return { term, inflation: Math.exp(outer + inner), df: own.length };
+  return fit.predictors.flatMap((_, k) => {
+    const own = terms.filter(({ predictor }) => predictor === k);
+    const slopes = own.flatMap((term) => coefficientsIn(fit, term));
+    const covariance = submatrix(all, slopes);
+    const precision = invertCholesky(cholesky(covariance, slopes.length));
+    return own.map((term) => {
+      const places = coefficientsIn(fit, term).map((j) => slopes.indexOf(j));
+      const [outer, inner] = [covariance, precision].map((matrix) =>
+        logDeterminant(cholesky(submatrix(matrix, places), places.length)),
+      );
+      return { term: term.label, inflation: Math.exp(outer + inner), df: places.length };
+    });
   });
 }

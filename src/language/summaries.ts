@@ -1,6 +1,8 @@
+import { covarianceOf } from "../fitted/coefficients";
 import { isCapable } from "../fitted/conventions";
 import { coefficientTable } from "../inference/coefficient-tests";
 import type { Model } from "../models/model";
+import { toRows } from "../optim/objective";
 import { parseExpression } from "../parser/parse";
 import type { LabelledMatrix } from "../results";
 import type { Arguments } from "./arguments";
@@ -35,12 +37,13 @@ export function modelSummary(given: Model, args: Arguments): Value {
   const { fit } = model;
   const isLinear = fit.conventions.sumsOfSquares;
   const covariance = (scale: number) => (): Value => {
-    const { columns, values } = model.vcov();
+    const columns = fit.coefficients.names;
+    const values = toRows(covarianceOf(fit, fit.covariance), columns.length);
     const kept = <T>(entries: readonly T[]): T[] => entries.filter((_, j) => !Number.isNaN(fit.coefficients.values[j]));
     return matrixValue({
       rows: kept(columns),
       columns: kept(columns),
-      values: kept(values).map((row) => kept(row).map((entry) => entry / scale)),
+      values: kept(values).map((row) => kept(row).map((entry) => entry * scale)),
     });
   };
   const figures = {
@@ -60,8 +63,8 @@ export function modelSummary(given: Model, args: Arguments): Value {
         rowValues(model, model.residuals({ type: isLinear ? "pearson" : undefined })),
     }),
     family: { kind: "family", family: fit.family },
-    "cov.unscaled": covariance(fit.dispersion),
-    "cov.scaled": covariance(1),
+    "cov.unscaled": covariance(1),
+    "cov.scaled": covariance(fit.dispersion),
   });
   return printed(fields, () => model.summary(), { plain: listValue(figures) });
 }

@@ -1,9 +1,11 @@
 import type { Context } from "../context";
+import type { Formula } from "../design/formula";
 import type { SavedPart } from "../design/saved-part";
 import type { Family } from "../families/family";
 import type { Conventions } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
 import type { Objective } from "../optim/objective";
+import type { Expr } from "../parser/expr";
 import type { Figure } from "../report/plots/figure";
 import type { Task } from "../task";
 import type { TestTable } from "./inference/support";
@@ -23,6 +25,8 @@ export interface ModelKind<Name extends string = Fit["kind"], Settings = object,
   readonly conventions: Conventions;
   fit(request: ModelRequest<Settings>, context: Context): Task<Fitted<M["fit"]>>;
   model(fitted: Fitted<M["fit"]>): M;
+  /** How its formula holds the right-hand sides of several linear predictors. The default is that it has one. */
+  readonly sides?: FormulaSides;
   /** The text of R's `print`, and that of its `summary`. */
   print(model: M): string;
   summary(model: M): string;
@@ -40,6 +44,17 @@ export interface ModelKind<Name extends string = Fit["kind"], Settings = object,
   irregularRatio?(model: M, other: Model): string | undefined;
   /** What `likelihood()` gives for a family that brings this kind with it. */
   likelihood?(request: ModelRequest<Settings>, context: Context): Objective;
+}
+
+/**
+ * Maps a formula to right-hand sides and back. They are in the order of the frame's `sides`, which is that of the
+ * linear predictors that are not constants.
+ */
+export interface FormulaSides {
+  /** The sides that `formula` writes out, with a gap for any other. It may be a scope for `model`, with no response. */
+  split(formula: Formula, model: Model): readonly (Expr | undefined)[];
+  /** `formula` with these sides. */
+  join(formula: Formula, sides: readonly Expr[]): Formula;
 }
 
 /** A family that `glm` hands over to another kind of model. */

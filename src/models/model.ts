@@ -9,7 +9,7 @@ import type { Origin } from "../estimate/training";
 import { evaluateAt } from "../fitted/at-estimate";
 import { covarianceOf } from "../fitted/coefficients";
 import type { Fit } from "../fitted/fit";
-import { predictChunk, quantityOf, type Prediction } from "../fitted/predict";
+import { quantityOf, type Prediction } from "../fitted/predict";
 import { residualOf, residualTypes, type ResidualType } from "../fitted/residuals";
 import {
   coefficientTests,
@@ -27,7 +27,14 @@ import { toStream, type StreamSource } from "../stream/to-stream";
 import { checkChoice, checkOptions } from "../suggest";
 import { runAsync, runSync } from "../task";
 import type { ModelKind } from "./kind";
-import { predictFrame, predictionRequest, scanNewRows, type PredictOptions, type WithUncertainty } from "./predicting";
+import {
+  predictFitted,
+  predictFrame,
+  predictionRequest,
+  predictStream,
+  type PredictOptions,
+  type WithUncertainty,
+} from "./predicting";
 import type { Fitted, ModelRequest } from "./request";
 import { saveModel, type SavedModel } from "./saved/save";
 
@@ -199,7 +206,7 @@ export class Model<F extends Fit = Fit> {
     const request = predictionRequest(this.fit, options);
     const context = createContext(options);
     if (data !== undefined) return predictFrame(this.fit, toFrame(data), request, context);
-    const result = predictChunk(this.fit, this.training("predict").chunk, request, context);
+    const result = predictFitted(this, this.training("predict"), request, context);
     if (result instanceof Float64Array) return this.perRow("predict", () => result);
     const entries = Object.entries(result).map(([key, values]) => [key, this.perRow("predict", () => values)]);
     return Object.fromEntries(entries) as Prediction;
@@ -215,11 +222,7 @@ export class Model<F extends Fit = Fit> {
     const context = keepingWarnings(createContext(options), []);
     const stream = toStream(source as StreamSource);
     if (!stream) return visit(predictFrame(this.fit, toFrame(source), request, context), 0);
-    await runAsync(
-      scanNewRows(this.fit, stream, context, (data, firstRow) =>
-        visit(predictFrame(this.fit, data, request, context), firstRow),
-      ),
-    );
+    await runAsync(predictStream(this.fit, stream, request, context, visit));
   }
 
   /** @internal The rows that were fitted, for something that needs them in memory. */

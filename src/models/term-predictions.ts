@@ -3,17 +3,20 @@ import type { DataFrame } from "../data/frame";
 import { valuesOf } from "../design/design";
 import { evaluateNewRows } from "../design/new-rows";
 import { TildefitError } from "../errors";
-import { checkGlm } from "../inference/fitted-model";
+import { checkCapable } from "../fitted/conventions";
+import { originOf } from "../inference/fitted-model";
+import { coefficientsIn, columnOf, fittedTerms, formulaPredictors } from "../inference/model-terms";
 import { fullCovariance, unaliased } from "../inference/wald";
 import { sumOf } from "../numeric/sums";
 import type { Model } from "./model";
 
-/** The linear predictor, without any offset, as `constant` plus a column for each term. */
+/** Each linear predictor, without any offset, as a constant plus a column for each of its terms. */
 export interface TermPredictions {
   readonly labels: readonly string[];
   readonly columns: Float64Array[];
   readonly errors?: Float64Array[];
-  readonly constant: number;
+  /** Named, if there are several. */
+  readonly constants: { readonly values: readonly number[]; readonly names?: readonly string[] };
 }
 
 /** total += weight * (values - mean) */
@@ -29,22 +32,32 @@ export function predictTerms(
   context: Context,
 ): TermPredictions {
   const purpose = 'type = "terms"';
-  const fit = checkGlm(model.fit, purpose);
-  const { design, separation } = fit.predictors[0];
-  if (separation) throw new TildefitError("unsupported", `${purpose} needs finite coefficients.`);
+  const { fit } = model;
+  checkCapable(fit, "terms", purpose);
   const fitted = model.training(purpose).chunk;
-  const chunk = data ? evaluateNewRows(fit.frame, [design], data, context, []) : fitted;
-  const [estimated, { values: coefficients }, covariance] = [unaliased(fit), fit.coefficients, fullCovariance(fit)];
-  context.allocate(chunk.length * (estimated.length + 2 * design.termLabels.length));
-  const means = design.intercept
-    ? Array.from(valuesOf(design.columns, fit.frame, fitted), (values) => sumOf(values) / fitted.length)
-    : design.columns.map(() => 0);
+  const predictors = formulaPredictors(fit, originOf(model, purpose).terms.length);
+  if (predictors.some((k) => fit.predictors[k].separation))
+    throw new TildefitError("unsupported", `${purpose} needs finite coefficients.`);
+  const designs = fit.predictors.map(({ design }) => design);
+  const chunk = data ? evaluateNewRows(fit.frame, designs, data, context) : fitted;
+  const [estimated, { values: coefficients }, covariance] = [
+    new Set(unaliased(fit)),
+    fit.coefficients,
+    fullCovariance(fit),
+  ];
+  const [places, modelColumns] = [fittedTerms(fit), designs.flatMap(({ columns }) => columns)];
+  context.allocate(chunk.length * (estimated.size + 2 * places.length));
+  const means = designs.flatMap(({ intercept, columns }) =>
+    intercept
+      ? Array.from(valuesOf(columns, fit.frame, fitted), (values) => sumOf(values) / fitted.length)
+      : columns.map(() => 0),
+  );
   const padded = (values: Float64Array): Float64Array => (data ? values : model.perRow(purpose, () => values));
-  const terms = design.termLabels.map((_, index) => {
-    const own = estimated.filter((j) => design.columns[j].term === index + 1);
+  const terms = places.map((place) => {
+    const own = coefficientsIn(fit, place).filter((j) => estimated.has(j));
     const columns = [
       ...valuesOf(
-        own.map((j) => design.columns[j]),
+        own.map((j) => modelColumns[j]),
         fit.frame,
         chunk,
       ),
@@ -65,9 +78,14 @@ export function predictTerms(
     return { values, errors: padded(variances.map(Math.sqrt)) };
   });
   return {
-    labels: [...design.termLabels],
+    labels: places.map(({ label }) => label),
     columns: terms.map(({ values }) => values),
     errors: seFit ? terms.flatMap(({ errors }) => errors ?? []) : undefined,
-    constant: estimated.reduce((sum, j) => sum + means[j] * coefficients[j], 0),
+    constants: {
+      values: predictors.map((k) =>
+        [...estimated].reduce((sum, j) => sum + (columnOf(fit, j).predictor === k ? means[j] * coefficients[j] : 0), 0),
+      ),
+      names: predictors.length > 1 ? predictors.map((k) => fit.family.parameters[k].name) : undefined,
+    },
   };
 }

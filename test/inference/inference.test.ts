@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
 import {
@@ -21,7 +20,6 @@ import {
   loadModel,
   lrtest,
   mle,
-  parseCsv,
   poisson,
   binomial,
   profile,
@@ -33,28 +31,13 @@ import {
   vcovHCAsync,
   vif,
   zeroinfl,
-  type LabelledMatrix,
 } from "../../src/index";
 import { csvFile } from "../../src/node/index";
 import { createRandom } from "../../src/numeric/random";
-
-const path = (name: string): string => `${import.meta.dirname}/../data/${name}.csv`;
-const read = (name: string) => parseCsv(readFileSync(path(name), "utf8"));
-const [cars, articles] = [read("mtcars"), read("biochemists")];
-const silent = { onWarning: () => undefined };
+import { articles, cars, column, expectClose, path, read, silent } from "./helpers";
 
 /** The 95% point of chi-squared on one degree of freedom. */
 const CRITICAL = 3.841458820694124;
-
-function expectClose(actual: ArrayLike<number>, expected: ArrayLike<number>, tolerance = 1e-8): void {
-  expect(actual.length).toBe(expected.length);
-  Array.from(expected).forEach((value, i) => {
-    if (Number.isFinite(value)) expect(Math.abs(actual[i] - value)).toBeLessThanOrEqual(tolerance * Math.abs(value));
-    else expect(actual[i]).toBe(value);
-  });
-}
-const column = (table: LabelledMatrix, name: string): number[] =>
-  table.values.map((row) => row[table.columns.indexOf(name)]);
 
 describe("results", () => {
   test("are plain data that print as tables", () => {
@@ -91,7 +74,7 @@ describe("influence", () => {
     const model = lm("y ~ g", { data: { g: ["a", "a", "a", "b"], y: [1, 2, 4, 9] } });
     expect([hatvalues(model)[3], cooksDistance(model)[3]]).toEqual([1, NaN]);
     const codes: string[] = [];
-    expect(vcovHC(model, { onWarning: ({ code }) => codes.push(code) }).values[0][0]).toBeNaN();
+    expect(vcovHC(model, { onWarning: ({ code }) => codes.push(code) }).values[1][1]).toBeNaN();
     expect(codes).toEqual(["inference"]);
   });
 

@@ -7,7 +7,7 @@ import type { ModelKind } from "../../models/kind";
 import { controlOf, type OptionTable, type SolverOptions } from "../../models/options";
 import { fitRequest, specOf } from "../../models/request";
 import { loadTheta } from "../../models/saved/parts";
-import { isCall, name, type Expr } from "../../parser/expr";
+import { call, isCall, name, type Expr } from "../../parser/expr";
 import { fiveNumbers } from "../../report/describe";
 import { fitTwoPart, type TwoPartFit } from "./estimate";
 import {
@@ -67,6 +67,10 @@ export function twoPartKind<Name extends string, Settings extends TwoPartSetting
       capabilities: ["terms", "profile", "sandwich"],
       predictions: (fit) => build((fit as TwoPartFit).twoPart).predictions,
       coeftestIsT: true,
+    },
+    sides: {
+      split: ({ right }) => sidesOf(right),
+      join: ({ response }, sides) => ({ response, right: sides.reduce((count, zero) => call("|", count, zero)) }),
     },
     fit(request, context) {
       const { dist = "poisson", zeroDist = "binomial", link = "logit" } = request.settings;

@@ -2,13 +2,15 @@ import type { Context, ContextOptions } from "../../context";
 import type { MatrixColumn } from "../../data/column";
 import { DataFrame } from "../../data/frame";
 import { toColumn } from "../../data/to-column";
+import { toFormula } from "../../design/formula";
 import type { Prediction } from "../../fitted/predict";
 import { residualTypes } from "../../fitted/residuals";
 import { checkGlm } from "../../inference/fitted-model";
 import { inputOf } from "../../models/inputs";
 import type { Model } from "../../models/model";
 import type { PredictOptions } from "../../models/predicting";
-import { predictTerms } from "../../models/term-predictions";
+import { predictTerms, type TermPredictions } from "../../models/term-predictions";
+import { deparse } from "../../parser/deparse";
 import { formatNumber } from "../../report/numbers";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
@@ -43,17 +45,18 @@ function termsMatrix(model: Model, labels: readonly string[], columns: Float64Ar
   return { kind: "matrix", rowCount, columns, rowNames, columnNames: labels };
 }
 
-function withConstant(matrix: MatrixColumn, constant: number): Value {
+function withConstant(matrix: MatrixColumn, { values, names }: TermPredictions["constants"]): Value {
+  const constant = numberValue(values, names);
   const print = (digits?: number): string =>
-    `${printValue(matrix, { digits })}\nattr(,"constant")\n${printValue(numberValue(constant), { digits })}`;
-  return printed(matrix, print, { attributes: new Map([["constant", numberValue(constant)]]) });
+    `${printValue(matrix, { digits })}\nattr(,"constant")\n${printValue(constant, { digits })}`;
+  return printed(matrix, print, { attributes: new Map([["constant", constant]]) });
 }
 
 function predictedTerms(args: Arguments, model: Model, data: DataFrame | undefined, seFit = false): Value {
   if (args.choice("interval", ["none", "confidence", "prediction"]) !== undefined)
     args.refuse("interval", 'left out when type is "terms"');
-  const { labels, columns, errors, constant } = predictTerms(model, data, seFit, args.context);
-  const fit = withConstant(termsMatrix(model, labels, columns, data), constant);
+  const { labels, columns, errors, constants } = predictTerms(model, data, seFit, args.context);
+  const fit = withConstant(termsMatrix(model, labels, columns, data), constants);
   return errors ? withErrors(model, fit, termsMatrix(model, labels, errors, data)) : fit;
 }
 
@@ -66,7 +69,14 @@ function withErrors({ fit }: Model, estimate: Value, errors: Value): Value {
   });
 }
 
-export const PREDICT = "object, newdata, type, se.fit, interval, level";
+export const PREDICT = "object, newdata, type, se.fit, interval, level, weights";
+
+/** Numbers, or as in R a formula in the columns of the rows to predict. */
+function newWeights(args: Arguments): PredictOptions["weights"] {
+  if (!args.has("weights")) return undefined;
+  const value = args.value("weights");
+  return value?.kind === "code" ? deparse(toFormula(value.expr).right) : args.numbers("weights");
+}
 
 export function predict(args: Arguments): Value {
   const [model, data] = [args.model("object"), newRows(args)];
@@ -78,6 +88,7 @@ export function predict(args: Arguments): Value {
     type: (["link", "response"].find((choice) => type && choice.startsWith(type)) ?? type) as PredictOptions["type"],
     interval: args.choice("interval", ["none", "confidence", "prediction"]),
     level: args.optional("level", "number"),
+    weights: newWeights(args),
     seFit,
   });
   const {
@@ -146,10 +157,11 @@ const residuals = builtin("object, type", (args) => {
   const model = args.model("object");
   const type = args.choice("type", [...residualTypes, "partial"]);
   if (type !== "partial") return rowValues(model, model.residuals({ type }));
-  const { labels, columns, constant } = predictTerms(model, undefined, false, args.context);
+  checkGlm(model.fit, 'type = "partial"');
+  const { labels, columns, constants } = predictTerms(model, undefined, false, args.context);
   const working = model.residuals("working");
   const partial = columns.map((values) => values.map((value, row) => value + working[row]));
-  return withConstant(termsMatrix(model, labels, partial), constant);
+  return withConstant(termsMatrix(model, labels, partial), constants);
 });
 
 /** What a fitted model tells. */

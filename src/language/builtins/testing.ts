@@ -1,5 +1,6 @@
 import { denseColumns } from "../../design/design";
 import { TildefitError } from "../../errors";
+import { EXACT_FIT } from "../../estimate/exact";
 import { logLikelihoodOf } from "../../families/loss";
 import { evaluateAt } from "../../fitted/at-estimate";
 import { isCapable } from "../../fitted/conventions";
@@ -48,6 +49,7 @@ function breuschPagan(args: Arguments): Value {
     fit.conventions.sumsOfSquares === true && fit.predictors[0].design.intercept && fit.rank > 1;
   const model = unweighted(args, "formula", "a fit of lm() with an intercept and a term", hasSlopes);
   const fit = checkGlm(model.fit, "bptest()");
+  if (fit.dispersion === 0) throw new TildefitError("bad-data", EXACT_FIT);
   const squares = present(model.residuals()).map((residual) => residual ** 2);
   const all = denseColumns(fit.predictors[0].design, fit.frame, model.training("bptest()").chunk, args.context);
   const columns = unaliased(fit).slice(1).map((j) => centred(all[j])); // prettier-ignore

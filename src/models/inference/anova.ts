@@ -1,25 +1,18 @@
 import type { Context, ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
+import { checkCapable } from "../../fitted/conventions";
 import { defaultTest, hypothesesOf, partialTable, partialWaldTable, sequentialTable } from "../../inference/anova";
 import { checkComparable, devianceComparison } from "../../inference/comparison";
 import { checkMaximum, isGlmFit, originOf } from "../../inference/fitted-model";
+import { modelTerms } from "../../inference/model-terms";
+import { withRefits } from "../../inference/refit";
 import { testNames, type TestName } from "../../inference/table";
-import { fullCovariance } from "../../inference/wald";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
 import { likelihoodRatioTable, modelLines } from "./comparison";
-import {
-  checkedContext,
-  checkTerms,
-  listOfModels,
-  responseOf,
-  testTable,
-  withRefits,
-  type Models,
-  type TestTable,
-} from "./support";
+import { checkedContext, listOfModels, responseOf, testTable, type Models, type TestTable } from "./support";
 
 /** The options of `anova`. */
 export interface AnovaOptions extends ContextOptions {
@@ -33,7 +26,7 @@ export function* anovaTask(models: readonly Model[], options: AnovaOptions, cont
   const test = checkChoice("test", options.test ?? defaultTest(model.fit), testNames);
   if (models.length > 1) return yield* compare(models, test, context);
 
-  const table = yield* withRefits(model, "anova()", context, (refits) =>
+  const table = yield* withRefits(model, "terms", "anova()", context, (refits) =>
     sequentialTable(refits, model.goodness.nullDeviance, test, context),
   );
   const response = `Response: ${responseOf(model)}`;
@@ -103,12 +96,13 @@ export function* partialAnovaTask(model: Model, options: PartialAnovaOptions, co
     options.test ?? standard,
     vcov ? (["Wald"] as const) : (["LR", "F", "Wald"] as const),
   );
-  checkTerms(model, "Anova()");
-  const hypotheses = hypothesesOf(originOf(model, "Anova()").terms[0], type, isLinear || test === "Wald");
+  checkCapable(fit, "terms", "Anova()");
+  const terms = modelTerms(fit, originOf(model, "Anova()").terms, type === 3 && (isLinear || test === "Wald"));
+  const hypotheses = hypothesesOf(fit, terms, type);
   const table =
     test === "Wald"
-      ? partialWaldTable(fit, hypotheses, fullCovariance(fit, vcov))
-      : yield* withRefits(model, "Anova()", context, (refits) => partialTable(refits, hypotheses, test));
+      ? partialWaldTable(fit, hypotheses, vcov)
+      : yield* withRefits(model, "terms", "Anova()", context, (refits) => partialTable(refits, hypotheses, test));
   const title = `${isLinear ? "Anova" : "Analysis of Deviance"} Table (Type ${"I".repeat(type)} tests)\n`;
   const note = test === "F" && !isLinear ? ["Error estimate based on Pearson residuals \n"] : [];
   return testTable([title, `Response: ${responseOf(model)}`, ...note], table);

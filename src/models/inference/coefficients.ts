@@ -2,8 +2,9 @@ import type { Context, ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
 import type { Fit } from "../../fitted/fit";
 import { coefficientTable } from "../../inference/coefficient-tests";
-import { checkLevel, confidenceIntervals, withProfile, type IntervalRequest } from "../../inference/confidence";
+import { checkLevel, confidenceIntervals, type IntervalRequest } from "../../inference/confidence";
 import { profiles } from "../../inference/intervals";
+import { withRefits } from "../../inference/refit";
 import { unaliased, variancesFrom } from "../../inference/wald";
 import { printCoefficients } from "../../report/coefficients";
 import { formatNumbers } from "../../report/numbers";
@@ -92,7 +93,7 @@ export interface ProfileOptions extends ContextOptions {
 export function* profileTask(model: Model, options: ProfileOptions, context: Context): Task<Profile[]> {
   const chosen = positionsOf(model.fit, options.parm);
   const alpha = 1 - checkLevel(options.level ?? 0.99);
-  const found = yield* withProfile(model, context, (refits) => profiles(refits, chosen, alpha));
+  const found = yield* withRefits(model, "profile", "A profile", context, (refits) => profiles(refits, chosen, alpha));
   return found.map((points, i) => ({
     term: model.fit.coefficients.names[chosen[i]],
     values: points.map(({ value }) => value),

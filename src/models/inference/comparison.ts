@@ -3,7 +3,6 @@ import { TildefitError } from "../../errors";
 import { checkComparable, likelihoodRatios, mismatchOf, waldComparison } from "../../inference/comparison";
 import { checkMaximum } from "../../inference/fitted-model";
 import { tableOf } from "../../inference/table";
-import { fullCovariance } from "../../inference/wald";
 import { number } from "../../parser/expr";
 import type { Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
@@ -69,7 +68,7 @@ export function waldTable(given: readonly Model[], { test, vcov }: WaldTestOptio
   const fits = models.map(({ fit }) => fit);
   const standard = fits[0].conventions.waldTestIsF ? "F" : "Chisq";
   const table = waldComparison(fits, checkChoice("test", test ?? standard, ["F", "Chisq"] as const), (i) =>
-    fullCovariance(fits[i], typeof vcov === "function" ? vcov(models[i]) : vcov),
+    typeof vcov === "function" ? vcov(models[i]) : vcov,
   );
   return testTable(["Wald test\n", modelLines(models)], table);
 }

@@ -3,7 +3,7 @@ import { numberText } from "../../data/number-text";
 import { TildefitError } from "../../errors";
 import { listOf } from "../../fitted/coefficients";
 import { chiSquaredTails, fTails, tableOf, type TestColumn } from "../../inference/table";
-import { fullCovariance, waldStatistic } from "../../inference/wald";
+import { fullCovariance, jointStatistic } from "../../inference/wald";
 import { sandwich, sparse, weightedSum, type Combination } from "../../likelihood/layout";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
@@ -75,9 +75,9 @@ export function hypothesisTable(
   context.allocate(count * count);
   const gaps = restrictions.map((restriction) => weightedSum(restriction, values) - restriction.value);
   const covariance = sandwich(restrictions, fullCovariance(fit, options.vcov), names.length, restrictions);
-  const wald = waldStatistic(gaps, covariance, [...gaps.keys()]);
+  const wald = jointStatistic(fit, gaps, covariance, [...gaps.keys()], !!options.vcov);
   if (!Number.isFinite(wald)) {
-    const message = "The hypotheses must be independent of each other, and about coefficients with finite estimates.";
+    const message = "The hypotheses must be about coefficients with finite estimates and standard errors.";
     throw new TildefitError("bad-argument", message);
   }
   const dfs = [NaN, count];

@@ -1,15 +1,15 @@
 import type { Context, ContextOptions } from "../../context";
 import type { MatrixColumn } from "../../data/column";
 import { checkCapable } from "../../fitted/conventions";
-import { coefficientChanges, influence, type Measure } from "../../inference/influence";
 import { checkGlm } from "../../inference/fitted-model";
+import { coefficientChanges, influence, type Measure } from "../../inference/influence";
 import { tableOf } from "../../inference/table";
 import { unaliased, varianceInflation } from "../../inference/wald";
 import type { Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
-import { checkedContext, printedMatrix } from "./support";
 import type { Model } from "../model";
+import { checkedContext, printedMatrix } from "./support";
 
 function measured(owner: string, model: Model, measure: Measure): Float64Array {
   checkedContext(owner, [model], {}, []);
@@ -89,7 +89,7 @@ export function vif(model: Model, options: ContextOptions = {}): Printed<Labelle
   const context = checkedContext("vif", [model], options, []);
   checkCapable(model.fit, "terms", "vif()");
   const terms = varianceInflation(model.fit);
-  if (!model.fit.predictors[0].design.intercept)
+  if (model.fit.predictors.some(({ design }) => design.termLabels.length > 0 && !design.intercept))
     context.warn("inference", "Without an intercept, these factors also count the predictors' means.");
   return printedMatrix(
     tableOf(

@@ -1,9 +1,19 @@
 import { quiet, type Context, type ContextOptions } from "../../context";
-import { updateFormula } from "../../design/formula";
+import { rightSideOf, updateFormula, type Formula } from "../../design/formula";
 import type { Terms } from "../../design/terms";
 import { TildefitError } from "../../errors";
 import { roundTo } from "../../expr/functions/rounding";
-import { addable, additions, criterionOf, deletions, droppable, isSameTerm } from "../../inference/single-terms";
+import { originOf } from "../../inference/fitted-model";
+import {
+  addable,
+  droppable,
+  formulaPredictors,
+  hasTerm,
+  modelTerms,
+  type ModelTerm,
+} from "../../inference/model-terms";
+import { withRefits } from "../../inference/refit";
+import { additions, criterionOf, deletions } from "../../inference/single-terms";
 import { call, name } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import { printAnova } from "../../report/coefficients";
@@ -13,8 +23,8 @@ import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
 import { checkPenalty } from "./comparison";
-import { checkedContext, checkTerms, formulaLines, formulaOf, refitted, withRefits } from "./support";
-import { ownTerms, termsIn, termsOf, type TermScope } from "./terms";
+import { checkedContext, checkTerms, formulaLines, formulaOf, formulaSides, refitted } from "./support";
+import { ownTerms, scopeTerms, termsOf, type TermScope } from "./terms";
 
 /** The options of `step`. */
 export interface StepOptions extends ContextOptions {
@@ -33,20 +43,37 @@ export interface StepOptions extends ContextOptions {
 }
 
 /** Where the search may go. */
-interface Range {
-  readonly lower?: Terms["terms"];
-  readonly upper?: Terms;
+interface SearchScope {
+  /** The terms that must stay. Without it, none may go. */
+  readonly lower?: readonly ModelTerm[];
+  readonly upper: readonly (Terms | undefined)[];
   readonly k: number;
 }
 
-/** A row of the table of a step: `"- x"`, `"+ x"` or `"<none>"`. */
+/** A row of the table of a step: `"- x"`, `"+ x"`, or `"<none>"`, which has no term. */
 interface Move {
   readonly label: string;
   readonly values: number[];
+  readonly term?: ModelTerm;
 }
 
-function movesOf({ rows = [], values }: LabelledMatrix, sign: string): Move[] {
-  return rows.map((label, i) => ({ label: i === 0 ? label : `${sign} ${label}`, values: values[i] }));
+function movesOf({ rows = [], values }: LabelledMatrix, sign: string, terms: readonly ModelTerm[]): Move[] {
+  return rows.map((label, i) => ({
+    label: i === 0 ? label : `${sign} ${label}`,
+    values: values[i],
+    term: terms[i - 1],
+  }));
+}
+
+/** The model's formula with a term added to its predictor's side, or taken from it. */
+function formulaAfter(model: Model, sign: string, term: ModelTerm, context: Context): Formula {
+  const [formula, { terms }] = [formulaOf(model), originOf(model, "step()")];
+  const change = { right: call(sign, name("."), parseExpression(term.written, context.limits)) };
+  const sides = formulaPredictors(model.fit, terms.length).map((predictor, side) => {
+    const own = { response: formula.response, right: rightSideOf(terms[side]) };
+    return predictor === term.predictor ? updateFormula(own, change, undefined, context).right : own.right;
+  });
+  return formulaSides(model).join(formula, sides);
 }
 
 function checkRows(before: Model, count: number): void {
@@ -58,26 +85,26 @@ function checkRows(before: Model, count: number): void {
   );
 }
 
-/** The best change of one term, if any is better than none. */
-function* bestMove(model: Model, { lower, upper, k }: Range, context: Context): Task<string | undefined> {
+/** The best change of one term, which may be none. */
+function* bestMove(model: Model, { lower, upper, k }: SearchScope, context: Context): Task<Move | undefined> {
   const own = termsOf(model, "step()");
   const tests = { test: "none", k } as const;
-  const toDrop = droppable(own.terms).filter((term) => lower?.every((kept) => !isSameTerm(term, kept)));
-  const toAdd = addable(own.terms, upper?.terms ?? []);
+  const toDrop = droppable(own).filter((term) => lower && !hasTerm(lower, term));
+  const toAdd = addable(own, modelTerms(model.fit, upper));
   let [moves, columns]: [Move[], readonly string[]] = [[], []];
   if (toDrop.length > 0) {
-    const table = yield* withRefits(model, "step()", context, (refits) =>
+    const table = yield* withRefits(model, "terms", "step()", context, (refits) =>
       deletions(model, refits, toDrop, tests, context),
     );
-    [moves, columns] = [movesOf(table, "-"), table.columns];
+    [moves, columns] = [movesOf(table, "-", toDrop), table.columns];
     // A term that is wholly aliased goes at no cost.
     const idle = moves.findLast(({ values: [df] }) => df === 0);
-    if (idle) return idle.label;
+    if (idle) return idle;
   }
-  if (upper && toAdd.length > 0) {
-    const { table, nobs } = yield* additions(model, own, { ...upper, terms: toAdd }, tests, context);
+  if (toAdd.length > 0) {
+    const { table, nobs } = yield* additions(model, upper, toAdd, tests, context);
     checkRows(model, nobs);
-    [moves, columns] = [[...moves, ...movesOf(table, "+").slice(moves.length > 0 ? 1 : 0)], table.columns];
+    [moves, columns] = [[...moves, ...movesOf(table, "+", toAdd).slice(moves.length > 0 ? 1 : 0)], table.columns];
   }
   if (moves.length === 0) return undefined;
   const ranked = moves.filter(({ values: [df] }) => df !== 0).sort((a, b) => a.values.at(-1)! - b.values.at(-1)!);
@@ -89,7 +116,7 @@ function* bestMove(model: Model, { lower, upper, k }: Range, context: Context): 
       values: ranked.map(({ values }) => values),
     }),
   );
-  return ranked[0] === moves[0] ? undefined : ranked[0].label;
+  return ranked[0];
 }
 
 /** `visit` is told of the first model, and of each move with the model that it gives. */
@@ -104,23 +131,22 @@ export function* stepTask(
   const standard = scope === undefined && lower === undefined ? "backward" : "both";
   const direction = checkChoice("direction", options.direction ?? standard, ["both", "backward", "forward"] as const);
   const own = termsOf(start, "step()");
-  const range: Range = {
-    lower: direction === "forward" ? undefined : ownTerms(termsIn(lower ?? [], start, context), own, "The lower scope"),
-    upper:
-      direction === "backward" || (scope === undefined && lower)
-        ? undefined
-        : scope === undefined
-          ? own
-          : termsIn(scope, start, context),
+  const kept = modelTerms(start.fit, scopeTerms(lower ?? [], start, context));
+  const adds = direction !== "backward" && (scope !== undefined || !lower);
+  // A side that the scope leaves out may get back its own terms.
+  const wider = adds ? scopeTerms(scope ?? [], start, context) : [];
+  const search: SearchScope = {
+    lower: direction === "forward" ? undefined : ownTerms(kept, own, "The lower scope"),
+    upper: wider.map((side, i) => side ?? originOf(start, "step()").terms[i]),
     k: checkPenalty(options.k),
   };
   const told = { ...quiet(context), trace: options.trace ? context.trace : (): void => undefined };
   const announce = (title: string, model: Model): number => {
-    const criterion = criterionOf(model, range.k);
+    const criterion = criterionOf(model, search.k);
     told.trace(`${title}:  AIC=${formatNumber(roundTo(criterion, 2))}\n${formulaLines(model)}\n`);
     return criterion;
   };
-  if (!Number.isFinite(criterionOf(start, range.k))) {
+  if (!Number.isFinite(criterionOf(start, search.k))) {
     throw new TildefitError(
       "unsupported",
       "step() needs a finite AIC, which a quasi-likelihood or an exact fit has not.",
@@ -130,25 +156,20 @@ export function* stepTask(
   let [model, criterion] = [start, announce("Start", start)];
   visit?.("", start, criterion);
   for (let taken = 0; taken < steps; taken++) {
-    const move = yield* bestMove(model, range, told);
-    if (move === undefined) break;
-    const changed = call(move[0], name("."), parseExpression(move.slice(2), context.limits));
-    const right =
-      model.fit.predictors.filter(({ names, natural }) => !natural && names.length > 0).length > 1
-        ? call("|", changed, name("."))
-        : changed;
+    const move = yield* bestMove(model, search, told);
+    if (!move?.term) break;
     const next = yield* refitted(
       model,
-      updateFormula(formulaOf(model), { right }, undefined, context),
+      formulaAfter(model, move.label[0], move.term, context),
       "step()",
       quiet(context),
     );
     checkRows(model, next.nobs);
     const before = criterion;
     [model, criterion] = [next, announce("\nStep", next)];
-    visit?.(move, model, criterion);
+    visit?.(move.label, model, criterion);
     // Where a dispersion is estimated the table's AICs are approximate. As in R, a step that proves no better is the last.
-    if (criterion >= before + 1e-7) break;
+    if (criterion >= before + 1e-7 || criterion === -Infinity) break;
   }
   if (model !== start) for (const { code, message } of model.warnings) context.warn(code, message);
   return model;

@@ -1,14 +1,14 @@
 import { contextOptionNames, createContext, type Context, type ContextOptions } from "../../context";
-import { formulaExpr, parseFormula, rightSideOf, sidesOf, type Formula } from "../../design/formula";
-import type { FrameSpec } from "../../design/prepare";
+import { formulaExpr, parseFormula, rightSideOf, type Formula } from "../../design/formula";
+import type { FrameSpec } from "../../design/frame-spec";
 import type { Scope } from "../../design/source";
 import { TildefitError } from "../../errors";
 import type { Origin } from "../../estimate/training";
 import { namesIn } from "../../expr/substitute";
 import { checkCapable } from "../../fitted/conventions";
-import { checkMaximum, originOf, refitContextOf, withRows, type RefitContext } from "../../inference/fitted-model";
+import { originOf } from "../../inference/fitted-model";
 import { deparse } from "../../parser/deparse";
-import { call, name, type CallExpr } from "../../parser/expr";
+import { name, type CallExpr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import { callText } from "../../report/call";
 import { printAnova } from "../../report/coefficients";
@@ -17,7 +17,7 @@ import { printing, type Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkOptions } from "../../suggest";
 import type { Task } from "../../task";
-import { fitModel } from "../kind";
+import { fitModel, type FormulaSides } from "../kind";
 import { Model } from "../model";
 import type { ModelRequest } from "../request";
 
@@ -51,12 +51,19 @@ export type Models = Model | readonly Model[];
 
 export const listOfModels = (models: Models): readonly Model[] => (Array.isArray(models) ? models : [models as Model]);
 
+const ONE_SIDE: FormulaSides = {
+  split: ({ right }) => [right],
+  join: (formula, [right]) => ({ ...formula, right }),
+};
+
+export const formulaSides = ({ modelKind }: Model): FormulaSides => modelKind.sides ?? ONE_SIDE;
+
 /** A model's formula, with any `.` written out. */
-export function formulaOf({ fit, origin }: Model): Formula {
-  const formula = parseFormula(fit.formula);
-  if (!origin || !namesIn(formula.right).has(".")) return formula;
-  const sides = origin.terms.slice(0, sidesOf(formula.right).length).map(rightSideOf);
-  return { ...formula, right: sides.reduce((first, second) => call("|", first, second)) };
+export function formulaOf(model: Model): Formula {
+  const [formula, { origin }, { split, join }] = [parseFormula(model.fit.formula), model, formulaSides(model)];
+  const written = split(formula, model);
+  if (!origin || !written.some((side) => side && namesIn(side).has("."))) return formula;
+  return join(formula, origin.terms.slice(0, written.length).map(rightSideOf));
 }
 
 /** A model's formula as R prints it in a heading. */
@@ -71,20 +78,6 @@ export function responseOf({ fit }: Model): string {
 export function checkTerms(model: Model, purpose: string): void {
   originOf(model, purpose);
   checkCapable(model.fit, "terms", purpose);
-}
-
-/** Opens a model's rows for refits with fewer columns. */
-export function withRefits<T>(
-  model: Model,
-  purpose: string,
-  context: Context,
-  work: (refits: RefitContext) => Task<T>,
-): Task<T> {
-  checkTerms(model, purpose);
-  checkMaximum(model.fit, purpose);
-  return withRows(model, purpose, context, function* (training) {
-    return yield* work(yield* refitContextOf(model.fit, training, context));
-  });
 }
 
 const FITTED = name("(fitted)");

@@ -1,17 +1,39 @@
 import { quiet, type Context, type ContextOptions } from "../../context";
-import { parseFormula, sidesOf, updateFormula, type Formula } from "../../design/formula";
+import { parseFormula, rightSideOf, sidesOf, updateFormula, type Formula } from "../../design/formula";
 import { expandTerms, type Terms } from "../../design/terms";
 import { TildefitError } from "../../errors";
-import { addable, additions, deletions, droppable, isSameTerm, type TermTests } from "../../inference/single-terms";
 import { checkMaximum, originOf } from "../../inference/fitted-model";
+import {
+  addable,
+  droppable,
+  formulaPredictors,
+  isSameTerm,
+  modelTerms,
+  prefixOf,
+  type ModelTerm,
+} from "../../inference/model-terms";
+import { withRefits } from "../../inference/refit";
+import { additions, deletions, type TermTests } from "../../inference/single-terms";
 import type { TestName } from "../../inference/table";
+import type { Expr } from "../../parser/expr";
 import { checkChoice, didYouMean } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
-import { checkPenalty } from "./comparison";
-import { checkedContext, checkTerms, formulaLines, formulaOf, testTable, withRefits, type TestTable } from "./support";
 import type { Model } from "../model";
+import { checkPenalty } from "./comparison";
+import {
+  checkedContext,
+  checkTerms,
+  formulaLines,
+  formulaOf,
+  formulaSides,
+  testTable,
+  type TestTable,
+} from "./support";
 
-/** Terms, as a formula such as `"~ . + a:b"`, in which `.` is the model's own, or as a list of their labels. */
+/**
+ * Terms, as a formula such as `"~ . + a:b"`, in which `.` is the model's own, or as a list of their labels. Of several
+ * linear predictors, a plain formula or label means the first; `"~ . | . + z"` and `"zero_z"` reach another.
+ */
 export type TermScope = string | readonly string[] | Formula;
 
 /** The options of `drop1` and `add1`. */
@@ -24,24 +46,46 @@ export interface SingleTermOptions extends ContextOptions {
   readonly k?: number;
 }
 
-export const termsOf = (model: Model, purpose: string): Terms => originOf(model, purpose).terms[0];
+export const termsOf = (model: Model, purpose: string): ModelTerm[] =>
+  modelTerms(model.fit, originOf(model, purpose).terms);
 
-export function termsIn(scope: TermScope, model: Model, context: Context): Terms {
-  const text = Array.isArray(scope) ? `~ ${scope.join(" + ") || "1"}` : scope;
-  const { right } =
-    typeof text === "object" && text && "right" in text ? text : parseFormula(text as string, context.limits);
-  const updated = updateFormula(formulaOf(model), { right }, undefined, context);
-  return expandTerms(sidesOf(updated.right)[0], { response: updated.response }, quiet(context));
+/** Labels as right-hand sides. One belongs to the predictor whose prefix it has, unless it is a variable's own name. */
+function sidesOfLabels(labels: readonly string[], model: Model, context: Context): (Expr | undefined)[] {
+  const { dataset, terms } = originOf(model, "A scope");
+  const prefixes = formulaPredictors(model.fit, terms.length).map((k) => prefixOf(model.fit, k));
+  const written = prefixes.map((): string[] => []);
+  for (const label of labels.map(String)) {
+    const isVariable = terms[0].variables.has(label) || (dataset.kind === "frame" && dataset.names.includes(label));
+    const side = isVariable ? -1 : prefixes.findLastIndex((prefix) => label.startsWith(prefix));
+    written[Math.max(side, 0)].push(label.slice(prefixes[side]?.length));
+  }
+  return written.map((own) =>
+    own.length > 0 ? parseFormula(`~ ${own.join(" + ")}`, context.limits).right : undefined,
+  );
+}
+
+/** The terms of a scope for each of the model's right-hand sides, with a gap where it says nothing. */
+export function scopeTerms(scope: TermScope, model: Model, context: Context): (Terms | undefined)[] {
+  const isFormula = typeof scope === "object" && scope && "right" in scope;
+  const sides = Array.isArray(scope)
+    ? sidesOfLabels(scope, model, context)
+    : formulaSides(model).split(isFormula ? scope : parseFormula(scope as string, context.limits), model);
+  const { response } = formulaOf(model);
+  return originOf(model, "A scope").terms.map((own, side) => {
+    const right = sides[side];
+    const updated = right && updateFormula({ response, right: rightSideOf(own) }, { right }, undefined, context);
+    return updated && expandTerms(sidesOf(updated.right)[0], { response }, quiet(context));
+  });
 }
 
 /** The model's own terms among those of `scope`. One that it lacks is an error. */
-export function ownTerms(scope: Terms, own: Terms, argument: string): Terms["terms"] {
-  return scope.terms.map((term) => {
-    const found = own.terms.find((other) => isSameTerm(term, other));
+export function ownTerms(scope: readonly ModelTerm[], own: readonly ModelTerm[], argument: string): ModelTerm[] {
+  return scope.map((term) => {
+    const found = own.find((other) => isSameTerm(term, other));
     if (found) return found;
     const hint = didYouMean(
       term.label,
-      own.terms.map(({ label }) => label),
+      own.map(({ label }) => label),
     );
     throw new TildefitError(
       "bad-argument",
@@ -58,9 +102,11 @@ export function* drop1Task(model: Model, options: SingleTermOptions, context: Co
   checkTerms(model, "drop1()");
   const own = termsOf(model, "drop1()");
   const terms =
-    options.scope === undefined ? droppable(own.terms) : ownTerms(termsIn(options.scope, model, context), own, "scope");
+    options.scope === undefined
+      ? droppable(own)
+      : ownTerms(modelTerms(model.fit, scopeTerms(options.scope, model, context)), own, "scope");
   const tests = testsOf(options);
-  const table = yield* withRefits(model, "drop1()", context, (refits) =>
+  const table = yield* withRefits(model, "terms", "drop1()", context, (refits) =>
     deletions(model, refits, terms, tests, context),
   );
   return testTable(["Single term deletions", "\nModel:", formulaLines(model)], table);
@@ -70,11 +116,11 @@ export function* add1Task(model: Model, options: SingleTermOptions, context: Con
   checkTerms(model, "add1()");
   checkMaximum(model.fit, "add1()");
   const own = termsOf(model, "add1()");
-  const scope = termsIn(options.scope ?? [], model, context);
-  const terms = addable(own.terms, scope.terms);
+  const scope = scopeTerms(options.scope ?? [], model, context);
+  const terms = addable(own, modelTerms(model.fit, scope));
   if (terms.length === 0)
     throw new TildefitError("bad-argument", "add1() needs a scope with terms that the model lacks.");
-  const { table, nobs } = yield* additions(model, own, { ...scope, terms }, testsOf(options), context);
+  const { table, nobs } = yield* additions(model, scope, terms, testsOf(options), context);
   if (nobs < model.nobs) {
     context.warn(
       "inference",

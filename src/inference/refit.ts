@@ -1,0 +1,110 @@
+import { quiet, type Context } from "../context";
+import type { Design, ModelColumn } from "../design/model-frame";
+import { SMALL_ROWS } from "../estimate/driver";
+import { isExactFit } from "../estimate/exact";
+import { estimate } from "../estimate/fit-family";
+import { logLikelihoodAt } from "../estimate/goodness";
+import { checkResponse } from "../estimate/response";
+import type { Training } from "../estimate/training";
+import { glmTerms } from "../families/scoring";
+import { covarianceOf } from "../fitted/coefficients";
+import { checkCapable, type Capability } from "../fitted/conventions";
+import type { Estimate, Fit, ResponseSummary } from "../fitted/fit";
+import { predictorsAt } from "../likelihood/problem";
+import type { Task } from "../task";
+import { checkMaximum, isGlmFit, warnIfExact, withRows, type FittedModel, type GlmFit } from "./fitted-model";
+import { coefficientsIn, formulaPredictors, prefixOf, type TermPlace } from "./model-terms";
+import { waldStatistic } from "./wald";
+
+/** How well a set of columns fits. */
+export interface Submodel {
+  readonly rank: number;
+  /** For a family with no deviance of its own, minus twice the log-likelihood. */
+  readonly deviance: number;
+  /** Absent where the deviance was had without a fit. */
+  readonly estimate?: Estimate;
+}
+
+/** The estimate of a submodel that was fitted. */
+export const estimateOf = ({ estimate: found }: Submodel): Estimate => found as Estimate;
+
+/** A fit with its rows open, ready to be compared with fits of fewer or other columns. */
+export interface RefitContext extends Training {
+  readonly fit: Fit;
+  readonly response: ResponseSummary;
+  readonly context: Context;
+}
+
+export function* refitContextOf(fit: Fit, training: Training, outer: Context): Task<RefitContext> {
+  const context = quiet(outer);
+  return { ...training, fit, context, response: yield* checkResponse(training.rows, fit.family, context) };
+}
+
+/** Opens a model's rows for refits, whose likelihoods are to be compared with its own. */
+export function withRefits<T>(
+  model: FittedModel,
+  capability: Capability,
+  purpose: string,
+  context: Context,
+  work: (refits: RefitContext) => Task<T>,
+): Task<T> {
+  checkCapable(model.fit, capability, purpose);
+  checkMaximum(model.fit, purpose);
+  warnIfExact([model.fit], context);
+  return withRows(model, purpose, context, function* (training) {
+    return yield* work(yield* refitContextOf(model.fit, training, context));
+  });
+}
+
+/** The design with only some of its columns. Their coding does not change, as in R. */
+export function narrowed(design: Design, keep: (column: ModelColumn, index: number) => boolean): Design {
+  const columns = design.columns.filter(keep);
+  return { ...design, columns, intercept: design.intercept && columns[0] === design.columns[0] };
+}
+
+/** Fits the family with only some of the columns that the rows were opened with. On many rows it starts from `parent`. */
+export function* refit(
+  refits: RefitContext,
+  keep: (place: TermPlace, column: number) => boolean,
+  parent?: Estimate,
+): Task<Submodel> {
+  const { fit, rows, prepared, response, context } = refits;
+  const designs: Design[] = [];
+  formulaPredictors(fit, prepared.designs.length).forEach((predictor, side) => {
+    designs[predictor] = narrowed(prepared.designs[side], ({ term }, j) => keep({ predictor, position: term }, j));
+  });
+  const isWarm = parent && rows.count > SMALL_ROWS && !parent.predictors.some(({ separation }) => separation);
+  const control = isWarm && isGlmFit(fit) ? { guess: predictorsAt(parent.predictors, parent.workingCoefficients) } : {};
+  const prefixes = fit.predictors.map((_, k) => prefixOf(fit, k));
+  const found = yield* estimate({ rows, family: fit.family, designs, prefixes, response }, control, context);
+  return yield* submodelOf(refits, (yield* isExactFit(found, fit.family, rows)) ? { ...found, deviance: 0 } : found);
+}
+
+export function* submodelOf({ fit, rows, response }: RefitContext, found: Estimate): Task<Submodel> {
+  const deviance = found.deviance ?? -2 * (yield* logLikelihoodAt(found, fit.family, rows, response)).logLik;
+  return { rank: found.rank, deviance, estimate: found };
+}
+
+export const isAmong = (terms: readonly TermPlace[], { predictor, position }: TermPlace): boolean =>
+  terms.some((term) => term.predictor === predictor && term.position === position);
+
+/** The model without the columns of some terms. With `mustFit` the result has an estimate. */
+export function* without(refits: RefitContext, terms: readonly TermPlace[], mustFit = false): Task<Submodel> {
+  const { fit } = refits;
+  const dropped = new Set(terms.flatMap((term) => coefficientsIn(fit, term)));
+  if (dropped.size === 0) return yield* submodelOf(refits, fit);
+  const known = !mustFit && isGlmFit(fit) ? leastSquaresWithout(fit, dropped) : undefined;
+  return known ?? (yield* refit(refits, (place) => !isAmong(terms, place), fit));
+}
+
+/** Least squares needs no pass, unless the columns are ill-conditioned or an aliased one could come back. */
+function leastSquaresWithout(fit: GlmFit, dropped: ReadonlySet<number>): Submodel | undefined {
+  const [{ design, basis }] = fit.predictors;
+  const [kept, first] = [new Set(basis.kept), design.columns.findIndex((_, j) => dropped.has(j))];
+  const isSettled = design.columns.every((_, j) => dropped.has(j) || j < first || kept.has(j));
+  const isConditioned = basis.layout.derived.length === 0 && (first > 0 || !design.intercept);
+  if (!glmTerms(fit.family).isLinear || !isSettled || !isConditioned) return undefined;
+  const tested = basis.kept.filter((j) => dropped.has(j));
+  const rise = waldStatistic(fit.coefficients.values, covarianceOf(fit, fit.covariance), tested);
+  return { rank: fit.rank - tested.length, deviance: fit.deviance + rise };
+}
