@@ -157,7 +157,7 @@ describe("a robust covariance", () => {
 
   test("has no test with a cluster for each arm, in any model", () => {
     const models = [
-      glm("I(art + 0.1) ~ fem + ment", { data: articles, family: Gamma("log") }),
+      glm("I(art + 0.1) ~ fem + ment", { data: articles, family: Gamma({ link: "log" }) }),
       glm("art ~ fem + ment", { data: articles, family: poisson }),
       zeroinfl("art ~ fem", { data: articles }),
     ];
