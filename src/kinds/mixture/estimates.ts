@@ -1,7 +1,8 @@
+import { deltaVariances } from "../../fitted/delta-method";
+import type { LabelledMatrix } from "../../results";
 import { asComponent } from "./component-family";
 import { componentName, type MixtureFamily } from "./family";
-import type { LabelledMatrix } from "../../results";
-import { covarianceOf } from "../../fitted/coefficients";
+import { mixtureTerms } from "./losses";
 import type { MixtureFit } from "./mixture-fit";
 
 export const componentNames = ({ components }: MixtureFamily): string[] => components.map((_, j) => componentName(j));
@@ -52,19 +53,8 @@ export function hasConcomitant({ family, predictors }: MixtureFit): boolean {
   );
 }
 
-/** The standard errors of constant mixing weights, by the delta method: ∂πⱼ / ∂γₗ = πⱼ (δⱼₗ - πₗ). */
+/** The standard errors of constant mixing weights, which one row without any columns stands for. */
 export function priorErrors(fit: MixtureFit): number[] {
-  const [{ prior }] = fit.mixture.maxima;
-  const covariance = covarianceOf(fit, fit.covariance);
-  const size = fit.coefficients.names.length;
-  const first = size - prior.length;
-  return prior.map((own, j) => {
-    const gradient = prior.map((other, l) => own * (Number(l === j) - other));
-    let variance = 0;
-    for (let l = 1; l < prior.length; l++) {
-      for (let m = 1; m < prior.length; m++)
-        variance += gradient[l] * gradient[m] * covariance[(first + l) * size + first + m];
-    }
-    return Math.sqrt(variance);
-  });
+  const row = { length: 1, numbers: [], codes: [] };
+  return mixtureTerms(fit.family).priors.map((prior) => Math.sqrt(deltaVariances(fit, prior, row)[0]));
 }

@@ -166,6 +166,12 @@ describe("results for rows", () => {
     expect(model.predict([{ x: 1 }], { seFit: true }).seFit[0]).toBeCloseTo(Math.sqrt(variance), 7);
   });
 
+  it("as the mixing weights have", () => {
+    const error = p1 * p2 * model.tidy()[6].stdError;
+    const printed = /Mixing weights:[^]*Comp\.2 +\S+ +(\S+)/.exec(model.summary())?.[1];
+    expect(Number(printed)).toBeCloseTo(error, 4);
+  });
+
   it("are the same in a script", () => {
     const { output } = run("m = glm(y ~ x, mixture(gaussian, 2), d)\nclusters(m, data.frame(x = 0, y = c(0, 4)))", {
       d: { x, y },
