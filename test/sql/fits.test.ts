@@ -65,7 +65,7 @@ describe.each([900, 30_000])("a table of %d rows gives the fit in memory", (coun
     const local = glm(formula, { data, family: poisson });
     for (const type of ["HC0", "HC3"] as const)
       expectSameMatrix(await vcovHCAsync(remote, { type }), vcovHC(local, { type }), 3);
-    for (const cluster of ["~ round(9 * x)", "~ round(9 * x) + round(9 * z)"])
+    for (const cluster of ["~ round(9 * x)", "~ I(1e6 + round(9 * x)) + round(z, 1)"])
       expectSameMatrix(await vcovCLAsync(remote, { cluster }), vcovCL(local, { cluster }), 3);
     const deviances = ({ values }: LabelledMatrix): number[] => values.slice(1).map((row) => row[1]);
     expect(deviances(await anovaAsync(remote))).toEqual(

@@ -14,7 +14,7 @@ import { checkUnchanged, originOf } from "../../inference/fitted-model";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import type { Rows } from "../../likelihood/pass";
 import { deparse } from "../../parser/deparse";
-import { call, string, type Expr } from "../../parser/expr";
+import { call, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
 import { expressionValues } from "../expression-values";
 import type { Model } from "../model";
@@ -54,6 +54,8 @@ export function* withClusters<T>(model: Model, cluster: Cluster, context: Contex
   return yield* inMemory(model, ways, context, work);
 }
 
+const codesOf = (expr: Expr): Expr => call("as.numeric", call("factor", expr));
+
 /** A column of the data tells clusters apart without being made a factor, whose levels would have to be sorted. */
 function* clusterColumn(expr: Expr, data: DataFrame, spec: FrameSpec, context: Context): Task<Column> {
   const isRaw =
@@ -61,8 +63,7 @@ function* clusterColumn(expr: Expr, data: DataFrame, spec: FrameSpec, context: C
     data.names.includes(expr.name) &&
     !spec.declarations?.some(({ name }) => name === expr.name);
   if (isRaw) return findColumn(data, expr.name, context) as Column;
-  const codes = call("as.numeric", call("factor", expr));
-  return { kind: "number", values: yield* expressionValues(codes, data, quiet(context), spec) };
+  return { kind: "number", values: yield* expressionValues(codesOf(expr), data, quiet(context), spec) };
 }
 
 /** A code for each row that was fitted, from a column with a value for each of those, or for each row of the data. */
@@ -111,17 +112,11 @@ function inMemory<T>(model: Model, ways: readonly Int32Array[], context: Context
   );
 }
 
-/** Joins the labels of crossed clusters. It is ASCII's unit separator, which no label is expected to hold. */
-const SEPARATOR = string("\x1f");
-
 /** A stream or a table is opened again, with the clusters as further factors. */
 function atSource<T>(model: Model, origin: Origin, exprs: readonly Expr[], context: Context, work: Work<T>): Task<T> {
   const crossings = crossingsOf(exprs);
   const groups = crossings.map((ways) =>
-    call(
-      "factor",
-      ways.reduce((a, b) => call("paste0", a, SEPARATOR, b)),
-    ),
+    call("factor", ways.length === 1 ? ways[0] : call("paste", ...ways.map(codesOf))),
   );
   const spec = { ...origin.spec, groups: [...(origin.spec.groups ?? []), ...groups] };
   return withTraining({ dataset: origin.dataset, spec }, quiet(context), function* ({ rows }) {
