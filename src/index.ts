@@ -42,7 +42,7 @@ export { Model, type Glance } from "./models/model";
 export { modelMatrix, type ModelMatrix, type ModelMatrixOptions } from "./models/model-matrix";
 export { glmNb, glmNbAsync, NegativeBinomialModel, type GlmNbOptions } from "./kinds/negative-binomial";
 export { loadModel } from "./kinds/load";
-export type { SavedModel } from "./models/saved/save";
+export type { SavedModel } from "./models/saved/format";
 export { hurdle, hurdleAsync, type HurdleOptions } from "./kinds/hurdle";
 export { TwoPartModel } from "./kinds/two-part/model";
 export { zeroinfl, zeroinflAsync, type ZeroinflOptions } from "./kinds/zeroinfl";

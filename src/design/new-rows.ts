@@ -9,7 +9,7 @@ import { warnOfExtrapolation } from "../expr/functions/transform";
 import { fold, namesIn } from "../expr/substitute";
 import { hasMissing } from "../numeric/samples";
 import type { Expr } from "../parser/expr";
-import type { Chunk, Design, ModelFrame, RawColumn } from "./model-frame";
+import type { Chunk, Design, ModelColumn, ModelFrame, RawColumn } from "./model-frame";
 import { RowValues, withoutLevels } from "./row-values";
 import { firstUndefinedRow } from "./select";
 
@@ -31,8 +31,16 @@ interface NeededColumn extends RawColumn {
 const NO_NUMBERS = new Float64Array();
 const NO_CODES = new Int32Array();
 
-function requiredSlots(frame: ModelFrame, designs: readonly Design[], inputs: readonly string[]): RequiredSlots {
-  const modelColumns = designs.flatMap(({ columns }) => columns);
+/** The slots that a term reads. */
+type Slots = Pick<ModelColumn, "numbers" | "factors">;
+
+function requiredSlots(
+  frame: ModelFrame,
+  designs: readonly Design[],
+  inputs: readonly string[],
+  further: readonly Slots[],
+): RequiredSlots {
+  const modelColumns = [...designs.flatMap(({ columns }) => columns), ...further];
   const numbers = [
     ...new Set([
       ...modelColumns.flatMap((column) => column.numbers),
@@ -89,7 +97,7 @@ function conform({ name, type, onlyLabel }: NeededColumn, column: Column): Colum
 }
 
 /**
- * The slots that `designs` and the named `inputs` use, for rows that the model has not seen; other slots are left empty.
+ * The slots that `designs`, the named `inputs` and any `further` terms use, for rows that the model has not seen; other slots are left empty.
  * Nothing is learnt from these rows, and none is dropped: a missing number is `NaN`, and a missing level -1. The chunk
  * may share arrays with `data`.
  */
@@ -99,11 +107,12 @@ export function evaluateNewRows(
   data: DataFrame,
   context: Context,
   inputs: readonly string[] = [],
+  further: readonly Slots[] = [],
 ): Chunk {
   // An empty array of rows has no columns to look for.
   if (data.rowCount === 0)
     return { length: 0, numbers: frame.numbers.map(() => NO_NUMBERS), codes: frame.factors.map(() => NO_CODES) };
-  const needs = requiredSlots(frame, designs, inputs);
+  const needs = requiredSlots(frame, designs, inputs, further);
   const columns = new Map<string, Column>();
   for (const needed of needs.columns) {
     const column = findColumn(data, needed.name, context);

@@ -1,17 +1,14 @@
 import type { MatrixColumn } from "../data/column";
 import { codingNames } from "../expr/functions/contrasts";
 import { fold } from "../expr/substitute";
-import { name, number, string, type CallExpr, type Expr } from "../parser/expr";
+import { name, number, string, type Expr } from "../parser/expr";
 import type { Design, ModelColumn, ModelFrame, NumberSlot, RawColumn, Variable } from "./model-frame";
 import { SavedPart, saveNumber } from "./saved-part";
-import type { Terms } from "./terms";
 
 /** What a model needs to turn new rows into its columns. */
 export interface SavedDesigns {
   readonly frame: ModelFrame;
   readonly designs: readonly Design[];
-  /** One for each design, or none. */
-  readonly terms: readonly Terms[];
 }
 
 /** The most cells that a saved term may have, since prediction takes memory for each. */
@@ -48,11 +45,18 @@ function loadNode(node: SavedPart, earlier: readonly Expr[]): Expr {
   return { kind: "call", name: callee.text(), args, argNames, namespace: node.optional("namespace")?.text() };
 }
 
-/** Saves expressions as positions in a list of `nodes`, so that shared subtrees stay shared. */
+/** Saves expressions as positions in a list of `nodes`, in which equal subtrees stand once. */
 export function exprWriter(): { nodes: readonly object[]; save(root: Expr): number } {
   const nodes: object[] = [];
   const known = new Map<Expr, number>();
-  return { nodes, save: (root) => fold<number>(root, (expr, args) => nodes.push(saveNode(expr, args)) - 1, known) };
+  const byText = new Map<string, number>();
+  const add = (expr: Expr, args: number[]): number => {
+    const node = saveNode(expr, args);
+    const text = JSON.stringify(node);
+    if (!byText.has(text)) byText.set(text, nodes.push(node) - 1);
+    return byText.get(text)!;
+  };
+  return { nodes, save: (root) => fold(root, add, known) };
 }
 
 /** Reads such a list, and gives the expression at a saved position. */
@@ -63,7 +67,7 @@ export function exprReader(saved: SavedPart): (position: SavedPart) => Expr {
 }
 
 /** Plain JSON with no training rows. What only chose the rows to fit is left out. */
-export function frameToJson({ frame, designs, terms }: SavedDesigns): object {
+export function frameToJson({ frame, designs }: SavedDesigns): object {
   const { nodes, save } = exprWriter();
   const saveCoding = (coding: string | MatrixColumn): string | object =>
     typeof coding === "string"
@@ -80,12 +84,6 @@ export function frameToJson({ frame, designs, terms }: SavedDesigns): object {
     ),
     boundaries: frame.boundaries?.map(({ label, expr, low, high }) => ({ label, expr: save(expr), low, high })),
     designs,
-    terms: terms.map((side) => ({
-      intercept: side.intercept,
-      terms: side.terms.map(({ variables }) => variables),
-      variables: [...side.variables].map(([label, expr]) => ({ label, expr: save(expr) })),
-      offsets: side.offsets.map(save),
-    })),
   };
 }
 
@@ -132,26 +130,6 @@ function loadDesign(part: SavedPart, frame: ModelFrame): Design {
   };
 }
 
-function loadTerms(part: SavedPart, exprAt: (part: SavedPart) => Expr): Terms {
-  const variables = new Map(
-    part
-      .field("variables")
-      .list((variable) => [variable.field("label").text(), exprAt(variable.field("expr"))] as const),
-  );
-  const terms = part.field("terms").list((term) => {
-    const labels = term.texts();
-    if (labels.length === 0 || !labels.every((label) => variables.has(label)))
-      throw term.damaged("a list of the formula's variables");
-    return { label: labels.join(":"), variables: labels };
-  });
-  const offsets = part.field("offsets").list((offset): CallExpr => {
-    const expr = exprAt(offset);
-    if (expr.kind !== "call") throw offset.damaged("a call");
-    return expr;
-  });
-  return { intercept: part.field("intercept").flag(), terms, variables, offsets };
-}
-
 /** Reads what `frameToJson` wrote. Anything else is a `bad-model` error that says where. */
 export function frameFromJson(json: unknown): SavedDesigns {
   const saved = json instanceof SavedPart ? json : new SavedPart(json, "frame");
@@ -192,5 +170,5 @@ export function frameFromJson(json: unknown): SavedDesigns {
     nonNegative: [],
   };
   const designs = saved.field("designs").list((design) => loadDesign(design, frame));
-  return { frame, designs, terms: saved.field("terms").list((side) => loadTerms(side, exprAt)) };
+  return { frame, designs };
 }

@@ -34,6 +34,11 @@ export interface Family {
   readonly variance?: Expr;
   /** The deviance of a row of weight 1. */
   readonly deviance?: Expr;
+  /** The distribution function at `y`, and its inverse at `p`. */
+  readonly cdf?: Expr;
+  readonly quantile?: Expr;
+  /** Further columns of the data that its expressions read, as inputs of the frame. */
+  readonly columns?: readonly string[];
   readonly support: Support;
   /** Whether standard errors are scaled by an estimate of the dispersion. */
   readonly estimatesDispersion: boolean;

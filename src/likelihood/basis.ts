@@ -1,7 +1,7 @@
 import type { Chunk, Design, ModelColumn, ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { memoized } from "../memo";
-import { combine, widthOf, type Combination, type DenseColumn, type ColumnLayout, type IndicatorBlock } from "./layout";
+import { combine, widthOf, type ColumnLayout, type Combination, type DenseColumn, type IndicatorBlock } from "./layout";
 
 /**
  * The working columns of a design. They span what its model matrix spans, but are shifted and, where need be,
@@ -47,7 +47,8 @@ export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, samp
   return centres.some(Boolean) ? shifted(basis, centres) : basis;
 }
 
-function shifted({ layout, columns, inModel, kept }: Basis, centres: readonly number[]): Basis {
+/** The basis with an amount taken from each of its columns, which the intercept makes up for. */
+export function shifted({ layout, columns, inModel, kept }: Basis, centres: readonly number[]): Basis {
   const { indicators, derived, firstDense } = layout;
   const dense = [...layout.dense];
   const moved = centres.map((centre, j) => {

@@ -36,7 +36,7 @@ export interface ModelKind<Name extends string = Fit["kind"], Settings = object,
   plots?(model: M): Figure[];
   /** What its fits have beyond every fit's fields. `save` gives plain data, in which any number may stand. */
   readonly details?: { save(fit: M["fit"]): object; load(saved: SavedPart, fit: Fit): M["fit"] };
-  /** For a family that is saved by its parts, and not by its own formulas. */
+  /** For a family that is built again from its parts, which are saved beside its formulas. */
   readonly family?: { save(family: M["fit"]["family"]): object; load(saved: SavedPart): Family };
   /** The table of `anova` for several of its models, if that is not the usual one of likelihood ratios. */
   compare?(models: readonly M[], context: Context): TestTable;

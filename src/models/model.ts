@@ -36,7 +36,8 @@ import {
   type WithUncertainty,
 } from "./predicting";
 import type { Fitted, ModelRequest } from "./request";
-import { saveModel, type SavedModel } from "./saved/save";
+import type { SavedModel } from "./saved/format";
+import { saveModel } from "./saved/save";
 
 /** One row that describes a model. What a model does not have is NaN, and only `lm` has the optional fields. */
 export interface Glance extends Partial<ExplainedVariance> {

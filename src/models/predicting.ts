@@ -9,6 +9,7 @@ import { namesIn } from "../expr/substitute";
 import { isGlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
 import type { Fit } from "../fitted/fit";
+import { newRowsOf } from "../fitted/new-rows";
 import { predictChunk, quantityOf, type Prediction, type PredictionRequest } from "../fitted/predict";
 import type { FittedModel } from "../inference/fitted-model";
 import { toVector } from "../optim/objective";
@@ -106,8 +107,7 @@ export function predictFrame(
   request: CheckedPrediction,
   context: Context,
 ): Float64Array | Prediction {
-  const designs = fit.predictors.map(({ design }) => design);
-  const chunk = evaluateNewRows(fit.frame, designs, data, context, [...namesIn(request.quantity)]);
+  const chunk = newRowsOf(fit, data, context, [...namesIn(request.quantity)]);
   if (request.interval !== "prediction") return predictChunk(fit, chunk, request, context);
   const weights = weightsForRows(newWeights(fit, data, request, context), chunk.length);
   return predictChunk(fit, chunk, request, context, weights);

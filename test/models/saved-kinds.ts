@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
-import { defineFamily, fit, parseCsv, type DataFrame, type Model } from "../../src";
+import { existsSync, readFileSync } from "node:fs";
+import { defineFamily, fit, parseCsv, type Data, type DataFrame, type Model } from "../../src";
 
 export const read = (name: string): DataFrame => parseCsv(readFileSync(`test/data/${name}.csv`, "utf8"));
 
@@ -21,6 +21,12 @@ export const kinds: Readonly<Record<string, readonly [string, string]>> = {
   binomial: ["esoph", 'glm(cbind(ncases, ncontrols) ~ agegp + C(factor(tobgp), sum), binomial("cloglog"))'],
   aliased: ["mtcars", "glm(mpg ~ wt + I(2 * wt) + factor(cyl) * factor(gear), Gamma)"],
   collinear: ["mtcars", "lm(mpg ~ I(hp + 1e6) + I((hp + 1e3)^2) + I((hp + 1e3)^3))"],
+  "collinear-with-a-factor": [
+    "esoph",
+    "lm(ncases ~ ordered(agegp) + I(as.numeric(ordered(agegp))^2 + ncontrols / 1e6) + I(as.numeric(ordered(agegp))) + alcgp)",
+  ],
+  shifted: ["trees", "glm(Volume ~ I(Girth + 1.7e9) + I(Height - 1e7), Gamma(log))"],
+  wide: ["mtcars", "lm(mpg ~ (vs + am + I(2 * vs) + I(2 * am) + wt)^3)"],
   separated: ["mtcars", "glm(am ~ factor(gear) + wt, binomial)"],
   firth: ["mtcars", "glm(am ~ factor(gear) + wt, binomial, firth = TRUE)"],
   tweedie: ["quine", "glm(Days ~ Eth + Age, tweedie(1.5, 0.25))"],
@@ -40,3 +46,67 @@ export function fitted(kind: string): { model: Model; data: DataFrame } {
   const data = read(name);
   return { data, model: fit(script, data, { families: [weibull], onWarning: () => undefined }) };
 }
+
+export const predictionTypes = ["response", "link", "count", "zero"];
+
+/** Each type of prediction that a model has, with its errors and intervals. */
+export function predictionsOf(model: { predict(rows: Data, options: object): unknown }, rows: Data, more = {}): object {
+  const entries = predictionTypes.flatMap((type) => {
+    const options = { ...more, type, onWarning: () => undefined };
+    const attempt = (interval?: string): unknown => {
+      try {
+        return model.predict(rows, { ...options, interval });
+      } catch (error) {
+        if (!["unsupported", "bad-argument"].includes((error as { code: string }).code)) throw error;
+      }
+    };
+    return [undefined, "confidence", "prediction"].map((interval) => [
+      `${type} ${interval ?? "alone"}`,
+      attempt(interval),
+    ]);
+  });
+  return asJson(Object.fromEntries(entries));
+}
+
+/** All that a loaded model gives. */
+export const resultsOf = (model: Model, rows: Data, options = {}): object => ({
+  predictions: predictionsOf(model, rows, options),
+  ...asJson({ tidy: model.tidy(), glance: model.glance(), vcov: model.vcov(), summary: model.summary() }),
+});
+
+function asJson(value: object): object {
+  const plain = (_: string, x: unknown): unknown =>
+    x instanceof Float64Array ? [...x] : typeof x === "number" && !Number.isFinite(x) ? String(x) : x;
+  return JSON.parse(JSON.stringify(value, plain)) as object;
+}
+
+/** Expects the same fields as were recorded, and perhaps more. A later release may round differently in the last digits. */
+export function like(recorded: unknown): unknown {
+  if (typeof recorded === "number") {
+    const asymmetricMatch = (x: number): boolean => Math.abs(x - recorded) <= 1e-10 * Math.abs(recorded) + 1e-300;
+    return { asymmetricMatch, toString: () => String(recorded) };
+  }
+  if (typeof recorded !== "object" || recorded === null) return recorded;
+  if (Array.isArray(recorded)) return recorded.map(like);
+  return Object.fromEntries(Object.entries(recorded).map(([key, value]) => [key, like(value)]));
+}
+
+type Intervals = { seFit?: unknown[]; lower: unknown[]; upper: unknown[] };
+
+/** The files that releases saved, each with what that release gave for it. They never change. */
+export const fixtures = [1, 2].flatMap((format) => {
+  const record = `test/fixtures/format-${format}.results.json`;
+  const results: Record<string, { predictions: Record<string, Intervals> }> = existsSync(record)
+    ? JSON.parse(readFileSync(record, "utf8"))
+    : {};
+  return Object.entries(results).map(([file, recorded]) => {
+    const name = `format-${format}/${file}`;
+    // A prediction with no standard error has no interval. The first release gave it one of no width.
+    for (const { seFit, lower, upper } of Object.values(recorded.predictions))
+      seFit?.forEach((error, row) => error === "NaN" && (lower[row] = upper[row] = "NaN"));
+    const text = readFileSync(`test/fixtures/${name}`, "utf8");
+    // Its prediction intervals were for a response of weight 1.
+    const options = format === 1 ? { weights: 1 } : {};
+    return { name, text, recorded, options, rows: (JSON.parse(text) as { example: { rows: Data } }).example.rows };
+  });
+});

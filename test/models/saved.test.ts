@@ -1,10 +1,14 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { lm, loadModel, TildefitError, TwoPartModel, type Data, type Model, type SavedModel } from "../../src";
-import { checksumOf } from "../../src/models/saved/checksum";
-import { SAVED_FIELDS } from "../../src/models/saved/save";
-import { fitted, kinds, read } from "./saved-kinds";
+import { lm, loadModel, Model, poisson, TildefitError, TwoPartModel, type Data, type SavedModel } from "../../src";
+import { SavedPart } from "../../src/design/saved-part";
+import { template } from "../../src/expr/substitute";
+import { loadFamily, saveFamily } from "../../src/models/saved/family";
+import { expectedChecksum } from "../../src/models/saved/format";
+import { deparse } from "../../src/parser/deparse";
+import { name } from "../../src/parser/expr";
+import { fitted, fixtures, kinds, like, read, resultsOf } from "./saved-kinds";
 
 const silent = { onWarning: () => undefined };
 
@@ -17,6 +21,11 @@ function outcome(compute: () => unknown): unknown {
     throw error;
   }
 }
+
+const signed = (saved: Record<string, unknown>): object => ({
+  ...saved,
+  checksum: expectedChecksum(new SavedPart(saved), saved.formatVersion === 1 ? 1 : 2),
+});
 
 const everything = (model: Model, data: Data): unknown[] =>
   [
@@ -42,17 +51,65 @@ describe.each(Object.keys(kinds))("a saved %s model", (kind) => {
   });
 });
 
-describe("format 1", () => {
-  const folder = "test/fixtures/format-1";
+describe("the files of every release", () => {
+  it("are all recorded", () => {
+    const files = [1, 2].flatMap((n) => readdirSync(`test/fixtures/format-${n}`).map((file) => `format-${n}/${file}`));
+    expect(fixtures.map(({ name }) => name).sort()).toEqual(files.sort());
+  });
 
-  // The files were written by the first release and never change. A later one may round differently in the last digits.
-  it.each(readdirSync(folder))("still reads %s", (file) => {
-    const text = readFileSync(`${folder}/${file}`, "utf8");
-    const { example } = JSON.parse(text) as { example: { rows: Data; predictions: (number | null)[] } };
-    const model = loadModel(text);
-    const predictions = model.predict(example.rows, { ...silent, type: "response" });
-    example.predictions.forEach((value, row) => expect(predictions[row]).toBeCloseTo(value as number, 9));
-    expect(model.summary()).toContain("Call:");
+  it.each(fixtures)(
+    "$name gives what it gave, and so it does once saved again",
+    ({ text, rows, recorded, options }) => {
+      const model = loadModel(text);
+      expect(resultsOf(model, rows, options)).toMatchObject(like(recorded) as object);
+      expect(resultsOf(loadModel(JSON.stringify(model)), rows)).toEqual(resultsOf(model, rows));
+    },
+  );
+});
+
+describe("format 2", () => {
+  it("describes working columns by the model's own", () => {
+    const [{ basis }] = fitted("collinear").model.toJSON().predictors as { basis: object }[];
+    const residual = { position: 3, sum: { columns: [0, 1, 2, 3], byCell: [] } };
+    expect(basis).toMatchObject({ kept: [0, 1, 2, 3], centres: { length: 4 }, residuals: [residual] });
+  });
+
+  it("takes a term by its cells, however the engine lays that term out", () => {
+    const data = read("mtcars");
+    const model = lm("mpg ~ factor(cyl)", { data });
+    const saved = model.toJSON();
+    const sum = { columns: [], weights: [], byCell: [{ numbers: [], factors: [0], cells: [2], weights: [1] }] };
+    const residuals = [{ position: 2, sum, inModel: { columns: [2], weights: [1] } }];
+    const predictors = [{ ...saved.predictors[0], basis: { size: 3, kept: [0, 1, 2], residuals } }];
+    expect(everything(loadModel(signed({ ...saved, predictors })), data)).toEqual(everything(model, data));
+  });
+
+  it("holds coded blocks, whose effects go by the labels of a factor that no design has", () => {
+    const { fit, modelKind: kind, goodness } = lm("mpg ~ wt", { data: read("mtcars") });
+    const frame = {
+      ...fit.frame,
+      columns: [...fit.frame.columns, { name: "g", type: "text" as const }],
+      factors: [{ label: "g", expr: name("g"), levels: ["b", "a"] }],
+    };
+    const blocks = [
+      { factor: 0, effects: Float64Array.of(10, 20), unknown: 0 },
+      { factor: 0, times: 0, effects: Float64Array.of(1, 2), unknown: 0 },
+    ];
+    const model = new Model({ kind, goodness, fit: { ...fit, frame, predictors: [{ ...fit.predictors[0], blocks }] } });
+    const [a, b] = fit.coefficients.values;
+    const predictions = loadModel(JSON.stringify(model)).predict({ wt: [3, 3, 3], g: ["a", "b", null] });
+    expect([...predictions]).toEqual(like([a + 3 * b + 20 + 3 * 2, a + 3 * b + 10 + 3, a + 3 * b]));
+  });
+
+  it("holds a family's further formulas and columns", () => {
+    const family = {
+      ...poisson(),
+      cdf: template("ifelse(y < limit, mu, 1)"),
+      quantile: template("p * mu"),
+      columns: ["limit"],
+    };
+    const { cdf, quantile, columns } = loadFamily(new SavedPart(JSON.parse(JSON.stringify(saveFamily(family)))));
+    expect([deparse(cdf!), deparse(quantile!), columns]).toEqual(["ifelse(y < limit, mu, 1)", "p * mu", ["limit"]]);
   });
 
   it("keeps infinite and missing coefficients apart", () => {
@@ -88,15 +145,21 @@ describe("format 1", () => {
 });
 
 describe("a damaged file", () => {
-  const samples = ["lm", "separated", "collinear", "own-family", "hurdle", "mle", "mixture"].map((kind) => {
+  const chosen = ["lm", "separated", "collinear", "collinear-with-a-factor", "own-family", "hurdle", "mle", "mixture"];
+  const samples = chosen.flatMap((kind) => {
     const { model, data } = fitted(kind);
-    return { text: JSON.stringify(model), data, predictions: model.predict(data, silent) };
+    const old = fixtures.filter(({ name }) => name === `format-1/${kind}.json`).map(({ text }) => text);
+    return [JSON.stringify(model), ...old].map((text) => ({
+      text,
+      data,
+      predictions: loadModel(text).predict(data, silent),
+    }));
   });
 
   it("says what is wrong", () => {
     const { text } = samples[0];
     const saved = JSON.parse(text) as SavedModel;
-    expect(() => loadModel({ ...saved, formatVersion: 2 })).toThrow(/version 2, by a newer tildefit/);
+    expect(() => loadModel({ ...saved, formatVersion: 3 })).toThrow(/version 3, by a newer tildefit/);
     expect(() => loadModel(text.slice(0, -20))).toThrow(/not complete JSON/);
     expect(() => loadModel({ ...saved, working: {} })).toThrow(/model.working.coefficients should be a list/);
     expect(() => loadModel({ ...saved, call: "lm(y ~ x)" })).toThrow(/checksum/);
@@ -145,8 +208,7 @@ describe("a damaged file", () => {
   it("cannot crash, even with a checksum that was made to match", () => {
     fc.assert(
       fc.property(mutation, ([{ text, data }, path, value]) => {
-        const saved = mutated(text, path, value);
-        saved.checksum = checksumOf(SAVED_FIELDS.map((field) => saved[field]));
+        const saved = signed(mutated(text, path, value));
         expect(outcome(() => everything(loadModel(saved), data))).toBeDefined();
       }),
       { seed: 1, numRuns: Number(process.env.RUNS ?? 400) },

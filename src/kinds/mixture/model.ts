@@ -1,15 +1,15 @@
 import { createContext, type ContextOptions } from "../../context";
 import { toFrame, type Data } from "../../data/convert";
 import type { Chunk } from "../../design/model-frame";
-import { evaluateNewRows } from "../../design/new-rows";
-import { mixtureTerms } from "./losses";
 import { evaluateAt } from "../../fitted/at-estimate";
+import { newRowsOf } from "../../fitted/new-rows";
 import { Model } from "../../models/model";
 import type { Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";
 import { densitiesAt } from "./density";
 import { componentNames, parametersOf } from "./estimates";
-import type { SelectionRow, LocalMaximum, MixtureFit } from "./mixture-fit";
+import { mixtureTerms } from "./losses";
+import type { LocalMaximum, MixtureFit, SelectionRow } from "./mixture-fit";
 
 /** A fitted density. Each component's is multiplied by its mixing weight, so that they add up to `total`. */
 export interface MixtureDensity {
@@ -86,12 +86,11 @@ export class MixtureModel extends Model<MixtureFit> {
   }
 
   #newRows(data: Data, inputs: readonly string[], options?: ContextOptions): Chunk {
-    const { frame, predictors, family } = this.fit;
+    const { frame, family } = this.fit;
     // With no counts of their own, a binomial row's trials are its weight.
     const isWeighted = family.support.name === "proportion" && !frame.inputs.some(({ name }) => name === "trials");
     const wanted = inputs.map((name) => (name === "trials" && isWeighted ? "weight" : name));
-    const designs = predictors.map((part) => part.design);
-    return evaluateNewRows(frame, designs, toFrame(data), createContext(options), wanted);
+    return newRowsOf(this.fit, toFrame(data), createContext(options), wanted);
   }
 
   #matrix(columns: readonly Float64Array[]): LabelledMatrix {

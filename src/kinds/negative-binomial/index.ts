@@ -67,7 +67,6 @@ export const negativeBinomialKind: ModelKind<"glm.nb", Settings, NegativeBinomia
     save: ({ theta }) => ({ theta }),
     load: (saved, fit) => ({
       ...fit,
-      family: { ...fit.family, estimatedConstants: 1 },
       theta: loadTheta(saved.field("theta")),
     }),
   },

@@ -1,10 +1,10 @@
 import { contextOptionNames, createContext, type ContextOptions } from "../../context";
 import { toFrame, type Data } from "../../data/convert";
-import { evaluateNewRows } from "../../design/new-rows";
 import { TildefitError } from "../../errors";
 import { perFamily, type Family } from "../../families/family";
 import { LinkScale } from "../../families/link-scale";
 import { evaluateAt } from "../../fitted/at-estimate";
+import { newRowsOf } from "../../fitted/new-rows";
 import type { Prediction } from "../../fitted/predict";
 import { Model } from "../../models/model";
 import type { PredictOptions, WithUncertainty } from "../../models/predicting";
@@ -71,9 +71,7 @@ export class TwoPartModel extends Model<TwoPartFit> {
     checkOptions("predict", options, ["type", "at", ...contextOptionNames]);
     const { fit } = this;
     const context = createContext(options);
-    const designs = fit.predictors.map((part) => part.design);
-    const chunk =
-      data === undefined ? this.training("predict").chunk : evaluateNewRows(fit.frame, designs, toFrame(data), context);
+    const chunk = data === undefined ? this.training("predict").chunk : newRowsOf(fit, toFrame(data), context);
     const width = options.at?.length ?? (fit.largestCount as number) + 1;
     if (Number.isNaN(width))
       throw new TildefitError("bad-argument", 'Give the counts as "at": the rows that were fitted were not in memory.');

@@ -1,26 +1,28 @@
-import { exprReader, exprWriter } from "../../design/save";
 import type { SavedPart } from "../../design/saved-part";
-import { TildefitError } from "../../errors";
-import { nativeOf } from "../../expr/native";
-import { compile } from "../../expr/program";
-import { fold } from "../../expr/substitute";
 import type { Family, Parameter } from "../../families/family";
 import type { Link } from "../../families/links";
 import type { Expr } from "../../parser/expr";
+import { formulaReader, formulaWriter } from "./parts";
 
 const RANGES = ["real", "positive", "unit"] as const;
+
+type FormulaName = { [Key in keyof Family]-?: NonNullable<Family[Key]> extends Expr ? Key : never }[keyof Family];
+
+/** A formula that `Family` gains does not compile until it is listed here. */
+const FORMULAS = Object.keys({
+  logDensity: true,
+  mean: true,
+  variance: true,
+  deviance: true,
+  cdf: true,
+  quantile: true,
+} satisfies Record<FormulaName, true>) as FormulaName[];
 
 /** A family as its own formulas, so that a user's family need not be supplied again. What only fitting needs is left out. */
 export function saveFamily(family: Family): object {
   const { support } = family;
-  const { nodes, save } = exprWriter();
-  const formula = (expr: Expr | undefined): number | undefined => {
-    if (expr && fold<boolean>(expr, (part, args) => args.includes(true) || nativeOf(part) !== undefined)) {
-      const message = `The family ${family.name} has TypeScript functions, which cannot be saved. Write its logDensity as a string.`;
-      throw new TildefitError("unsupported", message);
-    }
-    return expr && save(expr);
-  };
+  const { nodes, save } = formulaWriter(family);
+  const formula = (expr: Expr | undefined): number | undefined => expr && save(expr);
   const saveLink = (link: Link): object => ({
     name: link.name,
     link: formula(link.link),
@@ -34,10 +36,8 @@ export function saveFamily(family: Family): object {
   return {
     name: family.name,
     parameters: family.parameters.map(({ name, link }) => ({ name, link: saveLink(link) })),
-    logDensity: formula(family.logDensity),
-    mean: formula(family.mean),
-    variance: formula(family.variance),
-    deviance: formula(family.deviance),
+    ...Object.fromEntries(FORMULAS.map((key) => [key, formula(family[key])])),
+    columns: family.columns,
     support: {
       name: support.name,
       mean: support.mean,
@@ -46,21 +46,13 @@ export function saveFamily(family: Family): object {
     },
     estimatesDispersion: family.estimatesDispersion,
     scale: family.scale && { name: family.scale.name, power: family.scale.power },
+    estimatedConstants: family.estimatedConstants,
     nodes,
   };
 }
 
 export function loadFamily(saved: SavedPart): Family {
-  const exprAt = exprReader(saved.field("nodes"));
-  const formula = (part: SavedPart): Expr => {
-    const expr = exprAt(part);
-    try {
-      compile([expr]);
-    } catch {
-      throw part.damaged("a formula of numbers that this version of tildefit can compute");
-    }
-    return expr;
-  };
+  const formula = formulaReader(saved.field("nodes"));
   const optional = (owner: SavedPart, key: string): Expr | undefined =>
     owner.optional(key) && formula(owner.field(key));
   const loadLink = (link: SavedPart): Link => ({
@@ -78,18 +70,17 @@ export function loadFamily(saved: SavedPart): Family {
     .list((part): Parameter => ({ name: part.field("name").text(), link: loadLink(part.field("link")) }));
   if (parameters.length === 0) throw saved.field("parameters").damaged("a list of at least one");
   const [support, scale] = [saved.field("support"), saved.optional("scale")];
-  const [variance, deviance, holds] = [
-    optional(saved, "variance"),
-    optional(saved, "deviance"),
-    optional(support, "holds"),
-  ];
+  const holds = optional(support, "holds");
+  const formulas: Partial<Record<FormulaName, Expr>> = Object.fromEntries(
+    FORMULAS.map((key) => [key, optional(saved, key)]),
+  );
+  if (!(formulas.variance && formulas.deviance)) formula(saved.field("logDensity"));
   return {
     name: saved.field("name").text(),
     parameters,
-    logDensity: variance && deviance ? optional(saved, "logDensity") : formula(saved.field("logDensity")),
-    mean: formula(saved.field("mean")),
-    variance,
-    deviance,
+    ...formulas,
+    mean: formulas.mean ?? formula(saved.field("mean")),
+    columns: saved.optional("columns")?.texts(),
     support: {
       name: support.field("name").text(),
       mean: support.field("mean").choice(RANGES),
@@ -97,5 +88,6 @@ export function loadFamily(saved: SavedPart): Family {
     },
     estimatesDispersion: saved.field("estimatesDispersion").flag(),
     scale: scale && { name: scale.field("name").text(), power: scale.field("power").number() },
+    estimatedConstants: saved.optional("estimatedConstants")?.number(),
   };
 }

@@ -1,51 +1,13 @@
 import { frameToJson } from "../../design/save";
-import { saveNumber, type SavedNumber } from "../../design/saved-part";
-import type { Warning } from "../../errors";
+import { saveNumber } from "../../design/saved-part";
 import { fiveNumbers } from "../../report/describe";
 import type { Model } from "../model";
 import { checksumOf } from "./checksum";
 import { saveFamily } from "./family";
-import { saveNumbers, savePart } from "./parts";
-
-export const FORMAT_VERSION = 1;
-
-/** A model as JSON, without its rows. See docs/saved-models.md. A number that JSON lacks is a string such as `"NaN"`. */
-export interface SavedModel {
-  readonly formatVersion: number;
-  /** The function that made it, such as `"glm"`. */
-  readonly kind: string;
-  readonly call: string;
-  readonly formula: string;
-  readonly coefficients: { readonly names: readonly string[]; readonly values: readonly SavedNumber[] };
-  readonly statistics: Readonly<Record<string, SavedNumber | undefined>>;
-  readonly warnings: readonly Warning[];
-  readonly solver: object;
-  /** What only its kind of model has. */
-  readonly details: object;
-  readonly family: object;
-  readonly frame: object;
-  readonly predictors: readonly object[];
-  readonly working: object;
-  /** Of the fields above. */
-  readonly checksum: string;
-}
-
-/** The fields that the checksum covers. Any others in a file are the user's own. */
-export const SAVED_FIELDS = [
-  "formatVersion",
-  "kind",
-  "call",
-  "formula",
-  "coefficients",
-  "statistics",
-  "warnings",
-  "solver",
-  "details",
-  "family",
-  "frame",
-  "predictors",
-  "working",
-] as const satisfies readonly (keyof SavedModel)[];
+import { FORMAT_VERSION, SAVED_FIELDS, type SavedModel } from "./format";
+import { saveNumbers } from "./parts";
+import { predictionsOf, savePredictions } from "./predictions";
+import { savePredictor } from "./predictors";
 
 /** Plain data, with each number in the form that survives JSON. */
 function savedData(value: unknown): unknown {
@@ -72,6 +34,7 @@ export function saveModel(model: Model): SavedModel {
   const size = fit.workingCoefficients.length;
   const statistics = {
     nobs: fit.nobs,
+    ...(fit.rowCount !== undefined && { rowCount: fit.rowCount }),
     missing: fit.missing,
     rank: fit.rank,
     dfResidual: fit.dfResidual,
@@ -97,12 +60,13 @@ export function saveModel(model: Model): SavedModel {
       history: saveNumbers(fit.history),
     },
     details: { ...(savedData(kind.details?.save(fit)) as object | undefined), residuals: residualsOf(model) },
-    family: (kind.family?.save ?? saveFamily)(fit.family),
-    frame: frameToJson({ frame: fit.frame, designs: fit.predictors.map((part) => part.design), terms: [] }),
-    predictors: fit.predictors.map(savePart),
+    family: { ...saveFamily(fit.family), parts: kind.family?.save(fit.family) },
+    frame: frameToJson({ frame: fit.frame, designs: fit.predictors.map(({ design }) => design) }),
+    predictors: fit.predictors.map((predictor) => savePredictor(predictor, fit.frame)),
+    predictions: savePredictions(predictionsOf(fit), fit.family),
     working: {
       coefficients: saveNumbers(fit.workingCoefficients),
-      covariance: Array.from(fit.workingCoefficients, (_, row) =>
+      covariance: Array.from({ length: fit.covariance.length > 0 ? size : 0 }, (_, row) =>
         saveNumbers(fit.covariance.subarray(row * size, row * size + row + 1)),
       ),
     },

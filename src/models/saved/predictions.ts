@@ -1,0 +1,32 @@
+import type { SavedPart } from "../../design/saved-part";
+import { TildefitError } from "../../errors";
+import type { Family } from "../../families/family";
+import type { Conventions } from "../../fitted/conventions";
+import type { Fit } from "../../fitted/fit";
+import { formulaReader, formulaWriter } from "./parts";
+
+/** What `predict` gives for each `type`. */
+export type Predictions = ReturnType<Conventions["predictions"]>;
+
+/** Those of a fit. A likelihood with no response has none. */
+export function predictionsOf(fit: Fit): Predictions {
+  try {
+    return fit.conventions.predictions(fit);
+  } catch (error) {
+    if (error instanceof TildefitError && error.code === "unsupported") return {};
+    throw error;
+  }
+}
+
+/** Saved as formulas, so that scoring needs no code of the model's kind. It is a list since the first is the default. */
+export function savePredictions(predictions: Predictions, family: Family): object {
+  const { nodes, save } = formulaWriter(family);
+  return { types: Object.entries(predictions).map(([type, expr]) => ({ type, formula: save(expr) })), nodes };
+}
+
+export function loadPredictions(saved: SavedPart): Predictions {
+  const formula = formulaReader(saved.field("nodes"));
+  return Object.fromEntries(
+    saved.field("types").list((one) => [one.field("type").text(), formula(one.field("formula"))]),
+  );
+}
