@@ -14,7 +14,7 @@ export { factor, type FactorOptions } from "./data/factor";
 export { DataFrame } from "./data/frame";
 export type { StreamSource } from "./stream/to-stream";
 
-export { formulaText, parseFormula, type Formula } from "./design/formula";
+export { formulaText, parseFormula, type Formula, type FormulaLike } from "./design/formula";
 export * from "./families";
 export {
   maximize,
@@ -30,7 +30,10 @@ export type { Prediction } from "./fitted/predict";
 export type { TidyRow } from "./inference/coefficient-tests";
 export { glm, glmAsync, likelihood, type GlmOptions, type LikelihoodOptions } from "./kinds/glm";
 export { lm, lmAsync } from "./kinds/lm";
-export type { KindName } from "./kinds";
+export type { AnyModel, KindName } from "./kinds";
+export type { ModelInput } from "./fitted/inputs";
+export type { CoefficientTerm, FamilyDescription } from "./models/description";
+export { update, updateAsync, type UpdateArguments, type UpdateOptions } from "./models/update";
 export * from "./models/inference";
 export { MixtureModel, type MixtureDensity } from "./kinds/mixture/model";
 export { mixture, type Mixture, type MixtureOptions } from "./kinds/mixture/mixture";
@@ -46,7 +49,7 @@ export type { SavedModel } from "./models/saved/format";
 export { hurdle, hurdleAsync, type HurdleOptions } from "./kinds/hurdle";
 export { TwoPartModel } from "./kinds/two-part/model";
 export { zeroinfl, zeroinflAsync, type ZeroinflOptions } from "./kinds/zeroinfl";
-export type { PredictOptions } from "./models/predicting";
+export type { PredictOptions, WithInterval } from "./models/predicting";
 export type { DataSource, ModelOptions } from "./models/typed-call";
 
 export { functionNames } from "./language/builtins";

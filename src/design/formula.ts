@@ -24,6 +24,15 @@ export function parseFormula(text: string, limits?: Limits): Formula {
   return toFormula(parseExpression(text, limits));
 }
 
+/** A formula as text, or as `parseFormula` read it. */
+export type FormulaLike = string | Formula;
+
+/** The formula that a typed function was given. */
+export function readFormula(formula: FormulaLike, limits?: Limits): Formula {
+  const isParsed = typeof formula === "object" && typeof formula?.right?.kind === "string";
+  return isParsed ? formula : parseFormula(formula as string, limits);
+}
+
 /** The two sides of a call of `~`. */
 export function toFormula(expr: Expr): Formula {
   const isTilde = (side: Expr): boolean => side.kind === "call" && side.name === "~";

@@ -144,3 +144,7 @@ export function evaluateNewRows(
   }
   return { length: data.rowCount, numbers, codes };
 }
+
+/** The raw columns that `evaluateNewRows` reads. */
+export const neededColumns = (...args: Parameters<typeof requiredSlots>): readonly RawColumn[] =>
+  requiredSlots(...args).columns;

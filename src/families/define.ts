@@ -34,16 +34,12 @@ export interface FamilyDefinition<Name extends string = string> extends Omit<Han
 }
 
 /** `link` replaces the first parameter's link. A number under another parameter's name fixes that parameter. */
-export interface FamilyOptions {
-  readonly link?: LinkName | Link;
-  readonly [parameter: string]: number | string | Link | undefined;
-}
+export type FamilyOptions<Name extends string = string> = { readonly link?: LinkName | Link } & {
+  readonly [Key in Name]?: string extends Name ? number | LinkName | Link : number;
+};
 
 /** Passed as it is, or called with options: `poisson`, `poisson()`, `poisson({ link: "sqrt" })`. */
-export type FamilyFunction = (options?: FamilyOptions) => Family;
-
-/** What the `family` option takes. */
-export type FamilyLike = Family | (() => Family);
+export type FamilyFunction<Name extends string = string> = (options?: FamilyOptions<Name>) => Family;
 
 const KEYS = [
   "name",
@@ -61,15 +57,15 @@ const KEYS = [
 const ROW_VARIABLES = ["y", "weight", "trials", "dispersion"];
 
 /** Makes a family that works in strings, in every solver, inside `mixture()` and on every source of rows. */
-export function defineFamily<Name extends string>(definition: FamilyDefinition<Name>): FamilyFunction {
+export function defineFamily<Name extends string>(definition: FamilyDefinition<Name>): FamilyFunction<Name> {
   checkOptions("defineFamily", definition, KEYS);
-  const family = builtInFamily(definition as FamilyDefinition);
+  const family = builtInFamily<Name>(definition as FamilyDefinition);
   family();
   return family;
 }
 
-/** The same, but read when it is first used, so that importing tildefit parses nothing. */
-export function builtInFamily(definition: FamilyDefinition): FamilyFunction {
+/** The same, but read when it is first used, so that importing tildefit parses nothing. `Name` lists what may be fixed. */
+export function builtInFamily<Name extends string = never>(definition: FamilyDefinition): FamilyFunction<Name> {
   let plain: Family | undefined;
   const byLink = new WeakMap<Link, Family>();
   const configure: FamilyFunction = (options) => {
@@ -83,14 +79,7 @@ export function builtInFamily(definition: FamilyDefinition): FamilyFunction {
       byLink.set(link, link === first.link ? family : { ...family, parameters: [{ ...first, link }, ...others] });
     return withConstants(byLink.get(link) as Family, constants);
   };
-  return Object.defineProperty(configure, "name", { value: definition.name });
-}
-
-/** The family that an option names. */
-export function toFamily(value: unknown): Family {
-  const family = (typeof value === "function" ? value() : value) as Partial<Family> | null | undefined;
-  if (family?.parameters?.length && family.mean && family.support) return family as Family;
-  throw new TildefitError("bad-family", "family must be a family, such as poisson or one from defineFamily().");
+  return Object.defineProperty(configure, "name", { value: definition.name }) as FamilyFunction<Name>;
 }
 
 function toLink(link: LinkName | Link): Link {

@@ -1,11 +1,5 @@
 export { binomial, quasibinomial } from "./binomial";
-export {
-  defineFamily,
-  type FamilyDefinition,
-  type FamilyFunction,
-  type FamilyLike,
-  type FamilyOptions,
-} from "./define";
+export { defineFamily, type FamilyDefinition, type FamilyFunction, type FamilyOptions } from "./define";
 export type { Family } from "./family";
 export { Gamma } from "./gamma";
 export { gaussian } from "./gaussian";
@@ -15,3 +9,4 @@ export { powerLink, type Link, type LinkName } from "./links";
 export { negativeBinomial } from "./negative-binomial";
 export { poisson, quasipoisson } from "./poisson";
 export { quasi, tweedie, type QuasiOptions, type TweedieOptions } from "./quasi";
+export type { FamilyLike, FamilyName } from "./named";

@@ -6,7 +6,7 @@ import type { Family } from "./family";
 const SPREAD = "log1pexp(log(mu) - log(theta))";
 
 /** Counts of variance mu + mu² / theta, with theta as a parameter. As it grows they become Poisson counts. */
-export const overdispersed = builtInFamily({
+export const overdispersed = builtInFamily<"theta">({
   name: "negative.binomial",
   parameters: { mu: "log", theta: "log" },
   logDensity: `logrising(y, theta) - lgamma(y + 1) + xlogy(y, mu) - (y + theta) * ${SPREAD}`,
@@ -20,7 +20,7 @@ export const overdispersed = builtInFamily({
  * The negative binomial of a known `theta`, as in `glm(y ~ x, negative.binomial(2))`. As in R, standard errors are scaled
  * by an estimate of the dispersion. `glmNb` estimates theta instead.
  */
-export function negativeBinomial(theta: number, options: Pick<FamilyOptions, "link"> = {}): Family {
+export function negativeBinomial(theta: number, options: FamilyOptions<never> = {}): Family {
   if (theta === undefined) {
     throw new TildefitError("bad-family", "The negative binomial family needs theta. To estimate it, use glm.nb().");
   }

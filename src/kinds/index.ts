@@ -1,3 +1,5 @@
+import type { ModelKind } from "../models/kind";
+import type { Model } from "../models/model";
 import { glmScript } from "./glm/script";
 import { hurdleScript } from "./hurdle/script";
 import { lmScript } from "./lm/script";
@@ -19,3 +21,10 @@ export const registered = [
 
 /** The `kind` of a model. */
 export type KindName = (typeof registered)[number]["kind"]["name"];
+
+type Registered = (typeof registered)[number]["kind"];
+
+type ModelOf<Kind> = Kind extends ModelKind<infer Name, object, infer M> ? M & { readonly kind: Name } : never;
+
+/** A model of any kind. A test of its `kind` narrows it to that kind's class. */
+export type AnyModel = Model & ModelOf<Registered>;

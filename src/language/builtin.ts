@@ -1,4 +1,4 @@
-import type { FamilyLike } from "../families/define";
+import type { FamilyLike } from "../families/named";
 import type { Model } from "../models/model";
 import { runSync, type Task } from "../task";
 import type { Arguments } from "./arguments";

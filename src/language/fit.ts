@@ -4,7 +4,7 @@ import { TildefitError } from "../errors";
 import { builtinConstant } from "../expr/evaluate";
 import { fold, namesIn, withArguments } from "../expr/substitute";
 import { linkNames, type LinkName } from "../families/links";
-import type { Model } from "../models/model";
+import type { AnyModel } from "../kinds";
 import { toDataset, type DataSource } from "../models/typed-call";
 import { isCall, type Expr } from "../parser/expr";
 import { parseScript } from "../parser/parse";
@@ -78,7 +78,7 @@ function declarationOf(
   throw new TildefitError("unsupported", message, { at: target.at });
 }
 
-function* fitText(owner: string, text: string, data: unknown, options: FitOptions): Task<Model> {
+function* fitText(owner: string, text: string, data: unknown, options: FitOptions): Task<AnyModel> {
   checkOptions(owner, options, languageOptionNames);
   const context = createContext(options);
   const statements = parseScript(text, context.limits);
@@ -86,7 +86,7 @@ function* fitText(owner: string, text: string, data: unknown, options: FitOption
   const environment = startSession(context, options.families, { write: context.trace, plots: [], fitting });
   let value: Value = null;
   for (const statement of statements) value = yield* execute(statement, environment, fitting);
-  if (value?.kind === "model") return value.model;
+  if (value?.kind === "model") return value.model as AnyModel;
   const message = `The text must end in a model's call, such as glm(y ~ x, family = poisson), but this gives ${describeValue(value)}.`;
   throw new TildefitError("bad-argument", message, { at: statements.at(-1)?.at });
 }
@@ -95,11 +95,11 @@ function* fitText(owner: string, text: string, data: unknown, options: FitOption
  * Fits the model that R would: `fit("glm(y ~ x, family = poisson)", data)`. Columns that are defined before the call
  * belong to the model, so its `predict` takes raw rows.
  */
-export function fit(call: string, data: Data, options: FitOptions = {}): Model {
+export function fit(call: string, data: Data, options: FitOptions = {}): AnyModel {
   return runSync(fitText("fit", call, data, options));
 }
 
 /** {@link fit}, for streams and databases too. */
-export function fitAsync(call: string, source: DataSource, options: FitOptions = {}): Promise<Model> {
+export function fitAsync(call: string, source: DataSource, options: FitOptions = {}): Promise<AnyModel> {
   return runAsync(fitText("fitAsync", call, source, options));
 }

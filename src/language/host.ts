@@ -5,7 +5,7 @@ import { cellText } from "../data/number-text";
 import { refusePolars } from "../data/tables";
 import { isColumn, isColumnData, toColumn } from "../data/to-column";
 import { TildefitError } from "../errors";
-import { toFamily } from "../families/define";
+import { toFamily } from "../families/named";
 import { Model } from "../models/model";
 import { deparse } from "../parser/deparse";
 import type { LabelledMatrix } from "../results";

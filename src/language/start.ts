@@ -1,6 +1,6 @@
 import { contextOptionNames, type Context, type ContextOptions } from "../context";
 import { TildefitError } from "../errors";
-import { toFamily, type FamilyLike } from "../families/define";
+import { toFamily, type FamilyLike } from "../families/named";
 import { registered } from "../kinds";
 import { builtins } from "./builtins";
 import { familyBuiltin } from "./builtins/families";

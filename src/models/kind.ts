@@ -27,6 +27,8 @@ export interface ModelKind<Name extends string = Fit["kind"], Settings = object,
   model(fitted: Fitted<M["fit"]>): M;
   /** How its formula holds the right-hand sides of several linear predictors. The default is that it has one. */
   readonly sides?: FormulaSides;
+  /** The right side of its formula is arithmetic, and not a list of terms. */
+  readonly isArithmetic?: boolean;
   /** The text of R's `print`, and that of its `summary`. */
   print(model: M): string;
   summary(model: M): string;

@@ -4,8 +4,9 @@ import { toFrame, type Data } from "../data/convert";
 import type { DataFrame } from "../data/frame";
 import { readContrasts, type ContrastsOption } from "../design/contrasts-option";
 import { denseColumns } from "../design/design";
-import { parseFormula, type Formula } from "../design/formula";
-import { prepare, type FrameSpec } from "../design/prepare";
+import { readFormula, type Formula, type FormulaLike } from "../design/formula";
+import type { FrameSpec } from "../design/frame-spec";
+import { prepare } from "../design/prepare";
 import { sourceOf } from "../design/source";
 import { printMatrix } from "../report/matrices";
 import { printing } from "../report/printing";
@@ -50,11 +51,11 @@ export function buildModelMatrix(
  * The columns that a formula makes of some data, with R's names and order. Rows with a missing value are left out. This
  * takes memory for every cell, which fitting a model never does.
  */
-export function modelMatrix(formula: string, options: ModelMatrixOptions): ModelMatrix {
+export function modelMatrix(formula: FormulaLike, options: ModelMatrixOptions): ModelMatrix {
   checkOptions("modelMatrix", options, ["data", "contrasts", ...contextOptionNames]);
   const context = createContext(options);
   const contrasts = readContrasts(options.contrasts);
-  const built = buildModelMatrix(parseFormula(formula, context.limits), toFrame(options.data), { contrasts }, context);
+  const built = buildModelMatrix(readFormula(formula, context.limits), toFrame(options.data), { contrasts }, context);
   const values = Array.from({ length: built.rowCount }, (_, row) => built.columns.map((column) => column[row]));
   const matrix = {
     ...(built.rowNames && { rows: built.rowNames }),

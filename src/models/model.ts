@@ -9,6 +9,7 @@ import type { Origin } from "../estimate/training";
 import { evaluateAt } from "../fitted/at-estimate";
 import { covarianceOf } from "../fitted/coefficients";
 import type { Fit } from "../fitted/fit";
+import { inputsOf, type ModelInput } from "../fitted/inputs";
 import { quantityOf, type Prediction } from "../fitted/predict";
 import { residualOf, residualTypes, type ResidualType } from "../fitted/residuals";
 import {
@@ -17,6 +18,7 @@ import {
   type ExplainedVariance,
   type TidyRow,
 } from "../inference/coefficient-tests";
+import { fittedTerms } from "../inference/model-terms";
 import { tidyRows, type TidyOptions } from "../inference/tidy";
 import { localRows } from "../likelihood/local-rows";
 import { toRows } from "../optim/objective";
@@ -26,6 +28,7 @@ import type { LabelledMatrix, NamedNumbers } from "../results";
 import { toStream, type StreamSource } from "../stream/to-stream";
 import { checkChoice, checkOptions } from "../suggest";
 import { runAsync, runSync } from "../task";
+import { coefficientTermsOf, describeFamily, type CoefficientTerm, type FamilyDescription } from "./description";
 import type { ModelKind } from "./kind";
 import {
   predictFitted,
@@ -33,6 +36,7 @@ import {
   predictionRequest,
   predictStream,
   type PredictOptions,
+  type WithInterval,
   type WithUncertainty,
 } from "./predicting";
 import type { Fitted, ModelRequest } from "./request";
@@ -79,6 +83,30 @@ export class Model<F extends Fit = Fit> {
   /** What kind of model it is, such as `"glm"` or `"mixture"`. */
   get kind(): F["kind"] {
     return this.fit.kind;
+  }
+
+  /** As R prints it. */
+  get formula(): string {
+    return this.fit.formula;
+  }
+
+  get family(): FamilyDescription {
+    return describeFamily(this.fit.family);
+  }
+
+  /** The label of each term, as the tables of `anova` have it. */
+  get terms(): string[] {
+    return fittedTerms(this.fit).map(({ label }) => label);
+  }
+
+  /** The raw columns that `predict` needs. */
+  get inputs(): ModelInput[] {
+    return inputsOf(this.fit);
+  }
+
+  /** What each coefficient belongs to, in their order. */
+  get coefficientTerms(): CoefficientTerm[] {
+    return coefficientTermsOf(this.fit);
   }
 
   /** NaN where a column is aliased, and infinite under separation. Names can repeat. */
@@ -200,6 +228,7 @@ export class Model<F extends Fit = Fit> {
   }
 
   /** Predicts new rows, which need the raw columns alone, or without them the rows that were fitted. */
+  predict(data: Data | undefined, options: WithInterval): Required<Prediction>;
   predict(data: Data | undefined, options: WithUncertainty): Prediction;
   predict(data?: Data, options?: PredictOptions & { readonly seFit?: false; readonly interval?: "none" }): Float64Array;
   predict(data?: Data, options?: PredictOptions): Float64Array | Prediction;

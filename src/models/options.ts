@@ -1,9 +1,9 @@
 import type { Context } from "../context";
 import { TildefitError } from "../errors";
 import type { Control } from "../estimate/control";
-import { toFamily } from "../families/define";
 import type { Family } from "../families/family";
 import type { Link, LinkName } from "../families/links";
+import { toFamily } from "../families/named";
 import { checkLimit } from "../limits";
 import { toVector } from "../optim/objective";
 import { solverNames } from "../optim/solve";
@@ -26,7 +26,7 @@ export type OptionTable<Settings> = { readonly [Name in keyof Settings]-?: Optio
 
 export const entriesOf = <Settings>(table: OptionTable<Settings>): [string, Option<unknown>][] => Object.entries(table);
 
-export const rNameOf = (name: string, { rName }: Option<unknown>): string =>
+export const rNameOf = (name: string, { rName }: Pick<Option<unknown>, "rName">): string =>
   rName ?? name.replace(/[A-Z]/g, (letter) => `.${letter.toLowerCase()}`);
 
 /** Checks each of the table's options for which `valueOf` has a value. */

@@ -35,9 +35,11 @@ export interface PredictOptions extends ContextOptions {
   readonly weights?: string | number | ArrayLike<number>;
 }
 
+/** Options that ask for an interval, and so get its `lower` and `upper` ends. */
+export type WithInterval = PredictOptions & { readonly interval: "confidence" | "prediction" };
+
 /** Options that ask for uncertainty, and so get a `Prediction`. */
-export type WithUncertainty = PredictOptions &
-  ({ readonly seFit: true } | { readonly interval: "confidence" | "prediction" });
+export type WithUncertainty = WithInterval | (PredictOptions & { readonly seFit: true });
 
 const OPTIONS = ["type", "seFit", "interval", "level", "weights", ...contextOptionNames];
 

@@ -3,7 +3,8 @@ import type { Column } from "../data/column";
 import { toFrame, type Data } from "../data/convert";
 import { toColumn, type ColumnData } from "../data/to-column";
 import { readContrasts, type ContrastsOption } from "../design/contrasts-option";
-import { formulaText, parseFormula } from "../design/formula";
+import { formulaText, readFormula, type FormulaLike } from "../design/formula";
+import type { Scope } from "../design/source";
 import type { Dataset, RemoteTable } from "../estimate/training";
 import type { Fit } from "../fitted/fit";
 import { name, type Expr } from "../parser/expr";
@@ -39,57 +40,95 @@ export function toDataset(source: unknown): Dataset {
   return isTable ? (source as RemoteTable) : (toStream(source as StreamSource) ?? toFrame(source));
 }
 
+const PER_ROW = ["weights", "offset", "subset"] as const;
+
+/** The options of a typed call, as checked. */
+interface TypedArguments extends Pick<ModelRequest, "settings" | (typeof PER_ROW)[number]> {
+  /** The text of those that the model's call shows, by R's names. */
+  readonly written: ReadonlyMap<string, string>;
+  /** Values that were given for each row, by the names that stand for them. */
+  readonly given: ReadonlyMap<string, Column>;
+}
+
+export function typedArguments(
+  kind: ModelKind,
+  options: Partial<ModelOptions<DataSource>>,
+  context: Context,
+): TypedArguments {
+  const settings = readOptions<object>(kind.options, (key) => Reflect.get(options, key), context);
+  const written = new Map<string, string>();
+  for (const [key, option] of entriesOf(kind.options)) {
+    const shown = key in settings && option.write?.(Reflect.get(settings, key));
+    if (shown) written.set(rNameOf(key, option), shown);
+  }
+  const given = new Map<string, Column>();
+  const [weights, offset, subset] = PER_ROW.map((option): Expr | undefined => {
+    const value = options[option];
+    if (value === undefined) return undefined;
+    written.set(option, typeof value === "string" ? value : option);
+    if (typeof value === "string") return parseExpression(value, context.limits);
+    given.set(`(${option})`, toColumn(value, option));
+    return name(`(${option})`);
+  });
+  return { settings, written, given, weights, offset, subset };
+}
+
+/** A scope that knows the values that were given for each row, and then whatever `outer` does. */
+export function scopeWith(given: TypedArguments["given"], outer?: Scope): Scope | undefined {
+  if (given.size === 0) return outer;
+  const lookup: Scope["lookup"] = (expr, columns) =>
+    (expr.kind === "name" ? given.get(expr.name) : undefined) ?? outer?.lookup(expr, columns);
+  return { ...outer, lookup };
+}
+
+export const readNaAction = (naAction: ModelOptions["naAction"]): ModelRequest["naAction"] =>
+  checkChoice("naAction", naAction ?? "omit", ["omit", "exclude", "fail"] as const);
+
 /** The request of a typed call. `callee` is R's name for the function, with which the model's call is written. */
 export function typedRequest(
   kind: ModelKind,
   callee: string,
-  text: string,
+  source: FormulaLike,
   options: ModelOptions<DataSource>,
   context: Context,
 ): ModelRequest {
-  const formula = parseFormula(text, context.limits);
-  const settings = readOptions<object>(kind.options, (key) => Reflect.get(options, key), context);
-  const written = [`formula = ${formulaText(formula)}`];
-  for (const [key, option] of entriesOf(kind.options)) {
-    const shown = key in settings && option.write?.(Reflect.get(settings, key));
-    if (shown) written.push(`${rNameOf(key, option)} = ${shown}`);
-  }
-  const given = new Map<string, Column>();
-  const read = (option: "weights" | "offset" | "subset"): Expr | undefined => {
-    const value = options[option];
-    if (value === undefined) return undefined;
-    written.push(`${option} = ${typeof value === "string" ? value : option}`);
-    if (typeof value === "string") return parseExpression(value, context.limits);
-    given.set(`(${option})`, toColumn(value, option));
-    return name(`(${option})`);
-  };
-  const [weights, offset, subset] = [read("weights"), read("offset"), read("subset")];
+  const formula = readFormula(source, context.limits);
+  const { settings, written, given, weights, offset, subset } = typedArguments(kind, options, context);
+  let call = `${callee}(formula = ${formulaText(formula)}`;
+  for (const [key, text] of written) call += `, ${key} = ${text}`;
   return {
     kind,
     settings,
-    call: `${callee}(${written.join(", ")})`,
+    call: `${call})`,
     formula,
     dataset: toDataset(options.data),
     weights,
     offset,
     subset,
     contrasts: readContrasts(options.contrasts),
-    naAction: checkChoice("naAction", options.naAction ?? "omit", ["omit", "exclude", "fail"] as const),
-    scope: given.size > 0 ? { lookup: (expr) => (expr.kind === "name" ? given.get(expr.name) : undefined) } : undefined,
+    naAction: readNaAction(options.naAction),
+    scope: scopeWith(given),
   };
+}
+
+/** All the options of a kind's typed function. */
+export function optionNamesOf({ without, options }: ModelKind): string[] {
+  return [
+    ...modelOptionNames.filter((option) => !without?.some((unused) => unused === option)),
+    ...Object.keys(options),
+  ];
 }
 
 /** What every typed function that fits a model comes to. */
 export function* fitTyped<Settings, M extends Model>(
   own: ModelKind<Fit["kind"], Settings, M>,
-  formula: string,
+  formula: FormulaLike,
   options: ModelOptions<DataSource>,
   callee: string = own.name,
 ): Task<M> {
   const kind = own as ModelKind;
-  const common = modelOptionNames.filter((option) => !kind.without?.some((unused) => unused === option));
   const owner = callee.replace(/\.(.)/g, (_, letter: string) => letter.toUpperCase());
-  checkOptions(owner, options, [...common, ...Object.keys(kind.options)]);
+  checkOptions(owner, options, optionNamesOf(kind));
   const context = createContext(options);
   return (yield* fitModel(typedRequest(kind, callee, formula, options, context), context)) as M;
 }

@@ -1,11 +1,12 @@
 import { createContext } from "../../context";
 import type { Data } from "../../data/convert";
+import type { FormulaLike } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import { fitFamily } from "../../estimate/fit-family";
-import { countsZeroWeights } from "../../families/loss";
-import { toFamily, type FamilyLike } from "../../families/define";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
+import { countsZeroWeights } from "../../families/loss";
+import { toFamily, type FamilyLike } from "../../families/named";
 import { linkAndResponse } from "../../fitted/predict";
 import { isGlmFit } from "../../inference/fitted-model";
 import type { FamilyWithKind, ModelKind } from "../../models/kind";
@@ -66,24 +67,24 @@ export const glmKind: ModelKind<"glm", Settings> = {
 /** The kind of model that `glm` makes of a family. */
 export const kindOfFamily = (family: FamilyWithKind): ModelKind => family.kind ?? glmKind;
 
-function* typedGlm(formula: string, options: GlmOptions<DataSource> | MixtureGlmOptions<DataSource>): Task<Model> {
+function* typedGlm(formula: FormulaLike, options: GlmOptions<DataSource> | MixtureGlmOptions<DataSource>): Task<Model> {
   const family = toFamily(options?.family ?? gaussian);
   const completed = isOptions(options) ? { ...options, family } : options;
   return yield* fitTyped(kindOfFamily(family), formula, completed, "glm");
 }
 
 /** Fits a generalised linear model, or any family by maximum likelihood: `glm("y ~ x", { data, family: poisson })`. */
-export function glm(formula: string, options: MixtureGlmOptions): MixtureModel;
-export function glm(formula: string, options: GlmOptions): Model;
-export function glm(formula: string, options: GlmOptions | MixtureGlmOptions): Model {
+export function glm(formula: FormulaLike, options: MixtureGlmOptions): MixtureModel;
+export function glm(formula: FormulaLike, options: GlmOptions): Model;
+export function glm(formula: FormulaLike, options: GlmOptions | MixtureGlmOptions): Model {
   return runSync(typedGlm(formula, options));
 }
 
 /** `glm`, for streams and databases too. */
-export function glmAsync(formula: string, options: MixtureGlmOptions<DataSource>): Promise<MixtureModel>;
-export function glmAsync(formula: string, options: GlmOptions<DataSource>): Promise<Model>;
+export function glmAsync(formula: FormulaLike, options: MixtureGlmOptions<DataSource>): Promise<MixtureModel>;
+export function glmAsync(formula: FormulaLike, options: GlmOptions<DataSource>): Promise<Model>;
 export function glmAsync(
-  formula: string,
+  formula: FormulaLike,
   options: GlmOptions<DataSource> | MixtureGlmOptions<DataSource>,
 ): Promise<Model> {
   return runAsync(typedGlm(formula, options));
@@ -99,7 +100,7 @@ export interface LikelihoodOptions extends ModelOptions {
  * the family's other parameters on the scale of their links. A dispersion is held at 1, and a family with no density
  * gives its quasi-likelihood, minus half the deviance. Each call is one pass over the rows.
  */
-export function likelihood(formula: string, options: LikelihoodOptions): Objective {
+export function likelihood(formula: FormulaLike, options: LikelihoodOptions): Objective {
   checkOptions("likelihood", options, [...modelOptionNames, "family"]);
   const context = createContext(options);
   const family = toFamily(options.family ?? gaussian);

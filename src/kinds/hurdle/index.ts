@@ -1,4 +1,5 @@
 import type { Data } from "../../data/convert";
+import type { FormulaLike } from "../../design/formula";
 import { template } from "../../expr/substitute";
 import { linkNamed } from "../../families/links";
 import type { ModelKind } from "../../models/kind";
@@ -57,11 +58,11 @@ export const hurdleKind: ModelKind<"hurdle", Settings, TwoPartModel> = twoPartKi
 });
 
 /** Fits positive counts, and after the `|`, whether a count is positive at all: `hurdle("y ~ x | z", { data })`. */
-export function hurdle(formula: string, options: HurdleOptions): TwoPartModel {
+export function hurdle(formula: FormulaLike, options: HurdleOptions): TwoPartModel {
   return runSync(fitTyped(hurdleKind, formula, options));
 }
 
 /** `hurdle`, for streams and databases too. */
-export function hurdleAsync(formula: string, options: HurdleOptions<DataSource>): Promise<TwoPartModel> {
+export function hurdleAsync(formula: FormulaLike, options: HurdleOptions<DataSource>): Promise<TwoPartModel> {
   return runAsync(fitTyped(hurdleKind, formula, options));
 }

@@ -1,3 +1,4 @@
+import type { FormulaLike } from "../../design/formula";
 import { fitFamily } from "../../estimate/fit-family";
 import { gaussian } from "../../families/gaussian";
 import { linkAndResponse } from "../../fitted/predict";
@@ -35,11 +36,11 @@ export const lmKind: ModelKind<"lm"> = {
 };
 
 /** Fits a linear model by least squares: `lm("y ~ x", { data })`. */
-export function lm(formula: string, options: ModelOptions): Model {
+export function lm(formula: FormulaLike, options: ModelOptions): Model {
   return runSync(fitTyped(lmKind, formula, options));
 }
 
 /** `lm`, for streams and databases too. */
-export function lmAsync(formula: string, options: ModelOptions<DataSource>): Promise<Model> {
+export function lmAsync(formula: FormulaLike, options: ModelOptions<DataSource>): Promise<Model> {
   return runAsync(fitTyped(lmKind, formula, options));
 }

@@ -1,14 +1,14 @@
 import { TildefitError } from "../../errors";
-import { toFamily, type FamilyLike } from "../../families/define";
 import type { Family } from "../../families/family";
-import { isMixture, mixtureOf, MOST_COMPONENTS, type MixtureFamily } from "./family";
-import { asComponent } from "./component-family";
+import { toFamily, type FamilyLike } from "../../families/named";
 import { negativeBinomial, overdispersed } from "../../families/negative-binomial";
 import type { ModelKind } from "../../models/kind";
 import { isCall, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import { checkOptions, didYouMean } from "../../suggest";
 import { mixtureKind } from ".";
+import { asComponent } from "./component-family";
+import { isMixture, mixtureOf, MOST_COMPONENTS, type MixtureFamily } from "./family";
 
 /** What `mixture` returns: the largest of the mixtures to try. */
 export interface Mixture extends MixtureFamily {
@@ -41,7 +41,11 @@ export function mixture(...families: ComponentLike[]): Mixture;
 export function mixture(...familiesAndOptions: [...ComponentLike[], MixtureOptions]): Mixture;
 export function mixture(...args: unknown[]): Mixture {
   const last = args.at(-1);
-  const hasOptions = args.length > 1 && typeof last !== "function" && !Object.hasOwn(Object(last), "parameters");
+  const hasOptions =
+    args.length > 1 &&
+    typeof last !== "function" &&
+    typeof last !== "string" &&
+    !Object.hasOwn(Object(last), "parameters");
   const options = ((hasOptions && last) || {}) as MixtureOptions;
   checkOptions("mixture", options, ["k", "shared", "concomitant", "seed"]);
   const families = (hasOptions ? args.slice(0, -1) : args)

@@ -1,6 +1,7 @@
 import type { Context } from "../../context";
 import type { Data } from "../../data/convert";
-import type { FrameSpec } from "../../design/prepare";
+import type { FormulaLike } from "../../design/formula";
+import type { FrameSpec } from "../../design/frame-spec";
 import { TildefitError } from "../../errors";
 import { record, type Labels } from "../../estimate/fit-family";
 import type { Training } from "../../estimate/training";
@@ -96,6 +97,7 @@ export const mleKind: ModelKind<"mle", Settings> = {
     upper: parameterOption("upper"),
     fixed: parameterOption("fixed"),
   },
+  isArithmetic: true,
   without: ["offset", "contrasts"],
   conventions: {
     noun: "a written likelihood",
@@ -121,11 +123,11 @@ export const mleKind: ModelKind<"mle", Settings> = {
  * Maximises a likelihood that is written out: `mle("~ dnorm(y, mu, sigma, log = TRUE)", { data, start: { mu: 0, sigma: 1 } })`,
  * or with a response, `mle("y ~ dpois(exp(a + b * x))", …)`. Its derivatives are exact, from the expression.
  */
-export function mle(formula: string, options: MleOptions): Model {
+export function mle(formula: FormulaLike, options: MleOptions): Model {
   return runSync(fitTyped(mleKind, formula, options));
 }
 
 /** `mle`, for streams and databases too. */
-export function mleAsync(formula: string, options: MleOptions<DataSource>): Promise<Model> {
+export function mleAsync(formula: FormulaLike, options: MleOptions<DataSource>): Promise<Model> {
   return runAsync(fitTyped(mleKind, formula, options));
 }

@@ -1,4 +1,5 @@
 import type { Data } from "../../data/convert";
+import type { FormulaLike } from "../../design/formula";
 import type { Link, LinkName } from "../../families/links";
 import { overdispersed } from "../../families/negative-binomial";
 import { defaultLimits } from "../../limits";
@@ -83,11 +84,11 @@ function completedCall({ call, theta, family }: NegativeBinomialFit): string {
 }
 
 /** Fits a negative binomial GLM and its theta by maximum likelihood, as R's `glm.nb`: `glmNb("y ~ x", { data })`. */
-export function glmNb(formula: string, options: GlmNbOptions): NegativeBinomialModel {
+export function glmNb(formula: FormulaLike, options: GlmNbOptions): NegativeBinomialModel {
   return runSync(fitTyped(negativeBinomialKind, formula, options));
 }
 
 /** `glmNb`, for streams and databases too. */
-export function glmNbAsync(formula: string, options: GlmNbOptions<DataSource>): Promise<NegativeBinomialModel> {
+export function glmNbAsync(formula: FormulaLike, options: GlmNbOptions<DataSource>): Promise<NegativeBinomialModel> {
   return runAsync(fitTyped(negativeBinomialKind, formula, options));
 }

@@ -7,7 +7,7 @@ import { evaluateAt } from "../../fitted/at-estimate";
 import { newRowsOf } from "../../fitted/new-rows";
 import type { Prediction } from "../../fitted/predict";
 import { Model } from "../../models/model";
-import type { PredictOptions, WithUncertainty } from "../../models/predicting";
+import type { PredictOptions, WithInterval, WithUncertainty } from "../../models/predicting";
 import { toVector } from "../../optim/objective";
 import { call, type Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";
@@ -47,6 +47,7 @@ export class TwoPartModel extends Model<TwoPartFit> {
   }
 
   override predict(data: Data | undefined, options: ProbabilityOptions): LabelledMatrix;
+  override predict(data: Data | undefined, options: WithInterval): Required<Prediction>;
   override predict(data: Data | undefined, options: WithUncertainty): Prediction;
   override predict(
     data?: Data,

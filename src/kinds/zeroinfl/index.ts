@@ -1,4 +1,5 @@
 import type { Data } from "../../data/convert";
+import type { FormulaLike } from "../../design/formula";
 import { template } from "../../expr/substitute";
 import { linkNamed } from "../../families/links";
 import type { ModelKind } from "../../models/kind";
@@ -37,11 +38,11 @@ export const zeroinflKind: ModelKind<"zeroinfl", TwoPartSettings, TwoPartModel> 
 });
 
 /** Fits counts with extra zeros. After the `|` come the predictors of those: `zeroinfl("y ~ x | z", { data })`. */
-export function zeroinfl(formula: string, options: ZeroinflOptions): TwoPartModel {
+export function zeroinfl(formula: FormulaLike, options: ZeroinflOptions): TwoPartModel {
   return runSync(fitTyped(zeroinflKind, formula, options));
 }
 
 /** `zeroinfl`, for streams and databases too. */
-export function zeroinflAsync(formula: string, options: ZeroinflOptions<DataSource>): Promise<TwoPartModel> {
+export function zeroinflAsync(formula: FormulaLike, options: ZeroinflOptions<DataSource>): Promise<TwoPartModel> {
   return runAsync(fitTyped(zeroinflKind, formula, options));
 }

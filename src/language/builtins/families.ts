@@ -1,8 +1,9 @@
 import { TildefitError } from "../../errors";
 import { binomial, Gamma, gaussian, inverseGaussian, poisson, quasibinomial, quasipoisson } from "../../families";
-import { toFamily, type FamilyFunction, type FamilyLike } from "../../families/define";
+import type { FamilyFunction } from "../../families/define";
 import type { Family } from "../../families/family";
 import { linkNamed, linkNames, powerLink, type Link, type LinkName } from "../../families/links";
+import { toFamily, type FamilyLike } from "../../families/named";
 import { negativeBinomial } from "../../families/negative-binomial";
 import { quasi, tweedie, varianceNames } from "../../families/quasi";
 import { deparse } from "../../parser/deparse";
@@ -27,7 +28,7 @@ export function familyBuiltin(family: FamilyLike): Builtin {
   const called = builtin("link, ...", (args) => {
     if (args.call.args.length === 0) return { kind: "family", family: toFamily(family) };
     if (typeof family !== "function")
-      throw new TildefitError("bad-family", `The family ${family.name} takes no arguments.`);
+      throw new TildefitError("bad-family", `The family ${toFamily(family).name} takes no arguments.`);
     const constants = args.restValues().map((value, index) => {
       const isNumber = value?.kind === "number" && value.values.length === 1;
       return [args.rest[index].name ?? "", isNumber ? value.values[0] : describeValue(value)] as const;
