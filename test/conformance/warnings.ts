@@ -9,8 +9,8 @@ export const expectedWarnings: Record<string, string[]> = {
   "hard/cell-never-seen": ALIASED,
   "hard/tight-epsilon-keeps-rank": ALIASED,
   "hard/perfect-fit": ["perfect-fit"],
-  // The counts of death notices have no third component.
-  "reported/a-tally-finds-the-maximum": ["mixture"],
+  // At the maximum for the death notices, one of three components has a mean of 0.
+  "reported/a-tally-finds-the-maximum": ["separation"],
   "reported/unidentified-mixture": ["mixture"],
   "reported/interval-from-a-bound": ["boundary"],
   "terms/random-42": CROSSED_WITH_ITSELF,
