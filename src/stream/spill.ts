@@ -45,8 +45,12 @@ export class Spill {
 
   async *portions(names: readonly string[]): AsyncGenerator<Portion> {
     const indices = names.map((name) => this.names.indexOf(name));
+    let next: Promise<Values[]> | undefined;
     for (const [position, { rowCount, fetch }] of this.#chunks.entries()) {
-      const values = await fetch();
+      const values = await (next ?? fetch());
+      // The next chunk is read while this one is used. Its failure counts only if the pass goes on to it.
+      next = this.#chunks[position + 1]?.fetch();
+      next?.catch(() => undefined);
       const columns = indices.map((index) => columnOf(this.kinds[index], values[index]));
       const rows = new DataFrame(names, columns, rowCount, { fromFile: true });
       yield { rows, fraction: (position + 1) / this.#chunks.length };

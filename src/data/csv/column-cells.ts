@@ -26,21 +26,25 @@ function countFamiliar(patterns: Int32Array, values: Float64Array, counts: Int32
   return row;
 }
 
+function lengthened(codes: Int32Array, length: number): Int32Array<ArrayBuffer> {
+  const longer = new Int32Array(length);
+  longer.set(codes);
+  return longer;
+}
+
 /** One column of some blocks, read once from the bytes. Only its specimens become strings. */
 export class ColumnCells {
   /** In the order met. */
   readonly specimens: Specimen[] = [];
   readonly rowCount: number;
   readonly #reserved: readonly number[];
-  readonly #values: Float64Array;
-  /** 0 where the cell is a numeral whose value is known. */
-  readonly #codes: Int32Array;
+  #values?: Float64Array;
+  /** 0 or absent where the cell is a numeral whose value is known. */
+  #codes = new Int32Array();
   readonly #dictionary = new Dictionary();
   /** The specimen of each code from 1. */
   readonly #coded: Specimen[] = [];
   readonly #patterns = new Map<number, Specimen>();
-  /** No row from this one on has a code. */
-  #codedRows = 0;
 
   /**
    * The first `spelledOut` distinct numerals are specimens of their own, and so are any with the value of one of the
@@ -56,8 +60,6 @@ export class ColumnCells {
       .map((text) => parseFloat(text.replace(",", ".")))
       .filter((value) => !Number.isNaN(value));
     this.rowCount = blocks.reduce((sum, block) => sum + block.rowCount, 0);
-    this.#values = new Float64Array(this.rowCount);
-    this.#codes = new Int32Array(this.rowCount);
     const counts = patternCounts ?? new Int32Array(PATTERN_COUNT);
     patternCounts = undefined;
     blocks.reduce((firstRow, block) => this.#read(block, firstRow, counts), 0);
@@ -92,10 +94,11 @@ export class ColumnCells {
         if (pattern !== 0 && this.spelledOut > 0) this.spelledOut--;
       }
       this.#coded[code - 1].count++;
+      if (firstRow + at >= this.#codes.length)
+        this.#codes = lengthened(this.#codes, firstRow === 0 ? rowCount : this.rowCount);
       this.#codes[firstRow + at] = code;
-      this.#codedRows = firstRow + at + 1;
     }
-    if (this.#patterns.size > 0) this.#values.set(values, firstRow);
+    if (this.#patterns.size > 0) (this.#values ??= new Float64Array(this.rowCount)).set(values, firstRow);
     return firstRow + rowCount;
   }
 
@@ -115,9 +118,9 @@ export class ColumnCells {
   numbers(valueOf: (text: string) => number, dec?: "." | ","): Float64Array {
     const isMisread = ({ text }: Specimen): boolean => !dec || text.includes(dec === "." ? "," : ".");
     if ([...this.#patterns.values()].some(isMisread)) return this.#allSpelledOut().numbers(valueOf, dec);
-    const [values, codes] = [this.#values, this.#codes];
+    const [values, codes] = [this.#values ?? new Float64Array(this.rowCount), this.#codes];
     const table = Float64Array.from(this.#coded, ({ text }) => valueOf(text));
-    for (let row = 0, end = this.#codedRows; row < end; row++) if (codes[row] > 0) values[row] = table[codes[row] - 1];
+    for (let row = 0; row < codes.length; row++) if (codes[row] > 0) values[row] = table[codes[row] - 1];
     return values;
   }
 

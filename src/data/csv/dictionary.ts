@@ -22,7 +22,7 @@ export class Dictionary {
       let from = this.#ends[code - 1];
       let at = start;
       for (; at < end && own[from] === bytes[at]; at++) from++;
-      if (at === end && own[from] === 0) return code;
+      if (at === end && from === this.#ends[code] - 1) return code;
     }
   }
 

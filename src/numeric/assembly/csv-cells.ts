@@ -6,11 +6,29 @@ const SPACE: u8 = 32;
 export let lineCount: i32 = 0;
 let hasDoubledQuotes = false;
 
-/** A bit for each of 16 bytes that is a separator, a quote, or a control character up to the carriage return. */
-function marksAt(at: i32, sep: u8, quote: u8): u64 {
+/** A bit for each of 64 bytes that is `one` or `other`. */
+function bitsOf(at: i32, one: v128, other: v128): u64 {
+  return (
+    sixteenBits(at, one, other) |
+    (sixteenBits(at + 16, one, other) << 16) |
+    (sixteenBits(at + 32, one, other) << 32) |
+    (sixteenBits(at + 48, one, other) << 48)
+  );
+}
+
+function sixteenBits(at: i32, one: v128, other: v128): u64 {
   const bytes = v128.load(at);
-  const named = v128.or(i8x16.eq(bytes, i8x16.splat(sep)), i8x16.eq(bytes, i8x16.splat(quote)));
-  return u64(i8x16.bitmask(v128.or(named, i8x16.le_u(bytes, i8x16.splat(RETURN)))));
+  return u64(u32(i8x16.bitmask(v128.or(i8x16.eq(bytes, one), i8x16.eq(bytes, other)))));
+}
+
+/** Each bit becomes the parity of those up to it, which marks the bytes between quotes (Langdale and Lemire 2019). */
+function runningParity(bits: u64): u64 {
+  bits ^= bits << 1;
+  bits ^= bits << 2;
+  bits ^= bits << 4;
+  bits ^= bits << 8;
+  bits ^= bits << 16;
+  return bits ^ (bits << 32);
 }
 
 /** Whether some byte surely belongs to a visible character. Unicode's other spaces start with 0xc2, 0xe1 to 0xe3, or 0xef. */
@@ -34,56 +52,56 @@ function hasContent(start: i32, end: i32, sep: u8, quote: u8): bool {
  * or a zero byte.
  */
 export function findCells(text: i32, end: i32, sep: u8, quote: u8, width: i32, out: i32): i32 {
-  hasDoubledQuotes = false;
+  const seps = i8x16.splat(sep);
+  const quotes = i8x16.splat(quote);
+  const zeros = i8x16.splat(0);
+  const feeds = i8x16.splat(LINE_FEED);
+  const returns = i8x16.splat(RETURN);
   let rows = 0;
   let lines = 0;
   let cell = 0;
   let start = text;
-  let lastQuote = -2;
-  let isQuoted = false;
+  // Of the 64 bytes before, only the last bit matters.
+  let quoted: u64 = 0;
+  let bounds: u64 = ~0;
+  let closing: u64 = 0;
+  let doubled: u64 = 0;
   for (let base = text; base < end; base += 64) {
-    let marks: u64 = 0;
-    for (let part = 0; part < 64; part += 16) marks |= marksAt(base + part, sep, quote) << u64(part);
-    for (; marks; marks &= marks - 1) {
+    // A zero byte counts as a quote and as a separator, and so is known by being both.
+    const quoteBits = bitsOf(base, quotes, zeros);
+    const sepBits = bitsOf(base, seps, zeros);
+    const lineEnds = bitsOf(base, feeds, returns);
+    quoted = runningParity(quoteBits) ^ u64(i64(quoted) >> 63);
+    const cellEnds = (sepBits & ~quoted) | lineEnds;
+    const afterBound = ((cellEnds | quoteBits) << 1) | (bounds >> 63);
+    const afterClosing = ((quoteBits & ~quoted) << 1) | (closing >> 63);
+    bounds = cellEnds | quoteBits;
+    closing = quoteBits & ~quoted;
+    doubled |= afterClosing & quoteBits;
+    if ((quoteBits & sepBits) | (lineEnds & quoted) | (quoteBits & quoted & ~afterBound) | (afterClosing & ~bounds))
+      return -1;
+    for (let marks = cellEnds; marks; marks &= marks - 1) {
       const at = base + i32(ctz(marks));
-      const byte = load<u8>(at);
-      if (byte == quote) {
-        if (!isQuoted && at != start) {
-          if (at != lastQuote + 1) return -1;
-          hasDoubledQuotes = true;
-        }
-        isQuoted = !isQuoted;
-        lastQuote = at;
-        continue;
-      }
-      if (byte != sep && byte != LINE_FEED && byte != RETURN) {
-        if (byte == 0) return -1;
-        continue;
-      }
-      if (isQuoted) {
-        if (byte != sep) return -1;
-        continue;
-      }
-      if (lastQuote >= start && lastQuote != at - 1) return -1;
       if (cell < width) {
         store<i32>(out + 4 * cell, start);
         store<i32>(out + 4 * cell, at + 1, 4);
       } else if (at != start) return -1;
       cell++;
-      if (byte != sep) {
+      if (load<u8>(at) != sep) {
         if (cell > 1 || at != start) {
           if (cell < width || !hasContent(load<i32>(out), at, sep, quote)) return -1;
           store<i32>(out + 4 * width, lines, 4);
           out += 4 * (width + 2);
           rows++;
         }
-        if (byte == LINE_FEED) lines++;
+        if (load<u8>(at) == LINE_FEED) lines++;
         else if (load<u8>(at, 1) != LINE_FEED) return -1;
         cell = 0;
       }
       start = at + 1;
     }
   }
+  hasDoubledQuotes = doubled != 0;
   lineCount = lines;
   return rows;
 }
