@@ -20,6 +20,11 @@ export interface Control {
   readonly guess?: Guess | readonly (Guess | undefined)[];
 }
 
+/** The guess for each parameter that has one. */
+export function guessesOf({ guess }: Control): readonly (Guess | undefined)[] {
+  return guess && "basis" in guess ? [guess] : (guess ?? []);
+}
+
 /** Whether a solver stopped at a limit that the user set. */
 export function isCutShort(
   { reason }: Pick<Solution, "reason">,

@@ -39,6 +39,7 @@ export function drawSample(rows: Rows, coefficients: number): Task<Chunk> {
 export function* maximise(estimator: Estimator, sample?: Chunk): Task<Run> {
   const near = sample && (yield* startFromSample(estimator, sample));
   let run = yield* estimator.verify(yield* estimator.iterate(near ?? (yield* estimator.start())));
+  if (run.converged) return run;
 
   for (const recover of [...(near ? [() => withoutPilot(estimator)] : []), ...estimator.recoveries()]) {
     if (run.converged || isCutShort(run, estimator.control)) break;

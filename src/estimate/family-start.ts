@@ -11,7 +11,7 @@ import type { Columns } from "../likelihood/problem";
 import { reweighted } from "../likelihood/rewritten";
 import { number } from "../parser/expr";
 import type { Task } from "../task";
-import type { Control } from "./control";
+import { guessesOf, type Control } from "./control";
 import type { Start } from "./run";
 import {
   constantStart,
@@ -70,9 +70,9 @@ function* valueAt(rows: Rows, { family }: FamilyModel, guesses: readonly Guess[]
 }
 
 /** The user's `start`, or a parent model's predictors, as a guess for each parameter that they reach. */
-export function givenGuesses(model: FamilyModel, { start, guess }: Control): Guesses {
-  if (!start) return [guess].flat();
-  const left = [...start];
+export function givenGuesses(model: FamilyModel, control: Control): Guesses {
+  if (!control.start) return guessesOf(control);
+  const left = [...control.start];
   const guesses = model.family.parameters.map(({ name, link }, k) => {
     const design = model.designs[k];
     if (design) return guessOf(left.splice(0, design.columns.length), design, columnsOf(model, k));

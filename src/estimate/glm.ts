@@ -10,7 +10,7 @@ import { curvatureOf } from "../optim/problem";
 import { solverNamed, type SolverName } from "../optim/solve";
 import { dot, subtract } from "../optim/solver";
 import type { Task } from "../task";
-import { checkConvergence, type Control } from "./control";
+import { checkConvergence, guessesOf, type Control } from "./control";
 import { drawSample, maximise, SMALL_ROWS } from "./driver";
 import type { Specification } from "./family";
 import { Firth } from "./firth";
@@ -35,7 +35,7 @@ export function* estimateGlm(
   const isDirect = isLinear && rows.count > SMALL_ROWS && method === "irls" && !firth;
   const sample = yield* isDirect ? rows.sample(1000) : drawSample(rows, design.columns.length);
   const columns = { basis: basisOf(design, rows.frame, sample), offset: design.offset };
-  const guess = start ? guessOf(start, design, columns) : [control.guess].flat()[0];
+  const guess = start ? guessOf(start, design, columns) : guessesOf(control)[0];
 
   const glm = { family, design, columns, prefix: prefixes?.[0], response };
   const Solver = firth ? Firth : method === "irls" ? Irls : OtherSolver;

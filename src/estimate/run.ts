@@ -37,7 +37,7 @@ export interface Run extends Start, Solution<ScoringPoint> {
   readonly pearson?: number;
 }
 
-export interface RunOptions extends Omit<DriverOptions, "trace"> {
+export interface RunOptions extends Omit<DriverOptions, "trace" | "onIteration"> {
   readonly method: string;
   /** What the history holds. The value is half of a deviance. */
   readonly measure: "deviance" | "-logLik";
@@ -56,18 +56,12 @@ export function* runSolver(
 ): Task<Run> {
   const { method, measure, done = 0, lower, upper, maxIterations, maxEvaluations, tolerance } = options;
   const history: number[] = [];
-  const trace = (iteration: number, value: number): string => {
+  const onIteration = (iteration: number, value: number): void => {
     history.push(measure === "deviance" ? 2 * value : value);
-    return options.trace ? traceLine(done + iteration, history[iteration], measure) : "";
+    if (options.trace) context.trace(traceLine(done + iteration, history[iteration], measure));
   };
-  const settings = { lower, upper, maxIterations, maxEvaluations, tolerance, trace };
-  const end = yield* drive(
-    solver,
-    problem,
-    start.at,
-    settings,
-    options.trace ? context : { ...context, trace: () => undefined },
-  );
+  const settings = { lower, upper, maxIterations, maxEvaluations, tolerance, onIteration };
+  const end = yield* drive(solver, problem, start.at, settings, context);
   const { predictors, ranks, origin = start } = start;
   return Object.assign(end, { predictors, ranks, origin, method, history, iterations: done + end.iterations });
 }

@@ -1,3 +1,4 @@
+import { zeros } from "../numeric/pool";
 import { choleskyInAnyOrder, invertCholesky, logDeterminant, solveCholesky, type Cholesky } from "./cholesky";
 
 /**
@@ -19,17 +20,19 @@ export interface Curvature {
   nullVector(index: number): Float64Array;
 }
 
+const sizeOf = (matrix: Float64Array): number => Math.sqrt(matrix.length) | 0;
+
 /** The diagonal of a square matrix that is stored row by row. */
 export function diagonalOf(matrix: Float64Array): Float64Array {
-  const size = Math.sqrt(matrix.length);
-  const diagonal = new Float64Array(size);
+  const size = sizeOf(matrix);
+  const diagonal = zeros(size);
   for (let i = 0; i < size; i++) diagonal[i] = matrix[i * size + i];
   return diagonal;
 }
 
 /** Some rows and the same columns of a square matrix. */
 export function blockOf(matrix: Float64Array, indices: readonly number[]): Float64Array {
-  const size = Math.sqrt(matrix.length);
+  const size = sizeOf(matrix);
   return Float64Array.from(indices.flatMap((i) => indices.map((j) => matrix[i * size + j])));
 }
 
@@ -53,7 +56,7 @@ export class DenseCurvature implements Curvature {
   }
 
   static of(matrix: Float64Array, { tolerance, scales }: Factoring = {}): DenseCurvature {
-    return new DenseCurvature(matrix, choleskyInAnyOrder(matrix, Math.sqrt(matrix.length), tolerance, scales));
+    return new DenseCurvature(matrix, choleskyInAnyOrder(matrix, sizeOf(matrix), tolerance, scales));
   }
 
   diagonal(): Float64Array {

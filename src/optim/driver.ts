@@ -16,6 +16,8 @@ export interface DriverOptions {
   readonly tolerance?: number;
   /** `true` prints each iteration's value. A function words the line itself. */
   readonly trace?: boolean | ((iteration: number, value: number) => string);
+  /** Called at the start and after each iteration. */
+  onIteration?(iteration: number, value: number): void;
 }
 
 /** The last iterate, with the derivatives that the solver had there, and how it got there. */
@@ -78,6 +80,7 @@ export function* drive<P extends Point = Point>(
     return Object.assign(current, { converged: reason === "converged", reason, iterations, evaluations, initial });
   };
   const report = (): void => {
+    options.onIteration?.(iterations, current.value);
     if (trace) context.trace((trace === true ? traceLine : trace)(iterations, current.value));
   };
   if (current.value === Infinity) return stop("bad-start");

@@ -114,5 +114,8 @@ function isFinitePoint({ value, gradient, hessian }: Point): boolean {
 
 /** What the value would change by if every parameter moved in its last digits. */
 function roundingOf({ from, curvature }: Step): number {
-  return 1e-28 * curvature.diagonal().reduce((sum, entry, i) => sum + (from[i] * from[i] + 1e-300) * entry, 0);
+  const diagonal = curvature.diagonal();
+  let sum = 0;
+  for (let i = 0; i < from.length; i++) sum += (from[i] * from[i] + 1e-300) * diagonal[i];
+  return 1e-28 * sum;
 }
