@@ -17,7 +17,7 @@ export type Strategy = (irls: Irls, failed: Run) => Task<Run | undefined>;
 export function strategiesFor(control: Control): Strategy[] {
   const hasOwnStart = control.guess !== undefined || (control.method ?? "irls") !== "irls";
   const restarts = hasOwnStart ? [fromGivenStart, fromStartingMeans, fromConstantMean] : [fromConstantMean];
-  return [...restarts, withObservedInformation, underBarrier];
+  return [...restarts, withObservedInformation, underBarrier, newtonFromConstantMean];
 }
 
 /** From a start within range every step lowers the deviance, which the first step of R's path need not. */
@@ -52,6 +52,11 @@ export function* withObservedInformation(irls: Irls, failed: Run): Task<Run | un
     reason,
     iterations: failed.iterations + iterations,
   });
+}
+
+/** Far below a response, IRLS's step grows with the ratio and can leap onto a plateau. Newton's step stays short. */
+export function* newtonFromConstantMean(irls: Irls, failed: Run): Task<Run | undefined> {
+  return yield* withObservedInformation(irls, { ...failed, ...(yield* withinRange(irls)) });
 }
 
 /**

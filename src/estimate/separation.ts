@@ -14,7 +14,7 @@ import { isCutShort } from "./control";
 import { maximise, SMALL_ROWS } from "./driver";
 import { alongNullSpace, withLimits, type Information } from "./infinite";
 import type { Irls } from "./irls";
-import { fromConstantMean, fromStartingMeans, withObservedInformation } from "./recovery";
+import { fromStartingMeans, newtonFromConstantMean, withObservedInformation, type Strategy } from "./recovery";
 import { continued, type Run } from "./run";
 
 /** How far a step moves a row's eta, and the least move that counts. */
@@ -25,6 +25,15 @@ const DRIFTING = 0.01;
 /** Once a fit is in doubt, it goes on until no row moves by more than this. */
 const SETTLED = 0.002;
 const MAX_ROUNDS = 30;
+/**
+ * What else to try in each round while rows go on moving. IRLS may be circling. Or it may have overshot onto a plateau,
+ * or across the pole of the inverse link, from where only another start leads back.
+ */
+const SECOND_OPINIONS: readonly Strategy[][] = [
+  [],
+  [withObservedInformation],
+  [fromStartingMeans, newtonFromConstantMean],
+];
 
 const rowTests = perFamily((family: GlmFamily) => {
   const { edge, deviance } = glmTerms(family);
@@ -82,15 +91,14 @@ export function* verifyGlm(irls: Irls, end: Run): Task<Run> {
     if (separated || !run.converged || run.isOnBoundary) return separated ?? run;
     if (round === MAX_ROUNDS)
       return (yield* withObservedInformation(again, run)) ?? { ...run, converged: false, reason: "flat" };
-    if (round === 1 && moving > 0) run = yield* bestOfOtherWays(again, run);
-    run = continued(run, yield* again.score(run, { minIterations: round <= 1 ? 1 : 10 }, run.iterations));
+    if (moving > 0) run = yield* bestOf(SECOND_OPINIONS[round] ?? [], again, run);
+    run = continued(run, yield* again.score(run, { minIterations: round <= 2 ? 1 : 10 }, run.iterations));
   }
 }
 
-/** IRLS may circle, or have overshot onto a plateau or across the pole of the inverse link, from where it cannot return. */
-function* bestOfOtherWays(irls: Irls, run: Run): Task<Run> {
+function* bestOf(strategies: readonly Strategy[], irls: Irls, run: Run): Task<Run> {
   let best = run;
-  for (const strategy of [withObservedInformation, fromStartingMeans, fromConstantMean]) {
+  for (const strategy of strategies) {
     const other = yield* strategy(irls, run);
     if (other?.converged && other.value < best.value) best = other;
   }

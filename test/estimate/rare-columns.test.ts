@@ -69,6 +69,13 @@ describe.each([3000, 30_000])("among %d rows, a column that is zero in all but 2
   });
 });
 
+test("the inverse Gaussian's plateau is not taken for the maximum, though IRLS leaps onto it from every start", () => {
+  const z = Array.from({ length: 15_000 }, (_, row) => Number(row < 4));
+  const y = z.map((isRare, row) => (isRare ? [2, 5000, 7000, 7998][row] : 1 + (row % 9)));
+  const [mean] = fit("glm(y ~ z, inverse.gaussian('log'))", { y, z }).predict({ z: [1] }, { type: "response" });
+  expect(mean / 5000).toBeCloseTo(1, 3);
+});
+
 test("separation is found in a column with a period of two rows", () => {
   const { uniform } = createRandom(1);
   const z = Array.from({ length: 1000 }, (_, row) => 250 * (row % 2));
