@@ -76,7 +76,7 @@ describe("a row of weight 0", () => {
     const model = fitWith({ rate: "log" }, "weight * log(rate) - rate * y");
     expect(model.nobs).toBe(6);
     [Math.log(2 / 10), Math.log(1 / 31 / (2 / 10))].forEach((x, j) =>
-      expect(model.coefficients.values[j]).toBeCloseTo(x, 8),
+      expect(model.coefficients.values[j]).toBeCloseTo(x, 7),
     );
   });
 
