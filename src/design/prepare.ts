@@ -1,18 +1,22 @@
 import type { Context } from "../context";
-import { lengthOf } from "../data/column";
+import { lengthOf, type Column } from "../data/column";
 import { DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
 import { countCodes } from "../expr/learning";
+import { namesIn } from "../expr/substitute";
+import { memoized } from "../memo";
 import { copyOf } from "../numeric/pool";
+import { name } from "../parser/expr";
 import type { Task } from "../task";
 import { designOf } from "./design";
-import { withNameHint } from "./name-hints";
-import { areNumbers, numericFormulaOf } from "./numeric-formula";
-import { readSchema, type Schema } from "./schema";
 import type { FrameSpec, NamedExpr } from "./frame-spec";
 import { trimLevels } from "./levels";
-import type { Chunk, Design, ModelFrame } from "./model-frame";
+import type { Chunk, Design, ModelFrame, RawColumn } from "./model-frame";
+import { withNameHint } from "./name-hints";
+import { areNumbers, numericFormulaOf } from "./numeric-formula";
 import { resolveTerms } from "./resolve-terms";
+import type { RowValues } from "./row-values";
+import { readSchema, type Schema } from "./schema";
 import { missingIn, RowSelector, type Copier, type Selection } from "./select";
 import { sourceOf, type RowCounts, type RowReader, type Source } from "./source";
 import type { Terms } from "./terms";
@@ -31,8 +35,12 @@ export interface Prepared extends RowCounts {
   readonly kept?: Int32Array;
   /** The positions in the data of the rows dropped as missing, when some were dropped. */
   readonly omitted?: Int32Array;
-  /** Visits the rows to fit. `sourceRow` gives the position in the data of a chunk's row. */
-  scan(visit: (chunk: Chunk, sourceRow: (row: number) => number) => void): Task<void>;
+  /** In memory: the raw columns, in all rows, that neither a slot nor the data can be relied on to give again. */
+  readonly raw?: ReadonlyMap<string, Column>;
+  /** The source of rows that are not in memory. */
+  readonly reader?: RowReader;
+  /** Visits the rows to fit. `sourceRow` gives the position in the data of a chunk's row, and a stream gives its `source`. */
+  scan(visit: (chunk: Chunk, sourceRow: (row: number) => number, source?: RowValues) => void): Task<void>;
 }
 
 /** With no data, a script's vectors are the columns, and the first of them decides the number of rows. */
@@ -127,8 +135,28 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?:
     chunk,
     kept: selection?.kept,
     omitted: selection?.omitted,
+    raw: selection && rawColumnsOf(frame, reader.sample),
+    reader: selection ? undefined : reader,
     scan: scannerOf(chunk ? { chunk, kept: selection.kept } : reader, selector, convert),
   };
+}
+
+/** The raw columns that a script's variables gave, or that the slots hold only after a transform. */
+const unheldColumns = memoized(({ columns, numbers, factors }: ModelFrame): readonly RawColumn[] => {
+  const bare = new Set(numbers.flatMap(({ expr }) => (expr.kind === "name" ? expr.name : [])));
+  const read = new Set([...numbers, ...factors].flatMap(({ expr }) => [...namesIn(expr)]));
+  return columns.filter((column) => column.outside || (read.has(column.name) && !bare.has(column.name)));
+});
+
+/** Marginal effects vary these columns, so the model copies any that its caller may change. */
+function rawColumnsOf(frame: ModelFrame, rows: RowValues): Prepared["raw"] {
+  const unheld = unheldColumns(frame);
+  if (unheld.length === 0) return undefined;
+  const own = (column: Column): Column =>
+    column.kind === "number" && column.borrowed
+      ? { ...column, values: copyOf(column.values), borrowed: false }
+      : column;
+  return new Map(unheld.map((column) => [column.name, own(rows.column(name(column.name)))]));
 }
 
 /** The chunk with copies in place of the caller's columns. */
@@ -147,7 +175,7 @@ function scannerOf(
   return (visit) =>
     rows.scan((values) => {
       const { chunk, kept } = selector.select(values);
-      if (chunk.length > 0) visit(convert(chunk), (row) => values.firstRow + (kept?.[row] ?? row));
+      if (chunk.length > 0) visit(convert(chunk), (row) => values.firstRow + (kept?.[row] ?? row), values);
     });
 }
 

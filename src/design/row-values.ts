@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { labelCodesOf, lengthOf, type Column, type Factor } from "../data/column";
+import { codedText, labelCodesOf, lengthOf, takeFromColumn, type Column, type Factor } from "../data/column";
 import { levelCodes } from "../data/factor";
 import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
@@ -29,6 +29,9 @@ export const withoutLevels = (expr: Expr): Expr => (expr.kind === "call" && isWi
 
 /** `matrixColumn(X, 2)` is the second column of a raw matrix. */
 export const matrixColumn = (matrix: Expr, index: number): Expr => call("matrixColumn", matrix, number(index + 1));
+
+/** `everyRow("a")` is a column with that value in every row, where R's `ifelse` would make one value of it. */
+export const everyRow = (constant: Expr): Expr => call("everyRow", constant);
 
 /** `userFunction("f", x)` calls the user's `f`, which so hides no built-in function that other frozen terms rely on. */
 export const userCall = (callee: string, args: readonly Expr[]): Expr => call("userFunction", string(callee), ...args);
@@ -152,6 +155,10 @@ export class RowValues {
     if (isWithLevels(expr)) {
       const levels = levelsIn(expr);
       return { kind: "factor", codes: this.codes(first, levels), levels, ordered: expr.name === "withOrderedLevels" };
+    }
+    if (expr.name === "everyRow") {
+      const [value, rows] = [this.column(first), new Int32Array(this.length)];
+      return value.kind === "text" ? codedText(rows, value.values as string[]) : takeFromColumn(value, rows);
     }
     if (expr.name === "matrixColumn") {
       const matrix = this.column(first);

@@ -2,7 +2,9 @@ import type { Context } from "../context";
 import type { Stream } from "../data/chunked";
 import type { DataFrame } from "../data/frame";
 import { taskUnderDeadline } from "../deadline";
-import { prepare, type FrameSpec, type Prepared } from "../design/prepare";
+import type { FrameSpec } from "../design/frame-spec";
+import type { ModelFrame } from "../design/model-frame";
+import { prepare, type Prepared } from "../design/prepare";
 import { sourceOf, type Source } from "../design/source";
 import { copyIfFinite } from "../likelihood/copy";
 import { localRows } from "../likelihood/local-rows";
@@ -30,6 +32,8 @@ export interface Origin {
 export interface Training {
   readonly prepared: Prepared;
   readonly rows: Rows;
+  /** In a database: the same rows under another frame of the same raw columns. */
+  reframed?(frame: ModelFrame): Rows;
 }
 
 /** Opens the rows, does some work on them, and closes them whatever happens. */
@@ -53,7 +57,11 @@ function* withRowsOpen<T>(
   if (dataset.kind === "table") {
     const table = yield* dataset.open(context);
     const prepared = yield* prepare(spec, table.source, context);
-    return yield* work({ prepared, rows: table.rows(prepared) });
+    return yield* work({
+      prepared,
+      rows: table.rows(prepared),
+      reframed: (frame) => table.rows({ ...prepared, frame }),
+    });
   }
   const stream = yield* dataset.open(context);
   try {

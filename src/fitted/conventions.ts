@@ -11,7 +11,12 @@ export type Capability =
   /** Profiles of its likelihood. */
   | "profile"
   /** Robust covariances, from each row's score. */
-  | "sandwich";
+  | "sandwich"
+  /**
+   * Standard errors of predictions and marginal effects: its covariance holds all their uncertainty, or they are
+   * conditional on its coded blocks. Without it, only differences and slopes in which the blocks cancel have any.
+   */
+  | "effects";
 
 /** What inference may do with a kind of model, and the defaults that R has for it. */
 export interface Conventions {

@@ -24,7 +24,7 @@ const derivativesOf = memoized((quantity: Expr) =>
 );
 
 /** A parameter at its bound has no variance, and is held there, as it is for the other standard errors. */
-const covarianceOf = memoized(({ covariance, dispersion }: Fit): Float64Array =>
+export const heldCovariance = memoized(({ covariance, dispersion }: Fit): Float64Array =>
   covariance.every(Number.isNaN) ? covariance : covariance.map((entry) => (entry || 0) * dispersion),
 );
 
@@ -43,7 +43,7 @@ function diagonalBlock(covariance: Float64Array, size: number, from: number, to:
  */
 export function deltaVariances(fit: Fit, quantity: Expr, chunk: Chunk): Float64Array {
   const { predictors } = fit;
-  const [involved, starts, covariance] = [predictorsIn(fit, quantity), startsOf(predictors), covarianceOf(fit)];
+  const [involved, starts, covariance] = [predictorsIn(fit, quantity), startsOf(predictors), heldCovariance(fit)];
   const size = starts[predictors.length];
   const derivatives = involved.map((k) => derivativesOf(quantity)(predictorOf(k)));
   const gradient = evaluateAt(fit, derivatives, chunk);

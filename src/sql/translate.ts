@@ -4,6 +4,7 @@ import { RowValues, withoutLevels } from "../design/row-values";
 import { vectorFunctions } from "../expr/evaluate";
 import { logicals } from "../expr/functions/coerce";
 import { Arguments } from "../expr/functions/vector-function";
+import { primitives } from "../expr/primitives";
 import { fold } from "../expr/substitute";
 import type { CallExpr, Expr } from "../parser/expr";
 import { apply } from "./arithmetic";
@@ -68,7 +69,14 @@ export class Translator {
     }
     if (expr.name === "userFunction" && first.kind === "string")
       throw refusal(dialect, `Your function ${first.value}()`);
+    if (expr.name === "everyRow") return this.valueOf(first);
     const definition = vectorFunctions.get(expr.name);
+    if (!definition && primitives.has(expr.name))
+      return apply(
+        dialect,
+        expr.name,
+        expr.args.map((arg) => this.valueOf(arg)),
+      );
     if (!definition) throw refusal(dialect, `${expr.name}()`);
     const { parameters, rowWise = [] } = definition;
     const args = new Arguments(expr, parameters, (option) => this.#constants.column(option), this.context);

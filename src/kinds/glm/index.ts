@@ -44,7 +44,7 @@ export const glmKind: ModelKind<"glm", Settings> = {
   options: { family: familyOption, firth: flagOption, ...solverOptions },
   conventions: {
     noun: "a GLM",
-    capabilities: ["glm", "terms", "profile", "sandwich"],
+    capabilities: ["glm", "terms", "profile", "sandwich", "effects"],
     predictions: linkAndResponse,
     profilesIntervals: true,
     waldTestIsF: true,

@@ -17,7 +17,7 @@ export const lmKind: ModelKind<"lm"> = {
   options: {},
   conventions: {
     noun: "a linear model",
-    capabilities: ["glm", "terms", "profile", "sandwich"],
+    capabilities: ["glm", "terms", "profile", "sandwich", "effects"],
     predictions: linkAndResponse,
     sumsOfSquares: true,
     waldTestIsF: true,

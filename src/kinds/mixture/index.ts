@@ -51,7 +51,7 @@ export const mixtureKind: ModelKind<"mixture", MixtureSolverOptions & { readonly
   },
   conventions: {
     noun: "a mixture",
-    capabilities: ["profile", "sandwich"],
+    capabilities: ["profile", "sandwich", "effects"],
     predictions: ({ family }) => ({ response: meanOf(family) }),
   },
   fit(request, context) {

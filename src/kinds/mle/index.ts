@@ -101,7 +101,7 @@ export const mleKind: ModelKind<"mle", Settings> = {
   without: ["offset", "contrasts"],
   conventions: {
     noun: "a written likelihood",
-    capabilities: ["profile", "sandwich"],
+    capabilities: ["profile", "sandwich", "effects"],
     predictions({ family }) {
       if (hasMean(family)) return { response: meanOf(family) };
       const message = "A prediction or a residual needs a response with a mean, as in mle(y ~ dpois(exp(a + b * x))).";

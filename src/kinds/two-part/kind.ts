@@ -64,7 +64,7 @@ export function twoPartKind<Name extends string, Settings extends TwoPartSetting
     options: definition.options,
     conventions: {
       noun: definition.noun,
-      capabilities: ["terms", "profile", "sandwich"],
+      capabilities: ["terms", "profile", "sandwich", "effects"],
       predictions: (fit) => build((fit as TwoPartFit).twoPart).predictions,
       coeftestIsT: true,
     },
