@@ -13,6 +13,8 @@ export interface FrameSpec {
   readonly response?: Expr;
   /** `"binomial"` also takes a factor, or counts of successes and failures. An `"ignored"` one only drops missing rows. */
   readonly responseKind?: "numeric" | "binomial" | "ignored";
+  /** The response may be `Surv()`, which is otherwise refused. */
+  readonly allowsCensoring?: boolean;
   /** The right-hand sides: one, or more for two-part and concomitant formulas. */
   readonly sides: readonly Expr[];
   /** Factors that get a slot and no columns, for totals by level. Their terms follow those of the sides. */

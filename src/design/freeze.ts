@@ -9,7 +9,7 @@ import {
   vectorFunctionOf,
   vectorFunctions,
 } from "../expr/evaluate";
-import { asNumbers, asTexts, isCategorical, numbers, sizeOf, isDate } from "../expr/functions/coerce";
+import { asNumbers, asTexts, isCategorical, isDate, numbers, sizeOf } from "../expr/functions/coerce";
 import { codingNamed } from "../expr/functions/factors";
 import { boundName } from "../expr/functions/matrices";
 import { isMomentSummary, summarize } from "../expr/functions/summaries";
@@ -22,11 +22,12 @@ import { deparse } from "../parser/deparse";
 import { call, isEmptyArgument, name, number, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
 import { isSyntacticName } from "../parser/literals";
 import { BRACKETS, plainArithmetic, type Arithmetic } from "./arithmetic";
-import type { Freezer } from "./freezer";
 import { codesOf, factorRules, fixLevels } from "./freeze-factors";
 import { freezeUserCall } from "./freeze-user";
+import type { Freezer } from "./freezer";
 import { matrixRows, numberRows, type Frozen, type PerRow } from "./frozen";
 import { FrozenCall } from "./frozen-call";
+import { freezeSurv, survivalColumns } from "./surv";
 
 const isBinaryOperator = ({ name: callee, args }: CallExpr): boolean =>
   args.length === 2 && vectorFunctions.has(callee) && !isSyntacticName(callee);
@@ -66,6 +67,10 @@ export function* freeze(freezer: Freezer, root: Expr): Learning<Frozen> {
 /** Freezes one call. `first` is its first argument, if that is frozen already. */
 function* freezeCall(freezer: Freezer, written: CallExpr, first?: Frozen): Learning<Frozen> {
   const { context } = freezer;
+  if (written.name === "Surv") {
+    const survival = yield* freezeSurv(freezer, written, (expr) => freeze(freezer, expr));
+    return { kind: "matrix", columns: survivalColumns(survival), survival };
+  }
   if (!isVectorFunction(written.name, context)) {
     const isDateFormat =
       written.name === "format" && written.args.some((arg) => arg.kind === "string" && arg.value.includes("%"));

@@ -3,6 +3,7 @@ import { asTexts, flatten, isDate, numbers, type PlainColumn } from "../expr/fun
 import type { BasisExpansion } from "../expr/functions/transform";
 import type { Vector } from "../expr/functions/vector-function";
 import { call, number, string, type Expr } from "../parser/expr";
+import type { Censoring, RowCheck } from "./model-frame";
 
 /** What is known of an expression once it has learnt all that it needs from the rows. */
 export type Frozen = Constant | PerRow | PerRowMatrix;
@@ -28,6 +29,21 @@ export interface PerRow {
 /** Two columns of numbers or more. */
 export interface PerRowMatrix extends BasisExpansion {
   readonly kind: "matrix";
+  /** It is a call of `Surv()`. */
+  readonly survival?: SurvivalTimes;
+}
+
+/** A `Surv()` response in R's standard form, as frozen expressions. */
+export interface SurvivalTimes {
+  readonly type: Censoring;
+  /** When the event or the censoring happened, or the lower end of an interval. */
+  readonly time: Expr;
+  /** 0 if the event is after `time`, 1 if at it, 2 if at or before it, and 3 if after it and no later than `upper`. */
+  readonly status: Expr;
+  readonly upper?: Expr;
+  /** The row was not observed until this time. */
+  readonly entry?: Expr;
+  readonly checks: readonly RowCheck[];
 }
 
 const NO_NUMBERS = numbers([]);

@@ -17,6 +17,7 @@ export interface ModelFrame {
   /**
    * Slots of `numbers` that a family or a written likelihood reads by name. `y` is the response, as a proportion for
    * counts of successes and failures. `weight` is the prior weight, times those counts' total. `trials` is that total.
+   * A `Surv()` response has its time as `y`, and `.status`, `.upper` and `.entry` as in `SurvivalTimes`.
    * A name that is absent has no column.
    */
   readonly inputs: readonly { readonly name: string; readonly slot: number }[];
@@ -28,12 +29,26 @@ export interface ModelFrame {
   readonly required: readonly Expr[];
   /** Weights and counts, which may not be negative in a row that is fitted. */
   readonly nonNegative: readonly NumberSlot[];
+  /** What no row that is fitted may be. */
+  readonly checks?: readonly RowCheck[];
+  /** The type of a `Surv()` response. */
+  readonly censoring?: Censoring;
   /** Whether a row of weight 0 is left out. */
   readonly dropsZeroWeights?: boolean;
   /** The boundary knots of each `bs` term, beyond which new rows get a warning. */
   readonly boundaries?: readonly (Boundary & { readonly label: string })[];
   /** The user's functions that it calls. A saved frame cannot hold them. */
   readonly functions?: ReadonlyMap<string, UserFunction>;
+}
+
+/** How a response is censored. `"counting"` is right censoring with late entry. */
+export type Censoring = "right" | "left" | "interval" | "counting";
+
+/** Impossible data. Its error is the `problem`, the first row in which `fails` is true, and any `advice`. */
+export interface RowCheck {
+  readonly fails: Expr;
+  readonly problem: string;
+  readonly advice?: string;
 }
 
 export interface RawColumn {

@@ -54,6 +54,7 @@ const ofTrees = memoizedByItems((trees: readonly Expr[]): NumericFormula | false
 const ALLOWED = new Set([
   "response",
   "responseKind",
+  "allowsCensoring",
   "sides",
   "naAction",
   "keepUnusedLevels",

@@ -1,5 +1,5 @@
-import { refuseNumerals } from "../data/cells";
 import type { Context } from "../context";
+import { refuseNumerals } from "../data/cells";
 import type { Factor, MatrixColumn } from "../data/column";
 import { TildefitError } from "../errors";
 import { asNumbers, isCategorical, logicals } from "../expr/functions/coerce";
@@ -10,12 +10,12 @@ import { deparse, deparseName } from "../parser/deparse";
 import { call, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
 import type { Task } from "../task";
-import { freeze } from "./freeze";
-import { Freezer } from "./freezer";
-import { learnLevels, refuseDoubt } from "./freeze-factors";
-import type { Frozen, PerRow, PerRowMatrix } from "./frozen";
-import type { FactorSlot, ModelFrame, NumberSlot, Variable } from "./model-frame";
 import type { FrameSpec } from "./frame-spec";
+import { freeze } from "./freeze";
+import { learnLevels, refuseDoubt } from "./freeze-factors";
+import { Freezer } from "./freezer";
+import type { Frozen, PerRow, PerRowMatrix, SurvivalTimes } from "./frozen";
+import type { FactorSlot, ModelFrame, NumberSlot, Variable } from "./model-frame";
 import type { ResolvedTerms } from "./resolve-terms";
 import { LOGICAL_LEVELS, withoutLevels } from "./row-values";
 import type { RowReader, Source } from "./source";
@@ -45,6 +45,7 @@ class SchemaBuilder {
   readonly inputs: { name: string; slot: number }[] = [];
   readonly nonNegative: NumberSlot[] = [];
   rowOrder?: Int32Array;
+  survival?: SurvivalTimes;
 
   constructor(private readonly freezer: Freezer) {}
 
@@ -124,11 +125,13 @@ class SchemaBuilder {
   }
 
   /** Adds `y`, `weight` and `trials`. Returns whether the response is a factor. */
-  response({ response, responseKind }: FrameSpec, learnt: FrozenVariable | undefined, weights?: NumberSlot): boolean {
+  response(spec: FrameSpec, learnt: FrozenVariable | undefined, weights?: NumberSlot): boolean {
+    const { response, responseKind } = spec;
     const label = response ? deparse(response) : "";
     const rows = response && learnt && this.varying(label, learnt.frozen, response);
     if (weights) this.nonNegative.push(weights);
-    if (rows?.kind === "matrix" && responseKind === "binomial" && rows.columns.length === 2) {
+    this.survival = rows?.kind === "matrix" ? rows.survival : undefined;
+    if (rows?.kind === "matrix" && !this.survival && responseKind === "binomial" && rows.columns.length === 2) {
       const [successes, failures] = rows.columns;
       const trials = call("+", successes, failures);
       this.nonNegative.push(
@@ -143,9 +146,21 @@ class SchemaBuilder {
     }
     const factor = responseKind === "binomial" && rows?.kind === "rows" && learnt?.factor;
     if (factor) this.factors.push({ label, expr: withoutLevels(rows.expr), levels: factor.levels });
+    else if (this.survival) this.#censored(spec, label, this.survival);
     else if (rows) this.input("y", label, this.numeric("The response", rows, response));
     if (weights) this.input("weight", weights.label, weights.expr);
     return Boolean(factor);
+  }
+
+  #censored({ allowsCensoring, response }: FrameSpec, label: string, times: SurvivalTimes): void {
+    if (!allowsCensoring) {
+      const message = `${label} is censored, which this model cannot allow for. Use glm(), survreg() or coxph().`;
+      throw new TildefitError("bad-response", message, { at: response?.at });
+    }
+    this.input("y", label, times.time);
+    for (const part of ["status", "upper", "entry"] as const) {
+      if (times[part]) this.input(`.${part}`, label, times[part]);
+    }
   }
 }
 
@@ -276,6 +291,8 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
     rowOrder,
     required,
     nonNegative,
+    checks: builder.survival?.checks,
+    censoring: builder.survival?.type,
     dropsZeroWeights: nonNegative.length > 0 && !spec.keepZeroWeights,
   };
   return { frame, offsets, factorResponse };

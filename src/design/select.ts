@@ -164,6 +164,11 @@ export class RowSelector {
     const weight = frame.dropsZeroWeights && frame.inputs.find((input) => input.name === "weight");
     if (weight) statuses.dropZeros(numbers[weight.slot]);
     for (const { slot, values } of nonFinite) if (!slot.mayBeInfinite) refuse(slot, values, -Number.MAX_VALUE);
+    for (const { fails, problem, advice } of frame.checks ?? []) {
+      const row = rows.numbers([fails])[0].findIndex((flag, at) => flag === 1 && !statuses.of?.[at]);
+      if (row >= 0)
+        throw new TildefitError("bad-data", `${problem} in row ${rows.firstRow + row + 1}. ${advice ?? ""}`.trim());
+    }
 
     const kept = statuses.rowsWith(KEPT, frame.rowOrder);
     const omitted = statuses.rowsWith(MISSING);

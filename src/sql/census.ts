@@ -63,6 +63,10 @@ export function* takeCensus(
       .filter((slot) => !slot.mayBeInfinite)
       .map((slot) => ({ slot, problem: "infinite", found: count(isKept, sql`abs(${valueOf(slot)}) = ${INFINITY}`) })),
   ];
+  const impossible = (frame.checks ?? []).map((check) => ({
+    ...check,
+    found: count(isKept, translator.valueOf(check.fails).sql),
+  }));
   const undefinedOnes = frame.numbers
     .filter(({ expr }) => isPlainArithmetic(expr))
     .map(({ label, expr }) => {
@@ -95,6 +99,12 @@ export function* takeCensus(
     );
   if (fault)
     throw new TildefitError("bad-data", `${fault.slot.label} is ${fault.problem} in ${rowsText(fault.found.rows)}.`);
+  const failed = first(impossible);
+  if (failed)
+    throw new TildefitError(
+      "bad-data",
+      `${failed.problem} in ${rowsText(failed.found.rows)}. ${failed.advice ?? ""}`.trim(),
+    );
   if (gap && failOnMissing)
     throw new TildefitError(
       "bad-data",
