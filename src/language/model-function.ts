@@ -3,7 +3,7 @@ import { TildefitError } from "../errors";
 import type { Fit } from "../fitted/fit";
 import { fitModel, type ModelKind } from "../models/kind";
 import type { Model } from "../models/model";
-import { entriesOf, readOptions, rNameOf, type Option } from "../models/options";
+import { optionsIn, readOptions, type NamedOption, type Option } from "../models/options";
 import type { NamedNumbers } from "../results";
 import type { Task } from "../task";
 import type { Arguments } from "./arguments";
@@ -84,13 +84,15 @@ const READERS_BY_NAME: Record<string, Reader | undefined> = {
   },
 };
 
+/** A link may be written without quotes, and so is not evaluated. */
+const isGiven = (args: Arguments, name: string, form: Option<unknown>["form"]): boolean =>
+  form === "link" ? args.expr(name) !== undefined : args.has(name);
+
 /** The kind's options, given in the call itself or in its `control` list. */
 function settingsOf({ kind, control = "epsilon, maxit, trace", readers }: ModelFunction, args: Arguments): object {
-  const sources = args.has("control") ? [args, args.fields("control", control)] : [args];
-  const valueOf = (key: string, option: Option<unknown>): unknown => {
-    const [name, { form }] = [rNameOf(key, option), option];
-    // A link may be written without quotes, and so is not evaluated.
-    const source = sources.find((given) => (form === "link" ? given.expr(name) : given.has(name)));
+  const listed = args.has("control") ? args.fields("control", control) : undefined;
+  const valueOf = ({ name: key, rName: name, option: { form } }: NamedOption): unknown => {
+    const source = isGiven(args, name, form) ? args : listed && isGiven(listed, name, form) && listed;
     if (!source) return undefined;
     const reader = readers?.[key] ?? READERS_BY_NAME[key];
     if (reader) return reader(source, name);
@@ -101,7 +103,7 @@ function settingsOf({ kind, control = "epsilon, maxit, trace", readers }: ModelF
 
 /** The parameters of a function that fits a model. */
 export function parametersOf({ kind, signature }: ModelFunction): string {
-  const options = entriesOf(kind.options).map(([key, option]) => rNameOf(key, option));
+  const options = optionsIn(kind.options).map(({ rName }) => rName);
   return [...new Set([...signature.split(", "), ...options])].join(", ");
 }
 

@@ -12,10 +12,10 @@ import {
   transpose,
   widthOf,
   type Cells,
-  type Combination,
   type ColumnLayout,
+  type Combination,
 } from "./layout";
-import type { CodedBlock, Pass, RowVariables, Total } from "./pass";
+import type { CodedBlock, Pass, RowVariables } from "./pass";
 
 /** Where an input of a program comes from. Coefficients and matrices are in terms of a layout's columns. */
 export type Input =
@@ -118,10 +118,9 @@ const MOST_TOTALS = 2 ** 28;
 /** The width of one side of a reduction. */
 export const spanOf = (layouts: readonly ColumnLayout[], side?: number): number =>
   side === undefined ? 1 : widthOf(layouts[side]);
-const layoutWidth = (basis?: Basis): number => (basis ? widthOf(trimmed(basis).layout) : 1);
-const columnsOf = (basis?: Basis): readonly Combination[] => (basis ? trimmed(basis).columns : ONE_COLUMN);
-const varying = (layouts: ColumnLayout[], basis?: Basis): number | undefined =>
-  basis && !isConstant(trimmed(basis).layout) ? indexIn(layouts, trimmed(basis).layout) : undefined;
+const layoutWidth = (basis?: Basis): number => (basis ? widthOf(basis.layout) : 1);
+const varying = (layouts: ColumnLayout[], { layout }: Basis): number | undefined =>
+  isConstant(layout) ? undefined : indexIn(layouts, layout);
 
 export function planPass(pass: Pass, frame: ModelFrame): Plan {
   const exprs: Expr[] = [];
@@ -129,24 +128,44 @@ export function planPass(pass: Pass, frame: ModelFrame): Plan {
   const program = compile(exprs);
   const layouts: ColumnLayout[] = [];
   const inputs = bindInputs(program, pass, frame, layouts);
-  const numbersOf = ({ left, right }: Total): number => layoutWidth(left) * layoutWidth(right);
+  const reductions: Reduction[] = [];
+  // The totals by level come after all the others.
   let size = 0;
-  let fullSize = pass.totals.reduce((sum, total) => (total.by === undefined ? sum + numbersOf(total) : sum), 0);
-  const reductions = pass.totals.map((total): Reduction => {
-    const left = varying(layouts, total.left);
-    const right = varying(layouts, total.right);
+  let byLevel = 0;
+  for (let i = 0; i < pass.totals.length; i++) {
+    const total = pass.totals[i];
+    const down = total.left && trimmed(total.left);
+    const across = total.right && trimmed(total.right);
+    const left = down && varying(layouts, down);
+    const right = across && varying(layouts, across);
     const by = total.by === undefined ? undefined : cellsOf([total.by].flat(), frame);
-    const first = by ? fullSize : size;
-    if (by) fullSize += cellCount(by) * numbersOf(total);
-    else size += numbersOf(total);
-    if (by && fullSize > MOST_TOTALS) {
-      const labels = by.factors.map((slot) => frame.factors[slot].label).join(" and ");
-      const message = `Too many totals by the levels of ${labels}: ${fullSize} is past the limit of ${MOST_TOTALS}.`;
-      throw new TildefitError("limit", message);
-    }
-    return { left: left ?? right, right: left === undefined ? undefined : right, by, first };
-  });
-  return { program, layouts, inputs, reductions, size, fullSize, inSingles: pass.inSingles === true };
+    reductions.push({
+      left: left ?? right,
+      right: left === undefined ? undefined : right,
+      by,
+      first: by ? byLevel : size,
+    });
+    const count = layoutWidth(down) * layoutWidth(across);
+    if (by) checkTotals(size + (byLevel += cellCount(by) * count), by, frame);
+    else size += count;
+  }
+  return {
+    program,
+    layouts,
+    inputs,
+    reductions:
+      byLevel > 0 ? reductions.map((own) => (own.by ? { ...own, first: size + own.first } : own)) : reductions,
+    size,
+    fullSize: size + byLevel,
+    inSingles: pass.inSingles === true,
+  };
+}
+
+function checkTotals(count: number, { factors }: Cells, frame: ModelFrame): void {
+  if (count <= MOST_TOTALS) return;
+  const labels = factors.map((slot) => frame.factors[slot].label).join(" and ");
+  const message = `Too many totals by the levels of ${labels}: ${count} is past the limit of ${MOST_TOTALS}.`;
+  throw new TildefitError("limit", message);
 }
 
 function cellsOf(factors: readonly number[], frame: ModelFrame): Cells {
@@ -155,12 +174,20 @@ function cellsOf(factors: readonly number[], frame: ModelFrame): Cells {
 
 /** Turns the totals of a pass's plan into the pass's own. */
 export function resultsOf(pass: Pass, { reductions }: Plan, totals: Float64Array): Float64Array[] {
-  return reductions.map(({ first, by }, i) => {
-    const { left, right } = pass.totals[i];
-    const [down, across, width] = [columnsOf(left), columnsOf(right), layoutWidth(right)];
-    if (!by) return sandwich(down, totals, width, across, first);
-    const size = layoutWidth(left) * width;
-    const entries = down.flatMap((a) => across.map((b) => kronecker(a, b, width)));
-    return combineEach(entries, totals.subarray(first, first + cellCount(by) * size), cellCount(by));
-  });
+  const results: Float64Array[] = [];
+  for (let i = 0; i < reductions.length; i++) {
+    const total = pass.totals[i];
+    const left = total.left && trimmed(total.left);
+    const right = total.right && trimmed(total.right);
+    const { first, by } = reductions[i];
+    const down = left?.columns ?? ONE_COLUMN;
+    const across = right?.columns ?? ONE_COLUMN;
+    const width = layoutWidth(right);
+    if (by) {
+      const entries = down.flatMap((a) => across.map((b) => kronecker(a, b, width)));
+      const levels = totals.subarray(first, first + cellCount(by) * layoutWidth(left) * width);
+      results.push(combineEach(entries, levels, cellCount(by)));
+    } else results.push(sandwich(down, totals, width, across, first));
+  }
+  return results;
 }

@@ -88,7 +88,8 @@ export function* leastSquares(
       found.centred[column] ??= centred[k];
     });
     const rank = yield* resolveRank(basis, first, found, evaluate);
-    if (from + panel >= width) return { ...rank, aliases: apart(found.aliases, width), squares: found.squares };
+    if (from + panel >= width)
+      return Object.assign(rank, { aliases: apart(found.aliases, width), squares: found.squares });
     basis = withColumns(rank.basis, full, from + panel, from + 2 * panel);
   }
 }

@@ -5,6 +5,7 @@ import type { Family } from "../families/family";
 import type { Link, LinkName } from "../families/links";
 import { toFamily } from "../families/named";
 import { checkLimit } from "../limits";
+import { memoized } from "../memo";
 import { toVector } from "../optim/objective";
 import { solverNames } from "../optim/solve";
 import { checkChoice } from "../suggest";
@@ -24,21 +25,34 @@ export interface Option<T> {
 /** An option for each of a kind's settings. */
 export type OptionTable<Settings> = { readonly [Name in keyof Settings]-?: Option<NonNullable<Settings[Name]>> };
 
-export const entriesOf = <Settings>(table: OptionTable<Settings>): [string, Option<unknown>][] => Object.entries(table);
+/** An option with its name in each door. */
+export interface NamedOption {
+  readonly name: string;
+  readonly rName: string;
+  readonly option: Option<unknown>;
+}
 
-export const rNameOf = (name: string, { rName }: Pick<Option<unknown>, "rName">): string =>
-  rName ?? name.replace(/[A-Z]/g, (letter) => `.${letter.toLowerCase()}`);
+export const dotted = (name: string): string => name.replace(/[A-Z]/g, (letter) => `.${letter.toLowerCase()}`);
+
+/** The options of a table, in its order. */
+export const optionsIn = memoized((table: object): readonly NamedOption[] =>
+  Object.entries(table).map(([name, option]: [string, Option<unknown>]) => ({
+    name,
+    rName: option.rName ?? dotted(name),
+    option,
+  })),
+);
 
 /** Checks each of the table's options for which `valueOf` has a value. */
 export function readOptions<Settings>(
   table: OptionTable<Settings>,
-  valueOf: (name: string, option: Option<unknown>) => unknown,
+  valueOf: (option: NamedOption) => unknown,
   context: Context,
 ): Settings {
   const settings: Record<string, unknown> = {};
-  for (const [name, option] of entriesOf(table)) {
-    const value = valueOf(name, option);
-    if (value !== undefined) settings[name] = option.read(value, name, context);
+  for (const named of optionsIn(table)) {
+    const value = valueOf(named);
+    if (value !== undefined) settings[named.name] = named.option.read(value, named.name, context);
   }
   return settings as Settings;
 }
@@ -106,5 +120,5 @@ export const solverOptions: OptionTable<SolverOptions> = {
 export function controlOf<Settings extends Pick<SolverOptions, "maxit">>(
   settings: Settings,
 ): Settings & Pick<Control, "maxIterations"> {
-  return { ...settings, maxIterations: settings.maxit };
+  return Object.assign({ maxIterations: settings.maxit }, settings);
 }

@@ -14,7 +14,7 @@ import { checkChoice, checkOptions } from "../suggest";
 import type { Task } from "../task";
 import { fitModel, type ModelKind } from "./kind";
 import type { Model } from "./model";
-import { entriesOf, readOptions, rNameOf } from "./options";
+import { optionsIn, readOptions } from "./options";
 import type { ModelRequest } from "./request";
 
 /** Rows anywhere: in memory, in a stream or in a database. */
@@ -55,11 +55,11 @@ export function typedArguments(
   options: Partial<ModelOptions<DataSource>>,
   context: Context,
 ): TypedArguments {
-  const settings = readOptions<object>(kind.options, (key) => Reflect.get(options, key), context);
+  const settings = readOptions<object>(kind.options, (option) => Reflect.get(options, option.name), context);
   const written = new Map<string, string>();
-  for (const [key, option] of entriesOf(kind.options)) {
+  for (const { name: key, rName, option } of optionsIn(kind.options)) {
     const shown = key in settings && option.write?.(Reflect.get(settings, key));
-    if (shown) written.set(rNameOf(key, option), shown);
+    if (shown) written.set(rName, shown);
   }
   const given = new Map<string, Column>();
   const [weights, offset, subset] = PER_ROW.map((option): Expr | undefined => {

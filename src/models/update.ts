@@ -14,7 +14,7 @@ import { runAsync, runSync, type Task } from "../task";
 import { checkedContext, formulaOf } from "./inference/support";
 import { fitModel, type FamilyWithKind } from "./kind";
 import { Model } from "./model";
-import { entriesOf, rNameOf } from "./options";
+import { dotted, optionsIn } from "./options";
 import type { ModelRequest } from "./request";
 import {
   optionNamesOf,
@@ -84,8 +84,8 @@ function changedRequest(
   // Starting values go by position, and so are for the old terms. Those of arithmetic name its parameters.
   const replaced = change === undefined || kind.isArithmetic ? named : [...named, "start"];
   const kept = Object.entries(old.settings).filter(([key]) => !replaced.includes(key));
-  const table = new Map(entriesOf(kind.options));
-  const dropped = replaced.map((key) => rNameOf(key, table.get(key) ?? {}));
+  const rNames = new Map(optionsIn(kind.options).map(({ name, rName }) => [name, rName]));
+  const dropped = replaced.map((key) => rNames.get(key) ?? dotted(key));
   const rows = { ...perRow, contrasts: readContrasts(values.contrasts), naAction: readNaAction(values.naAction) };
   return {
     ...old,

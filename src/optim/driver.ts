@@ -62,7 +62,7 @@ export function* drive<P extends Point = Point>(
   checkDriverOptions(options, context);
   const { trace, maxEvaluations = Infinity } = options;
   const { maxIterations = Math.min(method.maxIterations(start.length), context.limits.iterations) } = options;
-  let setting = createSetting(start.length, options);
+  const setting = createSetting(start.length, options);
   let iterations = 0;
   let evaluations = 0;
 
@@ -84,7 +84,7 @@ export function* drive<P extends Point = Point>(
     if (trace) context.trace((trace === true ? traceLine : trace)(iterations, current.value));
   };
   if (current.value === Infinity) return stop("bad-start");
-  setting = { ...setting, floor: 1e-3 * Math.min(1, Math.abs(current.value) || 1) };
+  setting.floor = 1e-3 * Math.min(1, Math.abs(current.value) || 1);
   if (method.order > problem.order) current = yield* complete(current, method.order);
   if (!isUsable(current, setting)) return stop("bad-start");
   report();

@@ -42,7 +42,7 @@ export interface Setting {
   /** The gain still to be had at which to stop, relative to `magnitude`. Each solver has its own default. */
   readonly tolerance?: number;
   /** The least `magnitude`, so that a minimum of zero is reached in finite time. */
-  readonly floor: number;
+  floor: number;
   /** The scale that differences last found for each parameter: its own size is no guide once it comes near zero. */
   readonly scales: Float64Array;
 }
