@@ -14,7 +14,7 @@ export { factor, type FactorOptions } from "./data/factor";
 export { DataFrame } from "./data/frame";
 export type { StreamSource } from "./stream/to-stream";
 
-export { formulaText, parseFormula, type Formula, type FormulaLike } from "./design/formula";
+export { formulaText, parseFormula, type Formula, type FormulaLike, type ParameterFormula } from "./design/formula";
 export * from "./families";
 export {
   maximize,

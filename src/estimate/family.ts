@@ -28,11 +28,14 @@ export interface Specification<F extends Family = Family> extends Pick<FamilyMod
 /** Rows enough to tell the size of a constant. */
 const SEARCHED_ROWS = 1000;
 
-/** Fits any family by maximum likelihood. Standard errors use the expected information where the family gives it. */
+/**
+ * Fits any family by maximum likelihood. Standard errors use the expected information where the family gives it and
+ * only its mean has a formula, as in a GLM.
+ */
 export function* estimateFamily(specification: Specification, control: Control, context: Context): Task<Estimate> {
   const { rows, family, response } = specification;
   const run = yield* maximiseFamily(specification, control, context);
-  const expected = expectedLoss(family);
+  const expected = specification.designs.slice(1).some(Boolean) ? undefined : expectedLoss(family);
   const { hessian } = expected ? yield* problemOf(rows, expected, run.predictors).evaluate(run.at, 2) : run;
   return estimateOf(run, { covariance: covarianceAt(run, hessian as Float64Array, context), response });
 }

@@ -5,6 +5,7 @@ import type { Family } from "./family";
 import { Gamma } from "./gamma";
 import { gaussian } from "./gaussian";
 import { inverseGaussian } from "./inverse-gaussian";
+import { negativeBinomial } from "./negative-binomial";
 import { poisson, quasipoisson } from "./poisson";
 
 const BY_NAME = {
@@ -14,6 +15,8 @@ const BY_NAME = {
   Gamma,
   inverseGaussian,
   "inverse.gaussian": inverseGaussian,
+  negativeBinomial,
+  "negative.binomial": negativeBinomial,
   quasibinomial,
   quasipoisson,
 };

@@ -1,4 +1,3 @@
-import { TildefitError } from "../errors";
 import { builtInFamily, type FamilyOptions } from "./define";
 import type { Family } from "./family";
 
@@ -18,12 +17,10 @@ export const overdispersed = builtInFamily<"theta">({
 
 /**
  * The negative binomial of a known `theta`, as in `glm(y ~ x, negative.binomial(2))`. As in R, standard errors are scaled
- * by an estimate of the dispersion. `glmNb` estimates theta instead.
+ * by an estimate of the dispersion. Without a `theta` it is a parameter to estimate, which may have a formula.
  */
-export function negativeBinomial(theta: number, options: FamilyOptions<never> = {}): Family {
-  if (theta === undefined) {
-    throw new TildefitError("bad-family", "The negative binomial family needs theta. To estimate it, use glm.nb().");
-  }
+export function negativeBinomial(theta?: number, options: FamilyOptions<never> = {}): Family {
+  if (theta === undefined) return overdispersed(options);
   const family = overdispersed({ ...options, theta });
   return { ...family, name: `Negative Binomial(${Number(theta.toFixed(4))})`, estimatesDispersion: true };
 }

@@ -195,6 +195,21 @@ export class Arguments {
     return expr && isCall(expr, "~") ? expr : this.refuse(name, "a formula, such as y ~ x");
   }
 
+  /** A call to `~`, or one to `list` on several, from formulas or their texts. */
+  formulas(name: string): CallExpr {
+    const value = this.value(name);
+    const exprOf = (item: Bare): Expr | false =>
+      item?.kind === "text"
+        ? parseExpression(String(item.values[0]), this.context.limits)
+        : item?.kind === "code" && item.expr;
+    if (value?.kind === "code" && isCall(value.expr, "list")) return value.expr;
+    if (value?.kind !== "list") return this.formula(name);
+    const args = itemsOf(value).map(
+      (item) => exprOf(bare(item)) || this.refuse(name, "a formula, or a list of nothing but formulas"),
+    );
+    return { kind: "call", name: "list", args, argNames: value.names, at: this.expr(name)?.at };
+  }
+
   function(name: string): FunctionValue {
     const expr = this.required(name);
     // As in R, a variable named like a function does not hide it where a function is wanted.

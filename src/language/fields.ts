@@ -1,6 +1,5 @@
 import type { NumberColumn } from "../data/column";
 import type { DataFrame } from "../data/frame";
-import { formulaExpr } from "../design/formula";
 import type { ModelFrame } from "../design/model-frame";
 import { listedRows } from "../design/select";
 import { computeColumns } from "../expr/machine";
@@ -14,7 +13,7 @@ import { parseExpression } from "../parser/parse";
 import { MOST_ENTRIES } from "../report/text";
 import { builtin } from "./builtin";
 import { positionsTo, rowNamer } from "./convert";
-import { modelFrame, termsValue } from "./formula-values";
+import { formulaValue, modelFrame, termsValue } from "./formula-values";
 import type { Environment } from "./session";
 import {
   integerValue,
@@ -97,7 +96,7 @@ export function modelFields({ model, anova }: ModelValue, environment: Environme
     loglik: () => numberValue(model.logLik),
     model: () => modelFrame(model, environment),
     call: () => ({ kind: "code", expr: parseExpression(fit.call) }),
-    formula: () => ({ kind: "code", expr: formulaExpr(formulaOf(model)) }),
+    formula: () => formulaValue(formulaOf(model)),
     terms: () => termsValue(formulaOf(model), undefined, context),
     data: origin?.dataset.kind === "frame" ? origin.dataset : undefined,
     xlevels: {

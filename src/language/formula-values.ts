@@ -1,13 +1,13 @@
 import type { Context } from "../context";
 import { lengthOf, type Column } from "../data/column";
 import { DataFrame } from "../data/frame";
-import { formulaExpr, type Formula } from "../design/formula";
+import { formulaExpr, rightSidesOf, type Formula } from "../design/formula";
 import type { FrameSpec } from "../design/frame-spec";
 import { expandTerms } from "../design/terms";
 import { TildefitError } from "../errors";
 import type { Model } from "../models/model";
 import { deparse } from "../parser/deparse";
-import { call, type Expr } from "../parser/expr";
+import { call, isCall, type Expr } from "../parser/expr";
 import { asColumn, asVector, recycle, selectRows } from "./convert";
 import { evaluate } from "./interpreter";
 import { printValue } from "./printing";
@@ -16,13 +16,21 @@ import { integerValue, printed, textValue, type Code, type Value } from "./value
 
 export const code = (expr: Expr): Code => ({ kind: "code", expr });
 
+/** A formula, or the list of a model that has several. */
+export function formulaValue(formula: Formula): Value {
+  const expr = formulaExpr(formula);
+  return isCall(expr, "list") ? { kind: "list", items: expr.args.map(code) } : code(expr);
+}
+
 /** The response and each variable of a formula, as columns. */
 export function variablesFrame(
-  { response, right }: Formula,
+  formula: Formula,
   data: DataFrame,
   outer: Environment,
   declarations: FrameSpec["declarations"] = [],
 ): DataFrame {
+  const { response } = formula;
+  const right = rightSidesOf(formula).reduce((first, second) => call("+", first, call("(", second)));
   const environment = outer.within(data);
   for (const { name, expr } of declarations) environment.variables.set(name, evaluate(expr, environment));
   const { variables, offsets } = expandTerms(right, { response, columns: data.names }, outer.session.context);

@@ -115,7 +115,7 @@ export function fitCall(definition: ModelFunction, args: Arguments): Task<Model>
     kind: definition.kind,
     settings,
     call: args.matchedText(),
-    formula: toFormula(args.formula("formula")),
+    formula: toFormula(args.formulas("formula")),
     dataset,
     declarations,
     weights: perRowArgument(args, "weights"),

@@ -1,6 +1,7 @@
 import type { Context } from "../context";
 import type { Formula } from "../design/formula";
 import type { SavedPart } from "../design/saved-part";
+import { TildefitError } from "../errors";
 import type { Family } from "../families/family";
 import type { Conventions } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
@@ -27,6 +28,8 @@ export interface ModelKind<Name extends string = Fit["kind"], Settings = object,
   model(fitted: Fitted<M["fit"]>): M;
   /** How its formula holds the right-hand sides of several linear predictors. The default is that it has one. */
   readonly sides?: FormulaSides;
+  /** It takes a list of formulas, as in `list(y ~ x, sigma ~ z)`. */
+  readonly takesParameterFormulas?: boolean;
   /** The right side of its formula is arithmetic, and not a list of terms. */
   readonly isArithmetic?: boolean;
   /** The text of R's `print`, and that of its `summary`. */
@@ -64,7 +67,16 @@ export interface FamilyWithKind extends Family {
   readonly kind?: ModelKind;
 }
 
+/** Refuses a list of formulas for a kind that would read only the first. */
+export function checkFormulas({ kind, formula: { parameters } }: ModelRequest): void {
+  if (!parameters || kind.takesParameterFormulas) return;
+  const [{ name, right }] = parameters;
+  const message = `A formula for ${name} is not available for a model of the kind "${kind.name}". glm() takes one for each parameter of a family.`;
+  throw new TildefitError("unsupported", message, { at: right.at });
+}
+
 /** Fits a model of any kind. Every door, and every refit, comes here. */
 export function* fitModel(request: ModelRequest, context: Context): Task<Model> {
+  checkFormulas(request);
   return request.kind.model(yield* request.kind.fit(request, context));
 }

@@ -8,6 +8,7 @@ import { readFormula, type Formula, type FormulaLike } from "../design/formula";
 import type { FrameSpec } from "../design/frame-spec";
 import { prepare } from "../design/prepare";
 import { sourceOf } from "../design/source";
+import { TildefitError } from "../errors";
 import { printMatrix } from "../report/matrices";
 import { printing } from "../report/printing";
 import type { LabelledMatrix } from "../results";
@@ -28,11 +29,12 @@ export interface ModelMatrix extends LabelledMatrix {
 
 /** R's `model.matrix` of a formula, column by column. */
 export function buildModelMatrix(
-  { response, right }: Formula,
+  { response, right, parameters }: Formula,
   data: DataFrame,
   options: Pick<FrameSpec, "contrasts" | "scope">,
   context: Context,
 ): MatrixColumn & Pick<ModelMatrix, "assign"> & { readonly columnNames: readonly string[] } {
+  if (parameters) throw new TildefitError("bad-formula", "A model matrix is that of one formula, and not of a list.");
   const spec: FrameSpec = { ...options, response, responseKind: "ignored", sides: [right], keepUnusedLevels: true };
   const { frame, designs, chunk, kept, count } = runSync(prepare(spec, sourceOf(data), context));
   const [design] = designs;

@@ -46,6 +46,7 @@ function changedFormula(model: Model, change: Formula, context: Context): Formul
   return {
     response: response?.kind === "name" && response.name === "." ? undefined : response,
     right: fill(change.right, old.right),
+    parameters: change.parameters ?? old.parameters,
   };
 }
 
@@ -103,7 +104,7 @@ export type UpdateArguments<Source> =
   [formula: FormulaLike, options?: UpdateOptions<Source>] | [options: UpdateOptions<Source>];
 
 function* updated<M extends Model>(model: M, args: UpdateArguments<DataSource>): Task<M> {
-  const hasFormula = args.length > 1 || !isOptions(args[0]) || "right" in args[0];
+  const hasFormula = args.length > 1 || Array.isArray(args[0]) || !isOptions(args[0]) || "right" in args[0];
   const [change, options = {}] = (hasFormula ? args : [undefined, args[0]]) as [
     FormulaLike?,
     UpdateOptions<DataSource>?,

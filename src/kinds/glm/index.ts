@@ -5,16 +5,15 @@ import { TildefitError } from "../../errors";
 import { fitFamily } from "../../estimate/fit-family";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
-import { countsZeroWeights } from "../../families/loss";
 import { toFamily, type FamilyLike } from "../../families/named";
 import { linkAndResponse } from "../../fitted/predict";
 import { isGlmFit } from "../../inference/fitted-model";
-import type { FamilyWithKind, ModelKind } from "../../models/kind";
+import { checkFormulas, type FamilyWithKind, type ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
 import { controlOf, familyOption, flagOption, solverOptions, type SolverOptions } from "../../models/options";
 import { diagnosticPlots } from "../../models/plots/diagnostics";
 import { coefficientPlot } from "../../models/plots/estimates";
-import { fitRequest, specOf } from "../../models/request";
+import { fitRequest } from "../../models/request";
 import { fitTyped, modelOptionNames, typedRequest, type DataSource, type ModelOptions } from "../../models/typed-call";
 import type { Objective } from "../../optim/objective";
 import { checkOptions, isOptions } from "../../suggest";
@@ -22,6 +21,7 @@ import { runAsync, runSync, type Task } from "../../task";
 import type { MixtureGlmOptions } from "../mixture";
 import type { MixtureModel } from "../mixture/model";
 import { familyLikelihood } from "./likelihood";
+import { distributional, parameterSides } from "./parameters";
 import { printFit, summarizeFit } from "./summary";
 
 /** The options of `glm`. */
@@ -49,12 +49,20 @@ export const glmKind: ModelKind<"glm", Settings> = {
     profilesIntervals: true,
     waldTestIsF: true,
   },
+  takesParameterFormulas: true,
+  sides: parameterSides,
   fit(request, context) {
-    const { family = gaussian(), firth, method = "irls" } = request.settings;
+    const { family: given = gaussian(), firth, method = "irls" } = request.settings;
     if (firth && method !== "irls") throw new TildefitError("bad-argument", 'firth works with method "irls" only.');
-    const spec = specOf(request, family.support.name, { keepZeroWeights: countsZeroWeights(family) });
-    return fitRequest(request, spec, context, (training, labels, told) =>
-      fitFamily(training, family, controlOf(request.settings), labels, told),
+    const { family, formula, spec, designsOf } = distributional(request, given);
+    return fitRequest(
+      formula === request.formula ? request : { ...request, formula },
+      spec,
+      context,
+      (training, labels, told) =>
+        fitFamily(training, family, controlOf(request.settings), labels, told, {
+          designs: designsOf(training.prepared),
+        }),
     );
   },
   model: (fitted) => new Model(fitted),
@@ -73,7 +81,10 @@ function* typedGlm(formula: FormulaLike, options: GlmOptions<DataSource> | Mixtu
   return yield* fitTyped(kindOfFamily(family), formula, completed, "glm");
 }
 
-/** Fits a generalised linear model, or any family by maximum likelihood: `glm("y ~ x", { data, family: poisson })`. */
+/**
+ * Fits a generalised linear model, or any family by maximum likelihood: `glm("y ~ x", { data, family: poisson })`. An array
+ * gives further parameters a formula each: `glm(["y ~ x", "sigma ~ z"], { data })`.
+ */
 export function glm(formula: FormulaLike, options: MixtureGlmOptions): MixtureModel;
 export function glm(formula: FormulaLike, options: GlmOptions): Model;
 export function glm(formula: FormulaLike, options: GlmOptions | MixtureGlmOptions): Model {
@@ -108,5 +119,7 @@ export function likelihood(formula: FormulaLike, options: LikelihoodOptions): Ob
   if (!kind.likelihood)
     throw new TildefitError("unsupported", `likelihood() is not available for ${kind.conventions.noun}.`);
   const completed = { ...options, family };
-  return kind.likelihood(typedRequest(kind, "likelihood", formula, completed, context), context);
+  const request = typedRequest(kind, "likelihood", formula, completed, context);
+  checkFormulas(request);
+  return kind.likelihood(request, context);
 }

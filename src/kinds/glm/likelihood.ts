@@ -9,27 +9,26 @@ import { observedLoss } from "../../families/loss";
 import { basisOf, constantBasis } from "../../likelihood/basis";
 import { localRows } from "../../likelihood/local-rows";
 import { problemOf } from "../../likelihood/problem";
-import { specOf, type ModelRequest } from "../../models/request";
+import type { ModelRequest } from "../../models/request";
 import { objectiveOf, type Objective } from "../../optim/objective";
 import { runSync } from "../../task";
+import { distributional } from "./parameters";
 
-/** The log-likelihood of a family whose first parameter follows the formula. */
+/** The log-likelihood of a family whose parameters follow their formulas. */
 export function familyLikelihood(request: ModelRequest<{ readonly family?: Family }>, context: Context): Objective {
-  const { family = gaussian() } = request.settings;
-  const spec = specOf(request, family.support.name);
+  const { family, spec, designsOf } = distributional(request, request.settings.family ?? gaussian());
   const prepared = runSync(prepare(spec, sourceOf(toFrame(request.dataset)), context));
   const rows = localRows(prepared, context);
   runSync(checkResponse(rows, family, context));
 
-  const [design] = prepared.designs;
-  const others = family.parameters.slice(1);
-  const columns = [
-    { basis: basisOf(design, rows.frame), offset: design.offset },
-    ...others.map(() => ({ basis: constantBasis })),
-  ];
-  const names = [
-    ...design.columns.map((column) => column.name),
-    ...others.map(({ name, link }) => (link.name === "identity" ? name : `${link.name}(${name})`)),
-  ];
+  const designs = designsOf(prepared);
+  const columns = designs.map((design) =>
+    design ? { basis: basisOf(design, rows.frame), offset: design.offset } : { basis: constantBasis },
+  );
+  const names = family.parameters.flatMap(
+    ({ name, link }, k) =>
+      designs[k]?.columns.map((column) => (k > 0 ? `${name}_` : "") + column.name) ??
+      (link.name === "identity" ? name : `${link.name}(${name})`),
+  );
   return objectiveOf(names, problemOf(rows, observedLoss(family), columns));
 }

@@ -1,12 +1,12 @@
 import { TildefitError } from "../../errors";
 import { ONE, simplify } from "../../expr/algebra";
-import { namesIn, substitute, template } from "../../expr/substitute";
-import { call, name, type Expr } from "../../parser/expr";
-import { isGlmFamily, perFamily, type Family, type Scale } from "../../families/family";
-import { linkNamed } from "../../families/links";
+import { substitute, template } from "../../expr/substitute";
+import { isGlmFamily, perFamily, type Family } from "../../families/family";
 import { WEIGHT } from "../../families/loss";
+import { withScale } from "../../families/scale";
 import { glmTerms } from "../../families/scoring";
 import type { Support } from "../../families/supports";
+import { call, name, type Expr } from "../../parser/expr";
 
 const TRIALS = name("trials");
 const PER_TRIAL = call("/", WEIGHT, TRIALS);
@@ -32,28 +32,13 @@ export function forOneCase(family: Family, expr: Expr): Expr {
   return simplify(substitute(expr, new Map(["weight", "trials"].map((variable) => [variable, trials]))));
 }
 
-/** The parameter that stands for a family's dispersion, if its density reads one. */
-export const scaleOf = perFamily((family: Family): Scale | undefined =>
-  family.logDensity && namesIn(family.logDensity).has("dispersion")
-    ? (family.scale ?? { name: "dispersion", power: 1 })
-    : undefined,
-);
-
 /** A family as a component has it: a dispersion becomes one more parameter, the last. */
 export const asComponent = perFamily((family: Family): Family & { readonly logDensity: Expr } => {
-  const { logDensity, mean, support, parameters } = family;
+  const { logDensity, mean, support, parameters } = withScale(family);
   if (!logDensity) {
     throw new TildefitError("bad-family", `The ${family.name} family has no density, so it cannot be in a mixture.`);
   }
-  const plain = { name: family.name, parameters, logDensity, mean, support, estimatesDispersion: false };
-  const scale = scaleOf(family);
-  if (!scale) return plain;
-  const dispersion = template("scale^power", { scale: name(scale.name), power: scale.power });
-  return {
-    ...plain,
-    parameters: [...parameters, { name: scale.name, link: linkNamed("log") }],
-    logDensity: substitute(logDensity, new Map([["dispersion", dispersion]])),
-  };
+  return { name: family.name, parameters, logDensity, mean, support, estimatesDispersion: false };
 });
 
 /** The responses that any of the families can have. */

@@ -1,7 +1,5 @@
 import { perFamily } from "../../families/family";
-import type { Component, MixtureFamily } from "./family";
-import { isLeastSquares, scaleOf } from "./component-family";
-import { completeLoss, membershipLoss, membershipName } from "./losses";
+import { scaleOf } from "../../families/scale";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import type { Rows } from "../../likelihood/pass";
 import { problemOf } from "../../likelihood/problem";
@@ -9,6 +7,9 @@ import { cholesky, solveCholesky } from "../../linalg/cholesky";
 import type { EmMap, EmStep } from "../../optim/em";
 import type { Evaluation, Problem } from "../../optim/problem";
 import type { Task } from "../../task";
+import { isLeastSquares } from "./component-family";
+import type { Component, MixtureFamily } from "./family";
+import { completeLoss, membershipLoss, membershipName } from "./losses";
 import type { Sample } from "./observations";
 import { constantPredictor, isFree, type MixturePoint, type Structure } from "./structure";
 

@@ -1,11 +1,12 @@
 import { isNumber, minus, negative, ONE, over, plus, times, weigh, ZERO } from "../../expr/algebra";
 import { substitute, template } from "../../expr/substitute";
-import { call, name, type Expr } from "../../parser/expr";
 import { isGlmFamily, perFamily, predictorOf } from "../../families/family";
-import { lossOf, logLikelihoodOf, meanOf, type Loss } from "../../families/loss";
-import type { Component, MixtureFamily } from "./family";
-import { asComponent, caseWeightOf, domainOf, forOneCase, scaleOf } from "./component-family";
+import { logLikelihoodOf, lossOf, meanOf, type Loss } from "../../families/loss";
+import { scaleOf } from "../../families/scale";
 import { glmTerms } from "../../families/scoring";
+import { call, name, type Expr } from "../../parser/expr";
+import { asComponent, caseWeightOf, domainOf, forOneCase } from "./component-family";
+import type { Component, MixtureFamily } from "./family";
 
 /** One component in one row, in terms of the mixture's linear predictors. */
 export interface ComponentTerms {

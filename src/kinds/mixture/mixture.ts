@@ -1,7 +1,6 @@
 import { TildefitError } from "../../errors";
 import type { Family } from "../../families/family";
 import { toFamily, type FamilyLike } from "../../families/named";
-import { negativeBinomial, overdispersed } from "../../families/negative-binomial";
 import type { ModelKind } from "../../models/kind";
 import { isCall, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
@@ -33,12 +32,10 @@ export interface MixtureOptions {
   readonly seed?: number;
 }
 
-type ComponentLike = FamilyLike | typeof negativeBinomial;
-
 /** A finite mixture, to pass as a `family`: `mixture(gaussian, { k: 2 })`, or `mixture(gaussian, Gamma)`. */
-export function mixture(families: ComponentLike | readonly ComponentLike[], options?: MixtureOptions): Mixture;
-export function mixture(...families: ComponentLike[]): Mixture;
-export function mixture(...familiesAndOptions: [...ComponentLike[], MixtureOptions]): Mixture;
+export function mixture(families: FamilyLike | readonly FamilyLike[], options?: MixtureOptions): Mixture;
+export function mixture(...families: FamilyLike[]): Mixture;
+export function mixture(...familiesAndOptions: [...FamilyLike[], MixtureOptions]): Mixture;
 export function mixture(...args: unknown[]): Mixture {
   const last = args.at(-1);
   const hasOptions =
@@ -48,10 +45,7 @@ export function mixture(...args: unknown[]): Mixture {
     !Object.hasOwn(Object(last), "parameters");
   const options = ((hasOptions && last) || {}) as MixtureOptions;
   checkOptions("mixture", options, ["k", "shared", "concomitant", "seed"]);
-  const families = (hasOptions ? args.slice(0, -1) : args)
-    .flat()
-    // Named without a theta, each component estimates its own.
-    .map((family) => toFamily(family === negativeBinomial ? overdispersed : family));
+  const families = (hasOptions ? args.slice(0, -1) : args).flat().map(toFamily);
   if (families.length === 0) throw new TildefitError("bad-family", "mixture() needs a family, such as gaussian.");
   if (families.some(isMixture)) throw new TildefitError("bad-family", "A mixture cannot be a component of another.");
 

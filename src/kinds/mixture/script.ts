@@ -1,6 +1,5 @@
 import { DataFrame } from "../../data/frame";
 import { TildefitError } from "../../errors";
-import { overdispersed } from "../../families/negative-binomial";
 import type { Arguments } from "../../language/arguments";
 import { builtin, type Builtin, type Builtins } from "../../language/builtin";
 import { familyOf } from "../../language/builtins/families";
@@ -14,14 +13,11 @@ import { didYouMean } from "../../suggest";
 import { glmScript } from "../glm/script";
 import { mixtureKind } from ".";
 import { componentNames } from "./estimates";
-import { mixture } from "./mixture";
 import type { MixtureStart } from "./given-start";
+import { mixture } from "./mixture";
 import { MixtureModel } from "./model";
 
 const OPTIONS = ["k", "shared", "concomitant", "seed"];
-
-/** Named without a theta, each component estimates its own. */
-const isNegativeBinomial = (value: Value): boolean => value?.kind === "function" && value.name === "negative.binomial";
 
 function mixtureFamily(args: Arguments): Value {
   const stray = args.rest.find(({ name }) => name !== undefined && name !== "family");
@@ -39,7 +35,7 @@ function mixtureFamily(args: Arguments): Value {
   for (const size of k ?? []) checkLimit(args.context.limits, "components", size || 0, "components");
   const families = given.flatMap((value) => (value?.kind === "list" ? itemsOf(value) : [value]));
   const family = mixture(
-    families.map((value) => (isNegativeBinomial(value) ? overdispersed : familyOf(value, args))),
+    families.map((value) => familyOf(value, args)),
     {
       k: k && [...k],
       shared: args.optional("shared", "texts"),

@@ -74,7 +74,7 @@ function scopeOf(args: Arguments, parameter: string): TermScope | undefined {
   const value = args.value(parameter);
   if (value?.kind === "model") return formulaOf(value.model);
   if (value?.kind === "text" && !value.values[0]?.includes("~")) return args.texts(parameter);
-  return toFormula(args.formula(parameter));
+  return toFormula(args.formulas(parameter));
 }
 
 function singleTerms(task: typeof drop1Task): Builtin {
@@ -120,8 +120,11 @@ function headedPath(path: DataFrame, first: Model, last: Model): Value {
 }
 
 const step = waitingBuiltin("object, scope, direction, trace, steps, k", function* (args) {
-  const range =
-    args.has("scope") && args.value("scope")?.kind === "list" ? args.fields("scope", "lower, upper") : undefined;
+  const [start, stages] = [args.model("object"), [] as Stage[]];
+  const scope = args.optional("scope", "value");
+  // A list is of the lower and upper scopes, unless it has a formula for each parameter as the model does.
+  const isRange = scope?.kind === "list" && (scope.names?.[0] || !formulaOf(start).parameters);
+  const range = isRange ? args.fields("scope", "lower, upper") : undefined;
   const options = {
     scope: range ? scopeOf(range, "upper") : scopeOf(args, "scope"),
     lower: range && scopeOf(range, "lower"),
@@ -130,7 +133,6 @@ const step = waitingBuiltin("object, scope, direction, trace, steps, k", functio
     steps: args.optional("steps", "count"),
     k: args.optional("k", "number"),
   };
-  const [start, stages] = [args.model("object"), [] as Stage[]];
   const model = yield* stepTask(start, options, args.context, (move, { fit, deviance }, criterion) =>
     stages.push({ move, dfResidual: fit.dfResidual, deviance, criterion }),
   );

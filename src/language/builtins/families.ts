@@ -78,7 +78,7 @@ export const families: Builtins = {
   quasipoisson: familyBuiltin(quasipoisson),
   "negative.binomial": builtin("theta, link", (args) => ({
     kind: "family",
-    family: negativeBinomial(args.optional("theta", "number") as number, { link: linkOf(args) }),
+    family: negativeBinomial(args.optional("theta", "number"), { link: linkOf(args) }),
   })),
   tweedie: builtin("var.power, link.power", (args) => ({
     kind: "family",

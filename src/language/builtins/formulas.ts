@@ -3,16 +3,16 @@ import { denseColumns } from "../../design/design";
 import { formulaExpr, toFormula, type Formula } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import { namesIn } from "../../expr/substitute";
+import { formulaOf } from "../../models/inference/support";
 import { buildModelMatrix } from "../../models/model-matrix";
 import { deparse } from "../../parser/deparse";
-import { formulaOf } from "../../models/inference/support";
 import { call, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
 import { selectRows } from "../convert";
 import { fittedRowNames, shownRowNames } from "../fields";
-import { code, modelFrame, termsValue, variablesFrame } from "../formula-values";
+import { code, formulaValue, modelFrame, termsValue, variablesFrame } from "../formula-values";
 import { rowAxis } from "../indexing";
 import { contrastsOf, rowsOf, scopeOf } from "../model-call";
 import { positionsOf } from "../positions";
@@ -22,7 +22,7 @@ import { completeRows, vectorsOf } from "./rows";
 
 /** The formula that an argument is, or that its model has. */
 function formulaIn(args: Arguments, name: string): Formula {
-  return args.value(name)?.kind === "model" ? formulaOf(args.model(name)) : toFormula(args.formula(name));
+  return args.value(name)?.kind === "model" ? formulaOf(args.model(name)) : toFormula(args.formulas(name));
 }
 
 function frameIn(args: Arguments): DataFrame {
@@ -60,7 +60,7 @@ function modelMatrix(args: Arguments): Value {
   return printed(value, print, { attributes });
 }
 
-const formula = builtin("x", (args) => code(formulaExpr(formulaIn(args, "x"))));
+const formula = builtin("x", (args) => formulaValue(formulaIn(args, "x")));
 
 /** Formulas as values, and what they make of data. */
 export const formulas: Builtins = {

@@ -1,7 +1,7 @@
-import { name as nameExpr, type CallExpr, type Expr } from "../../parser/expr";
 import { formulaExpr, toFormula, updateFormula, type Formula } from "../../design/formula";
 import { formulaOf } from "../../models/inference/support";
 import type { Model } from "../../models/model";
+import { name as nameExpr, type CallExpr, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import type { Task } from "../../task";
 import type { Arguments } from "../arguments";
@@ -39,7 +39,7 @@ function* update(args: Arguments): Task<Value> {
   const { context, session } = args;
   const changed = (old: Formula): Expr =>
     formulaExpr(
-      args.has("formula.") ? updateFormula(old, toFormula(args.formula("formula.")), undefined, context) : old,
+      args.has("formula.") ? updateFormula(old, toFormula(args.formulas("formula.")), undefined, context) : old,
     );
   if (args.value("object")?.kind === "code") return { kind: "code", expr: changed(toFormula(args.formula("object"))) };
 

@@ -30,7 +30,8 @@ export function modelLines(models: readonly Model[]): string {
 /** The models to compare. One alone is compared with the model that has no terms. */
 function pairedUp(models: readonly Model[], purpose: string, context: Context): readonly Model[] {
   const [model] = models;
-  const empty = { response: formulaOf(model).response, right: number(1) };
+  const { response, parameters } = formulaOf(model);
+  const empty = { response, right: number(1), parameters: parameters?.map(({ name }) => ({ name, right: number(1) })) };
   const all = models.length > 1 ? models : [model, runSync(refitted(model, empty, purpose, context, true))];
   checkComparable(all);
   return all;

@@ -1,5 +1,5 @@
 import { quiet, type Context, type ContextOptions } from "../../context";
-import { parseFormula, rightSideOf, sidesOf, updateFormula, type Formula } from "../../design/formula";
+import { parseFormula, readFormula, rightSideOf, sidesOf, updateFormula, type Formula } from "../../design/formula";
 import { expandTerms, type Terms } from "../../design/terms";
 import { TildefitError } from "../../errors";
 import { checkMaximum, originOf } from "../../inference/fitted-model";
@@ -32,7 +32,7 @@ import {
 
 /**
  * Terms, as a formula such as `"~ . + a:b"`, in which `.` is the model's own, or as a list of their labels. Of several
- * linear predictors, a plain formula or label means the first; `"~ . | . + z"` and `"zero_z"` reach another.
+ * linear predictors, a plain formula or label means the first; `"~ . | . + z"`, `"sigma ~ . + z"` and `"zero_z"` reach another.
  */
 export type TermScope = string | readonly string[] | Formula;
 
@@ -66,10 +66,10 @@ function sidesOfLabels(labels: readonly string[], model: Model, context: Context
 
 /** The terms of a scope for each of the model's right-hand sides, with a gap where it says nothing. */
 export function scopeTerms(scope: TermScope, model: Model, context: Context): (Terms | undefined)[] {
-  const isFormula = typeof scope === "object" && scope && "right" in scope;
-  const sides = Array.isArray(scope)
+  const isLabels = Array.isArray(scope) && !scope.some((label) => String(label).includes("~"));
+  const sides = isLabels
     ? sidesOfLabels(scope, model, context)
-    : formulaSides(model).split(isFormula ? scope : parseFormula(scope as string, context.limits), model);
+    : formulaSides(model).split(readFormula(scope, context.limits), model);
   const { response } = formulaOf(model);
   return originOf(model, "A scope").terms.map((own, side) => {
     const right = sides[side];

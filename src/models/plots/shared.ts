@@ -1,4 +1,6 @@
+import { parseFormula } from "../../design/formula";
 import { TildefitError } from "../../errors";
+import { deparse } from "../../parser/deparse";
 import { formatNumber } from "../../report/numbers";
 import { checkOptions } from "../../suggest";
 import { inputOf } from "../inputs";
@@ -21,7 +23,10 @@ export function checkModel(owner: string, model: unknown, options: object = {}, 
 export const intervalName = (level: number): string => `${formatNumber(100 * level)}% interval`;
 
 /** The response, as the formula writes it. */
-export const responseLabel = ({ fit }: Model): string => fit.formula.split("~")[0].trim();
+export const responseLabel = ({ fit }: Model): string => {
+  const { response } = parseFormula(fit.formula);
+  return response ? deparse(response) : "";
+};
 
 /** The response of each row that was fitted. */
 export function responseOf(model: Model): Float64Array {
