@@ -1,7 +1,7 @@
 // A loop deep in sorting or formatting has no context to ask for the time. Such loops never wait, so the call whose
 // code is running lends them its clock.
 
-import type { Task } from "./task";
+import { RESUMED, type Task } from "./task";
 
 interface Clock {
   tick(): void;
@@ -32,6 +32,7 @@ export function* taskUnderDeadline<T>(clock: Clock, task: Task<T>): Task<T> {
     if (step.done) return step.value;
     try {
       const value = yield step.value;
+      if (value === RESUMED) clock.tick();
       resume = () => task.next(value);
     } catch (error) {
       resume = () => task.throw(error);

@@ -59,6 +59,9 @@ export interface Position {
 /** What an error may carry beside its message. */
 export interface ErrorDetails {
   readonly at?: Position;
+  /** The row of the data that is at fault, from 1, and its column. */
+  readonly row?: number;
+  readonly columnName?: string;
   /** Where a solver stood when it gave up. */
   readonly lastIterate?: { readonly names: readonly string[]; readonly values: readonly number[] };
   readonly cause?: unknown;
@@ -70,12 +73,17 @@ export class TildefitError extends Error {
   readonly code: ErrorCode;
   /** The message without its place. */
   readonly reason: string;
+  /** The place in a formula or script, from 1. */
   readonly line?: number;
   readonly column?: number;
+  /** The place in the data. Rows count from 1. */
+  readonly row?: number;
+  readonly columnName?: string;
   readonly lastIterate?: ErrorDetails["lastIterate"];
-  readonly #at?: Position;
+  readonly #details: ErrorDetails;
 
-  constructor(code: ErrorCode, reason: string, { at, lastIterate, cause }: ErrorDetails = {}) {
+  constructor(code: ErrorCode, reason: string, details: ErrorDetails = {}) {
+    const { at, row, columnName, lastIterate, cause } = details;
     const place = at && locate(at);
     const message = place ? `${reason} (line ${place.line}, column ${place.column})\n${place.excerpt}` : reason;
     super(printable(message), cause === undefined ? undefined : { cause });
@@ -84,23 +92,25 @@ export class TildefitError extends Error {
     this.line = place?.line;
     this.column = place?.column;
     this.lastIterate = lastIterate;
-    this.#at = at;
+    this.row = row;
+    this.columnName = columnName;
+    this.#details = details;
   }
 
   /** @internal The place in its text. */
   get at(): Position | undefined {
-    return this.#at;
+    return this.#details.at;
   }
 
   /** @internal This error in other words, at the same place. */
   saying(reason: string): TildefitError {
-    return new TildefitError(this.code, reason, { at: this.#at, lastIterate: this.lastIterate, cause: this.cause });
+    return new TildefitError(this.code, reason, this.#details);
   }
 
   /** This error, placed at `at` unless it has a place already. */
   placedAt(at: Position | undefined): TildefitError {
     if (!at || this.line !== undefined) return this;
-    return new TildefitError(this.code, this.reason, { at, lastIterate: this.lastIterate, cause: this.cause });
+    return new TildefitError(this.code, this.reason, { ...this.#details, at });
   }
 }
 

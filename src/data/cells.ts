@@ -1,4 +1,5 @@
 import { TildefitError } from "../errors";
+import { inSlices, runSync, type Task } from "../task";
 import { MILLISECONDS_PER_DAY, type Column, type TextColumn } from "./column";
 
 /** `instanceof` misses a date from another realm, such as a frame or a test runner's sandbox. */
@@ -23,7 +24,10 @@ export function quoted(text: string): string {
 const isMissing = (cell: unknown): boolean => cell === null || cell === undefined || cell !== cell;
 
 /** JavaScript values of one type as a column. The first that is not missing decides the type. */
-export function columnOfCells(cells: ArrayLike<unknown>, name: string): Column {
+export const columnOfCells = (cells: ArrayLike<unknown>, name: string): Column => runSync(readCells(cells, name));
+
+/** {@link columnOfCells}, as a task that can pause. */
+export function* readCells(cells: ArrayLike<unknown>, name: string): Task<Column> {
   let first = 0;
   while (first < cells.length && isMissing(cells[first])) first++;
   const example = cells[first];
@@ -32,27 +36,34 @@ export function columnOfCells(cells: ArrayLike<unknown>, name: string): Column {
       row === first
         ? "A column holds numbers, text, booleans or dates."
         : `Row ${first + 1} has ${describe(example)}, and a column holds one type. Use null for a missing value.`;
-    throw new TildefitError("bad-data", `Column "${name}" has ${describe(cells[row])} in row ${row + 1}. ${clash}`);
+    throw new TildefitError("bad-data", `Column "${name}" has ${describe(cells[row])} in row ${row + 1}. ${clash}`, {
+      row: row + 1,
+      columnName: name,
+    });
   };
 
   if (typeof example === "string") {
     const values = new Array<string | null>(cells.length);
-    for (let row = 0; row < values.length; row++) {
-      const cell = cells[row];
-      values[row] = typeof cell === "string" ? cell : isMissing(cell) ? null : refuse(row);
-    }
+    yield* inSlices(values.length, (from, to) => {
+      for (let row = from; row < to; row++) {
+        const cell = cells[row];
+        values[row] = typeof cell === "string" ? cell : isMissing(cell) ? null : refuse(row);
+      }
+    });
     return textColumn(values, name);
   }
 
   const values = new Float64Array(cells.length);
   if (typeof example === "number" || typeof example === "bigint") {
     let isExact = true;
-    for (let row = 0; row < values.length; row++) {
-      const cell = cells[row];
-      if (typeof cell === "number") values[row] = cell;
-      else if (typeof cell === "bigint") isExact = Number.isSafeInteger((values[row] = Number(cell))) && isExact;
-      else values[row] = isMissing(cell) ? NaN : refuse(row);
-    }
+    yield* inSlices(values.length, (from, to) => {
+      for (let row = from; row < to; row++) {
+        const cell = cells[row];
+        if (typeof cell === "number") values[row] = cell;
+        else if (typeof cell === "bigint") isExact = Number.isSafeInteger((values[row] = Number(cell))) && isExact;
+        else values[row] = isMissing(cell) ? NaN : refuse(row);
+      }
+    });
     if (isExact) return { kind: "number", values };
     // Whole numbers past 2^53 would merge as doubles.
     return textColumn(
@@ -61,16 +72,20 @@ export function columnOfCells(cells: ArrayLike<unknown>, name: string): Column {
     );
   }
   if (isDateObject(example)) {
-    for (let row = 0; row < values.length; row++) {
-      const cell = cells[row];
-      values[row] = isDateObject(cell) ? cell.getTime() / MILLISECONDS_PER_DAY : isMissing(cell) ? NaN : refuse(row);
-    }
+    yield* inSlices(values.length, (from, to) => {
+      for (let row = from; row < to; row++) {
+        const cell = cells[row];
+        values[row] = isDateObject(cell) ? cell.getTime() / MILLISECONDS_PER_DAY : isMissing(cell) ? NaN : refuse(row);
+      }
+    });
     return { kind: "number", values, type: "date" };
   }
-  for (let row = 0; row < values.length; row++) {
-    const cell = cells[row];
-    values[row] = typeof cell === "boolean" ? Number(cell) : isMissing(cell) ? NaN : refuse(row);
-  }
+  yield* inSlices(values.length, (from, to) => {
+    for (let row = from; row < to; row++) {
+      const cell = cells[row];
+      values[row] = typeof cell === "boolean" ? Number(cell) : isMissing(cell) ? NaN : refuse(row);
+    }
+  });
   return { kind: "logical", values };
 }
 

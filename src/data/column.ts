@@ -183,3 +183,16 @@ export function joinColumns(parts: readonly ValueColumn[]): ValueColumn {
   }
   return { ...first, values };
 }
+
+/** Rows `from` up to `to` of a column, in its own memory where they can be. */
+export function sliceOf(column: Column, from: number, to: number): Column {
+  if (column.kind === "matrix") {
+    const columns = column.columns.map((values) => values.subarray(from, to));
+    return { ...column, rowCount: to - from, columns, rowNames: undefined };
+  }
+  if (column.kind === "factor") return { ...column, codes: column.codes.subarray(from, to), names: undefined };
+  if (column.kind !== "text") return { ...column, values: column.values.subarray(from, to), names: undefined };
+  const coded = labelCodesOf(column);
+  if (coded) return codedText(coded.codes.subarray(from, to), coded.levels, column);
+  return { ...column, values: column.values.slice(from, to), names: undefined };
+}

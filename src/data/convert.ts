@@ -1,8 +1,9 @@
 import { TildefitError } from "../errors";
+import { inSlices, runSync, type Task } from "../task";
 import { arrowFrame, isArrowTable, type ArrowTable } from "./arrow";
-import { columnOfCells, describe } from "./cells";
+import { describe, readCells } from "./cells";
 import { lengthOf, type Column } from "./column";
-import { DataFrame } from "./frame";
+import { DataFrame, type LazyColumn } from "./frame";
 import { isoDates } from "./iso-dates";
 import { duckdbFrame, hasMethods, refusePolars, type ArqueroTable, type DuckDbResult } from "./tables";
 import { isColumn, isColumnData, isObject, notAColumn, toColumn, type ColumnData } from "./to-column";
@@ -14,7 +15,7 @@ export type Data =
 /** Any form of {@link Data} as a frame, whose columns are converted when they are first used. */
 export function toFrame(data: unknown): DataFrame {
   if (data instanceof DataFrame) return data;
-  if (Array.isArray(data)) return frameOfRows(data);
+  if (Array.isArray(data)) return runSync(frameOfRows(data));
   if (isArrowTable(data)) return arrowFrame(data);
   if (hasMethods<ArqueroTable>(data, "array", "columnNames")) return arqueroFrame(data);
   if (hasMethods<DuckDbResult>(data, "getColumnsJS")) return duckdbFrame(data);
@@ -44,12 +45,18 @@ function whyNotData(data: unknown): string {
 }
 
 /** JSON has no dates, and writes them as text. */
-const withDates = (column: Column): Column => (column.kind === "text" && isoDates(column.values)) || column;
+function* readArray(cells: readonly unknown[], name: string): Task<Column> {
+  const column = yield* readCells(cells, name);
+  return (column.kind === "text" && (yield* isoDates(column.values))) || column;
+}
+
+const readColumn = (values: unknown, name: string): ReturnType<LazyColumn> =>
+  Array.isArray(values) ? readArray(values, name) : toColumn(values, name);
 
 function frameOfColumns(entries: readonly [string, unknown][]): DataFrame {
   let rowCount: number | undefined;
   const names: string[] = [];
-  const columns: (() => Column)[] = [];
+  const columns: LazyColumn[] = [];
   for (let j = 0; j < entries.length; j++) {
     const { 0: name, 1: values } = entries[j];
     if (!isColumnData(values)) throw notAColumn(values, name);
@@ -59,7 +66,7 @@ function frameOfColumns(entries: readonly [string, unknown][]): DataFrame {
       throw new TildefitError("bad-data", message);
     }
     names.push(name);
-    columns.push(() => (isColumn(values) ? toColumn(values, name) : withDates(toColumn(values, name))));
+    columns.push(() => readColumn(values, name));
   }
   return new DataFrame(names, columns, rowCount ?? 0);
 }
@@ -67,35 +74,52 @@ function frameOfColumns(entries: readonly [string, unknown][]): DataFrame {
 /** `array` follows the table's filter and order. */
 function arqueroFrame(table: ArqueroTable): DataFrame {
   const names = table.columnNames();
-  const columns = names.map((name) => () => withDates(toColumn(table.array(name), name)));
+  const columns = names.map((name) => () => readColumn(table.array(name), name));
   return new DataFrame(names, columns, table.numRows());
 }
 
-function frameOfRows(rows: readonly Record<string, unknown>[]): DataFrame {
-  const names = keysOfRows(rows);
-  const columns = names.map((name) => () => {
-    const inherited = name in Object.prototype;
-    const cells = rows.map(inherited ? (row) => (Object.hasOwn(row, name) ? row[name] : null) : (row) => row[name]);
-    return withDates(columnOfCells(cells, name));
+type RowObject = Readonly<Record<string, unknown>>;
+
+const rowObjects = new WeakMap<DataFrame, readonly RowObject[]>();
+
+/** The row objects that a frame was made of, if it was. */
+export const rowObjectsOf = (frame: DataFrame): readonly RowObject[] | undefined => rowObjects.get(frame);
+
+/** Each row's value under a key, and `undefined` where it has none. */
+export function* cellsOfRows(rows: readonly RowObject[], name: string): Task<unknown[]> {
+  const inherited = name in Object.prototype;
+  const cells = new Array<unknown>(rows.length);
+  yield* inSlices(rows.length, (from, to) => {
+    for (let row = from; row < to; row++)
+      cells[row] = inherited && !Object.hasOwn(rows[row], name) ? undefined : rows[row][name];
   });
-  return new DataFrame(names, columns, rows.length);
+  return cells;
 }
 
-/** Every key of any row, since a row may leave out a missing value. */
-function keysOfRows(rows: readonly unknown[]): string[] {
-  const names: string[] = [];
-  const known = new Set<string>();
-  for (let index = 0; index < rows.length; index++) {
-    const row = rows[index];
-    if (!isObject(row) || Array.isArray(row)) {
-      throw new TildefitError("bad-data", `Row ${index + 1} must be an object of named values, not ${describe(row)}.`);
+function* columnOfRows(rows: readonly RowObject[], name: string): Task<Column> {
+  return yield* readArray(yield* cellsOfRows(rows, name), name);
+}
+
+/** Row objects as a frame. It has every key of any row, since a row may leave out a missing value. */
+export function* frameOfRows(rows: readonly RowObject[]): Task<DataFrame> {
+  const [names, known] = [[] as string[], new Set<string>()];
+  yield* inSlices(rows.length, (from, to) => {
+    for (let index = from; index < to; index++) {
+      const row = rows[index];
+      if (!isObject(row) || Array.isArray(row)) {
+        const message = `Row ${index + 1} must be an object of named values, not ${describe(row)}.`;
+        throw new TildefitError("bad-data", message, { row: index + 1 });
+      }
+      let position = 0;
+      for (const key in row) {
+        if (key === names[position++] || known.has(key)) continue;
+        known.add(key);
+        names.push(key);
+      }
     }
-    let position = 0;
-    for (const key in row) {
-      if (key === names[position++] || known.has(key)) continue;
-      known.add(key);
-      names.push(key);
-    }
-  }
-  return names;
+  });
+  const columns = names.map((name) => () => columnOfRows(rows, name));
+  const frame = new DataFrame(names, columns, rows.length);
+  rowObjects.set(frame, rows);
+  return frame;
 }

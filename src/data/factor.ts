@@ -1,6 +1,7 @@
 import { countSteps } from "../deadline";
 import { TildefitError } from "../errors";
 import { checkOptions } from "../suggest";
+import { inSlices, runSync, type Task } from "../task";
 import { cellAt, labelCodesOf, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
 import { cellText } from "./number-text";
 import { toColumn, type ColumnData } from "./to-column";
@@ -28,10 +29,15 @@ export function sortLevels(levels: Iterable<string>): string[] {
 
 /** A categorical column, as R's `factor` makes it. The first level is the baseline. */
 export function factor(values: ColumnData, options: FactorOptions = {}): Factor {
+  return runSync(factorTask(values, options));
+}
+
+/** {@link factor}, as a task that can pause. */
+export function* factorTask(values: ColumnData, options: FactorOptions = {}): Task<Factor> {
   checkOptions("factor", options, ["levels", "labels", "ordered"]);
   const column = toVector(values, "values");
   checkAsLabels(column);
-  const { codes, levels: found } = encode(column);
+  const { codes, levels: found } = yield* encode(column);
   const levels = options.levels === undefined ? usedLevels(column, codes, found) : texts(options.levels, "levels");
   const positions = levelCodes(levels);
   if (positions.size < levels.length) {
@@ -45,7 +51,7 @@ export function factor(values: ColumnData, options: FactorOptions = {}): Factor 
     (level) => (countSteps(), merged.get(labels[positions.get(level) ?? -1]) ?? -1),
   );
   const recoded = column.kind === "factor" || labelCodesOf(column) ? new Int32Array(codes.length) : codes;
-  for (let row = 0; row < codes.length; row++) recoded[row] = codes[row] < 0 ? -1 : recoding[codes[row]];
+  yield* recode(codes, recoding, recoded);
   const ordered = options.ordered ?? (column.kind === "factor" && column.ordered);
   const names = column.names && { names: column.names };
   return { kind: "factor", codes: recoded, levels: [...merged.keys()], ordered, ...names };
@@ -64,34 +70,45 @@ export function levelCodes<T = string>(levels: readonly T[]): Map<T, number> {
   return positions;
 }
 
-/** The distinct values in the order met, and each row's position among them. */
-export function distinct<T>(values: ArrayLike<T | null>): { codes: Int32Array; found: T[] } {
+function recode(codes: Int32Array, table: Int32Array, into: Int32Array): Task<void> {
+  return inSlices(codes.length, (from, to) => {
+    for (let row = from; row < to; row++) into[row] = codes[row] < 0 ? -1 : table[codes[row]];
+  });
+}
+
+function* findDistinct<T>(values: ArrayLike<T | null>): Task<{ codes: Int32Array; found: T[] }> {
   const codes = new Int32Array(values.length);
   const positions = new Map<T, number>();
-  for (let row = 0; row < codes.length; row++) {
-    const value = values[row];
-    countSteps();
-    let code = value === null || value !== value ? -1 : positions.get(value);
-    if (code === undefined) positions.set(value as T, (code = positions.size));
-    codes[row] = code;
-  }
+  yield* inSlices(codes.length, (from, to) => {
+    for (let row = from; row < to; row++) {
+      const value = values[row];
+      countSteps();
+      let code = value === null || value !== value ? -1 : positions.get(value);
+      if (code === undefined) positions.set(value as T, (code = positions.size));
+      codes[row] = code;
+    }
+  });
   return { codes, found: [...positions.keys()] };
 }
 
+/** The distinct values in the order met, and each row's position among them. */
+export const distinct = <T>(values: ArrayLike<T | null>): { codes: Int32Array; found: T[] } =>
+  runSync(findDistinct(values));
+
 /** Codes for any vector, with the levels of numbers sorted and those of text as met. */
-function encode(column: Vector): Pick<Factor, "codes" | "levels"> {
+function* encode(column: Vector): Task<Pick<Factor, "codes" | "levels">> {
   if (column.kind === "factor") return column;
   const coded = labelCodesOf(column);
   if (coded) return coded;
   if (column.kind === "text") {
-    const { codes, found } = distinct(column.values);
+    const { codes, found } = yield* findDistinct(column.values);
     return { codes, levels: found };
   }
-  const { codes, found } = distinct(column.values);
+  const { codes, found } = yield* findDistinct(column.values);
   const sorted = { ...column, values: Float64Array.from(found).sort() };
   const ranks = levelCodes(Array.from(sorted.values));
   const recoding = Int32Array.from(found, (value) => (countSteps(), ranks.get(value) ?? -1));
-  for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) codes[row] = recoding[codes[row]];
+  yield* recode(codes, recoding, codes);
   return { codes, levels: texts(sorted, "values") };
 }
 

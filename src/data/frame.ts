@@ -1,19 +1,28 @@
 import type { Context } from "../context";
 import { TildefitError, type Warning } from "../errors";
 import { didYouMean } from "../suggest";
+import { isPauseDue, pause, runSync, type Task } from "../task";
 import { cellAt, takeFromColumn, type Cell, type Column } from "./column";
 import { cellText } from "./number-text";
 
-const shared = new WeakSet<() => Column>();
+/** A column that is made when it is first used. One that takes long to make may be a task. */
+export type LazyColumn = () => Column | Task<Column>;
+
+const shared = new WeakSet<LazyColumn>();
+
+function made(lazy: LazyColumn): Column {
+  const column = lazy();
+  return "kind" in column ? column : runSync(column);
+}
 
 /** Named columns of one length. A column is converted when it is first used, so an unused one costs and stops nothing. */
 export class DataFrame {
   readonly kind = "frame";
-  readonly #columns: (Column | (() => Column))[];
+  readonly #columns: (Column | LazyColumn)[];
 
   constructor(
     readonly names: readonly string[],
-    columns: readonly (Column | (() => Column))[],
+    columns: readonly (Column | LazyColumn)[],
     readonly rowCount: number,
     readonly origin: FrameOrigin = {},
   ) {
@@ -23,16 +32,25 @@ export class DataFrame {
   /** The column at a position from 0, in the form that tildefit computes with. */
   columnAt(index: number): Column {
     const column = this.#columns[index];
-    return typeof column === "function" ? (this.#columns[index] = column()) : column;
+    return typeof column === "function" ? (this.#columns[index] = made(column)) : column;
+  }
+
+  /** @internal Converts a column ahead of its use, with pauses. */
+  *convert(index: number): Task<void> {
+    const lazy = this.#columns[index];
+    if (typeof lazy !== "function") return;
+    if (isPauseDue()) yield pause();
+    const column = lazy();
+    this.#columns[index] = "kind" in column ? column : yield* column;
   }
 
   /** @internal A column for another frame to share. It is converted at most once, and does not keep this frame alive. */
   sharedColumn(index: number): () => Column {
     const column = this.#columns[index];
     if (typeof column !== "function") return () => column;
-    if (shared.has(column)) return column;
-    let made: Column | undefined;
-    const once = (): Column => (made ??= column());
+    if (shared.has(column)) return column as () => Column;
+    let known: Column | undefined;
+    const once = (): Column => (known ??= made(column));
     shared.add(once);
     return (this.#columns[index] = once);
   }
@@ -145,7 +163,7 @@ const NAMES_LISTED = 12;
 export function unknownColumn(name: string, names: readonly string[]): TildefitError {
   const listed = names.slice(0, NAMES_LISTED).join(", ") + (names.length > NAMES_LISTED ? ", …" : "");
   const hint = didYouMean(name, names) || (names.length ? ` Its columns are: ${listed}.` : "");
-  return new TildefitError("unknown-column", `The data has no column "${name}".${hint}`);
+  return new TildefitError("unknown-column", `The data has no column "${name}".${hint}`, { columnName: name });
 }
 
 /** The given rows of a column or frame, counted from 0. A row that it does not have is missing. */

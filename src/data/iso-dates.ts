@@ -1,3 +1,4 @@
+import { isPauseDue, pause, SLICE_ROWS, type Task } from "../task";
 import type { NumberColumn, Zone } from "./column";
 import { readDate } from "./csv/shapes";
 import { offsetIn } from "./zone";
@@ -5,12 +6,13 @@ import { offsetIn } from "./zone";
 const ISO_DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[-+]\d\d(?::?\d\d)?)?)?$/;
 
 /** Text as dates, if all of it is written as JSON writes them. An empty text is missing. */
-export function isoDates(texts: readonly (string | null)[]): NumberColumn | undefined {
+export function* isoDates(texts: readonly (string | null)[]): Task<NumberColumn | undefined> {
   const first = texts.find(Boolean);
   if (!first || !ISO_DATE.test(first)) return undefined;
   const values = new Float64Array(texts.length).fill(NaN);
   const offsets = new Array<string>(texts.length);
   for (let row = 0; row < texts.length; row++) {
+    if (row % SLICE_ROWS === 0 && isPauseDue()) yield pause();
     const text = texts[row];
     if (!text) continue;
     const parts = ISO_DATE.exec(text);

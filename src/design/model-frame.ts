@@ -2,6 +2,7 @@ import type { UserFunction } from "../context";
 import type { MatrixColumn } from "../data/column";
 import type { Boundary } from "../expr/functions/transform";
 import type { Expr } from "../parser/expr";
+import { inSlices, type Task } from "../task";
 
 /**
  * How raw rows become the numbers and codes of a model. Its expressions are frozen: each row's value depends on that
@@ -116,4 +117,20 @@ export interface ModelColumn {
   /** The cells that are not zero; the first factor's code varies fastest. With no factors, the one cell is 0. */
   readonly cells: readonly number[];
   readonly weights: readonly number[];
+}
+
+/** Visits rows in memory. `kept` gives their positions in the data, unless they are all of it. */
+export function scanChunk(
+  chunk: Chunk,
+  visit: (rows: Chunk, sourceRow: (row: number) => number) => void,
+  kept?: Int32Array,
+): Task<void> {
+  const slice = (from: number, to: number): Chunk => ({
+    length: to - from,
+    numbers: chunk.numbers.map((column) => column.subarray(from, to)),
+    codes: chunk.codes.map((column) => column.subarray(from, to)),
+  });
+  return inSlices(chunk.length, (from, to) =>
+    visit(to - from === chunk.length ? chunk : slice(from, to), (row) => kept?.[from + row] ?? from + row),
+  );
 }

@@ -7,21 +7,22 @@ import { namesIn } from "../expr/substitute";
 import { memoized } from "../memo";
 import { copyOf } from "../numeric/pool";
 import { name } from "../parser/expr";
-import type { Task } from "../task";
+import { isPauseDue, needsSlices, pause, type Task } from "../task";
 import { designOf } from "./design";
-import type { FrameSpec, NamedExpr } from "./frame-spec";
+import type { FrameSpec } from "./frame-spec";
 import { trimLevels } from "./levels";
-import type { Chunk, Design, ModelFrame, RawColumn } from "./model-frame";
+import { scanChunk, type Chunk, type Design, type ModelFrame, type RawColumn } from "./model-frame";
 import { withNameHint } from "./name-hints";
 import { areNumbers, numericFormulaOf } from "./numeric-formula";
 import { resolveTerms } from "./resolve-terms";
 import type { RowValues } from "./row-values";
 import { readSchema, type Schema } from "./schema";
 import { missingIn, RowSelector, type Copier, type Selection } from "./select";
+import { selectInSlices } from "./slices";
 import { sourceOf, type RowCounts, type RowReader, type Source } from "./source";
 import type { Terms } from "./terms";
 
-export type { FrameSpec, NamedExpr };
+export type { FrameSpec, NamedExpr } from "./frame-spec";
 
 /** A model's rows, checked and ready for passes. */
 export interface Prepared extends RowCounts {
@@ -117,12 +118,18 @@ function* openRows(
 export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?: Copier): Task<Prepared> {
   const { terms, reader, schema, designs: known } = yield* openRows(spec, data, context);
   const selector = new RowSelector(schema.frame, spec.naAction === "fail", context);
-  const selection = reader.complete ? selector.select(reader.sample, copy) : undefined;
+  const isSliced = reader.complete && needsSlices(reader.sample.length) && !schema.frame.rowOrder;
+  const selection = isSliced
+    ? yield* selectInSlices(selector, reader.sample)
+    : reader.complete
+      ? selector.select(reader.sample, copy)
+      : undefined;
   const counted = selection
     ? rowCountsOf(selection, schema.frame)
     : yield* reader.countRows?.(schema.frame, spec.naAction === "fail") ?? countRows(reader, schema.frame, selector);
   if (counted.count === 0) throw noRows(schema.frame, reader, counted.missing);
   const { frame, levelCounts, convert } = trimLevels(schema, counted.levelCounts, spec, context);
+  if (isPauseDue()) yield pause();
   const chunk = selection && owned(convert(selection.chunk), selection);
   const designs = known ?? spec.sides.map((_, index) => designOf(terms[index], frame, context, schema.offsets[index]));
   return {
@@ -171,14 +178,10 @@ function scannerOf(
   selector: RowSelector,
   convert: (chunk: Chunk) => Chunk,
 ): Prepared["scan"] {
-  if ("chunk" in rows) return (visit) => scanSelection(rows, visit);
+  if ("chunk" in rows) return (visit) => scanChunk(rows.chunk, visit, rows.kept);
   return (visit) =>
     rows.scan((values) => {
       const { chunk, kept } = selector.select(values);
       if (chunk.length > 0) visit(convert(chunk), (row) => values.firstRow + (kept?.[row] ?? row), values);
     });
-}
-
-function* scanSelection({ chunk, kept }: Selection, visit: Parameters<Prepared["scan"]>[0]): Task<void> {
-  visit(chunk, (row) => kept?.[row] ?? row);
 }

@@ -1,11 +1,11 @@
 import type { Context } from "../context";
-import { codedText, labelCodesOf, lengthOf, takeFromColumn, type Column, type Factor } from "../data/column";
-import { levelCodes } from "../data/factor";
+import { codedText, labelCodesOf, lengthOf, sliceOf, takeFromColumn, type Column, type Factor } from "../data/column";
+import { factorTask, levelCodes } from "../data/factor";
 import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
 import { callVectorFunction, literalValue } from "../expr/evaluate";
 import { logicalPrimitives } from "../expr/functions/arithmetic";
-import { asNumbers, isCategorical, isDate, logicals, numbers, recycle } from "../expr/functions/coerce";
+import { asNumbers, flatten, isCategorical, isDate, logicals, numbers, recycle } from "../expr/functions/coerce";
 import { asFactor, translateCodes } from "../expr/functions/factors";
 import type { Vector } from "../expr/functions/vector-function";
 import { computeColumns } from "../expr/machine";
@@ -16,6 +16,7 @@ import { memoized, memoizedByItems } from "../memo";
 import { deparse } from "../parser/deparse";
 import { call, name, number, string, type CallExpr, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
+import type { Task } from "../task";
 
 /** `withLevels(x, "a", "b")` is `x` as a factor with just these levels. Any other value is an error. */
 export function withLevels(expr: Expr, levels: readonly string[], ordered: boolean): CallExpr {
@@ -63,7 +64,7 @@ const fuse = memoizedByItems((roots: readonly Expr[]): Fused => {
   return { exprs, leaves };
 });
 
-const positionsOf = memoized(levelCodes<string>);
+const positionsOf = memoized((levels: readonly string[]) => levelCodes(levels));
 
 /** The levels in a call of `withLevels`: the same array each time. */
 const levelsIn = memoized(({ args }: CallExpr): readonly string[] =>
@@ -76,6 +77,8 @@ export class RowValues {
   #factors?: Map<Expr, Factor>;
   #attached?: Map<string, Column>;
   #bytes = 0;
+  /** For a slice: the values that an expression has in it, computed on all the rows. */
+  #ofWhole?: (expr: Expr) => Column;
 
   constructor(
     readonly length: number,
@@ -113,6 +116,24 @@ export class RowValues {
         underDeadline(this.context, () => asFactor(this.column(expr))),
       );
     return factors.get(expr);
+  }
+
+  /** The same, with pauses. */
+  *factorInSlices(expr: Expr): Task<Factor> {
+    const [factors, column] = [(this.#factors ??= new Map()), this.column(expr)];
+    if (!factors.has(expr) && column.kind !== "factor") factors.set(expr, yield* factorTask(flatten(column)));
+    return this.factor(expr);
+  }
+
+  /** Rows `from` up to `to`, with the factors that were found for all the rows. */
+  slice(from: number, to: number): RowValues {
+    const ofWhole = (expr: Expr): Column => sliceOf(this.column(expr), from, to);
+    const part = new RowValues(to - from, (text) => ofWhole(name(text)), this.context, this.firstRow + from);
+    part.#ofWhole = ofWhole;
+    part.#factors = new Map(
+      Array.from(this.#factors ?? [], ([expr, whole]) => [expr, sliceOf(whole, from, to) as Factor]),
+    );
+    return part;
   }
 
   /** Each row's position in `levels`, or -1 if it is missing. */
@@ -167,7 +188,9 @@ export class RowValues {
         throw new TildefitError("bad-data", `${deparse(first)} must be a matrix as wide as when the model was fitted.`);
       return numbers(values);
     }
-    if (expr.name === "userFunction" && first.kind === "string") return this.#callUser(first.value, expr.args.slice(1));
+    // A user's function is only believed to be row-wise, so it is not given a slice.
+    if (expr.name === "userFunction" && first.kind === "string")
+      return this.#ofWhole?.(expr) ?? this.#callUser(first.value, expr.args.slice(1));
     // Whether ifelse gives numbers or logicals depends on its branches, which only the table looks at.
     if (expr.name === "ifelse" || !isPrimitiveCall(expr)) return this.#callTable(expr, NO_FUNCTIONS);
     const inTable = ({ name: callee }: CallExpr): boolean => publicPrimitives.has(callee);

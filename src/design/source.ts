@@ -16,9 +16,10 @@ import {
 } from "../expr/learning";
 import { deparse } from "../parser/deparse";
 import type { Expr } from "../parser/expr";
-import type { Task } from "../task";
+import { isPauseDue, needsSlices, pause, type Task } from "../task";
 import type { ModelFrame } from "./model-frame";
 import { RowValues } from "./row-values";
+import { numbersInSlices } from "./slices";
 
 /** Where a model's rows are: in memory, in a stream or in a database. */
 export interface Source {
@@ -84,7 +85,16 @@ class MemoryReader implements RowReader {
   constructor(readonly sample: RowValues) {}
 
   *ask(questions: readonly Question[]): Task<Answer[]> {
-    return answer(this.sample, questions, momentExprs(questions));
+    const rows = this.sample;
+    if (!needsSlices(rows.length)) return answer(rows, questions, momentExprs(questions));
+    const answers: Answer[] = [];
+    for (const { kind, expr } of questions) {
+      if (isPauseDue()) yield pause();
+      answers.push(
+        kind === "levels" ? tallyOf(yield* rows.factorInSlices(expr)) : momentsOf(yield* numbersInSlices(rows, expr)),
+      );
+    }
+    return answers;
   }
 
   *scan(visit: (rows: RowValues) => void): Task<void> {
@@ -179,10 +189,11 @@ export function sourceOf(data: DataFrame | OpenStream): Source {
     names,
     indexNames,
     fromFile: data.origin.fromFile ?? false,
-    open: (_, context) => readMemory(data, context),
+    open: (columns, context) => readMemory(data, columns, context),
   };
 }
 
-function* readMemory(data: DataFrame, context: Context): Task<RowReader> {
+function* readMemory(data: DataFrame, columns: readonly string[], context: Context): Task<RowReader> {
+  if (needsSlices(data.rowCount)) for (const name of columns) yield* data.convert(findName(data.names, name));
   return new MemoryReader(rowValuesOf(data, context));
 }

@@ -5,7 +5,7 @@ import { builtinConstant } from "../expr/evaluate";
 import { fold, namesIn, withArguments } from "../expr/substitute";
 import { linkNames, type LinkName } from "../families/links";
 import type { AnyModel } from "../kinds";
-import { toDataset, type DataSource } from "../models/typed-call";
+import { readDataset, type DataSource } from "../models/typed-call";
 import { isCall, type Expr } from "../parser/expr";
 import { parseScript } from "../parser/parse";
 import { checkOptions } from "../suggest";
@@ -82,7 +82,7 @@ function* fitText(owner: string, text: string, data: unknown, options: FitOption
   checkOptions(owner, options, languageOptionNames);
   const context = createContext(options);
   const statements = parseScript(text, context.limits);
-  const fitting = { dataset: toDataset(data), declarations: [] };
+  const fitting = { dataset: yield* readDataset(data, context), declarations: [] };
   const environment = startSession(context, options.families, { write: context.trace, plots: [], fitting });
   let value: Value = null;
   for (const statement of statements) value = yield* execute(statement, environment, fitting);

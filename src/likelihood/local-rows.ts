@@ -1,10 +1,10 @@
 import type { Context } from "../context";
-import type { Chunk, ModelFrame } from "../design/model-frame";
+import { scanChunk, type Chunk, type ModelFrame } from "../design/model-frame";
 import { createRandom } from "../numeric/random";
 import { sumOf } from "../numeric/sums";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Expr } from "../parser/expr";
-import type { Task } from "../task";
+import { isPauseDue, pause, runSync, type Task } from "../task";
 import { hasBlocks } from "./by-level";
 import { evaluateRows, mirror, totalRows } from "./fused";
 import type { Pass, Rows, RowVariables } from "./pass";
@@ -35,6 +35,7 @@ export function localRows(data: ChunkedRows, context: Context): Rows {
 
 function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Context): Task<Float64Array[]> {
   const { frame, count, chunk } = data;
+  if (isPauseDue()) yield pause();
   const plan = planPass(pass, frame);
   const isOneBlock = chunk && count <= BLOCK_ROWS && plan.fullSize === plan.size && !hasBlocks(plan.inputs);
   if (isOneBlock) context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
@@ -49,7 +50,8 @@ function* totalOfChunks(data: ChunkedRows, plan: Plan, pass: number, context: Co
   // A stream reports its own progress.
   const onRows = (more: number): void =>
     context.tick(chunk && { stage: "fitting", pass, rows: (rows += more), fraction: rows / count });
-  yield* data.scan((next) => addChunk(totals, plan, next, count, context, onRows));
+  if (chunk) yield* addChunk(totals, plan, chunk, count, context, onRows);
+  else yield* data.scan((next) => runSync(addChunk(totals, plan, next, count, context, onRows)));
   return totals;
 }
 
@@ -75,12 +77,8 @@ function* sampleByChance(data: ChunkedRows, chance: Expr, variables: RowVariable
   return all.result();
 }
 
-function* scanOne(chunk: Chunk, visit: Parameters<ChunkedRows["scan"]>[0]): Task<void> {
-  visit(chunk, (index) => index);
-}
-
 /** The rows of one chunk, such as a sample. Its passes are no news to whoever watches the progress. */
 export function rowsOfChunk(frame: ModelFrame, chunk: Chunk, context: Context): Rows {
-  const data: ChunkedRows = { frame, count: chunk.length, chunk, scan: (visit) => scanOne(chunk, visit) };
+  const data: ChunkedRows = { frame, count: chunk.length, chunk, scan: (visit) => scanChunk(chunk, visit) };
   return localRows(data, { ...context, tick: () => context.tick() });
 }

@@ -1,13 +1,13 @@
 import { keepingWarnings, type Context } from "../context";
 import { formulaText, type Formula } from "../design/formula";
-import type { FrameSpec } from "../design/prepare";
+import type { FrameSpec } from "../design/frame-spec";
 import { TildefitError, type Warning } from "../errors";
 import type { Labels } from "../estimate/fit-family";
 import { goodnessOf, type Goodness } from "../estimate/goodness";
 import { withTraining, type Dataset, type Origin, type Training } from "../estimate/training";
 import type { Fit } from "../fitted/fit";
 import type { ResidualSummary } from "../report/model-summary";
-import type { Task } from "../task";
+import { needsSlices, type Task } from "../task";
 import type { ModelKind } from "./kind";
 
 /** A model to fit, as the typed functions and the language both put it. */
@@ -83,6 +83,8 @@ function* fittedOf<F extends Fit>(
   context: Context,
 ): Task<Fitted<F>> {
   const [{ kind, dataset }, { terms }, fit] = [request, prepared, yield* work];
-  if (dataset.kind === "frame") return { kind, fit, request, origin: { dataset, spec, terms, prepared } };
-  return { kind, fit, request, origin: { dataset, spec, terms }, goodness: yield* goodnessOf(fit, rows, context) };
+  const origin = dataset.kind === "frame" ? { dataset, spec, terms, prepared } : { dataset, spec, terms };
+  // Rows in memory can be read when `logLik` is, but that could not pause.
+  if (origin.prepared && !needsSlices(rows.count)) return { kind, fit, request, origin };
+  return { kind, fit, request, origin, goodness: yield* goodnessOf(fit, rows, context) };
 }

@@ -1,7 +1,8 @@
 import { contextOptionNames, createContext, type Context, type ContextOptions } from "../context";
 import type { Column } from "../data/column";
-import { toFrame, type Data } from "../data/convert";
+import { frameOfRows, toFrame, type Data } from "../data/convert";
 import { toColumn, type ColumnData } from "../data/to-column";
+import { taskUnderDeadline } from "../deadline";
 import { readContrasts, type ContrastsOption } from "../design/contrasts-option";
 import { formulaText, readFormula, type FormulaLike } from "../design/formula";
 import type { Scope } from "../design/source";
@@ -11,7 +12,7 @@ import { name, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { toStream, type StreamSource } from "../stream/to-stream";
 import { checkChoice, checkOptions } from "../suggest";
-import type { Task } from "../task";
+import { needsSlices, type Task } from "../task";
 import { fitModel, type ModelKind } from "./kind";
 import type { Model } from "./model";
 import { optionsIn, readOptions } from "./options";
@@ -38,6 +39,12 @@ export function toDataset(source: unknown): Dataset {
   const isTable =
     (source as RemoteTable | undefined)?.kind === "table" && typeof (source as RemoteTable).open === "function";
   return isTable ? (source as RemoteTable) : (toStream(source as StreamSource) ?? toFrame(source));
+}
+
+/** {@link toDataset}, with pauses among many row objects. */
+export function* readDataset(source: unknown, context: Context): Task<Dataset> {
+  const isLong = Array.isArray(source) && needsSlices(source.length);
+  return isLong ? yield* taskUnderDeadline(context, frameOfRows(source)) : toDataset(source);
 }
 
 const PER_ROW = ["weights", "offset", "subset"] as const;
@@ -91,6 +98,7 @@ export function typedRequest(
   source: FormulaLike,
   options: ModelOptions<DataSource>,
   context: Context,
+  dataset?: Dataset,
 ): ModelRequest {
   const formula = readFormula(source, context.limits);
   const { settings, written, given, weights, offset, subset } = typedArguments(kind, options, context);
@@ -101,7 +109,7 @@ export function typedRequest(
     settings,
     call: `${call})`,
     formula,
-    dataset: toDataset(options.data),
+    dataset: dataset ?? toDataset(options.data),
     weights,
     offset,
     subset,
@@ -130,5 +138,6 @@ export function* fitTyped<Settings, M extends Model>(
   const owner = callee.replace(/\.(.)/g, (_, letter: string) => letter.toUpperCase());
   checkOptions(owner, options, optionNamesOf(kind));
   const context = createContext(options);
-  return (yield* fitModel(typedRequest(kind, callee, formula, options, context), context)) as M;
+  const dataset = yield* readDataset(options.data, context);
+  return (yield* fitModel(typedRequest(kind, callee, formula, options, context, dataset), context)) as M;
 }

@@ -18,9 +18,9 @@ import { dotted, optionsIn } from "./options";
 import type { ModelRequest } from "./request";
 import {
   optionNamesOf,
+  readDataset,
   readNaAction,
   scopeWith,
-  toDataset,
   typedArguments,
   type DataSource,
   type ModelOptions,
@@ -94,7 +94,6 @@ function changedRequest(
     settings: { ...Object.fromEntries(kept), ...settings },
     call: changedCall(old.call, formula, dropped, written, context),
     formula,
-    dataset: named.includes("data") ? toDataset(values.data) : old.dataset,
     scope: scopeWith(given, old.scope),
   };
 }
@@ -118,7 +117,8 @@ function* updated<M extends Model>(model: M, args: UpdateArguments<DataSource>):
       "bad-family",
       "update() keeps the kind of model, and this family makes another. Call glm().",
     );
-  return (yield* fitModel(request, context)) as M;
+  const dataset = options.data === undefined ? request.dataset : yield* readDataset(options.data, context);
+  return (yield* fitModel({ ...request, dataset }, context)) as M;
 }
 
 /**

@@ -1,6 +1,7 @@
 import { columnOfCells } from "../../data/cells";
 import type { Column } from "../../data/column";
 import { isoDates } from "../../data/iso-dates";
+import { runSync } from "../../task";
 
 /** What Hive, and all who follow it, call the folder of a missing value. */
 const MISSING = "__HIVE_DEFAULT_PARTITION__";
@@ -37,5 +38,5 @@ function typed(texts: readonly (string | null)[], name: string): Column {
   if (all((text) => `${Number(text)}` === text.replace(/\.0$/, "") && !(Math.abs(+text) >= 2 ** 53)))
     return read(Number);
   if (all((text) => /^(true|false)$/i.test(text))) return read((text) => /true/i.test(text));
-  return isoDates(texts) ?? read(String);
+  return runSync(isoDates(texts)) ?? read(String);
 }
