@@ -26,7 +26,7 @@ export {
 } from "./optim/minimize";
 export type { Objective } from "./optim/objective";
 
-export type { Prediction } from "./fitted/predict";
+export type { Classes, LevelPrediction, Predicted, Prediction } from "./fitted/predict";
 export type { TidyRow } from "./inference/coefficient-tests";
 export { glm, glmAsync, likelihood, type GlmOptions, type LikelihoodOptions } from "./kinds/glm";
 export { lm, lmAsync } from "./kinds/lm";

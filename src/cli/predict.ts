@@ -1,6 +1,7 @@
 import { toFrame } from "../data/convert";
 import { formatCsv } from "../data/csv/write";
 import { takeRows } from "../data/frame";
+import type { Classes, Predicted } from "../fitted/predict";
 import type { PredictOptions } from "../models/predicting";
 import { readModel } from "../node/models";
 import { withRows, type ReadingFlags } from "./input";
@@ -12,13 +13,23 @@ interface PredictFlags extends ReadingFlags, Pick<PredictOptions, "type" | "seFi
 
 const ROWS_PER_WRITE = 10_000;
 
+/** With a value for each level, the columns are `fit.Low`, `fit.High` and so on. */
+function columnsOf(predictions: Predicted, seFit = false): [string, Float64Array | Classes][] {
+  if (predictions instanceof Float64Array || Array.isArray(predictions)) return [["fit", predictions]];
+  const fields = (["fit", "seFit", "lower", "upper"] as const).filter((field) => seFit || field !== "seFit");
+  return fields.flatMap((field): [string, Float64Array][] => {
+    if ("levels" in predictions)
+      return predictions[field]?.map((values, j) => [`${field}.${predictions.levels[j]}`, values]) ?? [];
+    return predictions[field] ? [[field, predictions[field]]] : [];
+  });
+}
+
 export async function predictCommand(modelPath: string, paths: readonly string[], flags: PredictFlags): Promise<void> {
   const { type, seFit, interval, level, weights, json } = flags;
   const model = readModel(modelPath);
   let header = true;
-  const write = (predictions: Float64Array | object): void => {
-    const columns = predictions instanceof Float64Array ? [["fit", predictions]] : Object.entries(predictions);
-    const frame = toFrame(new Map(columns.filter(([name]) => seFit || name !== "seFit") as [string, Float64Array][]));
+  const write = (predictions: Predicted): void => {
+    const frame = toFrame(new Map(columnsOf(predictions, seFit)));
     for (let start = 0; header || start < frame.rowCount; start += ROWS_PER_WRITE, header = false) {
       const length = Math.min(ROWS_PER_WRITE, frame.rowCount - start);
       const part = takeRows(

@@ -36,7 +36,7 @@ export function createProgram(): Command {
     .description("print a saved model's prediction for each row, as CSV")
     .argument("<model>", "a file written by fit --save")
     .argument("<files...>", FILES)
-    .option("--type <type>", "as in predict(): link (the default for a GLM, as in R) or response")
+    .option("--type <type>", "as in predict(): link (the default for a GLM, as in R), response, probs or class")
     .option("--se-fit", "add standard errors")
     .addOption(new Option("--interval <kind>", "add intervals").choices(["confidence", "prediction"]))
     .option("--level <level>", "the coverage of intervals (default: 0.95)", toNumber)

@@ -1,4 +1,5 @@
 import { TildefitError } from "../errors";
+import { namesIn } from "../expr/substitute";
 import type { Expr } from "../parser/expr";
 import type { Fit } from "./fit";
 
@@ -18,13 +19,30 @@ export type Capability =
    */
   | "effects";
 
+/** A prediction that is a vector for each row, such as the probability of each level of the response. */
+export interface ByLevel {
+  readonly levels: readonly string[];
+  readonly exprs: readonly Expr[];
+  /** What is predicted is the level whose value is the greatest, and in a tie the first. */
+  readonly likeliest?: boolean;
+}
+
+/** What one `type` of prediction gives, in terms of the linear predictors. */
+export type Quantity = Expr | ByLevel;
+
+export const isByLevel = (quantity: Quantity): quantity is ByLevel => "exprs" in quantity;
+
+/** The names that a quantity reads. */
+export const namesInQuantity = (quantity: Quantity): string[] =>
+  (isByLevel(quantity) ? quantity.exprs : [quantity]).flatMap((expr) => [...namesIn(expr)]);
+
 /** What inference may do with a kind of model, and the defaults that R has for it. */
 export interface Conventions {
   /** For messages, as in "a mixture". */
   readonly noun: string;
   readonly capabilities: readonly Capability[];
   /** What `predict` gives for each `type`, in terms of the linear predictors. The first is the default. */
-  predictions(fit: Fit): Readonly<Record<string, Expr>>;
+  predictions(fit: Fit): Readonly<Record<string, Quantity>>;
   /** Its tables hold sums of squares and its tests are exact, as a linear model's are. */
   readonly sumsOfSquares?: boolean;
   /** `confint` profiles the likelihood, unless Wald's intervals are asked for. */

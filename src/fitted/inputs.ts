@@ -2,8 +2,9 @@ import type { ModelFrame, RawColumn } from "../design/model-frame";
 import { neededColumns } from "../design/new-rows";
 import { withoutLevels } from "../design/row-values";
 import { TildefitError } from "../errors";
-import { fold, namesIn } from "../expr/substitute";
+import { fold } from "../expr/substitute";
 import { isCall, type Expr } from "../parser/expr";
+import { namesInQuantity } from "./conventions";
 import type { Fit } from "./fit";
 
 /** A raw column that a model needs in order to predict. */
@@ -17,7 +18,7 @@ export interface ModelInput {
 /** The names that any of a fit's predictions read. A likelihood with no mean has none. */
 function namesPredictedFrom(fit: Fit): string[] {
   try {
-    return Object.values(fit.conventions.predictions(fit)).flatMap((quantity) => [...namesIn(quantity)]);
+    return Object.values(fit.conventions.predictions(fit)).flatMap(namesInQuantity);
   } catch (error) {
     if (error instanceof TildefitError && error.code === "unsupported") return [];
     throw error;

@@ -9,13 +9,14 @@ import { tQuantile } from "../numeric/distributions";
 import type { Expr } from "../parser/expr";
 import { checkChoice } from "../suggest";
 import { evaluateAt, undeterminedRows } from "./at-estimate";
+import { isByLevel, type Quantity } from "./conventions";
 import { deltaVariances, predictorsIn } from "./delta-method";
 import type { Fit } from "./fit";
 
 /** What to predict. */
 export interface PredictionRequest {
   /** A function of the linear predictors, such as the mean. */
-  readonly quantity: Expr;
+  readonly quantity: Quantity;
   readonly seFit?: boolean;
   readonly interval?: "confidence" | "prediction";
   readonly level: number;
@@ -29,6 +30,21 @@ export interface Prediction {
   readonly upper?: Float64Array;
 }
 
+/** A prediction for each level of the response: `fit[j][i]` is that of level `j` in row `i`. */
+export interface LevelPrediction {
+  readonly levels: readonly string[];
+  readonly fit: Float64Array[];
+  readonly seFit?: Float64Array[];
+  readonly lower?: Float64Array[];
+  readonly upper?: Float64Array[];
+}
+
+/** The likeliest level of each row, or null where it is not known. */
+export type Classes = (string | null)[];
+
+/** Whatever `predict` may give. */
+export type Predicted = Float64Array | Prediction | LevelPrediction | Classes;
+
 /** The degrees of freedom of a fit's t tests: infinite, and so normal, unless the dispersion is estimated. */
 export function testDf({ family, dfResidual }: Fit): number {
   return family.estimatesDispersion ? dfResidual : Infinity;
@@ -41,7 +57,7 @@ export const linkAndResponse = ({ family }: Fit): Record<"link" | "response", Ex
 });
 
 /** The quantity that a `type` of prediction means, or without one the model's default. */
-export function quantityOf(fit: Fit, type?: string): Expr {
+export function predictedBy(fit: Fit, type?: string): Quantity {
   const quantities = fit.conventions.predictions(fit);
   const types = Object.keys(quantities);
   if (type === "link" && !quantities.link) {
@@ -50,9 +66,31 @@ export function quantityOf(fit: Fit, type?: string): Expr {
   return quantities[checkChoice("type", type ?? types[0], types)];
 }
 
+/** The same, for a use that needs one number for each row. */
+export function quantityOf(fit: Fit, type?: string): Expr {
+  const quantities = fit.conventions.predictions(fit);
+  const quantity = quantities[type ?? ""] ?? Object.values(quantities)[0];
+  if (quantity && isByLevel(quantity)) {
+    const message = `This needs one number for each row, but ${fit.conventions.noun} predicts one for each level of its response.`;
+    throw new TildefitError("unsupported", `${message} Use predict.`);
+  }
+  return predictedBy(fit, type) as Expr;
+}
+
+function likeliestLevels(levels: readonly string[], values: readonly Float64Array[]): Classes {
+  return Array.from(values[0], (first, row) => {
+    let [best, greatest] = [0, first];
+    for (let j = 1; j < levels.length; j++) {
+      if (values[j][row] > greatest) best = j;
+      greatest = Math.max(greatest, values[j][row]);
+    }
+    return Number.isNaN(greatest) ? null : levels[best];
+  });
+}
+
 /**
  * One prediction for each row of a chunk; NaN, with a warning, where the fit cannot determine it. A prediction interval
- * is for a response whose variance is the dispersion over its weight, by default 1.
+ * is for a response whose variance is the dispersion over its weight, by default 1. `place` lays out each column of numbers.
  */
 export function predictChunk(
   fit: Fit,
@@ -60,7 +98,8 @@ export function predictChunk(
   request: PredictionRequest,
   context: Context,
   weights?: Float64Array,
-): Float64Array | Prediction {
+  place: (values: Float64Array) => Float64Array = (values) => values,
+): Predicted {
   const lost = undeterminedRows(fit, chunk);
   if (lost.length > 0) {
     const rows = `${lost.length === 1 ? "row" : `${lost.length} rows, first row`} ${lost[0] + 1}`;
@@ -69,8 +108,35 @@ export function predictChunk(
       `The prediction is NA for ${rows}: it depends on coefficients that the fit could not estimate.`,
     );
   }
-  const [values] = evaluateAt(fit, [request.quantity], chunk);
-  if (!request.seFit && !request.interval) return values;
+  const { quantity } = request;
+  const exprs = isByLevel(quantity) ? quantity.exprs : [quantity];
+  const values = evaluateAt(fit, exprs, chunk);
+  if (!request.seFit && !request.interval) {
+    if (!isByLevel(quantity)) return place(values[0]);
+    const { levels, likeliest } = quantity;
+    return likeliest ? likeliestLevels(levels, values.map(place)) : { levels, fit: values.map(place) };
+  }
+  if (isByLevel(quantity) && quantity.likeliest) {
+    throw new TildefitError("bad-argument", 'A class has no standard error or interval. Those of type "probs" do.');
+  }
+  const each = exprs.map((expr, j) => withUncertainty(fit, chunk, values[j], { ...request, quantity: expr }, weights));
+  const gather = <T>(pick: (columns: Float64Array[]) => T): Record<keyof Prediction, T> => {
+    const fields = Object.keys(each[0]) as (keyof Prediction)[];
+    const entries = fields.map((field) => [field, pick(each.map((one) => place(one[field]!)))]);
+    return Object.fromEntries(entries) as Record<keyof Prediction, T>;
+  };
+  return isByLevel(quantity) ? { levels: quantity.levels, ...gather((columns) => columns) } : gather(([only]) => only);
+}
+
+type OneRequest = Omit<PredictionRequest, "quantity"> & { readonly quantity: Expr };
+
+function withUncertainty(
+  fit: Fit,
+  chunk: Chunk,
+  values: Float64Array,
+  request: OneRequest,
+  weights?: Float64Array,
+): Prediction {
   const variances = deltaVariances(fit, request.quantity, chunk);
   const seFit = variances.map((variance, row) => (Number.isNaN(values[row]) ? NaN : Math.sqrt(variance)));
   if (!request.interval) return { fit: values, seFit };
@@ -91,7 +157,7 @@ function intervalsOf(
   fit: Fit,
   chunk: Chunk,
   { fit: values, seFit }: Prediction,
-  { quantity, interval, level }: PredictionRequest,
+  { quantity, interval, level }: OneRequest,
   weights?: Float64Array,
 ): Pick<Prediction, "lower" | "upper"> {
   const quantile = fit.dispersion === 0 ? NaN : tQuantile((1 + level) / 2, testDf(fit));

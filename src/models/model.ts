@@ -10,7 +10,7 @@ import { evaluateAt } from "../fitted/at-estimate";
 import { covarianceOf } from "../fitted/coefficients";
 import type { Fit } from "../fitted/fit";
 import { inputsOf, type ModelInput } from "../fitted/inputs";
-import { quantityOf, type Prediction } from "../fitted/predict";
+import { quantityOf, type Predicted, type Prediction } from "../fitted/predict";
 import { residualOf, residualTypes, type ResidualType } from "../fitted/residuals";
 import {
   coefficientTests,
@@ -232,14 +232,12 @@ export class Model<F extends Fit = Fit> {
   predict(data: Data | undefined, options: WithUncertainty): Prediction;
   predict(data?: Data, options?: PredictOptions & { readonly seFit?: false; readonly interval?: "none" }): Float64Array;
   predict(data?: Data, options?: PredictOptions): Float64Array | Prediction;
-  predict(data?: Data, options: PredictOptions = {}): Float64Array | Prediction {
+  predict(data?: Data, options: PredictOptions = {}): Predicted {
     const request = predictionRequest(this.fit, options);
     const context = createContext(options);
     if (data !== undefined) return predictFrame(this.fit, toFrame(data), request, context);
-    const result = predictFitted(this, this.training("predict"), request, context);
-    if (result instanceof Float64Array) return this.perRow("predict", () => result);
-    const entries = Object.entries(result).map(([key, values]) => [key, this.perRow("predict", () => values)]);
-    return Object.fromEntries(entries) as Prediction;
+    const place = (values: Float64Array): Float64Array => this.perRow("predict", () => values);
+    return predictFitted(this, this.training("predict"), request, context, place);
   }
 
   /** Predicts the rows of a stream a chunk at a time, in memory that does not grow with them. */
@@ -251,8 +249,9 @@ export class Model<F extends Fit = Fit> {
     const request = predictionRequest(this.fit, options);
     const context = keepingWarnings(createContext(options), []);
     const stream = toStream(source as StreamSource);
-    if (!stream) return visit(predictFrame(this.fit, toFrame(source), request, context), 0);
-    await runAsync(predictStream(this.fit, stream, request, context, visit));
+    const take = visit as (predictions: Predicted, firstRow: number) => void;
+    if (!stream) return take(predictFrame(this.fit, toFrame(source), request, context), 0);
+    await runAsync(predictStream(this.fit, stream, request, context, take));
   }
 
   /** @internal The rows that were fitted, for something that needs them in memory. */

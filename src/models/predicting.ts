@@ -8,9 +8,10 @@ import { TildefitError } from "../errors";
 import { namesIn } from "../expr/substitute";
 import { isGlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
+import { namesInQuantity } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
 import { newRowsOf } from "../fitted/new-rows";
-import { predictChunk, quantityOf, type Prediction, type PredictionRequest } from "../fitted/predict";
+import { predictChunk, predictedBy, type Predicted, type PredictionRequest } from "../fitted/predict";
 import type { FittedModel } from "../inference/fitted-model";
 import { toVector } from "../optim/objective";
 import type { Expr } from "../parser/expr";
@@ -68,7 +69,7 @@ export function predictionRequest(
   }
   return {
     weights: checkedWeights(options.weights),
-    quantity: quantityOf(fit, type),
+    quantity: predictedBy(fit, type),
     seFit,
     interval: kind === "none" ? undefined : kind,
     level,
@@ -103,13 +104,8 @@ function newWeights(fit: Fit, data: DataFrame, { weights }: CheckedPrediction, c
   }
 }
 
-export function predictFrame(
-  fit: Fit,
-  data: DataFrame,
-  request: CheckedPrediction,
-  context: Context,
-): Float64Array | Prediction {
-  const chunk = newRowsOf(fit, data, context, [...namesIn(request.quantity)]);
+export function predictFrame(fit: Fit, data: DataFrame, request: CheckedPrediction, context: Context): Predicted {
+  const chunk = newRowsOf(fit, data, context, namesInQuantity(request.quantity));
   if (request.interval !== "prediction") return predictChunk(fit, chunk, request, context);
   const weights = weightsForRows(newWeights(fit, data, request, context), chunk.length);
   return predictChunk(fit, chunk, request, context, weights);
@@ -121,14 +117,15 @@ export function predictFitted(
   { chunk, kept }: Prepared & { readonly chunk: Chunk },
   request: CheckedPrediction,
   context: Context,
-): Float64Array | Prediction {
-  if (request.interval !== "prediction") return predictChunk(fit, chunk, request, context);
+  place: (values: Float64Array) => Float64Array,
+): Predicted {
+  if (request.interval !== "prediction") return predictChunk(fit, chunk, request, context, undefined, place);
   let weights = request.weights ?? chunk.numbers[weightSlot(fit) ?? -1] ?? Float64Array.of(1);
   if (!(weights instanceof Float64Array)) {
     const all = runSync(expressionValues(weights, origin?.dataset as DataFrame, context, origin?.spec));
     weights = kept && all.length > 1 ? Float64Array.from(kept, (row) => all[row]) : all;
   }
-  return predictChunk(fit, chunk, request, context, weightsForRows(weights, chunk.length));
+  return predictChunk(fit, chunk, request, context, weightsForRows(weights, chunk.length), place);
 }
 
 /** Predicts the chunks of a stream, reading only those of its columns that the model or the weights name. */
@@ -137,7 +134,7 @@ export function* predictStream(
   stream: Stream,
   request: CheckedPrediction,
   context: Context,
-  visit: (predictions: Float64Array | Prediction, firstRow: number) => void,
+  visit: (predictions: Predicted, firstRow: number) => void,
 ): Task<void> {
   const { weights } = request;
   if (weights instanceof Float64Array && weights.length !== 1)

@@ -3,7 +3,8 @@ import type { MatrixColumn } from "../../data/column";
 import { DataFrame } from "../../data/frame";
 import { toColumn } from "../../data/to-column";
 import { toFormula } from "../../design/formula";
-import type { Prediction } from "../../fitted/predict";
+import type { ByLevel } from "../../fitted/conventions";
+import type { LevelPrediction, Predicted, Prediction } from "../../fitted/predict";
 import { residualTypes } from "../../fitted/residuals";
 import { checkGlm } from "../../inference/fitted-model";
 import { inputOf } from "../../models/inputs";
@@ -78,19 +79,46 @@ function newWeights(args: Arguments): PredictOptions["weights"] {
   return value?.kind === "code" ? deparse(toFormula(value.expr).right) : args.numbers("weights");
 }
 
+/** A matrix with a column for each level, or with standard errors or an interval a list of such matrices. */
+export function levelValue(model: Model, result: LevelPrediction, data?: DataFrame, seFit = false): Value {
+  const matrix = (columns?: Float64Array[]): Value | undefined =>
+    columns && termsMatrix(model, result.levels, columns, data);
+  if (!result.seFit) return termsMatrix(model, result.levels, result.fit, data);
+  const [fit, errors, lwr, upr] = [result.fit, seFit ? result.seFit : undefined, result.lower, result.upper].map(
+    matrix,
+  );
+  return listValue({ fit, "se.fit": errors, lwr, upr });
+}
+
 export function predict(args: Arguments): Value {
   const [model, data] = [args.model("object"), newRows(args)];
   const seFit = args.optional("se.fit", "flag");
   const type = args.optional("type", "text");
   if (type && "terms".startsWith(type)) return predictedTerms(args, model, data, seFit);
+  const quantities = model.fit.conventions.predictions(model.fit);
+  const types = Object.keys(quantities);
+  const chosen = types.includes(type ?? "")
+    ? type
+    : (["link", ...types].find((choice) => type && choice.startsWith(type)) ?? type);
   const result = model.predict(data, {
     ...optionsOf(args.context),
-    type: (["link", "response"].find((choice) => type && choice.startsWith(type)) ?? type) as PredictOptions["type"],
+    type: chosen as PredictOptions["type"],
     interval: args.choice("interval", ["none", "confidence", "prediction"]),
     level: args.optional("level", "number"),
     weights: newWeights(args),
     seFit,
-  });
+  }) as Predicted;
+  if (Array.isArray(result)) {
+    const { levels } = quantities[chosen ?? types[0]] as ByLevel;
+    const codes = new Map(levels.map((level, code) => [level, code]));
+    return {
+      kind: "factor",
+      levels,
+      ordered: false,
+      codes: Int32Array.from(result, (level) => codes.get(level!) ?? -1),
+    };
+  }
+  if ("levels" in result) return levelValue(model, result, data, seFit);
   const {
     fit,
     seFit: errors,
