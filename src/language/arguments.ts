@@ -68,6 +68,16 @@ export class Arguments {
     return new Arguments(call, parameters.split(", "), this.environment, known);
   }
 
+  /** The same call with `value` as the argument `name`, so that the readers serve each item of a list. */
+  with(name: string, value: Value): Arguments {
+    return new Arguments(
+      this.call,
+      this.parameters,
+      this.environment,
+      new Map(this.known).set(this.required(name), value),
+    );
+  }
+
   /** R's `match.call`: every argument under its full name, in the order of the parameters. */
   matchedCall(): CallExpr {
     return matchedCallOf(this.call, this.parameters);

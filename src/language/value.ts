@@ -4,6 +4,7 @@ import type { Family } from "../families/family";
 import type { Model } from "../models/model";
 import type { Expr } from "../parser/expr";
 import type { CountTable } from "../report/tables";
+import type { TextTable } from "../report/text-table";
 import type { LabelledMatrix, NamedNumbers } from "../results";
 import type { Builtin } from "./builtin";
 
@@ -61,11 +62,17 @@ export interface Printed {
   readonly attributes?: ReadonlyMap<string, Value>;
   /** What a host gets, if not all of `value`. */
   readonly plain?: Bare;
+  /** What a page shows in place of the text. */
+  readonly table?: TextTable;
 }
 
 export const bare = (value: Value): Bare => (value?.kind === "printed" ? value.value : value);
 
-export function printed(value: Bare, print: Printed["print"], more?: Pick<Printed, "attributes" | "plain">): Printed {
+export function printed(
+  value: Bare,
+  print: Printed["print"],
+  more?: Omit<Printed, "kind" | "value" | "print">,
+): Printed {
   return { kind: "printed", value, print, ...more };
 }
 

@@ -83,14 +83,19 @@ const reader = (defaults: CsvOptions): Builtin =>
     (args) => read(args, defaults),
   );
 
+export function writeFile(args: Arguments, path: string, text: string): void {
+  const { files } = args.session;
+  if (files?.write) files.write(path, text);
+  else noAccess(args, "write");
+}
+
 const writer = (sep: string, dec: string): Builtin =>
   command("x, file, row.names, na", (args) => {
     const format = { sep, dec, rowNames: args.optional("row.names", "flag") ?? true, na: args.optional("na", "text") };
     const text = formatCsv(asFrame(args.value("x"), "x", args.context), format);
-    const [path, { files }] = [args.optional("file", "text"), args.session];
-    if (!path) args.session.write(text);
-    else if (files?.write) files.write(path, text);
-    else noAccess(args, "write");
+    const path = args.optional("file", "text");
+    if (path) writeFile(args, path, text);
+    else args.session.write(text);
   });
 
 /** Files, which a script reaches only through its host. */

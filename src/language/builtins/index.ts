@@ -13,6 +13,7 @@ import { joining } from "./joining";
 import { lists } from "./lists";
 import { matrices } from "./matrices";
 import { methods } from "./methods";
+import { modelTables } from "./model-table";
 import { output } from "./output";
 import { plotting } from "./plotting";
 import { plotAdditions } from "./plotting-additions";
@@ -56,6 +57,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
         methods,
         comparing,
         inferring,
+        modelTables,
         varianceTests,
         dataTests,
         plotting,

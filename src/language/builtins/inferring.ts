@@ -15,6 +15,7 @@ import {
 } from "../../models/inference/influence";
 import { vcovCLTask, vcovHCTask, type ClusterOptions } from "../../models/inference/robust";
 import type { Model } from "../../models/model";
+import { pAdjust, pAdjustMethods } from "../../numeric/adjust-p";
 import { name, type Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";
 import { runSync } from "../../task";
@@ -136,6 +137,10 @@ export const inferring: Builtins = {
       cadjust: args.optional("cadjust", "flag"),
     };
     return matrixValue(runSync(vcovCLTask(args.model("x"), options, args.context)));
+  }),
+  "p.adjust": builtin("p, method, n", (args) => {
+    const adjusted = pAdjust(args.numbers("p"), args.choice("method", pAdjustMethods), args.optional("n", "number"));
+    return numberValue(adjusted, args.vector("p").names);
   }),
   hatvalues: perRow(hatvalues),
   rstandard: builtin("model, type", (args) => {

@@ -17,3 +17,7 @@ export { vcovCL, vcovCLAsync, vcovHC, vcovHCAsync, type ClusterOptions, type Rob
 export { step, stepAsync, type StepOptions } from "./step";
 export type { TestTable } from "./support";
 export { add1, add1Async, drop1, drop1Async, type SingleTermOptions } from "./terms";
+export { pAdjust, type PAdjustMethod } from "../../numeric/adjust-p";
+export type { ModelTableRow } from "../../report/model-table";
+export type { TextTable } from "../../report/text-table";
+export { modelsummary, type ModelSummaryOptions, type ModelTable } from "./model-table";

@@ -1,0 +1,98 @@
+import type { Context, ContextOptions } from "../../context";
+import { TildefitError } from "../../errors";
+import { matcherOf } from "../../expr/functions/pattern";
+import type { TidyRow } from "../../inference/coefficient-tests";
+import { checkLevel } from "../../inference/confidence";
+import type { TidyOptions } from "../../inference/tidy";
+import {
+  modelTable,
+  templatesOf,
+  type ModelResults,
+  type ModelTableFormat,
+  type ModelTableRow,
+} from "../../report/model-table";
+import { printing, type Printed } from "../../report/printing";
+import { counted } from "../../report/text";
+import { tableWriters, type TableFormat, type TextTable } from "../../report/text-table";
+import { checkChoice } from "../../suggest";
+import { Model } from "../model";
+import type { CoeftestOptions } from "./coefficients";
+import { checkedContext, listOfModels, type Models } from "./support";
+
+/** The options of `modelsummary`. */
+export interface ModelSummaryOptions extends ModelTableFormat, ContextOptions {
+  /** The format of the result as a string. The default is `"text"`. */
+  readonly output?: TableFormat;
+  /** Of Wald's intervals. The default is 0.95. */
+  readonly confLevel?: number;
+  /** Gives odds, rate or hazard ratios, with the delta method's errors. One for all the models, or one for each. */
+  readonly exponentiate?: boolean | readonly boolean[];
+  /** A covariance, or a function that gives it, such as `vcovHC`. One for all the models, or one for each. */
+  readonly vcov?: Covariance | readonly Covariance[];
+  /** Regular expressions for the coefficients, and the statistics of the fit, to leave out. */
+  readonly coefOmit?: string;
+  readonly gofOmit?: string;
+}
+
+type Covariance = CoeftestOptions["vcov"];
+
+/** Models side by side: its lines as plain rows, and its cells as they are laid out. `String` gives it in its format. */
+export type ModelTable = Printed<{ readonly rows: readonly ModelTableRow[]; readonly table: TextTable }>;
+
+function forEachModel<T>(name: string, given: T | readonly T[], count: number): readonly T[] {
+  const list = (Array.isArray(given) ? given : [given]) as readonly T[];
+  if (list.length === 1 || list.length === count) return list.length === 1 ? Array<T>(count).fill(list[0]) : list;
+  throw new TildefitError("bad-argument", `${name} has ${list.length} values, for ${counted(count, "model")}.`);
+}
+
+function coefficientsOf(model: Model, options: TidyOptions): TidyRow[] {
+  const rows = model.tidy({ ...options, exponentiate: false });
+  if (!options.exponentiate) return rows;
+  // A constant such as theta is not exponentiated, and so keeps its error.
+  return model
+    .tidy(options)
+    .map((row, j) => (row.estimate === rows[j].estimate ? row : { ...row, stdError: row.stdError * row.estimate }));
+}
+
+/** `modelsummary` for models whose labels may be empty, or repeat. */
+export function tableOfModels(
+  models: readonly Model[],
+  labels: readonly string[],
+  options: ModelSummaryOptions,
+  context: Context,
+): ModelTable {
+  const write =
+    tableWriters[checkChoice("output", options.output ?? "text", Object.keys(tableWriters) as TableFormat[])];
+  const covariances = forEachModel("vcov", options.vcov, models.length);
+  const exponentiate = forEachModel("exponentiate", options.exponentiate, models.length);
+  const confInt = templatesOf(options).some((template) => template.includes("{conf."));
+  const level = checkLevel(options.confLevel);
+  const results = models.map((model, i): ModelResults => {
+    const given = covariances[i];
+    const vcov = typeof given === "function" ? given(model) : given;
+    const asked = { vcov, level, method: "wald", exponentiate: exponentiate[i] } as const;
+    const hasErrors = model.fit.covariance.length > 0;
+    const coefficients = coefficientsOf(model, { ...asked, confInt: confInt && hasErrors });
+    return { label: labels[i] || `(${i + 1})`, coefficients, glance: model.glance() };
+  });
+  const [coefficient, statistic] = [options.coefOmit, options.gofOmit].map((pattern) => {
+    const matcher = pattern && matcherOf(pattern, { fixed: false, ignoreCase: false, perl: false }, context);
+    return (name: string): boolean => Boolean(matcher && matcher(name, 0));
+  });
+  const result = modelTable(results, options, { coefficient, statistic });
+  return printing(result, () => write(result.table));
+}
+
+const OPTIONS =
+  "output fmt estimate statistic stars confLevel exponentiate vcov coefMap coefRename coefOmit gofMap gofOmit title notes";
+
+/** A table of models side by side, which may be given by their labels. It reads no rows. */
+export function modelsummary(
+  models: Models | Readonly<Record<string, Model>>,
+  options: ModelSummaryOptions = {},
+): ModelTable {
+  const isLabelled = !(models instanceof Model) && !Array.isArray(models);
+  const list = isLabelled ? Object.values(models ?? {}) : listOfModels(models as Models);
+  const context = checkedContext("modelsummary", list, options, OPTIONS.split(" "));
+  return tableOfModels(list, isLabelled ? Object.keys(models) : [], options, context);
+}
