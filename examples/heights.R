@@ -1,7 +1,6 @@
 # Two normal distributions fitted to the heights of 200 people.
 d = read.csv("davis.csv")
 d[12, c(2,3)] = d[12, c(3,2)]  # This row has its weight and height swapped.
-X = d$height
 
 # The likelihood written out, and maximised within bounds by Nelder-Mead.
 written = mle(~ log(p * dnorm(height, m1, s1) + (1 - p) * dnorm(height, m2, s2)), data = d,
@@ -17,12 +16,14 @@ summary(em)
 # With no start, many are tried. They find a higher maximum, with a narrow component, and list the one above.
 glm(height ~ 1, data = d, family = mixture(gaussian, k = 2))
 
+# The data, each of EM's two components, and their sum.
+plot(em, xlab = "Height (cm)")
+
+# The same sum, drawn by hand from the estimates.
 p = prior(em)[1]
 m1 = parameters(em)[1, 1]; s1 = parameters(em)[2, 1]
 m2 = parameters(em)[1, 2]; s2 = parameters(em)[2, 2]
-
-hist(X, col="light green", probability=TRUE)
-lines(density(X))
-u = seq(130, 210, by=.25)
-v = p*dnorm(u, m1, s1) + (1-p)*dnorm(u, m2, s2)
-lines(u, v, col="blue", lwd=2)
+hist(d$height, col = "light green", probability = TRUE, main = "Heights of 200 people", xlab = "Height (cm)")
+lines(density(d$height))
+curve(p * dnorm(x, m1, s1) + (1 - p) * dnorm(x, m2, s2), add = TRUE, col = "blue", lwd = 2)
+legend("topright", c("Kernel density", "Mixture"), col = c("black", "blue"), lwd = c(1, 2))

@@ -42,6 +42,7 @@ export type WarningCode =
   | "coercion"
   | "file"
   | "mixture"
+  | "plot"
   | "inference";
 
 /** Something that the user should know about a result that was still computed. */

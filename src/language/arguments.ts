@@ -108,6 +108,11 @@ export class Arguments {
     return value;
   }
 
+  /** The parameters that were given an argument which nothing has read yet. */
+  unread(): string[] {
+    return [...this.matched.named].flatMap(([name, expr]) => (this.known.has(expr) ? [] : [name]));
+  }
+
   /** Whether an argument was given, and is not `NULL`. */
   has(name: string): boolean {
     return this.matched.named.has(name) && this.printable(name) !== null;

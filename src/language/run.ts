@@ -19,6 +19,8 @@ export interface RunOptions extends LanguageOptions {
   readonly files?: Files;
   /** Called with each piece of the output as it is written, also if a later statement fails. */
   readonly onOutput?: (text: string) => void;
+  /** Called after each statement, with the plots and variables so far. One that fails is reported before its error. */
+  readonly onStep?: (step: Step, soFar: Pick<RunResult, "plots" | "variables">) => void;
   /** Plots of an earlier run, the last of which `lines` and `points` may add to. */
   readonly plots?: readonly Figure[];
 }
@@ -31,6 +33,8 @@ export interface Step {
   readonly warnings: readonly Warning[];
   /** How many plots there were after it. */
   readonly plotCount: number;
+  /** Present if it added to a plot that an earlier statement started. */
+  readonly addsToPlot?: true;
 }
 
 /** What {@link run} returns. */
@@ -46,7 +50,7 @@ export interface RunResult {
   readonly steps: Step[];
 }
 
-const optionNames = [...languageOptionNames, "files", "onOutput", "plots"];
+const optionNames = [...languageOptionNames, "files", "onOutput", "onStep", "plots"];
 
 /** What JavaScript says when a script that is within its limits still outgrows the stack, a map, a string or memory. */
 const OUTGROWN = /call stack|maximum size|string length|allocation failed/i;
@@ -86,10 +90,18 @@ export function run(script: string, variables: Variables = {}, options: RunOptio
 
   let last: Value = null;
   for (const { expr, code } of parseStatements(script, context.limits)) {
-    const warned = warnings.length;
-    last = underDeadline(context, () => execute(expr, environment));
-    steps.push({ code, output, warnings: warnings.slice(warned), plotCount: plots.length });
-    output = "";
+    const [warned, plotted, lastPlot] = [warnings.length, plots.length, plots.at(-1)];
+    try {
+      last = underDeadline(context, () => execute(expr, environment));
+    } finally {
+      const added = plots[plotted - 1] !== lastPlot && ({ addsToPlot: true } as const);
+      steps.push({ code, output, warnings: warnings.slice(warned), plotCount: plots.length, ...added });
+      output = "";
+      options.onStep?.(steps[steps.length - 1], {
+        plots: [...plots],
+        variables: exportVariables(environment.variables),
+      });
+    }
   }
   let plain: unknown;
   return {

@@ -1,10 +1,12 @@
 import * as Plot from "@observablehq/plot";
 import type { Figure, LegendEntry } from "../report/plots/figure";
-import { dotOptions, fillOptions, strokeOptions } from "./marks";
-import { displayText, textWidth } from "./text";
+import { colorOf, fillOptions, pointMarks, strokeOptions } from "./styles";
+import { shortened, textWidth } from "./text";
 
 const ROW_HEIGHT = 18;
 const SWATCH_WIDTH = 22;
+/** How much wider bold text is. */
+const BOLD = 1.1;
 
 /** A key in rows above the frame, where it hides no data. Plot's own legends are HTML, which an SVG file cannot hold. */
 export interface Legend {
@@ -16,7 +18,8 @@ type Offset = { readonly frameAnchor: "top-left"; readonly dx: number; readonly 
 
 function swatch(entry: LegendEntry, offset: Offset): Plot.Markish {
   const middle = { ...offset, dx: offset.dx + SWATCH_WIDTH / 2 };
-  if (entry.kind === "points") return Plot.dot([0], { ...middle, ...dotOptions({ ...entry, size: 1.2 }) });
+  const point = pointMarks([0], { ...entry, size: Math.min(1.2 * (entry.size ?? 1), 2.6) }, middle);
+  if (entry.kind === "points") return point;
   if (entry.kind === "bars" || entry.kind === "band") {
     return Plot.dot([0], { ...middle, ...fillOptions(entry.kind, entry), symbol: "square", r: 6.5 });
   }
@@ -26,24 +29,37 @@ function swatch(entry: LegendEntry, offset: Offset): Plot.Markish {
       path.lineTo(SWATCH_WIDTH / 2, 0);
     },
   };
-  return Plot.dot([0], { ...middle, ...strokeOptions(entry), symbol: stroke });
+  const line = Plot.dot([0], { ...middle, ...strokeOptions(entry), symbol: stroke });
+  return entry.shape || entry.character ? [line, point] : line;
 }
 
 /** The key of a figure, wrapped to `width` pixels. */
 export function legendOf(figure: Figure, width: number): Legend {
-  const entries = figure.legend ?? figure.layers.flatMap(({ name, ...layer }) => (name ? [{ ...layer, name }] : []));
-  let [left, row] = [0, 0];
-  const placed = entries.map((entry) => {
-    const text = displayText(entry.name, 48);
-    const needed = SWATCH_WIDTH + 5 + textWidth(text);
+  const entries: readonly LegendEntry[] =
+    figure.legend ?? figure.layers.flatMap(({ name, ...layer }) => (name ? [{ ...layer, name }] : []));
+  const [title] = shortened([figure.legendTitle ?? ""], width / BOLD);
+  const texts = shortened(
+    entries.map(({ name }) => name),
+    width - SWATCH_WIDTH - 5,
+  );
+  let [left, row] = [title ? BOLD * textWidth(title) + 10 : 0, 0];
+  const placed = entries.map((entry, i) => {
+    const needed = SWATCH_WIDTH + 5 + textWidth(texts[i]);
     if (left > 0 && left + needed > width) [left, row] = [0, row + 1];
     left += needed + 10;
-    return { entry, text, left: left - needed - 10, row };
+    return { entry, text: texts[i], left: left - needed - 10, row };
   });
   const height = entries.length ? (row + 1) * ROW_HEIGHT + 4 : 0;
-  const marks = placed.map(({ entry, text, left, row }) => {
-    const offset: Offset = { frameAnchor: "top-left", dx: left, dy: (row + 0.5) * ROW_HEIGHT - height };
-    return [swatch(entry, offset), Plot.text([text], { ...offset, dx: left + SWATCH_WIDTH + 5, lineAnchor: "middle" })];
+  const offsetOf = (dx: number, row: number): Offset => ({
+    frameAnchor: "top-left",
+    dx,
+    dy: (row + 0.5) * ROW_HEIGHT - height,
   });
-  return { height, marks };
+  const words = (text: string, options: Plot.TextOptions): Plot.Markish =>
+    Plot.text([text], { ...options, lineAnchor: "middle" });
+  const marks = placed.map(({ entry, text, left, row }) => [
+    swatch(entry, offsetOf(left, row)),
+    words(text, { ...offsetOf(left + SWATCH_WIDTH + 5, row), fill: colorOf({ color: entry.textColor }) }),
+  ]);
+  return { height, marks: [title ? words(title, { ...offsetOf(0, 0), fontWeight: 600 }) : null, marks] };
 }

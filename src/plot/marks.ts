@@ -1,53 +1,24 @@
 import * as Plot from "@observablehq/plot";
 import { TildefitError } from "../errors";
-import { resolveColor } from "../report/plots/colors";
-import type { Layer, Points, Style } from "../report/plots/figure";
+import type { Layer, Points, Spans } from "../report/plots/figure";
+import { labelMarks } from "./labels";
+import type { FigureLayout } from "./layout";
 import type { Scale } from "./scales";
-import { displayText, FONT_SIZE } from "./text";
-
-const INK = "#1f2933";
-
-const dashPatterns = new Map<Style["dash"], readonly number[]>([
-  ["dashed", [4, 4]],
-  ["dotted", [1, 3]],
-  ["dotdash", [1, 3, 4, 3]],
-  ["longdash", [8, 4]],
-  ["twodash", [2, 3, 6, 3]],
-]);
-
-const colorOf = (style: Style, otherwise = INK): string => resolveColor(style.color ?? otherwise);
-
-export function strokeOptions(style: Style): Plot.MarkOptions {
-  const width = 1.2 * (style.width ?? 1);
-  const pattern = dashPatterns.get(style.dash)?.map((length) => length * Math.max(width, 1));
-  return { stroke: colorOf(style), strokeWidth: width, strokeDasharray: pattern?.join(), strokeLinecap: "butt" };
-}
-
-export function dotOptions(style: Style): Plot.DotOptions {
-  const { shape = "circle", size = 1 } = style;
-  const outline = style.hollow || ["plus", "times", "asterisk"].includes(shape);
-  const paint = outline ? { stroke: colorOf(style), strokeWidth: 1.1 } : { fill: colorOf(style) };
-  return { ...paint, symbol: shape, r: 3 * size };
-}
-
-export function fillOptions(kind: "band" | "bars", style: Style): Plot.MarkOptions {
-  if (kind === "band") return { fill: colorOf(style), fillOpacity: 0.18 };
-  return { fill: colorOf(style, "#d9dee4"), stroke: resolveColor(style.border ?? INK), strokeWidth: 0.7 };
-}
+import { fillOptions, pointMarks, strokeOptions } from "./styles";
 
 const SHADES = 5;
 
 /** A thinned scatter is drawn in a few shades, darker where a dot stands for more rows. */
 function dots(layer: Points): Plot.Markish {
   const { x, y, counts } = layer;
-  if (!counts) return Plot.dot(x, { x, y, ...dotOptions(layer), fillOpacity: x.length > 200 ? 0.6 : 0.85, clip: true });
+  if (!counts) return pointMarks(x, layer, { x, y, fillOpacity: x.length > 200 ? 0.6 : 0.85, clip: true });
   const most = counts.reduce((a, b) => Math.max(a, b), 2);
   const shadeOf = (row: number): number => Math.round(((SHADES - 1) * Math.log(counts[row])) / Math.log(most));
+  const style = { ...layer, hollow: false, size: 0.9 * (layer.size ?? 1) };
   return Array.from({ length: SHADES }, (_, shade) =>
-    Plot.dot(x, {
+    pointMarks(x, style, {
       x,
       y,
-      ...dotOptions({ ...layer, hollow: false, size: 0.9 * (layer.size ?? 1) }),
       filter: (_value: number, row: number) => shadeOf(row) === shade,
       opacity: (1 + shade / (SHADES - 1)) / 2,
       clip: true,
@@ -55,33 +26,46 @@ function dots(layer: Points): Plot.Markish {
   );
 }
 
+/** On a logarithmic axis zero is infinitely far off, so what reaches it along the axis runs to the frame's edge. */
+function toEdge(values: readonly number[], { options, domain }: Scale, isAlong: (row: number) => boolean): number[] {
+  return values.map((value, row) =>
+    options.type === "log" && value <= 0 && isAlong(row) ? Math.min(...domain) : value,
+  );
+}
+
+function spanEnds(
+  { kind, x1, x2, y1, y2 }: Spans,
+  { across, up }: FigureLayout,
+): Record<"x1" | "x2" | "y1" | "y2", number[]> {
+  const isLevel = (row: number): boolean => kind === "bars" || y1[row] === y2[row];
+  const isUpright = (row: number): boolean => kind === "bars" || x1[row] === x2[row];
+  return {
+    x1: toEdge(x1, across, isLevel),
+    x2: toEdge(x2, across, isLevel),
+    y1: toEdge(y1, up, isUpright),
+    y2: toEdge(y2, up, isUpright),
+  };
+}
+
 /** Observable Plot's marks for one layer. */
-export function marksOf(layer: Layer, across: Scale, up: Scale): Plot.Markish {
+export function marksOf(layer: Layer, layout: FigureLayout): Plot.Markish {
+  const { across, up } = layout;
   const stroke = { ...strokeOptions(layer), clip: true };
   switch (layer.kind) {
     case "points":
       return dots(layer);
     case "line":
       return Plot.line(layer.x, { x: layer.x, y: layer.y, ...stroke });
-    case "labels": {
-      const text = layer.text.map((label) => displayText(label));
-      const font = { fill: colorOf(layer), fontSize: 0.9 * FONT_SIZE * (layer.size ?? 1) };
-      return Plot.text(text, { x: layer.x, y: layer.y, ...font, dy: layer.above ? -10 : 0 });
+    case "labels":
+      return labelMarks(layer, layout);
+    case "band": {
+      const [y1, y2] = [layer.lower, layer.upper].map((ends) => toEdge(ends, up, () => true));
+      return Plot.areaY(layer.x, { x: layer.x, y1, y2, ...fillOptions("band", layer), clip: true });
     }
-    case "band":
-      return Plot.areaY(layer.x, {
-        x: layer.x,
-        y1: layer.lower,
-        y2: layer.upper,
-        ...fillOptions("band", layer),
-        clip: true,
-      });
     case "bars":
-    case "segments": {
-      const { x1, x2, y1, y2 } = layer;
-      if (layer.kind === "segments") return Plot.link(x1, { x1, x2, y1, y2, ...stroke });
-      return Plot.rect(x1, { x1, x2, y1, y2, ...fillOptions("bars", layer), clip: true });
-    }
+      return Plot.rect(layer.x1, { ...spanEnds(layer, layout), ...fillOptions("bars", layer), clip: true });
+    case "segments":
+      return Plot.link(layer.x1, { ...spanEnds(layer, layout), ...stroke });
     case "slope": {
       const y = across.domain.map((x) => up.invert(layer.intercept + layer.slope * across.place(x)));
       return Plot.line(y, { x: across.domain, y, ...stroke });

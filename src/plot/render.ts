@@ -2,22 +2,18 @@ import * as Plot from "@observablehq/plot";
 import { TildefitError } from "../errors";
 import type { Figure } from "../report/plots/figure";
 import { checkOptions } from "../suggest";
-import { legendOf } from "./legend";
+import { layoutOf, SLANT, TITLE_SIZE } from "./layout";
 import { marksOf } from "./marks";
-import { type Scale, scaleOf, tickWidth } from "./scales";
-import { displayText, FONT_SIZE } from "./text";
+import type { Scale } from "./scales";
+import { displayText, FONT_SIZE, LINE_HEIGHT, lineCount } from "./text";
 
 /** The size of a drawing, in pixels. */
 export interface RenderOptions {
   /** The default is 640. */
   readonly width?: number;
-  /** The default is two thirds of the width, or more if there are many categories to list. */
+  /** The default is two thirds of the width, or more if the labels need it. */
   readonly height?: number;
 }
-
-const MARGIN_RIGHT = 24;
-const TITLE_HEIGHT = 30;
-const SLANT = 35;
 
 function checkArguments(figure: Figure, options: RenderOptions): void {
   if (!Array.isArray(figure?.layers) || !figure.x || !figure.y) {
@@ -31,60 +27,53 @@ function checkArguments(figure: Figure, options: RenderOptions): void {
 }
 
 function axisOptions({ ticks, tickTexts }: Scale): Plot.AxisXOptions & Plot.AxisYOptions {
-  return { ticks, text: tickTexts, tickSize: 4, label: null, color: "#52606d" };
+  return { ticks, text: tickTexts, tickSize: 4, lineHeight: 1.05, label: null, color: "#52606d" };
 }
 
 /** Draws a figure as one SVG element of `document`, with its title, axes and legend inside. */
 export function draw(figure: Figure, options: RenderOptions, document: Document): SVGSVGElement {
   checkArguments(figure, options);
-  const listed = Math.min(figure.y.categories?.length ?? 0, 100);
-  const { width = 640, height = Math.max(Math.round((2 * width) / 3), 280, 110 + 20 * listed) } = options;
-  const up = scaleOf(figure, "y", height - 100);
-  const marginLeft = Math.round(Math.min(tickWidth(up) + (figure.y.label ? 38 : 16), width / 2));
-  const frameWidth = width - marginLeft - MARGIN_RIGHT;
-  const across = scaleOf(figure, "x", frameWidth);
-  const slanted = tickWidth(across) * across.ticks.length > frameWidth;
-  const marginBottom = Math.round(
-    (figure.x.label ? 48 : 28) + (slanted ? tickWidth(across) * Math.sin((SLANT * Math.PI) / 180) : 0),
-  );
-  const legend = legendOf(figure, frameWidth);
-  const titleLines = figure.title ? figure.title.split("\n").length : 0;
-  const marginTop = 12 + legend.height + (titleLines && TITLE_HEIGHT + 15 * (titleLines - 1));
-  const caption = (text: string | undefined, room: number, placement: Plot.TextOptions): Plot.Markish =>
-    text
-      ? Plot.text([displayText(text)], {
-          lineWidth: room / Number(placement.fontSize ?? FONT_SIZE),
-          textOverflow: "ellipsis",
-          ...placement,
-        })
-      : null;
+  const layout = layoutOf(figure, options.width ?? 640, options.height);
+  const { width, height, margins, across, up, captions } = layout;
+  const caption = (text: string, placement: Plot.TextOptions): Plot.Markish =>
+    text ? Plot.text([text], { lineHeight: LINE_HEIGHT / FONT_SIZE, ...placement }) : null;
+  const foot = margins.marginBottom - 8;
 
   const svg = Plot.plot({
     document,
     width,
     height,
-    marginTop,
-    marginRight: MARGIN_RIGHT,
-    marginBottom,
-    marginLeft,
+    ...margins,
     x: across.options,
     y: up.options,
     marks: [
       figure.x.categories ? null : Plot.gridX(across.ticks, { strokeOpacity: 0.07 }),
       Plot.gridY(up.ticks, { strokeOpacity: 0.07 }),
-      figure.layers.map((layer) => marksOf(layer, across, up)),
+      figure.layers.map((layer) => marksOf(layer, layout)),
       Plot.frame({ stroke: "#9aa5b1" }),
-      Plot.axisX({ ...axisOptions(across), tickRotate: slanted ? -SLANT : 0 }),
+      Plot.axisX({ ...axisOptions(across), tickRotate: layout.slanted ? -SLANT : 0 }),
       Plot.axisY(axisOptions(up)),
-      caption(figure.title, frameWidth, { frameAnchor: "top-left", dy: 15 - marginTop, fontSize: 15, fontWeight: 600 }),
-      caption(figure.x.label, frameWidth, { frameAnchor: "bottom", dy: marginBottom - 10 }),
-      caption(figure.y.label, height - marginTop, {
+      caption(captions.title, {
+        frameAnchor: "top-left",
+        dx: layout.headingLeft - margins.marginLeft,
+        dy: 13 - margins.marginTop,
+        fontSize: TITLE_SIZE,
+        fontWeight: 600,
+      }),
+      caption(captions.x, {
+        frameAnchor: "bottom",
+        dx: layout.footShift,
+        dy: foot - LINE_HEIGHT * lineCount(captions.subtitle),
+      }),
+      caption(captions.subtitle, { frameAnchor: "bottom", dx: layout.footShift, dy: foot, fontStyle: "italic" }),
+      caption(captions.y, {
         frameAnchor: "left",
-        dx: 14 - marginLeft,
+        dx: 7 - margins.marginLeft,
         rotate: -90,
         textAnchor: "middle",
+        lineAnchor: "top",
       }),
-      legend.marks,
+      layout.legend.marks,
     ],
   }) as SVGSVGElement;
 

@@ -1,6 +1,7 @@
 import type { Figure } from "../report/plots/figure";
-import { type ReportOptions, reportText, type Transcript } from "./page";
+import { type ReportOptions, reportText } from "./page";
 import { draw, type RenderOptions, svgText } from "./render";
+import type { Transcript } from "./sections";
 
 /** The functions of `tildefit/plot`, which differ between a page and Node only in the document that they draw in. */
 export interface Renderer {

@@ -3,7 +3,7 @@ import { formatNumbers } from "../report/numbers";
 import { extentOf } from "../report/plots/extent";
 import type { Figure } from "../report/plots/figure";
 import { roundBreaks } from "../report/plots/histogram";
-import { displayText, textWidth } from "./text";
+import { textWidth } from "./text";
 
 /** One axis, laid out. */
 export interface Scale {
@@ -11,13 +11,18 @@ export interface Scale {
   /** From a value to where it lies along the axis, in the axis's own units, and back. */
   place(value: number): number;
   invert(position: number): number;
+  /** How far along the axis a value lies, from 0 to 1. */
+  share(value: number): number;
   readonly options: Plot.ScaleOptions;
   readonly ticks: readonly number[];
+  /** The names of categories are whole here. The layout fits them to their room. */
   readonly tickTexts: readonly string[];
 }
 
 /** As in R, an axis reaches this share beyond the data at each end. */
 const PADDING = 0.04;
+/** The least distance between the names of categories, in pixels. */
+const CATEGORY_PITCH = 18;
 const DAY = 86_400_000;
 const identity = (value: number): number => value;
 
@@ -38,21 +43,31 @@ function logTicks(least: number, greatest: number, count: number): number[] {
 
 /** The range and ticks of one side of a figure, whose frame is about `pixels` long on that side. */
 export function scaleOf(figure: Figure, side: "x" | "y", pixels: number): Scale {
-  const { log, dates, categories } = figure[side];
+  const { log, dates, categories, hidden } = figure[side];
   const [place, invert] = log ? [Math.log10, (power: number): number => 10 ** power] : [identity, identity];
   const [from, to] = extentOf(figure, side).map(place);
   // A range of rounding errors alone is one value.
   const flat = Math.abs(to - from) <= 1e-12 * Math.abs(from);
   const padding = categories ? 0 : flat ? Math.abs(from) / 2 || 1 : PADDING * (to - from);
-  const needsHeadroom = side === "y" && figure.layers.some((layer) => layer.kind === "labels" && layer.above);
+  const needsHeadroom = side === "y" && figure.layers.some((layer) => layer.kind === "labels" && layer.side);
   const domain = [invert(from - padding), invert(to + (needsHeadroom ? 2.2 : 1) * padding)];
   const [least, greatest] = domain.toSorted((a, b) => a - b);
-  const scale = { domain, place, invert, options: { type: log ? "log" : "linear", domain, axis: null } } as const;
+  const share = (value: number): number => (place(value) - place(domain[0])) / (place(domain[1]) - place(domain[0]));
+  const scale = {
+    domain,
+    place,
+    invert,
+    share,
+    options: { type: log ? "log" : "linear", domain, axis: null },
+  } as const;
 
+  if (hidden) return { ...scale, ticks: [], tickTexts: [] };
   if (categories) {
-    const every = Math.ceil(categories.length / (pixels / 16));
-    const ticks = categories.map((_, i) => i + 1).filter((position) => (position - 1) % every === 0);
-    return { ...scale, ticks, tickTexts: ticks.map((position) => displayText(categories[position - 1], 28)) };
+    const every = Math.ceil(categories.length / Math.max(pixels / CATEGORY_PITCH, 1));
+    const ticks = categories
+      .map((_, i) => i + 1)
+      .filter((at) => (at - 1) % every === 0 && at >= least && at <= greatest);
+    return { ...scale, ticks, tickTexts: ticks.map((position) => categories[position - 1]) };
   }
   const count = Math.max(pixels / (side === "x" ? (dates ? 130 : 80) : 55), 3);
   const candidates = log ? logTicks(least, greatest, count) : roundBreaks(least, greatest, count);
@@ -63,6 +78,6 @@ export function scaleOf(figure: Figure, side: "x" | "y", pixels: number): Scale 
 }
 
 /** The room that the widest of a scale's tick labels takes. */
-export function tickWidth({ tickTexts }: Scale): number {
+export function tickWidth({ tickTexts }: Pick<Scale, "tickTexts">): number {
   return Math.max(0, ...tickTexts.map(textWidth));
 }

@@ -1,5 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { binomial, defineFamily, factor, glm, lm, Model, parseCsv, run, type RunOptions } from "../../src/index";
+import {
+  binomial,
+  defineFamily,
+  factor,
+  glm,
+  lm,
+  Model,
+  parseCsv,
+  run,
+  type RunOptions,
+} from "../../src/index";
 
 const json = (script: string, variables = {}): unknown => JSON.parse(JSON.stringify(run(script, variables).value));
 const line = { x: [1, 2, 3, 4, 5], y: [2, 3, 7, 8, 12] };
@@ -167,3 +177,15 @@ test.each([
   ['options(contrasts = "contr.sum")', /two names/],
   ["1\n  mean(d$x) <- 2", /mean\(\).*line 2/],
 ])("%s is refused with its cause", (script, pattern) => expect(() => run(script, { d: line })).toThrow(pattern));
+
+test("onStep reports each statement, and what the failing one did before its error", () => {
+  const seen: unknown[] = [];
+  const onStep: RunOptions["onStep"] = ({ code, output }, { plots, variables }) =>
+    seen.push([code, output, plots.length, Object.keys(variables)]);
+  expect(() => run('x = 1\nplot(x)\nc(cat("so far"), absent)\nx', {}, { onStep })).toThrow(/absent/);
+  expect(seen).toEqual([
+    ["x = 1", "", 0, ["x"]],
+    ["plot(x)", "", 1, ["x"]],
+    ['c(cat("so far"), absent)', "so far", 1, ["x"]],
+  ]);
+});

@@ -33,7 +33,7 @@ describe("an SVG", () => {
 
 describe("a report", () => {
   const partsOf = (text: string): string[] =>
-    [...parseHTML(toHtml(run(text))).document.querySelectorAll("pre, svg")].map((part) =>
+    [...parseHTML(toHtml(run(text))).document.querySelectorAll("pre, .wide svg")].map((part) =>
       part.localName === "svg" ? "plot" : `${part.className}: ${part.textContent}`,
     );
 
@@ -50,12 +50,23 @@ describe("a report", () => {
     ]);
   });
 
+  test("shows a plot before the lines that have no part in it, and never before one that has", () => {
+    expect(partsOf("plot(1)\nx = 1\nplot(2)\nx\nabline(h = 2)")).toEqual([
+      "code: plot(1)",
+      "plot",
+      "code: x = 1\nplot(2)\nx",
+      "output: [1] 1",
+      "code: abline(h = 2)",
+      "plot",
+    ]);
+  });
+
   test("keeps markup in labels, code and output as text", () => {
     const label = "</svg><script>a&b</script>";
     const result = run(`s = "${label}"; cat(s); plot(factor(s), main = s, ylab = s); text(1, 1, s); legend("top", s)`);
     const { document } = parseHTML(toHtml(result, { title: label }));
     expect(document.querySelector("script")).toBeNull();
-    const texts = [...document.querySelectorAll("h1, .output, text")].map(({ textContent }) => textContent);
+    const texts = [...document.querySelectorAll("h1, .output, .wide text")].map(({ textContent }) => textContent);
     expect(texts.filter((text) => text === label)).toHaveLength(7);
   });
 });

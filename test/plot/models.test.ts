@@ -7,6 +7,7 @@ import {
   modelPlots,
   TildefitError,
   type Figure,
+  type MixtureModel,
   type Model,
 } from "../../src/index";
 import { toSvg } from "../../src/plot/node";
@@ -108,7 +109,22 @@ describe("a mixture", () => {
   test("of regressions shows every row in one cluster", () => {
     const [figure] = plotsOf('plot(glm(tuned ~ stretchratio, mixture(gaussian, k = 2), read.csv("tone.csv")))');
     expect(layersOf(figure, "points").flatMap(({ x }) => x)).toHaveLength(150);
-    expect(layersOf(figure, "line")).toHaveLength(2);
+    const ends = ({ x }: { x: readonly number[] }): number[] => [Math.min(...x), Math.max(...x)];
+    expect(layersOf(figure, "line").map(ends)).toEqual(layersOf(figure, "points").map(ends));
+  });
+
+  test("with several predictors shows no mean that a row does not have", () => {
+    const { plots, value } = script(`b = read.csv("biochemists.csv")
+      m = glm(art ~ ment + phd, mixture(poisson, k = 2), b); plot(m); m`);
+    const model = value as MixtureModel;
+    const means = model.componentMeans().values;
+    const own = [...model.clusters()].map((cluster, row) => means[row][cluster - 1]);
+    expect(layersOf(plots[0], "line")).toEqual([]);
+    expect(
+      layersOf(plots[0], "points")
+        .flatMap(({ x }) => x)
+        .sort(),
+    ).toEqual(own.sort());
   });
 });
 

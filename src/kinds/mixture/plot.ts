@@ -1,14 +1,16 @@
+import { takeNumbers } from "../../data/column";
 import { TildefitError } from "../../errors";
 import { asNumbers, isDate } from "../../expr/functions/coerce";
 import { inputOf } from "../../models/inputs";
 import type { Model } from "../../models/model";
-import { predictorsOf, rawColumn, sweep } from "../../models/plots/effect";
+import { predictorsOf, rawColumn } from "../../models/plots/effect";
 import { DATA_COLOR, responseLabel, responseOf } from "../../models/plots/shared";
+import { sortedRows } from "../../numeric/ordering";
 import { seriesColors } from "../../report/plots/colors";
 import type { Figure, Layer } from "../../report/plots/figure";
 import { histogram, histogramBars, roundBreaks } from "../../report/plots/histogram";
 import { kernelDensity } from "../../report/plots/smoothing";
-import { evenlySpaced, finiteRange, scatter } from "../../report/plots/thinning";
+import { evenlySpaced, finiteRange, polyline, scatter } from "../../report/plots/thinning";
 import { densitiesAt } from "./density";
 import { componentNames } from "./estimates";
 import { MixtureModel } from "./model";
@@ -102,35 +104,40 @@ function densityFigure(model: MixtureModel, isCount: boolean): Figure {
   };
 }
 
-/** The rows in the colour of their likeliest component, along a predictor if there is one, with each component's mean. */
+/**
+ * The rows in the colour of their likeliest component. With one predictor they are drawn along it, with each component's
+ * mean across its own rows. With more they are drawn against their fitted means, since holding the others at typical
+ * values would show combinations that no row has.
+ */
 function clusterFigure(model: MixtureModel, predictor?: string): Figure {
   const y = responseOf(model);
-  const x = predictor ? asNumbers(rawColumn(model, predictor)) : y.map((_, row) => row + 1);
-  const clusters = model.clusters().filter((cluster) => !Number.isNaN(cluster));
-  const layers = componentNames(model.fit.family).map((name, j): Layer => {
-    const [ownX, ownY] = [x, y].map((values) => values.filter((_, row) => clusters[row] === j + 1));
-    return { ...scatter(ownX, ownY), color: colorOf(j), name };
+  const padded = model.clusters();
+  const [clusters, ...means] = [padded, ...model.byComponent("means")].map((column) =>
+    column.filter((_, row) => !Number.isNaN(padded[row])),
+  );
+  const fitted = clusters.map((cluster, row) => means[cluster - 1][row]);
+  const column = predictor ? rawColumn(model, predictor) : undefined;
+  const byFit = !column && predictorsOf(model).all.length > 0;
+  const x = column ? asNumbers(column) : byFit ? fitted : y.map((_, row) => row + 1);
+  const inOrder = sortedRows([x]);
+  const components = componentNames(model.fit.family).map((name, j) => {
+    const rows = inOrder.filter((row) => clusters[row] === j + 1);
+    const [ownX, ownY, ownMeans] = [x, y, fitted].map((values) => takeNumbers(values, rows));
+    const color = colorOf(j);
+    return { points: { ...scatter(ownX, ownY), color, name }, mean: { ...polyline(ownX, ownMeans), color, width: 2 } };
   });
-  const along = predictor ? sweep(model, predictor) : undefined;
-  const means = along ? model.byComponent("means", along.rows, { onWarning: () => undefined }) : [];
-  const curves = means.map((mean, j): Layer => ({
-    kind: "line",
-    x: [...asNumbers(along!.grid)],
-    y: [...mean],
-    color: colorOf(j),
-    width: 2,
-  }));
+  const equality: Layer = { kind: "slope", intercept: 0, slope: 1, color: DATA_COLOR, dash: "dashed" };
   return {
     title: "Rows by their likeliest component",
-    x: { label: along?.label ?? "Row", dates: along && isDate(along.grid) },
+    x: { label: predictor ?? (byFit ? "Fitted mean in that component" : "Row"), dates: column && isDate(column) },
     y: { label: responseLabel(model) },
-    layers: [...layers, ...curves],
+    layers: [...components.map(({ points }) => points), ...(byFit ? [equality] : components.map(({ mean }) => mean))],
   };
 }
 
 /**
  * A mixture's histogram with the kernel density, each component and their sum. If it has a numeric predictor, a figure
- * of the rows and the components' means along the first such comes before. Proportions get only that figure.
+ * of the rows by component comes before. Proportions get only that figure.
  */
 export function mixturePlots(model: Model): Figure[] {
   if (!(model instanceof MixtureModel))
@@ -141,5 +148,6 @@ export function mixturePlots(model: Model): Figure[] {
   const predictor = model.fit.frame.columns.find(
     ({ name, type }) => type === "number" && all.includes(name) && !leveled.has(name),
   )?.name;
-  return predictor || densities.length === 0 ? [clusterFigure(model, predictor), ...densities] : densities;
+  if (!predictor && densities.length > 0) return densities;
+  return [clusterFigure(model, all.length === 1 ? predictor : undefined), ...densities];
 }

@@ -1,7 +1,6 @@
-import { lengthOf, takeNumbers } from "../../data/column";
+import { lengthOf, takeNumbers, type Factor } from "../../data/column";
 import { factor } from "../../data/factor";
 import { TildefitError } from "../../errors";
-import { tabulate } from "../../expr/functions/coerce";
 import { rowsOfGroups } from "../../numeric/grouping";
 import { sortedRows } from "../../numeric/ordering";
 import { deparse } from "../../parser/deparse";
@@ -9,7 +8,7 @@ import { describeColumn } from "../../report/describe";
 import { printMatrix } from "../../report/matrices";
 import { formatNumber } from "../../report/numbers";
 import { box, normalScore, quartileLine } from "../../report/plots/distributions";
-import type { Figure, Layer } from "../../report/plots/figure";
+import type { Axis, Layer, Spans } from "../../report/plots/figure";
 import { binRules, histogram, histogramBars, type Breaks } from "../../report/plots/histogram";
 import { finiteValues } from "../../report/plots/sample";
 import { kernelDensity } from "../../report/plots/smoothing";
@@ -17,24 +16,42 @@ import { checkChoice } from "../../suggest";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
 import { numberedNames } from "../convert";
-import { integerValue, listValue, numberValue, printed, textValue, type Value } from "../value";
-import { addLayers, axisOf, drawing, graphical, startPlot, checkMarks } from "./plotting-canvas";
+import { integerValue, listValue, numberValue, printed, textValue, type Value, type Vector } from "../value";
+import {
+  addLayers,
+  axisOf,
+  checkMarks,
+  currentPlot,
+  drawing,
+  drawWith,
+  graphical,
+  startPlot,
+  warnOfLogAxes,
+} from "./plotting-canvas";
 import { axisFor, numbersOf, partsOf, seriesLayers, seriesOf, sidesOf, type Series } from "./plotting-series";
-import { Styles } from "./plotting-style";
+import { styleParameters, Styles } from "./plotting-style";
 
 const argumentSeries = (args: Arguments, name: string): Series =>
   seriesOf(args, args.value(name), deparse(args.required(name)));
 
-/** Bars in the colours of the call: one layer, or one for each colour. */
-function styledBars(
-  args: Arguments,
-  { x1, x2, y1, y2 }: Record<"x1" | "x2" | "y1" | "y2", readonly number[]>,
-): Layer[] {
-  const styles = new Styles(args);
-  return (styles.groups(x1.length) ?? [x1.map((_, bar) => bar)]).map((bars) => {
-    const pick = (values: readonly number[]): number[] => bars.map((bar) => values[bar]);
-    return { kind: "bars", x1: pick(x1), x2: pick(x2), y1: pick(y1), y2: pick(y2), ...styles.at(bars[0] ?? 0) };
-  });
+/** Bars in the styles of the call. */
+function styledBars(args: Arguments, { x1, x2, y1, y2 }: Omit<Spans, "kind">): Layer[] {
+  return new Styles(args, styleParameters.bars).layers(x1.length, (pick) => ({
+    kind: "bars",
+    x1: pick(x1),
+    x2: pick(x2),
+    y1: pick(y1),
+    y2: pick(y2),
+  }));
+}
+
+/** The groups that a vector makes. A factor keeps its empty levels, as in R, so that colours go by level. */
+export const groupsOf = (vector: Vector): Factor => (vector.kind === "factor" ? vector : factor(vector));
+
+/** The names that the argument `name` gives to the categories, or else their own. */
+function renamed(args: Arguments, name: string, own: readonly string[]): readonly string[] {
+  const given = args.optional(name, "texts") ?? own;
+  return given.length === own.length ? given : args.refuse(name, `${own.length} names`);
 }
 
 function breaksOf(args: Arguments): Breaks {
@@ -63,6 +80,8 @@ function hist(args: Arguments): Value {
     const y = { label: counted ? "Frequency" : "Density" };
     startPlot(args, { title: `Histogram of ${series.label}`, x: axisFor(series), y, layers }, true);
   }
+  // An empty bin has no bar on any axis.
+  if (plotted) warnOfLogAxes(args, currentPlot(args), { x: args.numbers("x") });
   args.session.visible = !plotted;
   return listValue({
     breaks: numberValue(breaks),
@@ -116,21 +135,22 @@ function density(args: Arguments): Value {
   return printed(listValue(fields), print);
 }
 
-function boxFigure(args: Arguments, groups: readonly ArrayLike<number>[], categories: readonly string[]): Figure {
+function startBoxes(args: Arguments, groups: readonly Float64Array[], x: Axis, y: Axis): void {
   checkMarks(args, groups.length);
-  const styles = new Styles(args);
+  const styles = new Styles(args, styleParameters.boxes);
   const layers = groups.flatMap((values, i) => box(finiteValues(values, 0, "A box"), i + 1, styles.at(i)));
-  return { x: { categories: args.optional("names", "texts") ?? categories }, y: {}, layers };
+  startPlot(args, { x: { ...x, categories: renamed(args, "names", x.categories ?? []) }, y, layers });
+  const figure = currentPlot(args);
+  if (figure.y.log) warnOfLogAxes(args, figure, { y: groups.flatMap((values) => [...values]) });
 }
 
 /** A box of `y` for each level of `x`. */
 export function plotBoxes(args: Arguments, x: Series, y: Series): void {
-  const { codes, levels } = factor(x.vector);
+  const { codes, levels } = groupsOf(x.vector);
   checkMarks(args, levels.length);
   const values = numbersOf(args, y);
   const groups = rowsOfGroups(codes, levels.length).map((rows) => takeNumbers(values, rows));
-  const figure = boxFigure(args, groups, levels);
-  startPlot(args, { ...figure, x: { ...figure.x, label: x.label }, y: axisFor(y) });
+  startBoxes(args, groups, { label: x.label, categories: levels }, axisFor(y));
 }
 
 /** A bar of each height. */
@@ -144,52 +164,57 @@ export function plotBars(
   const y2 = Array.from(heights);
   const bars = { x1: y2.map((_, i) => i + 0.6), x2: y2.map((_, i) => i + 1.4), y1: y2.map(() => 0), y2 };
   startPlot(args, { x: { label, categories }, y: {}, layers: styledBars(args, bars) });
+  warnOfLogAxes(args, currentPlot(args), { y: y2 });
 }
 
 /** Plots of how values are distributed. */
 export const distributionPlots: Builtins = {
-  hist: builtin(`${HIST}, ...`, (args) => hist(graphical(args, HIST)), "inherited"),
+  hist: builtin(`${HIST}, ...`, (args) => drawWith(graphical(args, HIST), hist), "inherited"),
   density: builtin("x, bw, adjust, kernel, n, from, to, na.rm", density),
 
   boxplot: drawing("x, ..., data, names", (args) => {
     const x = args.value("x");
     if (x?.kind === "code") {
       const formula = args.has("data") ? args : graphical(args, "x, data, names");
-      return plotBoxes(args, ...sidesOf(formula, x.expr, "data"));
+      return plotBoxes(args, ...sidesOf(formula, x.expr, "data", true));
     }
     const others = args.rest.map(({ expr }) => seriesOf(args, args.evaluate(expr), deparse(expr)));
     const parts = partsOf(args, x) ?? [argumentSeries(args, "x"), ...others];
-    startPlot(
-      args,
-      boxFigure(
-        args,
-        parts.map((part) => numbersOf(args, part)),
-        parts.map(({ label }) => label),
-      ),
-    );
+    const groups = parts.map((part) => numbersOf(args, part));
+    startBoxes(args, groups, { categories: parts.map(({ label }) => label) }, {});
   }),
 
   barplot: drawing("height, names.arg", (args) => {
     const heights = args.column("height");
     if (heights.kind === "matrix") return args.refuse("height", "a vector or a table of one variable");
     checkMarks(args, lengthOf(heights));
-    const names = args.optional("names.arg", "texts") ?? heights.names ?? numberedNames(lengthOf(heights));
+    const names = renamed(args, "names.arg", heights.names ?? numberedNames(lengthOf(heights)));
     plotBars(args, args.numbers("height"), names);
+    // The middles of the bars, for text() and points().
+    return numberValue(names.map((_, bar) => bar + 1));
   }),
 
   qqnorm: drawing("y, type", (args) => {
-    const values = finiteValues(args.numbers("y"), 1, "A quantile plot");
-    const sorted = takeNumbers(values, sortedRows([values]));
-    const scores = tabulate(sorted.length, (rank) => normalScore(rank, sorted.length));
+    // The rows stay in their order, so that each keeps its own colour.
+    const values = args.numbers("y");
+    const { length } = finiteValues(values, 1, "A quantile plot");
+    const finite = values.map((value) => (Number.isFinite(value) ? value : Infinity));
+    const scores = new Float64Array(values.length).fill(NaN);
+    sortedRows([finite])
+      .slice(0, length)
+      .forEach((row, rank) => (scores[row] = normalScore(rank, length)));
     const axes = {
       x: axisOf(args, "x", { label: "Theoretical quantiles" }),
       y: axisOf(args, "y", { label: "Sample quantiles" }),
     };
-    startPlot(args, { title: "Normal Q-Q plot", ...axes, layers: seriesLayers(args, [scores, sorted], axes, "p") });
+    startPlot(args, { title: "Normal Q-Q plot", ...axes, layers: seriesLayers(args, [scores, values], axes, "p") });
   }),
   qqline: drawing("y", (args) => {
     addLayers(args, [
-      { ...quartileLine(finiteValues(args.numbers("y"), 1, "A quantile line")), ...new Styles(args).at(0) },
+      {
+        ...quartileLine(finiteValues(args.numbers("y"), 1, "A quantile line")),
+        ...new Styles(args, styleParameters.lines).at(0),
+      },
     ]);
   }),
 };

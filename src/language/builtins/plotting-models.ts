@@ -2,32 +2,37 @@ import { checkLevel } from "../../inference/confidence";
 import { coefficientPlot, diagnosticPlots, effectPlot, modelPlots, tracePlot } from "../../models/plots";
 import { predictorsOf } from "../../models/plots/effect";
 import { profileFigure } from "../../models/plots/profile";
+import { coordinates } from "../../report/plots/extent";
 import type { Figure } from "../../report/plots/figure";
 import type { Arguments } from "../arguments";
-import { graphical, recordPlot, titled } from "./plotting-canvas";
+import { recordPlot, titled, warnOfLogAxes } from "./plotting-canvas";
 
 function figuresOf(args: Arguments): Figure[] {
   const model = args.model("x");
   if (!args.has("which")) return modelPlots(model);
   if (args.vector("which").kind !== "text") return diagnosticPlots(model, { which: [...args.numbers("which")] });
-  const level = checkLevel(args.optional("level", "number"));
-  const terms = args.optional("term", "texts");
+  const level = (): number => checkLevel(args.optional("level", "number"));
+  const terms = (): string[] | undefined => args.optional("term", "texts");
   switch (args.choice("which", ["coefficients", "effect", "profile", "trace"])) {
     case "effect":
-      return (terms ?? predictorsOf(model).all).map((term) =>
-        effectPlot(model, term, { level, data: args.optional("data", "frame") }),
+      return (terms() ?? predictorsOf(model).all).map((term) =>
+        effectPlot(model, term, { level: level(), data: args.optional("data", "frame") }),
       );
     case "profile":
-      return (terms ?? model.coefficients.names).map((term) => profileFigure(model, term, level, args.context));
+      return (terms() ?? model.coefficients.names).map((term) => profileFigure(model, term, level(), args.context));
     case "trace":
       return [tracePlot(model)];
     default:
-      return [coefficientPlot(model, { level })];
+      return [coefficientPlot(model, { level: level() })];
   }
 }
 
 /** `plot` of a model. */
-export function plotModel(general: Arguments): void {
-  const args = graphical(general, "x, which, term, level, data, ask");
-  for (const figure of figuresOf(args)) recordPlot(args, titled(args, figure));
+export function plotModel(args: Arguments): void {
+  for (const plain of figuresOf(args)) {
+    const figure = titled(args, plain);
+    const [x, y] = (["x", "y"] as const).map((side) => figure.layers.flatMap((layer) => coordinates(layer, side)));
+    warnOfLogAxes(args, figure, { x, y });
+    recordPlot(args, figure);
+  }
 }

@@ -2,14 +2,15 @@ import { lengthOf } from "../../data/column";
 import { TildefitError } from "../../errors";
 import { asNumbers, isDate, tabulate } from "../../expr/functions/coerce";
 import { deparse } from "../../parser/deparse";
-import { isCall, type Expr } from "../../parser/expr";
+import { call, isCall, type Expr } from "../../parser/expr";
 import type { Axis, Figure, Layer } from "../../report/plots/figure";
-import { polyline, scatter } from "../../report/plots/thinning";
+import { polyline, scatter, spikes } from "../../report/plots/thinning";
 import type { Arguments } from "../arguments";
 import { asVector } from "../convert";
 import { evaluate } from "../interpreter";
-import { Styles } from "./plotting-style";
 import { itemAt, numberValue, type Bare, type Value, type Vector } from "../value";
+import { warnOfLogAxes } from "./plotting-canvas";
+import { styleParameters, Styles } from "./plotting-style";
 
 /** What goes along one axis. */
 export interface Series {
@@ -47,17 +48,28 @@ export function partsOf(args: Arguments, value: Bare): Series[] | undefined {
   return value.columns.map((column, j) => seriesOf(args, numberValue(column), value.columnNames?.[j] ?? `${j + 1}`));
 }
 
-/** The right and left sides of `y ~ x`, evaluated in the data frame that the argument `data` holds. */
-export function sidesOf(args: Arguments, formula: Expr, data: string): [Series, Series] {
-  if (!isCall(formula, "~") || formula.args.length !== 2 || isCall(formula.args[1], "+")) {
+/** The variables of `a * b`, `a + b` or `a:b`. */
+function variablesOf(side: Expr): Expr[] {
+  return side.kind === "call" && ["+", "*", ":", "("].includes(side.name) ? side.args.flatMap(variablesOf) : [side];
+}
+
+/**
+ * The right and left sides of `y ~ x`, evaluated in the data frame that the argument `data` holds. If `crossed`, several
+ * variables on the right are one factor of all their combinations.
+ */
+export function sidesOf(args: Arguments, formula: Expr, data: string, crossed = false): [Series, Series] {
+  if (!isCall(formula, "~") || formula.args.length !== 2 || (!crossed && isCall(formula.args[1], "+"))) {
     throw new TildefitError(
       "bad-formula",
       `${args.call.name}() takes a formula with one variable on each side, as in y ~ x.`,
     );
   }
   const environment = args.environment.within(args.optional(data, "frame"));
-  const [y, x] = formula.args.map((side) => seriesOf(args, evaluate(side, environment), deparse(side)));
-  return checkLengths(args, x, y);
+  const [left, right] = formula.args;
+  const variables = new Map((crossed ? variablesOf(right) : [right]).map((expr) => [deparse(expr), expr]));
+  const across = variables.size > 1 ? call("interaction", ...variables.values()) : [...variables.values()][0];
+  const y = seriesOf(args, evaluate(left, environment), deparse(left));
+  return checkLengths(args, seriesOf(args, evaluate(across, environment), [...variables.keys()].join(" : ")), y);
 }
 
 function checkLengths(args: Arguments, x: Series, y: Series): [Series, Series] {
@@ -70,10 +82,10 @@ function checkLengths(args: Arguments, x: Series, y: Series): [Series, Series] {
 }
 
 /** The coordinates that `x` and `y` give in any of R's ways: two vectors, one, a formula, two columns, or a list. */
-export function coordinatesOf(args: Arguments): [Series, Series] {
+export function coordinatesOf(args: Arguments, readsY = true): [Series, Series] {
   const [x, label] = [args.value("x"), deparse(args.required("x"))];
   if (x?.kind === "code") return sidesOf(args, x.expr, args.has("data") ? "data" : "y");
-  if (args.has("y")) {
+  if (readsY && args.has("y")) {
     return checkLengths(args, seriesOf(args, x, label), seriesOf(args, args.value("y"), deparse(args.required("y"))));
   }
   const [listX, listY] = ["x", "y"].map((name) => fieldOf(x, name));
@@ -95,21 +107,23 @@ export function seriesLayers(
   usual: (typeof types)[number],
 ): Layer[] {
   const type = args.choice("type", types) ?? usual;
-  const styles = new Styles(args);
+  const styles = new Styles(args, styleParameters.series);
   const layers: Layer[] = [];
-  if ("lbohs".includes(type)) {
+  warnOfLogAxes(args, axes, { x, y });
+  if ("lbos".includes(type)) {
     const line = polyline(x, y);
     const steps = { x: line.x.flatMap((at) => [at, at]).slice(1), y: line.y.flatMap((at) => [at, at]).slice(0, -1) };
-    const spikes = { kind: "segments", x1: line.x, x2: line.x, y1: line.y.map(() => 0), y2: line.y } as const;
-    layers.push({ ...(type === "h" ? spikes : type === "s" ? { ...line, ...steps } : line), ...styles.at(0) });
+    layers.push({ ...line, ...(type === "s" && steps), ...styles.at(0) });
   }
-  if (!"pbo".includes(type)) return layers;
+  if (!"pboh".includes(type)) return layers;
+  const marksAt = (across: ArrayLike<number>, up: ArrayLike<number>): Layer =>
+    type === "h" ? spikes(across, up) : scatter(across, up, axes);
   const groups = styles.groups(x.length);
-  if (!groups) return [...layers, { ...scatter(x, y, axes), ...styles.at(0) }];
+  if (!groups) return [...layers, { ...marksAt(x, y), ...styles.at(0) }];
   for (const rows of groups) {
     args.context.tick();
     const [groupX, groupY] = [x, y].map((values) => rows.map((row) => values[row]));
-    layers.push({ ...scatter(groupX, groupY, axes), ...styles.at(rows[0]) });
+    layers.push({ ...marksAt(groupX, groupY), ...styles.at(rows[0]) });
   }
   return layers;
 }

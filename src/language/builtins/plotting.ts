@@ -10,8 +10,18 @@ import type { Arguments } from "../arguments";
 import { command, type Builtins } from "../builtin";
 import { evaluate } from "../interpreter";
 import { isVector, numberValue } from "../value";
-import { addLayers, axisOf, currentPlot, drawing, startPlot, withinData, checkMarks } from "./plotting-canvas";
-import { plotBars, plotBoxes } from "./plotting-distributions";
+import {
+  addLayers,
+  axisOf,
+  checkMarks,
+  currentPlot,
+  drawing,
+  drawWith,
+  graphical,
+  startPlot,
+  withinData,
+} from "./plotting-canvas";
+import { groupsOf, plotBars, plotBoxes } from "./plotting-distributions";
 import { plotModel } from "./plotting-models";
 import {
   axisFor,
@@ -32,9 +42,14 @@ function plotSeries(args: Arguments, series: readonly Series[], usual: "p" | "l"
   const [x, y] = (["x", "y"] as const).map((side, i) => axisOf(args, side, axisFor(series[i])));
   const layers = seriesLayers(args, values, { x, y }, usual);
   // With type = "n" nothing is drawn, but the values still set the axes.
-  const [across, up] = values.map(finiteRange);
+  const [across, up] = [x, y].map(({ log }, i) =>
+    finiteRange(log ? values[i].filter((value) => value > 0) : values[i]),
+  );
   if (!(across[0] <= across[1] && up[0] <= up[1]) && !(x.limits && y.limits)) {
-    throw new TildefitError("bad-data", `${args.call.name}() has no finite values to plot.`);
+    throw new TildefitError(
+      "bad-data",
+      `${args.call.name}() has no finite${x.log || y.log ? ", positive" : ""} values to plot.`,
+    );
   }
   if (layers.length > 0) startPlot(args, { title, x, y, layers }, title !== undefined);
   else startPlot(args, { x: { limits: across, ...x }, y: { limits: up, ...y }, layers });
@@ -57,7 +72,7 @@ function plot(args: Arguments): void {
       return plotBars(args, value.counts, value.dimensions[0].levels);
     if (value?.kind === "frame" && value.names.length > 2) return plotPairs(args, partsOf(args, value) ?? []);
     if (isVector(value) && isCategorical(value)) {
-      const { codes, levels } = factor(value);
+      const { codes, levels } = groupsOf(value);
       const counts = new Float64Array(levels.length);
       for (const code of codes) if (code >= 0) counts[code]++;
       return plotBars(args, counts, levels, label);
@@ -85,11 +100,14 @@ function curve(args: Arguments): void {
   const given = args.required("expr");
   const expr: Expr = given.kind === "name" && given.name !== "x" ? call(given.name, name("x")) : given;
   const host = args.optional("add", "flag") ? currentPlot(args) : undefined;
-  const [least, greatest] = host ? extentOf(host, "x") : (axisOf(args, "x", {}).limits ?? [0, 1]);
+  const axis = host?.x ?? axisOf(args, "x", {});
+  const [least, greatest] = host ? extentOf(host, "x") : (axis.limits ?? [0, 1]);
   const count = args.optional("n", "count") ?? 201;
   checkMarks(args, count);
+  const [from, to] = [args.optional("from", "number") ?? least, args.optional("to", "number") ?? greatest];
+  const isLog = axis.log && from > 0 && to > 0;
   const x = numberValue(
-    evenlySpaced(args.optional("from", "number") ?? least, args.optional("to", "number") ?? greatest, count),
+    isLog ? evenlySpaced(Math.log(from), Math.log(to), count).map(Math.exp) : evenlySpaced(from, to, count),
   );
   const environment = args.environment.within();
   environment.variables.set("x", x);
@@ -104,8 +122,8 @@ function curve(args: Arguments): void {
 /** The functions that start a plot. */
 export const plotting: Builtins = {
   plot: command("x, y, ...", (args) => {
-    if (args.value("x")?.kind === "model") plotModel(args);
-    else plot(withinData(args, "x, y, type, data"));
+    if (args.value("x")?.kind === "model") drawWith(graphical(args, "x, which, term, level, data, ask"), plotModel);
+    else drawWith(withinData(args, "x, y, type, data"), plot);
   }),
   pairs: drawing("x", (args) => plotPairs(args, partsOf(args, args.frame("x")) ?? [])),
   curve: drawing("expr, from, to, n, add, type", curve),

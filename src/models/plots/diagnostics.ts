@@ -10,7 +10,7 @@ import { normalScore, quartileLine } from "../../report/plots/distributions";
 import type { Figure, Layer } from "../../report/plots/figure";
 import { finiteValues } from "../../report/plots/sample";
 import { trend } from "../../report/plots/smoothing";
-import { evenlySpaced, finiteRange, polyline, scatter } from "../../report/plots/thinning";
+import { evenlySpaced, finiteRange, scatter, spikes } from "../../report/plots/thinning";
 import type { Model } from "../model";
 import { checkModel, DATA_COLOR } from "./shared";
 
@@ -48,7 +48,7 @@ function extremeRows(values: Float64Array): number[] {
 }
 
 function named({ rowName }: Panels, rows: number[], x: (row: number) => number, y: Float64Array): Layer {
-  return { kind: "labels", x: rows.map(x), y: rows.map((row) => y[row]), text: rows.map(rowName), above: true };
+  return { kind: "labels", x: rows.map(x), y: rows.map((row) => y[row]), text: rows.map(rowName), side: "free" };
 }
 
 /** The points, their trend, and the names of the rows in which `extremity` is greatest. */
@@ -112,16 +112,13 @@ function scalePanel(panels: Panels): Figure {
 
 function cookPanel(panels: Panels): Figure {
   const distances = panels.measure("cook");
-  const { x, y } = polyline(
-    distances.map((_, row) => row + 1),
-    distances,
-  );
+  const rows = distances.map((_, row) => row + 1);
   return {
     title: "Cook's distance",
     x: { label: "Row" },
     y: { label: "Cook's distance" },
     layers: [
-      { kind: "segments", x1: x, x2: x, y1: y.map(() => 0), y2: y, color: DATA_COLOR },
+      { ...spikes(rows, distances), color: DATA_COLOR },
       named(panels, extremeRows(distances), (row) => row + 1, distances),
     ],
   };

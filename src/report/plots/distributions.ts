@@ -40,16 +40,17 @@ export function box(values: Float64Array, position: number, style: Style): Layer
   const outliers = sorted.filter(isOutlier);
   const [x1, x2] = [[position - HALF_BOX], [position + HALF_BOX]];
   const centre = [position, position];
+  const { border: color, width = 1, dash, shape, character, hollow = true, size, fill } = style;
   return [
-    { kind: "segments", x1: centre, x2: centre, y1: [low, upper], y2: [lower, high] },
+    { kind: "segments", x1: centre, x2: centre, y1: [low, upper], y2: [lower, high], color, width, dash },
     { kind: "bars", x1, x2, y1: [lower], y2: [upper], ...style },
-    { kind: "segments", x1, x2, y1: [middle], y2: [middle], width: 2 },
+    { kind: "segments", x1, x2, y1: [middle], y2: [middle], color, width: 2 * width },
     {
       ...scatter(
         outliers.map(() => position),
         outliers,
       ),
-      hollow: true,
+      ...{ color, shape, character, hollow, size, fill },
     },
   ];
 }

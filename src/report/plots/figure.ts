@@ -1,12 +1,15 @@
 /** One plot as plain data, ready for `JSON.stringify`. `tildefit/plot` draws it. */
 export interface Figure {
   readonly title?: string;
+  /** A line under the label of the x axis, as R's `sub`. */
+  readonly subtitle?: string;
   readonly x: Axis;
   readonly y: Axis;
   /** Drawn in order, so later layers lie on top. */
   readonly layers: readonly Layer[];
   /** The key, where it is not made of the layers that have a `name`. */
   readonly legend?: readonly LegendEntry[];
+  readonly legendTitle?: string;
 }
 
 /** One axis of a figure. */
@@ -15,6 +18,8 @@ export interface Axis {
   /** The range shown. The default holds every layer. */
   readonly limits?: readonly [number, number];
   readonly log?: boolean;
+  /** It has no ticks. */
+  readonly hidden?: boolean;
   /** The values count days from 1970. */
   readonly dates?: boolean;
   /** The names of the positions 1, 2, 3 and so on. */
@@ -26,6 +31,9 @@ export const dashes = ["solid", "dashed", "dotted", "dotdash", "longdash", "twod
 
 /** The shapes of points. */
 export type Shape = "circle" | "square" | "triangle" | "diamond" | "plus" | "times" | "asterisk";
+
+/** The sides of a point on which its text may stand, in the order of R's `pos` from 1. */
+export const sides = ["below", "left", "above", "right"] as const;
 
 /** How a layer looks. */
 export interface Style {
@@ -43,6 +51,16 @@ export interface Style {
   readonly hollow?: boolean;
   /** The size of points and text, as R's `cex`. */
   readonly size?: number;
+  /** The inside of hollow points. */
+  readonly fill?: string;
+  /** A character that is drawn in place of a shape. */
+  readonly character?: string;
+  /** Where text stands beside its point. With `"free"`, it is wherever no other text is. The default is on the point. */
+  readonly side?: (typeof sides)[number] | "free";
+  /** The gap between text and its point, in widths of a letter. */
+  readonly offset?: number;
+  /** How far text is turned anticlockwise, in degrees. */
+  readonly angle?: number;
 }
 
 interface Coordinates extends Style {
@@ -66,8 +84,6 @@ export interface Line extends Coordinates {
 export interface Labels extends Coordinates {
   readonly kind: "labels";
   readonly text: readonly string[];
-  /** The text stands above its point instead of on it. */
-  readonly above?: boolean;
 }
 
 /** The area between two curves. */
@@ -107,4 +123,5 @@ export type Layer = Points | Line | Labels | Band | Spans | Slope | Rules;
 export interface LegendEntry extends Style {
   readonly kind: Layer["kind"];
   readonly name: string;
+  readonly textColor?: string;
 }

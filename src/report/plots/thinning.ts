@@ -1,5 +1,5 @@
 import { countSteps } from "../../deadline";
-import type { Axis, Line, Points } from "./figure";
+import type { Axis, Line, Points, Spans } from "./figure";
 
 /** A layer of more points than this is thinned. */
 const MOST_POINTS = 4000;
@@ -87,4 +87,10 @@ export function polyline(x: ArrayLike<number>, y: ArrayLike<number>): Line {
     rows.push(...[...new Set([first, left, right, low, high, gap, last])].sort((a, b) => a - b));
   }
   return { kind: "line", x: rows.map((row) => x[row]), y: rows.map((row) => y[row]) };
+}
+
+/** A stroke from zero to each point, thinned as a line is. */
+export function spikes(x: ArrayLike<number>, y: ArrayLike<number>): Spans {
+  const tips = polyline(x, y);
+  return { kind: "segments", x1: tips.x, x2: tips.x, y1: tips.y.map(() => 0), y2: tips.y };
 }
