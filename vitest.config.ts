@@ -18,5 +18,10 @@ export default defineConfig(({ mode }) => ({
       replacement: resolve(file),
     })),
   },
-  test: { include: [`test/**/*.${mode}.ts`], testTimeout: 120_000, hookTimeout: 600_000 },
+  test: {
+    include: [`test/**/*.${mode}.ts`],
+    fileParallelism: mode !== "browser",
+    testTimeout: 120_000,
+    hookTimeout: 600_000,
+  },
 }));

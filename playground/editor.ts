@@ -1,21 +1,14 @@
-import type { Completion, CompletionContext, CompletionResult } from "@codemirror/autocomplete";
-import { HighlightStyle, StreamLanguage, syntaxHighlighting, syntaxTree } from "@codemirror/language";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { r } from "@codemirror/legacy-modes/mode/r";
 import { type Diagnostic, forceLinting, linter } from "@codemirror/lint";
-import { Prec, StateEffect, StateField, type Text } from "@codemirror/state";
+import { EditorState, type Extension, Prec, StateEffect, StateField, type Text } from "@codemirror/state";
 import { keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { basicSetup, EditorView } from "codemirror";
 import { TildefitError } from "../src/errors";
-import { deparseName } from "../src/parser/deparse";
 import { parseScript } from "../src/parser/parse";
+import { completion, type Vocabulary } from "./completion";
 import type { Failure } from "./messages";
-
-/** The names that the editor offers, which change as files are read. */
-export interface Vocabulary {
-  readonly functions: readonly string[];
-  readonly columns: readonly string[];
-}
 
 const language = StreamLanguage.define(r);
 const colors = HighlightStyle.define([
@@ -55,53 +48,44 @@ function underline(script: Text, failure?: Failure): Diagnostic[] {
   return [{ from, to: from + token.length, severity: "error", message: failure.reason ?? failure.message }];
 }
 
-function complete(context: CompletionContext, { functions, columns }: Vocabulary): CompletionResult | null {
-  const { state, pos, explicit } = context;
-  if (["comment", "string"].includes(syntaxTree(state).resolveInner(pos, -1).name)) return null;
-  const word = context.matchBefore(/[\p{L}.][\p{L}\p{N}._]*/u);
-  const from = word?.from ?? pos;
-  const afterDollar = state.sliceDoc(from - 1, from) === "$";
-  if (!word && !explicit && !afterDollar) return null;
-  const assigned = state.doc.toString().matchAll(/^([\p{L}.][\p{L}\p{N}._]*)\s*(?:=|<-)/gmu);
-  const options: Completion[] = [
-    ...columns.map((label) => ({ label, apply: deparseName(label), type: "property", detail: "column", boost: 2 })),
-    ...(afterDollar ? [] : functions.map((label) => ({ label, type: "function" }))),
-    ...(afterDollar ? [] : [...assigned].map(([, label]) => ({ label, type: "variable", boost: 1 }))),
-  ];
-  return { from, options, validFor: /^[\p{L}\p{N}._]*$/u };
-}
-
 /** The script editor: R's colours, completion, and errors underlined where they are. */
 export class Editor {
   readonly #view: EditorView;
+  readonly #extensions: Extension;
 
-  constructor(parent: HTMLElement, vocabulary: () => Vocabulary) {
-    this.#view = new EditorView({
-      parent,
-      extensions: [
-        // The page runs the script on this key, so the editor must not insert a line.
-        Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => true }])),
-        basicSetup,
-        language,
-        language.data.of({ autocomplete: (context: CompletionContext) => complete(context, vocabulary()) }),
-        syntaxHighlighting(colors),
-        EditorView.lineWrapping,
-        EditorView.contentAttributes.of({ "aria-label": "Script" }),
-        lastFailure,
-        linter(({ state }) => underline(state.doc, state.field(lastFailure) ?? syntaxFailure(state.doc.toString())), {
-          needsRefresh: ({ startState, state }) => startState.field(lastFailure) !== state.field(lastFailure),
-        }),
-      ],
-    });
+  constructor(parent: HTMLElement, vocabulary: Vocabulary, onEdit: (text: string) => void) {
+    this.#view = new EditorView({ parent });
+    this.#extensions = [
+      // The page runs the script on this key, so the editor must not insert a line.
+      Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => true }])),
+      basicSetup,
+      language,
+      language.data.of({ closeBrackets: { brackets: [..."([{'\"`"] } }),
+      completion(vocabulary),
+      syntaxHighlighting(colors),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "Script" }),
+      EditorView.updateListener.of(({ docChanged }) => docChanged && onEdit(this.text)),
+      lastFailure,
+      linter(({ state }) => underline(state.doc, state.field(lastFailure) ?? syntaxFailure(state.doc.toString())), {
+        needsRefresh: ({ startState, state }) => startState.field(lastFailure) !== state.field(lastFailure),
+      }),
+    ];
   }
 
-  get script(): string {
+  get text(): string {
     return this.#view.state.doc.toString();
   }
 
-  /** Replaces the script, in a step that can be undone. */
-  set script(text: string) {
-    this.#view.dispatch({ changes: { from: 0, to: this.#view.state.doc.length, insert: text } });
+  /** Shows another script. The history starts afresh, or Undo would write the last script over this one. */
+  load(text: string): void {
+    this.#view.setState(EditorState.create({ doc: text, extensions: this.#extensions }));
+  }
+
+  /** Edits the script, in a step that can be undone. */
+  replace(text: string): void {
+    if (text !== this.text)
+      this.#view.dispatch({ changes: { from: 0, to: this.#view.state.doc.length, insert: text } });
   }
 
   showFailure(failure: Failure | undefined): void {

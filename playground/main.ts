@@ -1,110 +1,145 @@
-import { quote } from "../src/parser/deparse";
-import { toHtml, type Transcript } from "../src/plot";
+import { toHtml } from "../src/plot";
+import { byId, download, element, onDroppedFiles } from "./dom";
 import { Editor } from "./editor";
-import { exampleFiles, examples } from "./examples";
-import type { Preview, Reply } from "./messages";
+import { filesFor, namedFiles, openFiles, withReading } from "./files";
+import { linkTo } from "./link";
+import type { Failure, Reply } from "./messages";
+import { showScripts } from "./picker";
+import { showPreviews } from "./previews";
+import { Results } from "./results";
 import { Runner } from "./runner";
-import { byId, clearResults, download, showPreviews, showProgress, showResults, showStatus } from "./view";
+import type { Script } from "./scripts";
+import { showProgress, showStatus } from "./status";
+import { Workspace } from "./workspace";
 
-const files = new Map(exampleFiles.map((file) => [file.name, file]));
-const previews = new Map<string, Preview>();
-const columns = new Set<string>();
-let functions: readonly string[] = [];
-let transcript: Transcript;
-/** The script that the page last wrote. Any other is the user's work, which opening a file keeps. */
-let givenScript = "";
-let lastRun = { script: "", started: 0 };
+const vocabulary = { functions: [] as readonly string[], columns: new Set<string>() };
+let lastRun = { text: "", started: 0 };
 
+const chooser = byId<HTMLInputElement>("file");
+const saveButton = byId<HTMLButtonElement>("save");
 const runner = new Runner(receive);
-const editor = new Editor(byId("editor"), () => ({ functions, columns: [...columns] }));
+const results = new Results(byId("sections"));
+const workspace = new Workspace(load, showChoices);
+const editor = new Editor(byId("editor"), vocabulary, (text) => workspace.edit({ text }));
+
+const openButton = (name: string): HTMLElement =>
+  element("button", { onclick: () => chooser.click() }, `Open ${name}…`);
+
+function showChoices(): void {
+  showScripts(workspace.all, workspace.current);
+  const wanted = namedFiles(workspace.current).filter((name) => !openFiles.has(name));
+  byId("wanted").replaceChildren(
+    ...(wanted.length > 0 ? ["Files are not kept or shared.", ...wanted.map(openButton)] : []),
+  );
+  byId("linked").hidden = workspace.current.origin !== "link";
+}
+
+function showFailure(failure?: Failure): void {
+  byId("error").textContent = failure?.message ?? "";
+  byId("remedy").replaceChildren(...(failure?.fileName ? [openButton(failure.fileName)] : []));
+  editor.showFailure(editor.text === lastRun.text ? failure : undefined);
+  if (failure) byId("scroller").scrollTop = byId("scroller").scrollHeight;
+}
+
+function finish(status: string, failure?: Failure): void {
+  results.finish();
+  showFailure(failure);
+  showStatus(status);
+}
 
 function receive(reply: Reply): void {
   switch (reply.kind) {
     case "functions":
-      functions = reply.names;
+      vocabulary.functions = reply.names;
       return;
-    case "columns":
-      return reply.names.forEach((name) => columns.add(name));
-    case "preview":
-      receive({ kind: "columns", names: reply.preview.columns });
-      return showPreviews(previews.set(reply.preview.name, reply.preview).values());
     case "progress":
       return showProgress(reply.progress);
-    case "output":
-      return byId("output").append(reply.text);
+    case "said":
+      return results.say(reply.output, reply.warnings);
+    case "step":
+      return results.add(reply.step, reply.plots);
+    case "previews":
+      for (const { columns } of reply.previews) columns.forEach((name) => vocabulary.columns.add(name));
+      return showPreviews(reply.previews);
     case "done":
-      showStatus(`Done in ${((performance.now() - lastRun.started) / 1000).toFixed(2)} s`, false);
-      return showResults((transcript = reply.transcript));
+      saveButton.disabled = false;
+      return finish(`Done in ${((performance.now() - lastRun.started) / 1000).toFixed(2)} s`);
     case "failed":
-      showStatus("Stopped by an error", false);
-      byId("error").textContent = reply.failure.message;
-      if (editor.script === lastRun.script) editor.showFailure(reply.failure);
+      return finish("Stopped by an error", reply.failure);
   }
 }
 
 function run(): void {
-  lastRun = { script: editor.script, started: performance.now() };
-  editor.showFailure(undefined);
-  previews.clear();
-  clearResults();
+  lastRun = { text: editor.text, started: performance.now() };
+  results.start();
+  showFailure();
+  saveButton.disabled = true;
   showStatus("Running…", true);
-  runner.start({ script: lastRun.script, files: [...files.values()] });
+  runner.start({ script: lastRun.text, files: filesFor(workspace.current) });
+}
+
+/** On a narrow screen the results are below the script. */
+function runInView(): void {
+  run();
+  byId("results").scrollIntoView({ block: "nearest" });
 }
 
 function cancel(): void {
   if (!runner.running) return;
   runner.cancel();
-  showStatus("Cancelled", false);
+  finish("Cancelled");
 }
 
-function startWith(script: string): void {
-  editor.script = givenScript = script;
-  columns.clear();
-  run();
+/** Only an example runs unasked. */
+function load({ text, origin }: Script): void {
+  runner.cancel();
+  editor.load(text);
+  vocabulary.columns.clear();
+  showPreviews([]);
+  results.clear();
+  saveButton.disabled = true;
+  if (origin === "example") run();
+  else finish("Press Run to see the results");
 }
 
 function open(chosen: readonly File[]): void {
   if (chosen.length === 0) return;
-  for (const file of chosen) files.set(file.name, file);
-  const unread = chosen.map(({ name }) => quote(name)).filter((name) => !editor.script.includes(name));
-  const reading = unread.map((name, i) => `d${i ? i + 1 : ""} = read.csv(${name})\n`).join("");
-  if (reading && editor.script === givenScript) {
-    picker.selectedIndex = -1;
-    return startWith(`${reading}str(d)\nsummary(d)\n\n`);
-  }
-  if (reading) editor.script = `${editor.script.trimEnd()}\n\n${reading}str(d)\n`.trimStart();
-  run();
+  for (const file of chosen) openFiles.set(file.name, file);
+  const names = chosen.map(({ name }) => name);
+  if (workspace.current.origin === "example") workspace.startBlank([...openFiles.keys()]);
+  const { origin, fileNames } = workspace.current;
+  workspace.edit({ fileNames: [...new Set([...fileNames, ...names])] });
+  editor.replace(withReading(editor.text, names));
+  if (origin !== "link") runInView();
 }
 
-const picker = byId<HTMLSelectElement>("example");
-picker.append(...examples.map(({ title }) => new Option(title)));
-picker.onchange = () => startWith(examples[picker.selectedIndex].script);
+const picker = byId<HTMLSelectElement>("picker");
+picker.onchange = () => workspace.show(workspace.all.find(({ id }) => id === picker.value) ?? workspace.current);
+byId("new").onclick = () => workspace.startBlank([...openFiles.keys()]);
+byId("delete").onclick = () => confirm(`Delete "${workspace.current.title}"?`) && workspace.deleteCurrent();
 
-const chooser = byId<HTMLInputElement>("file");
 byId("open").onclick = () => chooser.click();
 chooser.onchange = () => {
   open([...(chooser.files ?? [])]);
   chooser.value = "";
 };
-byId("run").onclick = run;
-byId("cancel").onclick = cancel;
-byId("save").onclick = () => download("report.html", toHtml(transcript));
+onDroppedFiles(open);
 
+const address = byId<HTMLInputElement>("address");
+byId("share").onclick = () => {
+  address.value = linkTo(workspace.current);
+  byId<HTMLDialogElement>("sharing").showModal();
+  address.select();
+};
+byId("copy").onclick = () => navigator.clipboard.writeText(address.value);
+
+byId("run").onclick = runInView;
+byId("cancel").onclick = cancel;
+byId("back").onclick = () => byId("work").scrollIntoView();
+saveButton.onclick = () => download("report.html", toHtml(results.transcript));
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
-  else if (event.key === "Escape" && !event.defaultPrevented) cancel();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) runInView();
+  else if (event.key === "Escape" && !event.defaultPrevented && !document.querySelector("dialog[open]")) cancel();
 });
 
-// In the capture phase, or the editor would paste a dropped file's text into the script.
-for (const type of ["dragover", "dragleave", "drop"] as const) {
-  const onDrag = (event: DragEvent): void => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    event.stopPropagation();
-    document.body.classList.toggle("dropping", type === "dragover");
-    if (type === "drop") open([...event.dataTransfer.files]);
-  };
-  addEventListener(type, onDrag, { capture: true });
-}
-
-startWith(examples[0].script);
+workspace.show(workspace.current);

@@ -3,7 +3,8 @@ import FitWorker from "./worker?worker&inline";
 
 /** Runs one script at a time in a worker, so that the page stays responsive. */
 export class Runner {
-  #worker?: Worker;
+  /** It starts with the page, since the editor's list of functions comes from it. */
+  #worker = this.#spawn();
   #running = false;
 
   constructor(private readonly onReply: (reply: Reply) => void) {}
@@ -14,16 +15,15 @@ export class Runner {
 
   start(request: Request): void {
     this.cancel();
-    this.#worker ??= this.#spawn();
     this.#running = true;
     this.#worker.postMessage(request);
   }
 
-  /** A busy worker reads no messages, so it is ended, and the next run starts another. */
+  /** A busy worker reads no messages, so it is ended, and another takes its place. */
   cancel(): void {
     if (!this.#running) return;
-    this.#worker?.terminate();
-    this.#worker = undefined;
+    this.#worker.terminate();
+    this.#worker = this.#spawn();
     this.#running = false;
   }
 

@@ -1,15 +1,5 @@
 import { describe, expect, test } from "vitest";
-import {
-  binomial,
-  defineFamily,
-  factor,
-  glm,
-  lm,
-  Model,
-  parseCsv,
-  run,
-  type RunOptions,
-} from "../../src/index";
+import { binomial, defineFamily, factor, glm, lm, Model, parseCsv, run, type RunOptions } from "../../src/index";
 
 const json = (script: string, variables = {}): unknown => JSON.parse(JSON.stringify(run(script, variables).value));
 const line = { x: [1, 2, 3, 4, 5], y: [2, 3, 7, 8, 12] };
