@@ -1,34 +1,40 @@
 import { TildefitError } from "../errors";
-import { expandDensities, isDensity, isLogDensity } from "../expr/densities";
-import { primitiveOf } from "../expr/primitives";
-import { fold, namesIn, substitute, template } from "../expr/substitute";
+import { isDensity, isLogDensity } from "../expr/densities";
+import { namesIn, substitute, template } from "../expr/substitute";
+import { deparse } from "../parser/deparse";
 import { name, number, type Expr } from "../parser/expr";
-import { parseExpression } from "../parser/parse";
 import { checkOptions, didYouMean } from "../suggest";
 import type { Family, Parameter, Scale } from "./family";
+import { expressionOf, inPrimitives, withPi } from "./formulas";
 import { handWritten, type HandWritten } from "./hand-written";
-import { linkNamed, type Link, type LinkName } from "./links";
+import { toLink, type Link, type LinkName } from "./links";
+import { withMean } from "./mean";
 import { supportNamed, supportNames, type Support, type SupportName } from "./supports";
 
 /** A family as formulas in R's notation. They read its parameters, and `y`, `weight`, `trials` and `dispersion`. */
-export interface FamilyDefinition<Name extends string = string> extends Omit<HandWritten<Name>, "logDensity"> {
+export interface FamilyDefinition<Name extends string = string, Formula = string> extends Omit<
+  HandWritten<Name>,
+  "logDensity"
+> {
   readonly name: string;
-  /** Each parameter with its link. The formula drives the first; the others are constants to estimate. */
+  /** Each parameter with its link. The formula drives the first; the others are constants, unless they are given formulas. */
   readonly parameters: Readonly<Record<Name, LinkName | Link>>;
+  /** Further columns of the data that its formulas read, such as a limit of truncation. */
+  readonly columns?: string | readonly string[];
   /**
    * If it does not read `weight`, the weight multiplies it. It may be left out given `variance` and `deviance`. A function
    * may come with its `gradient` and `hessian`; it is slower than a formula, and cannot be saved or run in a database.
    */
-  readonly logDensity?: string | HandWritten<Name>["logDensity"];
+  readonly logDensity?: Formula | HandWritten<Name>["logDensity"];
   /** With it, standard errors use the expected information, and a family of one parameter is fitted by IRLS. */
-  readonly variance?: string;
-  readonly deviance?: string;
-  /** The mean, if that is not the first parameter. */
-  readonly mean?: string;
+  readonly variance?: Formula;
+  readonly deviance?: Formula;
+  /** It is known without this if the density is one of R's, or if it is the first parameter. */
+  readonly mean?: Formula;
   /** A named support, or a condition on `y`. */
-  readonly support?: SupportName | (string & {});
+  readonly support?: SupportName | (Formula & {});
   /** A first guess from `y` at the first parameter, or at several by name. */
-  readonly start?: string | Readonly<Record<string, string>>;
+  readonly start?: Formula | Readonly<Record<string, Formula>>;
   /** What a mixture calls its `dispersion`, as in `{ name: "sigma", power: 2 }`. The default is the dispersion itself. */
   readonly scale?: Scale;
 }
@@ -44,6 +50,7 @@ export type FamilyFunction<Name extends string = string> = (options?: FamilyOpti
 const KEYS = [
   "name",
   "parameters",
+  "columns",
   "logDensity",
   "gradient",
   "hessian",
@@ -54,18 +61,27 @@ const KEYS = [
   "start",
   "scale",
 ];
-const ROW_VARIABLES = ["y", "weight", "trials", "dispersion"];
+
+/** What a family's formulas may read of any row. */
+export const ROW_VARIABLES = ["y", "weight", "trials", "dispersion"];
 
 /** Makes a family that works in strings, in every solver, inside `mixture()` and on every source of rows. */
 export function defineFamily<Name extends string>(definition: FamilyDefinition<Name>): FamilyFunction<Name> {
+  return readFamily(definition as Definition) as FamilyFunction<Name>;
+}
+
+type Definition = FamilyDefinition<string, string | Expr>;
+
+/** The same, from formulas that may be parsed already. */
+export function readFamily(definition: Definition): FamilyFunction {
   checkOptions("defineFamily", definition, KEYS);
-  const family = builtInFamily<Name>(definition as FamilyDefinition);
+  const family = builtInFamily<string>(definition);
   family();
   return family;
 }
 
 /** The same, but read when it is first used, so that importing tildefit parses nothing. `Name` lists what may be fixed. */
-export function builtInFamily<Name extends string = never>(definition: FamilyDefinition): FamilyFunction<Name> {
+export function builtInFamily<Name extends string = never>(definition: Definition): FamilyFunction<Name> {
   let plain: Family | undefined;
   const byLink = new WeakMap<Link, Family>();
   const configure: FamilyFunction = (options) => {
@@ -82,11 +98,7 @@ export function builtInFamily<Name extends string = never>(definition: FamilyDef
   return Object.defineProperty(configure, "name", { value: definition.name }) as FamilyFunction<Name>;
 }
 
-function toLink(link: LinkName | Link): Link {
-  return typeof link === "object" && link?.inverse ? link : linkNamed(String(link));
-}
-
-function readDefinition(definition: FamilyDefinition): Family {
+function readDefinition(definition: Definition): Family {
   const refuse = (reason: string): TildefitError =>
     new TildefitError("bad-family", `The family ${definition.name} ${reason}`);
   if (typeof definition.name !== "string" || !definition.name)
@@ -97,20 +109,30 @@ function readDefinition(definition: FamilyDefinition): Family {
   const taken = names.find((parameter) => [...ROW_VARIABLES, "link"].includes(parameter));
   if (taken) throw refuse(`cannot call a parameter "${taken}".`);
 
-  const read = (field: string, text: unknown, variables = [...names, ...ROW_VARIABLES]): Expr | undefined => {
-    if (text === undefined) return undefined;
-    if (typeof text !== "string") throw refuse(`needs its ${field} as a string.`);
-    return readFormula(text, variables, `The ${field} of the family ${definition.name}`);
+  const columns = [...new Set([definition.columns ?? []].flat())];
+  const clash = columns.findIndex(
+    (column) => typeof column !== "string" || /^(\.|$)/.test(column) || [...ROW_VARIABLES, ...names].includes(column),
+  );
+  if (clash >= 0) throw refuse(`cannot read a column called "${columns[clash]}". Give that column another name.`);
+
+  const ofData = ["y", "weight", "trials", ...columns];
+  const all = [...names, ...ROW_VARIABLES, ...columns];
+  const read = (field: string, formula: unknown, variables = all): Expr | undefined => {
+    if (formula === undefined) return undefined;
+    const expr = expressionOf(formula);
+    if (!expr) throw refuse(`needs its ${field} as a string.`);
+    const remedy = " If it is a column of the data, list it in columns.";
+    return inPrimitives(expr, variables, `The ${field} of the family ${definition.name}`, remedy);
   };
   const { start = {}, support = "real" } = definition;
-  const starts = typeof start === "string" ? { [names[0]]: start } : start;
+  const starts = expressionOf(start) ? { [names[0]]: start } : start;
   checkOptions("start", starts, names);
   const guesses = new Map(Object.entries(starts));
   const parameters = links.map(([parameter, link]): Parameter => {
     return {
       name: parameter,
       link: toLink(link),
-      start: read("start", guesses.get(parameter), ROW_VARIABLES.slice(0, 3)),
+      start: read("start", guesses.get(parameter), ofData),
     };
   });
 
@@ -121,7 +143,7 @@ function readDefinition(definition: FamilyDefinition): Family {
       "may have a gradient and a hessian only as functions, beside a logDensity that is one. A formula's are exact.",
     );
   }
-  const whole = typeof written === "string" ? parseExpression(written) : undefined;
+  const whole = expressionOf(written);
   if (whole?.kind === "call" && isDensity(whole) && !isLogDensity(whole))
     throw refuse(`needs the log of its density. Add log = TRUE to ${whole.name}().`);
   const ofRow = isFunction
@@ -142,17 +164,18 @@ function readDefinition(definition: FamilyDefinition): Family {
   const unused = names.find((parameter) => !namesIn((logDensity ?? deviance) as Expr).has(parameter));
   if (unused) throw refuse(`never uses its parameter "${unused}".`);
 
-  if (/^\w+$/.test(support) && !supportNamed(support)) {
+  const text = typeof support === "string" ? support : deparse(support);
+  if (/^\w+$/.test(text) && !supportNamed(text)) {
     throw refuse(
-      `needs its support as a condition on y, or one of ${supportNames.join(", ")}.${didYouMean(support, supportNames)}`,
+      `needs its support as a condition on y, or one of ${supportNames.join(", ")}.${didYouMean(text, supportNames)}`,
     );
   }
   const condition = (): Support => ({
     name: "custom",
     mean: "real",
     required: {
-      holds: read("support", support, ["y", "weight", "trials"]) as Expr,
-      complaint: `must satisfy ${support}`,
+      holds: read("support", support, ofData) as Expr,
+      complaint: `must satisfy ${text}`,
     },
   });
   const mean = read("mean", definition.mean) ?? name(names[0]);
@@ -161,7 +184,15 @@ function readDefinition(definition: FamilyDefinition): Family {
     throw refuse("needs its scale as a new name and a power other than 0.");
   }
   const rest = { logDensity, mean, variance, deviance, scale, estimatesDispersion };
-  return { name: definition.name, parameters, support: supportNamed(support) ?? condition(), ...rest };
+  const family: Family = {
+    name: definition.name,
+    parameters,
+    columns: columns.length > 0 ? columns : undefined,
+    support: supportNamed(text) ?? condition(),
+    ...rest,
+  };
+  // A deviance is that of a mean.
+  return definition.mean !== undefined || deviance ? family : withMean(family, whole && withPi(whole, all));
 }
 
 /** The weight of a share includes its trials. A density that reads `trials` has counted those already. */
@@ -170,19 +201,6 @@ function countedOnce(logDensity: Expr): Expr {
   return names.has("trials") && !names.has("weight")
     ? template("weight / trials * logDensity", { logDensity })
     : logDensity;
-}
-
-/** Parses one of a family's formulas into primitives, and checks every name in it. */
-function readFormula(text: string, variables: readonly string[], owner: string): Expr {
-  const constants = new Map(variables.includes("pi") ? [] : [["pi", number(Math.PI)]]);
-  const expr = substitute(expandDensities(parseExpression(text)), constants);
-  fold(expr, (part) => {
-    if (part.kind === "call") primitiveOf(part);
-    if (part.kind !== "name" || variables.includes(part.name)) return;
-    const message = `${owner} reads "${part.name}", which is none of ${variables.join(", ")}.`;
-    throw new TildefitError("unknown-name", message + didYouMean(part.name, variables), { at: part.at });
-  });
-  return expr;
 }
 
 function withConstants(family: Family, constants: Readonly<Record<string, unknown>>): Family {

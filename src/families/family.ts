@@ -30,6 +30,8 @@ export interface Family {
   /** If it does not read `weight`, the weight multiplies it. A quasi-likelihood has none. */
   readonly logDensity?: Expr;
   readonly mean: Expr;
+  /** If so, `mean` is only the first parameter. That serves as a location, but must not be reported as the mean. */
+  readonly lacksMean?: () => boolean;
   /** The variance of a row of weight 1, at a dispersion of 1. */
   readonly variance?: Expr;
   /** The deviance of a row of weight 1. */

@@ -1,5 +1,6 @@
 export { binomial, quasibinomial } from "./binomial";
 export { defineFamily, type FamilyDefinition, type FamilyFunction, type FamilyOptions } from "./define";
+export { defineLink, type LinkDefinition } from "./define-link";
 export type { Family } from "./family";
 export { Gamma } from "./gamma";
 export { gaussian } from "./gaussian";

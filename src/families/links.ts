@@ -107,6 +107,14 @@ export function linkNamed(name: string): Link {
   return link;
 }
 
+/** The link that an option names or holds. */
+export function toLink(link: LinkName | Link): Link {
+  if (typeof link !== "object" && typeof link !== "function") return linkNamed(String(link));
+  if (link?.link?.kind && link.inverse?.kind && link.image) return link;
+  const example = 'defineLink({ name: "loglog", link: "-log(-log(mu))", inverse: "exp(-exp(-eta))" })';
+  throw new TildefitError("bad-family", `A link is a name such as "log", or is made of two formulas: ${example}.`);
+}
+
 /** The link eta = mu^power, where a power of 0 stands for the logarithm. */
 export function powerLink(power: number): Link {
   if (!Number.isFinite(power)) throw new TildefitError("bad-family", `A link's power must be a number, not ${power}.`);

@@ -37,7 +37,8 @@ export const countsZeroWeights = perFamily((family: Family): boolean => {
   if (!readsWeight(family) || isGlmFamily(family)) return false;
   const valueAt = (y: number, eta: number): number => {
     const etas = family.parameters.map((_, k) => [predictorOf(k).name, eta + k / 7] as const);
-    const variables = new Map([["y", y], ["weight", 0], ["trials", 1], ["dispersion", 1], ...etas]);
+    const columns = (family.columns ?? []).map((column) => [column, 0.5] as const);
+    const variables = new Map([["y", y], ["weight", 0], ["trials", 1], ["dispersion", 1], ...etas, ...columns]);
     return computeColumns([logLikelihoodOf(family) as Expr], variables, 1)[0][0];
   };
   return [0, 0.5, 1, 3]

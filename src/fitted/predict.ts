@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import type { Chunk } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { substitute, template } from "../expr/substitute";
-import { predictorOf } from "../families/family";
+import { predictorOf, type Family } from "../families/family";
 import { meanOf } from "../families/loss";
 import { memoized } from "../memo";
 import { tQuantile } from "../numeric/distributions";
@@ -56,6 +56,16 @@ export const linkAndResponse = ({ family }: Fit): Record<"link" | "response", Ex
   response: meanOf(family),
 });
 
+/** Refuses a family whose mean is not known. */
+export function checkMean({ name, parameters, lacksMean }: Family): void {
+  if (!lacksMean?.()) return;
+  const cause = `The mean of the ${name} family is not known, since it is not ${parameters[0].name}.`;
+  throw new TildefitError(
+    "unsupported",
+    `${cause} For the response, fitted values or residuals, give defineFamily() its mean.`,
+  );
+}
+
 /** The quantity that a `type` of prediction means, or without one the model's default. */
 export function predictedBy(fit: Fit, type?: string): Quantity {
   const quantities = fit.conventions.predictions(fit);
@@ -63,6 +73,7 @@ export function predictedBy(fit: Fit, type?: string): Quantity {
   if (type === "link" && !quantities.link) {
     throw new TildefitError("unsupported", `There is no single link or linear predictor in ${fit.conventions.noun}.`);
   }
+  if (type === "response" && !quantities.response) checkMean(fit.family);
   return quantities[checkChoice("type", type ?? types[0], types)];
 }
 

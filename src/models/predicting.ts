@@ -22,8 +22,11 @@ import { expressionValues } from "./expression-values";
 
 /** The options of `predict`. */
 export interface PredictOptions extends ContextOptions {
-  /** `"link"` is the linear predictor, and as in R the default for a GLM. `"response"` is the mean. */
-  readonly type?: "link" | "response";
+  /**
+   * `"link"` is the linear predictor, and as in R the default for a GLM. `"response"` is the mean. The name of one of
+   * the family's parameters, such as `"sigma"`, gives that.
+   */
+  readonly type?: "link" | "response" | (string & {});
   readonly seFit?: boolean;
   /** A confidence interval is for the mean, and a prediction interval for a new response. */
   readonly interval?: "none" | "confidence" | "prediction";

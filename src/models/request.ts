@@ -5,7 +5,9 @@ import { TildefitError, type Warning } from "../errors";
 import type { Labels } from "../estimate/fit-family";
 import { goodnessOf, type Goodness } from "../estimate/goodness";
 import { withTraining, type Dataset, type Origin, type Training } from "../estimate/training";
+import type { Family } from "../families/family";
 import type { Fit } from "../fitted/fit";
+import { name } from "../parser/expr";
 import type { ResidualSummary } from "../report/model-summary";
 import { needsSlices, type Task } from "../task";
 import type { ModelKind } from "./kind";
@@ -58,6 +60,10 @@ export function specOf(request: ModelRequest, support: string, more: Partial<Fra
     ...more,
   };
 }
+
+/** The further columns that a family reads, as inputs of its frame. */
+export const columnsReadBy = ({ columns }: Pick<Family, "columns">): FrameSpec["inputs"] =>
+  columns?.map((column) => ({ name: column, expr: name(column) }));
 
 /** Opens the rows, runs `work` on them with its warnings kept, and takes what cannot be had once they are closed. */
 export function fitRequest<F extends Fit>(

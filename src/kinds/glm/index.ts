@@ -6,7 +6,6 @@ import { fitFamily } from "../../estimate/fit-family";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
 import { toFamily, type FamilyLike } from "../../families/named";
-import { linkAndResponse } from "../../fitted/predict";
 import { isGlmFit } from "../../inference/fitted-model";
 import { checkFormulas, type FamilyWithKind, type ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
@@ -22,6 +21,7 @@ import type { MixtureGlmOptions } from "../mixture";
 import type { MixtureModel } from "../mixture/model";
 import { familyLikelihood } from "./likelihood";
 import { distributional, parameterSides } from "./parameters";
+import { familyPredictions } from "./predictions";
 import { printFit, summarizeFit } from "./summary";
 
 /** The options of `glm`. */
@@ -45,7 +45,7 @@ export const glmKind: ModelKind<"glm", Settings> = {
   conventions: {
     noun: "a GLM",
     capabilities: ["glm", "terms", "profile", "sandwich", "effects"],
-    predictions: linkAndResponse,
+    predictions: ({ family }) => familyPredictions(family),
     profilesIntervals: true,
     waldTestIsF: true,
   },

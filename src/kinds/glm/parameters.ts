@@ -7,7 +7,7 @@ import type { Family } from "../../families/family";
 import { countsZeroWeights } from "../../families/loss";
 import { withScale } from "../../families/scale";
 import type { FormulaSides } from "../../models/kind";
-import { specOf, type ModelRequest } from "../../models/request";
+import { columnsReadBy, specOf, type ModelRequest } from "../../models/request";
 
 /** A family, and the right-hand sides of those of its parameters that have one. */
 export interface Distributional {
@@ -41,6 +41,7 @@ export function distributional(request: ModelRequest, given: Family): Distributi
   const formula = written.length > 1 ? { ...request.formula, parameters } : request.formula;
   const spec = specOf(request, family.support.name, {
     sides: rightSidesOf(formula),
+    inputs: columnsReadBy(family),
     keepZeroWeights: countsZeroWeights(family),
   });
   const places = [0, ...parameters.map(placeOf)];

@@ -3,10 +3,10 @@ import { TildefitError } from "../../errors";
 import { plus } from "../../expr/algebra";
 import { template } from "../../expr/substitute";
 import { perFamily } from "../../families/family";
+import { evaluateAt } from "../../fitted/at-estimate";
+import { number } from "../../parser/expr";
 import type { MixtureFamily } from "./family";
 import { mixtureTerms } from "./losses";
-import { number } from "../../parser/expr";
-import { evaluateAt } from "../../fitted/at-estimate";
 import type { MixtureFit } from "./mixture-fit";
 
 const densitiesOf = perFamily((family: MixtureFamily) => {
@@ -33,7 +33,7 @@ export function densitiesAt(fit: MixtureFit, y: ArrayLike<number>, rows?: Chunk)
   const varies = predictors.some(
     ({ design, offset }) => design.columns.length > Number(design.intercept) || offset !== undefined,
   );
-  if (!rows && (varies || hasTrials)) {
+  if (!rows && (varies || hasTrials || family.columns)) {
     throw new TildefitError("bad-argument", "This mixture's density differs from row to row, so it needs new data.");
   }
   if (rows && rows.length !== 1 && rows.length !== length) {

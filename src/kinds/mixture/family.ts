@@ -1,8 +1,8 @@
 import { minus, plus, times, ZERO } from "../../expr/algebra";
 import { substitute, template } from "../../expr/substitute";
-import { call, name, type Expr } from "../../parser/expr";
 import { perFamily, type Family, type Parameter } from "../../families/family";
 import { linkNamed } from "../../families/links";
+import { call, name, type Expr } from "../../parser/expr";
 import { asComponent, caseWeightOf, domainOf, forOneCase, supportOfAll } from "./component-family";
 
 /** One of a mixture's parameters, such as `Comp.2_sigma`. */
@@ -83,12 +83,14 @@ function build(families: readonly Family[], shared: readonly string[]): MixtureF
       mean: times(call("exp", logPrior), substitute(own.mean, renamed)),
     };
   });
+  const columns = [...new Set(families.flatMap((family) => family.columns ?? []))];
   const names = families.map((family) => family.name);
   return {
     name: `mixture(${new Set(families).size > 1 ? names.join(", ") : `${names[0]}, k = ${names.length}`})`,
     parameters,
     logDensity: times(caseWeightOf({ support }), logSum(terms.map((term) => term.joint))),
     mean: terms.map((term) => term.mean).reduce(plus),
+    columns: columns.length > 0 ? columns : undefined,
     support,
     estimatesDispersion: false,
     components,

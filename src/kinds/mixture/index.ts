@@ -1,5 +1,6 @@
 import type { Data } from "../../data/convert";
 import { meanOf } from "../../families/loss";
+import { checkMean } from "../../fitted/predict";
 import type { ModelKind } from "../../models/kind";
 import {
   controlOf,
@@ -52,7 +53,10 @@ export const mixtureKind: ModelKind<"mixture", MixtureSolverOptions & { readonly
   conventions: {
     noun: "a mixture",
     capabilities: ["profile", "sandwich", "effects"],
-    predictions: ({ family }) => ({ response: meanOf(family) }),
+    predictions({ family }) {
+      for (const component of (family as Mixture).components ?? []) checkMean(component.family);
+      return { response: meanOf(family) };
+    },
   },
   fit(request, context) {
     const { family, method = "em", seed = family.seed ?? 1 } = request.settings;

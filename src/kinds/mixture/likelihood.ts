@@ -3,25 +3,28 @@ import type { FrameSpec } from "../../design/frame-spec";
 import { TildefitError } from "../../errors";
 import { checkResponse } from "../../estimate/response";
 import { withTraining } from "../../estimate/training";
-import { mixtureLoss } from "./losses";
 import type { LinearPredictor } from "../../fitted/fit";
 import { basisOf } from "../../likelihood/basis";
 import { problemOf } from "../../likelihood/problem";
 import { checkLimit } from "../../limits";
-import { specOf, type ModelRequest } from "../../models/request";
+import { columnsReadBy, specOf, type ModelRequest } from "../../models/request";
 import { objectiveOf, type Objective } from "../../optim/objective";
 import { runSync } from "../../task";
+import { mixtureLoss } from "./losses";
 import type { Mixture } from "./mixture";
 import { constantPredictor, predictorsOf } from "./structure";
 
 /** The frame of a mixture: the formula's side, and that of any concomitants. */
 export function mixtureSpec(
   request: ModelRequest,
-  { components, concomitant, support }: Mixture,
+  { components, concomitant, support, columns }: Mixture,
   context: Context,
 ): FrameSpec {
   checkLimit(context.limits, "components", components.length, "components");
-  return specOf(request, support.name, { sides: [request.formula.right, ...(concomitant ? [concomitant] : [])] });
+  return specOf(request, support.name, {
+    sides: [request.formula.right, ...(concomitant ? [concomitant] : [])],
+    inputs: columnsReadBy({ columns }),
+  });
 }
 
 /** What `likelihood` gives for a mixture. The parameters are those of its `coefficients`, on the scale of their links. */

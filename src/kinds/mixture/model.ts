@@ -89,7 +89,9 @@ export class MixtureModel extends Model<MixtureFit> {
     const { frame, family } = this.fit;
     // With no counts of their own, a binomial row's trials are its weight.
     const isWeighted = family.support.name === "proportion" && !frame.inputs.some(({ name }) => name === "trials");
-    const wanted = inputs.map((name) => (name === "trials" && isWeighted ? "weight" : name));
+    const wanted = [...inputs, ...(inputs.length > 0 ? (family.columns ?? []) : [])].map((name) =>
+      name === "trials" && isWeighted ? "weight" : name,
+    );
     return newRowsOf(this.fit, toFrame(data), createContext(options), wanted);
   }
 

@@ -56,9 +56,9 @@ export class TwoPartModel extends Model<TwoPartFit> {
   override predict(data?: Data, options?: TwoPartPredictOptions): Float64Array | Prediction;
   override predict(
     data?: Data,
-    options: TwoPartPredictOptions | ProbabilityOptions = {},
+    options: PredictOptions | ProbabilityOptions = {},
   ): Float64Array | Prediction | LabelledMatrix {
-    if (options?.type === "prob") return this.#probabilities(data, options);
+    if (options?.type === "prob") return this.#probabilities(data, options as ProbabilityOptions);
     return super.predict(data, options as PredictOptions);
   }
 

@@ -1,8 +1,9 @@
 import { TildefitError } from "../../errors";
 import { binomial, Gamma, gaussian, inverseGaussian, poisson, quasibinomial, quasipoisson } from "../../families";
 import type { FamilyFunction } from "../../families/define";
+import { readLink } from "../../families/define-link";
 import type { Family } from "../../families/family";
-import { linkNamed, linkNames, powerLink, type Link, type LinkName } from "../../families/links";
+import { linkNamed, linkNames, powerLink, toLink, type Link, type LinkName } from "../../families/links";
 import { toFamily, type FamilyLike } from "../../families/named";
 import { negativeBinomial } from "../../families/negative-binomial";
 import { quasi, tweedie, varianceNames } from "../../families/quasi";
@@ -11,16 +12,30 @@ import { checkChoice, didYouMean } from "../../suggest";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { invoke } from "../interpreter";
-import { bare, describeValue, type Value } from "../value";
+import { bare, describeValue, itemsOf, type List, type Value } from "../value";
 
-/** The `link` argument: a name with or without quotes, `power(1/3)`, or a variable that holds a name. */
+/** The link in a list such as `defineLink` gives. */
+export function linkInList(list: List): Link {
+  const fields = itemsOf(list).map((item, i) => {
+    const value = bare(item);
+    return [list.names?.[i] ?? "", value?.kind === "code" ? value.expr : value?.kind === "text" && value.values[0]];
+  });
+  const definition = Object.fromEntries(fields);
+  return "inverse" in definition ? readLink(definition) : toLink(definition);
+}
+
+/** The `link` argument: a name with or without quotes, `power(1/3)`, or a variable that holds a name or a link. */
 export function linkOf(args: Arguments, name = "link"): Link | undefined {
   const expr = args.expr(name);
   if (!expr) return undefined;
   if (expr.kind === "call" && expr.name === "power") return powerLink(args.nested(expr, "lambda").number("lambda"));
   const written = expr.kind === "name" ? expr.name : deparse(expr);
-  const isBare = linkNames.includes(written as LinkName) || (expr.kind === "name" && !args.environment.find(written));
-  return linkNamed(isBare ? written : args.text(name));
+  const found = args.environment.find(written);
+  const isBare =
+    found?.kind !== "list" && (linkNames.includes(written as LinkName) || (expr.kind === "name" && !found));
+  if (isBare) return linkNamed(written);
+  const value = args.value(name);
+  return value?.kind === "list" ? linkInList(value) : linkNamed(args.text(name));
 }
 
 /** A family under its name in scripts. Its other arguments fix its other parameters. */
@@ -44,6 +59,8 @@ export function familyBuiltin(family: FamilyLike): Builtin {
 /** The family that a value means: `poisson`, `poisson()` or `"poisson"`. */
 export function familyOf(value: Value, { session, environment }: Arguments): Family {
   let given = bare(value);
+  const variable = given?.kind === "text" ? environment.find(String(given.values[0])) : given;
+  if (variable?.kind === "function" && variable.builtin?.family) return toFamily(variable.builtin.family);
   if (given?.kind === "text" || given?.kind === "function") {
     const name = given.kind === "text" ? String(given.values[0]) : given.name;
     const named = session.builtin(name);

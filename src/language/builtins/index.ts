@@ -4,6 +4,7 @@ import { builtin, type Builtin } from "../builtin";
 import { applying } from "./applying";
 import { attributes } from "./attributes";
 import { comparing } from "./comparing";
+import { defining } from "./defining";
 import { families } from "./families";
 import { files } from "./files";
 import { formulas } from "./formulas";
@@ -53,6 +54,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
         random,
         formulas,
         families,
+        defining,
         updating,
         methods,
         comparing,

@@ -94,7 +94,8 @@ export function predict(args: Arguments): Value {
   const [model, data] = [args.model("object"), newRows(args)];
   const seFit = args.optional("se.fit", "flag");
   const type = args.optional("type", "text");
-  if (type && "terms".startsWith(type)) return predictedTerms(args, model, data, seFit);
+  const isParameter = model.fit.family.parameters.some((parameter) => parameter.name === type);
+  if (type && !isParameter && "terms".startsWith(type)) return predictedTerms(args, model, data, seFit);
   const quantities = model.fit.conventions.predictions(model.fit);
   const types = Object.keys(quantities);
   const chosen = types.includes(type ?? "")

@@ -37,6 +37,7 @@ export function saveFamily(family: Family): object {
     name: family.name,
     parameters: family.parameters.map(({ name, link }) => ({ name, link: saveLink(link) })),
     ...Object.fromEntries(FORMULAS.map((key) => [key, formula(family[key])])),
+    lacksMean: family.lacksMean?.() || undefined,
     columns: family.columns,
     support: {
       name: support.name,
@@ -80,6 +81,7 @@ export function loadFamily(saved: SavedPart): Family {
     parameters,
     ...formulas,
     mean: formulas.mean ?? formula(saved.field("mean")),
+    lacksMean: saved.optional("lacksMean")?.flag() ? () => true : undefined,
     columns: saved.optional("columns")?.texts(),
     support: {
       name: support.field("name").text(),
