@@ -31,6 +31,9 @@ export type { TidyRow } from "./inference/coefficient-tests";
 export { glm, glmAsync, likelihood, type GlmOptions, type LikelihoodOptions } from "./kinds/glm";
 export { lm, lmAsync } from "./kinds/lm";
 export type { AnyModel, KindName } from "./kinds";
+export type { ColumnDescription } from "./design/check";
+export { checkFormula, formulaVariables, quoteName, type Fault } from "./models/checking";
+export type { LogLikelihood, OwnSolver } from "./estimate/objective";
 export type { ModelInput } from "./fitted/inputs";
 export type { CoefficientTerm, FamilyDescription } from "./models/description";
 export { update, updateAsync, type UpdateArguments, type UpdateOptions } from "./models/update";
@@ -53,7 +56,7 @@ export type { PredictOptions, WithInterval } from "./models/predicting";
 export type { DataSource, ModelOptions } from "./models/typed-call";
 
 export { functionNames } from "./language/builtins";
-export { fit, fitAsync, type FitOptions } from "./language/fit";
+export { checkCall, fit, fitAsync, type FitOptions } from "./language/fit";
 export type { Variables } from "./language/host";
 export { run, type RunOptions, type RunResult, type Step } from "./language/run";
 export type { Files } from "./language/session";

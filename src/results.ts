@@ -10,3 +10,10 @@ export interface LabelledMatrix {
   readonly columns: readonly string[];
   readonly values: number[][];
 }
+
+/** A deep copy of arrays and plain objects. Jest's jsdom has no `structuredClone`. */
+export function copyOfData<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyOfData) as T;
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyOfData(item)])) as T;
+}

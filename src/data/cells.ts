@@ -3,7 +3,7 @@ import { inSlices, runSync, type Task } from "../task";
 import { MILLISECONDS_PER_DAY, type Column, type TextColumn } from "./column";
 
 /** `instanceof` misses a date from another realm, such as a frame or a test runner's sandbox. */
-const isDateObject = (value: unknown): value is Date =>
+export const isDateObject = (value: unknown): value is Date =>
   value instanceof Date || Object.prototype.toString.call(value) === "[object Date]";
 
 /** A value in a few words, for a message. */

@@ -45,7 +45,7 @@ function whyNotData(data: unknown): string {
 }
 
 /** JSON has no dates, and writes them as text. */
-function* readArray(cells: readonly unknown[], name: string): Task<Column> {
+export function* readArray(cells: readonly unknown[], name: string): Task<Column> {
   const column = yield* readCells(cells, name);
   return (column.kind === "text" && (yield* isoDates(column.values))) || column;
 }
@@ -78,7 +78,7 @@ function arqueroFrame(table: ArqueroTable): DataFrame {
   return new DataFrame(names, columns, table.numRows());
 }
 
-type RowObject = Readonly<Record<string, unknown>>;
+export type RowObject = Readonly<Record<string, unknown>>;
 
 const rowObjects = new WeakMap<DataFrame, readonly RowObject[]>();
 

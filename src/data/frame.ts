@@ -93,6 +93,8 @@ export interface FrameOrigin {
   readonly fromFile?: boolean;
   /** The columns that hold pandas' index. A formula may name them, and its dot leaves them out. */
   readonly indexNames?: readonly string[];
+  /** Its rows are made up, to check a call without data. Nothing is fitted to them. */
+  readonly isStandIn?: boolean;
   /** What was said when the file was read. Every model of these rows keeps it. */
   readonly warnings?: readonly Warning[];
 }

@@ -1,7 +1,8 @@
 import type { Context } from "../context";
 import { quoted } from "../data/cells";
 import type { Column } from "../data/column";
-import { findColumn, unknownColumn, type DataFrame } from "../data/frame";
+import { rowObjectsOf } from "../data/convert";
+import { findColumn, findName, unknownColumn, type DataFrame } from "../data/frame";
 import { TildefitError } from "../errors";
 import { asNumbers, asTexts, isCategorical, isDate, missingFlags, texts } from "../expr/functions/coerce";
 import { readDates } from "../expr/functions/dates";
@@ -9,9 +10,19 @@ import { warnOfExtrapolation } from "../expr/functions/transform";
 import { fold, namesIn } from "../expr/substitute";
 import { hasMissing } from "../numeric/samples";
 import type { Expr } from "../parser/expr";
+import { didYouMean } from "../suggest";
 import type { Chunk, Design, ModelColumn, ModelFrame, RawColumn } from "./model-frame";
+import { columnOfRowObjects } from "./row-objects";
 import { RowValues, withoutLevels } from "./row-values";
 import { firstUndefinedRow } from "./select";
+
+/** The context of a prediction. */
+export interface NewRowsContext extends Context {
+  /** What becomes of a row with a level that the model was not fitted to. The default is an error. */
+  readonly newLevels?: "error" | "missing";
+  /** The position of the first of these rows in their stream, for messages. */
+  readonly firstRow?: number;
+}
 
 /** What some designs need from new rows. */
 interface RequiredSlots {
@@ -73,11 +84,11 @@ function absent({ name, outside, user }: NeededColumn, data: DataFrame): Tildefi
   const message =
     `${user} cannot be computed for new rows: the fit took ${name} from outside its data, or from all its rows at once. ` +
     "Make it a column of the data and of the new rows.";
-  return new TildefitError("unknown-column", message);
+  return new TildefitError("unknown-column", message, { columnName: name });
 }
 
 /** A column of new rows, in the type that the model was fitted to. */
-function conform({ name, type, onlyLabel }: NeededColumn, column: Column): Column {
+function conform({ name, type, onlyLabel }: NeededColumn, column: Column, firstRow: number): Column {
   if (type === "matrix" || (onlyLabel && column.kind !== "matrix")) return column;
   if (type === "text" && column.kind !== "matrix") return isCategorical(column) ? column : texts(asTexts(column));
   if (column.kind === type && !isDate(column)) return column;
@@ -87,13 +98,55 @@ function conform({ name, type, onlyLabel }: NeededColumn, column: Column): Colum
   const row = cells.findIndex((text, at) => text !== null && Number.isNaN(values[at]));
   if (row < 0 && column.kind !== "matrix")
     return type === "date" ? { kind: "number", values, type } : { kind: type === "logical" ? type : "number", values };
-  if (column.kind === "text" && column.doubt) throw new TildefitError("bad-data", column.doubt);
+  const place = { row: row < 0 ? undefined : firstRow + row + 1, columnName: name };
+  if (column.kind === "text" && column.doubt) throw new TildefitError("bad-data", column.doubt, place);
   const wanted = type === "logical" ? "TRUE or FALSE" : `a ${type}`;
   const found =
     column.kind === "matrix"
       ? "it is a matrix"
-      : `row ${row + 1} has ${isCategorical(column) ? `the text ${quoted(cells[row] ?? "")}` : cells[row]}`;
-  throw new TildefitError("bad-data", `The model was fitted with ${wanted} as ${name}, but in the new data ${found}.`);
+      : `row ${place.row} has ${isCategorical(column) ? `the text ${quoted(cells[row] ?? "")}` : cells[row]}`;
+  throw new TildefitError(
+    "bad-data",
+    `The model was fitted with ${wanted} as ${name}, but in the new data ${found}.`,
+    place,
+  );
+}
+
+/** A key that a row object lacks is a missing value, whether or not the rows beside it have that key. */
+function readColumn(needed: NeededColumn, data: DataFrame, context: NewRowsContext): Column {
+  const conformed = (column: Column): Column => conform(needed, column, context.firstRow ?? 0);
+  const rows = needed.outside || needed.type === "matrix" ? undefined : rowObjectsOf(data);
+  if (!rows) {
+    const column = findColumn(data, needed.name, context);
+    if (!column) throw absent(needed, data);
+    return conformed(column);
+  }
+  const key = data.names[findName(data.names, needed.name)];
+  if (key === undefined)
+    context.warn(
+      "column-name",
+      `No row has "${needed.name}", so the results are missing.${didYouMean(needed.name, data.names)}`,
+    );
+  return columnOfRowObjects(
+    rows,
+    { ...needed, name: key ?? needed.name },
+    needed.onlyLabel || needed.type === "text",
+    conformed,
+  );
+}
+
+/** The chunk with nothing known in these rows, since an expression such as `is.na(g)` would make something of them. */
+function withRowsMissing({ length, numbers, codes }: Chunk, rows: readonly number[]): Chunk {
+  const blank = <T extends Float64Array | Int32Array>(column: T, missing: number): T => {
+    const copy = column.slice() as T;
+    for (const row of rows) copy[row] = missing;
+    return copy;
+  };
+  return {
+    length,
+    numbers: numbers.map((column) => blank(column, NaN)),
+    codes: codes.map((column) => blank(column, -1)),
+  };
 }
 
 /**
@@ -105,7 +158,7 @@ export function evaluateNewRows(
   frame: ModelFrame,
   designs: readonly Design[],
   data: DataFrame,
-  context: Context,
+  context: NewRowsContext,
   inputs: readonly string[] = [],
   further: readonly Slots[] = [],
 ): Chunk {
@@ -114,17 +167,15 @@ export function evaluateNewRows(
     return { length: 0, numbers: frame.numbers.map(() => NO_NUMBERS), codes: frame.factors.map(() => NO_CODES) };
   const needs = requiredSlots(frame, designs, inputs, further);
   const columns = new Map<string, Column>();
-  for (const needed of needs.columns) {
-    const column = findColumn(data, needed.name, context);
-    if (!column) throw absent(needed, data);
-    columns.set(needed.name, conform(needed, column));
-  }
+  for (const needed of needs.columns) columns.set(needed.name, readColumn(needed, data, context));
   const { functions } = frame;
   const rows = new RowValues(
     data.rowCount,
     (name) => columns.get(name)!,
     functions ? { ...context, functions } : context,
+    context.firstRow,
   );
+  if (context.newLevels === "missing") rows.newLevelRows = [];
   const numbers: Float64Array[] = frame.numbers.map(() => NO_NUMBERS);
   const codes: Int32Array[] = frame.factors.map(() => NO_CODES);
   rows.numbers(needs.exprs).forEach((values, index) => (numbers[needs.numbers[index]] = values));
@@ -142,7 +193,8 @@ export function evaluateNewRows(
     if (![...namesIn(expr)].every((name) => columns.has(name))) continue;
     if (asNumbers(rows.column(expr)).some((x) => x < low || x > high)) warnOfExtrapolation(label, boundary, context);
   }
-  return { length: data.rowCount, numbers, codes };
+  const chunk = { length: data.rowCount, numbers, codes };
+  return rows.newLevelRows?.length ? withRowsMissing(chunk, rows.newLevelRows) : chunk;
 }
 
 /** The raw columns that `evaluateNewRows` reads. */

@@ -91,7 +91,7 @@ function noRows(frame: ModelFrame, { sample }: RowReader, missing: number): Tild
 }
 
 /** Opens the rows, and learns from them what the formula's transforms and factors need. */
-function* openRows(
+export function* openRows(
   spec: FrameSpec,
   data: Source,
   context: Context,

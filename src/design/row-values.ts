@@ -10,7 +10,7 @@ import { asFactor, translateCodes } from "../expr/functions/factors";
 import type { Vector } from "../expr/functions/vector-function";
 import { computeColumns } from "../expr/machine";
 import { primitives, publicPrimitives } from "../expr/primitives";
-import { fold, withArguments } from "../expr/substitute";
+import { fold, namesIn, withArguments } from "../expr/substitute";
 import { checkLimit } from "../limits";
 import { memoized, memoizedByItems } from "../memo";
 import { deparse } from "../parser/deparse";
@@ -77,6 +77,8 @@ export class RowValues {
   #factors?: Map<Expr, Factor>;
   #attached?: Map<string, Column>;
   #bytes = 0;
+  /** If it is set, a new level is no error: it is missing, and its row is added here. */
+  newLevelRows?: number[];
   /** For a slice: the values that an expression has in it, computed on all the rows. */
   #ofWhole?: (expr: Expr) => Column;
 
@@ -141,17 +143,24 @@ export class RowValues {
     const column = this.#factors?.get(expr) ?? this.column(expr);
     if (column.kind === "factor" && column.levels === levels) return column.codes;
     const positions = positionsOf(levels);
-    const refuse = (level: string, row: number): never => {
+    const unknown = (level: string, row: number): number => {
+      if (this.newLevelRows) return (this.newLevelRows.push(row), -1);
+      const names = [...namesIn(expr)];
+      const place = { row: this.firstRow + row + 1, columnName: names.length === 1 ? names[0] : undefined };
       const listed = levels.slice(0, 8).join(", ") + (levels.length > 8 ? ", …" : "");
-      const problem = `${label ?? deparse(expr)} is "${level}" in row ${this.firstRow + row + 1}, a level that the model was not fitted to.`;
-      throw new TildefitError("new-level", problem + (didYouMean(level, levels) || ` Its levels are ${listed}.`));
+      const problem = `${label ?? deparse(expr)} is "${level}" in row ${place.row}, a level that the model was not fitted to.`;
+      throw new TildefitError(
+        "new-level",
+        problem + (didYouMean(level, levels) || ` Its levels are ${listed}.`),
+        place,
+      );
     };
     const coded = labelCodesOf(column);
     if (column.kind === "text" && !coded) {
       const codes = new Int32Array(this.length);
       for (let row = 0; row < codes.length; row++) {
         const text = column.values[row];
-        codes[row] = text === null ? -1 : (positions.get(text) ?? refuse(text, row));
+        codes[row] = text === null ? -1 : (positions.get(text) ?? unknown(text, row));
       }
       return codes;
     }
@@ -159,8 +168,9 @@ export class RowValues {
     const table = found.levels.map((level) => positions.get(level) ?? UNKNOWN);
     if (table.every((code, position) => code === position)) return found.codes;
     const codes = translateCodes(found.codes, table);
-    const row = codes.indexOf(UNKNOWN);
-    return row < 0 ? codes : refuse(found.levels[found.codes[row]], row);
+    for (let row = codes.indexOf(UNKNOWN); row >= 0; row = codes.indexOf(UNKNOWN, row + 1))
+      codes[row] = unknown(found.levels[found.codes[row]], row);
+    return codes;
   }
 
   #value(expr: Expr): Vector {

@@ -151,13 +151,14 @@ export class RowSelector {
     for (const expr of frame.required)
       statuses.dropMissing(missingFlags(rows.column(expr)).map((missing) => (missing ? NaN : 0)));
 
-    const refuse = ({ label }: NumberSlot, values: Float64Array, lowest: number): void => {
+    const refuse = ({ label, expr }: NumberSlot, values: Float64Array, lowest: number): void => {
       const row = statuses.firstOutside(values, lowest);
       if (row < 0) return;
       const problem = Number.isFinite(values[row]) ? "negative" : "infinite";
       throw new TildefitError(
         "bad-data",
         `${label} is ${problem} in row ${rows.firstRow + row + 1}: ${numberText(values[row])}.`,
+        { row: rows.firstRow + row + 1, columnName: expr.kind === "name" ? expr.name : undefined },
       );
     };
     frame.nonNegative.forEach((slot, index) => refuse(slot, computed[numbers.length + index], 0));

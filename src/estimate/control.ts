@@ -2,13 +2,15 @@ import type { Context } from "../context";
 import { TildefitError } from "../errors";
 import { coefficientsOf, type Coordinates } from "../fitted/coefficients";
 import type { Estimate } from "../fitted/fit";
-import type { Solution, SolverName } from "../optim/solve";
+import type { Solution } from "../optim/driver";
+import type { SolverName } from "../optim/solve";
 import { explainStop, type StopReason } from "../optim/solver";
+import type { OwnSolver } from "./objective";
 import type { Guess } from "./starts";
 
 /** How to maximise. */
 export interface Control {
-  readonly method?: "irls" | SolverName;
+  readonly method?: "irls" | SolverName | OwnSolver;
   readonly epsilon?: number;
   /** If it is given, reaching it is a warning rather than an error. */
   readonly maxIterations?: number;

@@ -16,6 +16,7 @@ import type { Specification } from "./family";
 import { Firth } from "./firth";
 import { warnOfLimits } from "./infinite";
 import { Irls, workingRegressions } from "./irls";
+import { endOfOwnSolver, likelihoodProblem } from "./objective";
 import { withExpectedInformation, withinRange } from "./recovery";
 import { estimateOf, runSolver, type Run, type Start } from "./run";
 import { guessOf, regress } from "./starts";
@@ -90,17 +91,22 @@ function* leastSquaresInOnePass(irls: Irls): Task<Run | undefined> {
   };
 }
 
-/** Newton's method on the observed information, BFGS or Nelder-Mead. If it fails, IRLS takes over. */
+/** Newton's method on the observed information, BFGS, Nelder-Mead or the user's own solver. If it fails, IRLS takes over. */
 class OtherSolver extends Irls {
   override start(pilot?: Start): Task<Start> {
     return pilot ? super.start(pilot) : withinRange(this, this.control.guess);
   }
 
   override *iterate(start: Start): Task<Run> {
-    const { maxIterations, trace } = this.control;
-    const method = this.control.method as SolverName;
-    const options = { method, measure: "deviance", maxIterations, trace } as const;
-    const run = yield* runSolver(solverNamed(method), this.problem(start, "observed"), start, options, this.context);
+    const { method: chosen, maxIterations, trace } = this.control;
+    const { family, response } = this.glm;
+    const isOwn = typeof chosen === "function";
+    const from = isOwn
+      ? endOfOwnSolver(chosen, likelihoodProblem(this.rows, family, start.predictors, response), family, start)
+      : start;
+    const method = isOwn ? "newton" : (chosen as SolverName);
+    const options = { method: isOwn ? "own" : method, measure: "deviance", maxIterations, trace } as const;
+    const run = yield* runSolver(solverNamed(method), this.problem(from, "observed"), from, options, this.context);
     return yield* withExpectedInformation(this, run);
   }
 }

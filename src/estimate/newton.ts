@@ -11,6 +11,7 @@ import { solverNamed } from "../optim/solve";
 import { done, type Task } from "../task";
 import { isCutShort, type Control } from "./control";
 import { maximise, type Estimator, type Recovery } from "./driver";
+import { endOfOwnSolver } from "./objective";
 import { boxAround, explorePlateau, holding, inBasesOf, mayBePlateau, type Coefficients } from "./plateau";
 import { continued, runSolver, type Run, type RunOptions, type Start } from "./run";
 
@@ -46,6 +47,12 @@ export class Newton implements Estimator {
   *iterate(start: Start): Task<Run> {
     const { control, context } = this;
     const problem = this.likelihood.problem(this.rows, start.predictors);
+    if (typeof control.method === "function") {
+      const { family, bounds } = this.likelihood;
+      const end = endOfOwnSolver(control.method, problem, family, start, bounds);
+      const newton = new Newton(this.likelihood, this.rows, { ...control, method: "newton" }, context);
+      return { ...(yield* newton.iterate(end)), method: "own" };
+    }
     const method = control.method === undefined || control.method === "irls" ? "newton" : control.method;
     const options: RunOptions = { method, measure: "-logLik", trace: control.trace, ...this.bounds(start) };
     // Less is within a sample's own noise, and stopping early keeps what the sample separates from running far off.

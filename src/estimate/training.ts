@@ -36,6 +36,11 @@ export interface Training {
   reframed?(frame: ModelFrame): Rows;
 }
 
+/** Thrown in place of a fit to made-up rows, with all that it would take from real ones. */
+export class DryRun {
+  constructor(readonly spec: FrameSpec) {}
+}
+
 /** Opens the rows, does some work on them, and closes them whatever happens. */
 export function withTraining<T>(
   origin: Omit<Origin, "terms">,
@@ -51,6 +56,7 @@ function* withRowsOpen<T>(
   work: (training: Training) => Task<T>,
 ): Task<T> {
   const { dataset, spec } = origin;
+  if (dataset.kind === "frame" && dataset.origin.isStandIn) throw new DryRun(spec);
   const locally = (prepared: Prepared): Task<T> => work({ prepared, rows: localRows(prepared, context) });
   if (dataset.kind === "frame")
     return yield* locally(origin.prepared ?? (yield* prepare(spec, sourceOf(dataset), context, copyIfFinite)));

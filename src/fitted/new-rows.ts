@@ -1,14 +1,13 @@
-import type { Context } from "../context";
 import type { DataFrame } from "../data/frame";
 import type { Chunk } from "../design/model-frame";
-import { evaluateNewRows } from "../design/new-rows";
+import { evaluateNewRows, type NewRowsContext } from "../design/new-rows";
 import type { Fit } from "./fit";
 
 /** New rows, with all that a fit's linear predictors read, and the frame's `inputs` of these names. */
 export function newRowsOf(
   { frame, predictors }: Pick<Fit, "frame" | "predictors">,
   data: DataFrame,
-  context: Context,
+  context: NewRowsContext,
   inputs: readonly string[] = [],
 ): Chunk {
   const designs = predictors.map(({ design }) => design);

@@ -1,10 +1,14 @@
-import { createContext } from "../context";
+import { createContext, type Context } from "../context";
 import type { Data } from "../data/convert";
-import { TildefitError } from "../errors";
+import { standInFrame, type ColumnDescription } from "../design/check";
+import type { FrameSpec } from "../design/frame-spec";
+import { TildefitError, type Warning } from "../errors";
+import { DryRun } from "../estimate/training";
 import { builtinConstant } from "../expr/evaluate";
 import { fold, namesIn, withArguments } from "../expr/substitute";
 import { linkNames, type LinkName } from "../families/links";
 import type { AnyModel } from "../kinds";
+import { faultsOf, type Fault } from "../models/checking";
 import { readDataset, type DataSource } from "../models/typed-call";
 import { isCall, type Expr } from "../parser/expr";
 import { parseScript } from "../parser/parse";
@@ -102,4 +106,21 @@ export function fit(call: string, data: Data, options: FitOptions = {}): AnyMode
 /** {@link fit}, for streams and databases too. */
 export function fitAsync(call: string, source: DataSource, options: FitOptions = {}): Promise<AnyModel> {
   return runAsync(fitText("fitAsync", call, source, options));
+}
+
+/** The faults that {@link fit} would find in a call, given only the names and types of the columns. */
+export function checkCall(call: string, columns: readonly ColumnDescription[], options: FitOptions = {}): Fault[] {
+  checkOptions("checkCall", options, languageOptionNames);
+  const data = standInFrame(columns);
+  const read = (context: Context): FrameSpec => {
+    try {
+      const onWarning = ({ code, message }: Warning): void => context.warn(code, message);
+      runSync(fitText("checkCall", call, data, { ...options, onWarning, onTrace: () => undefined }));
+    } catch (error) {
+      if (error instanceof DryRun) return error.spec;
+      throw error;
+    }
+    throw new TildefitError("unsupported", "The call brings its own data, so there is nothing to check without it.");
+  };
+  return faultsOf(read, columns, options);
 }

@@ -2,10 +2,10 @@ import type { Context } from "../context";
 import type { Formula } from "../design/formula";
 import type { SavedPart } from "../design/saved-part";
 import { TildefitError } from "../errors";
+import type { LogLikelihood } from "../estimate/objective";
 import type { Family } from "../families/family";
 import type { Conventions } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
-import type { Objective } from "../optim/objective";
 import type { Expr } from "../parser/expr";
 import type { Figure } from "../report/plots/figure";
 import type { Task } from "../task";
@@ -48,7 +48,7 @@ export interface ModelKind<Name extends string = Fit["kind"], Settings = object,
   /** Why the likelihood ratio of one of its models and another does not follow chi-squared, if it does not. */
   irregularRatio?(model: M, other: Model): string | undefined;
   /** What `likelihood()` gives for a family that brings this kind with it. */
-  likelihood?(request: ModelRequest<Settings>, context: Context): Objective;
+  likelihood?(request: ModelRequest<Settings>, context: Context): LogLikelihood;
 }
 
 /**
@@ -78,5 +78,7 @@ export function checkFormulas({ kind, formula: { parameters } }: ModelRequest): 
 /** Fits a model of any kind. Every door, and every refit, comes here. */
 export function* fitModel(request: ModelRequest, context: Context): Task<Model> {
   checkFormulas(request);
+  if (request.dataset.kind !== "frame" && typeof Reflect.get(request.settings, "method") === "function")
+    throw new TildefitError("unsupported", "A method of your own cannot wait for rows, so it needs them in memory.");
   return request.kind.model(yield* request.kind.fit(request, context));
 }

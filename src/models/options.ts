@@ -1,6 +1,7 @@
 import type { Context } from "../context";
 import { TildefitError } from "../errors";
 import type { Control } from "../estimate/control";
+import type { OwnSolver } from "../estimate/objective";
 import type { Family } from "../families/family";
 import type { Link, LinkName } from "../families/links";
 import { toFamily } from "../families/named";
@@ -87,13 +88,16 @@ export const linkOption: Option<LinkName | Link> = {
   write: (link) => (typeof link === "string" ? `"${link}"` : undefined),
 };
 
-export function methodOption<T extends string>(methods: readonly T[]): Option<T> {
-  return { form: "text", read: (value, name) => checkChoice(name, value, methods) };
+export function methodOption<T extends string>(methods: readonly T[]): Option<T | OwnSolver> {
+  return {
+    form: "text",
+    read: (value, name) => (typeof value === "function" ? (value as OwnSolver) : checkChoice(name, value, methods)),
+  };
 }
 
 /** How to maximise a likelihood. */
 export interface SolverOptions {
-  /** The default is IRLS for a family with a variance and a deviance, and otherwise Newton's method. */
+  /** The default is IRLS for a family with a variance and a deviance, and otherwise Newton's method. It may be a function. */
   readonly method?: Control["method"];
   /** Coefficients to start from, and then the family's other parameters. */
   readonly start?: readonly number[];

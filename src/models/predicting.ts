@@ -2,7 +2,7 @@ import { contextOptionNames, type Context, type ContextOptions } from "../contex
 import type { Stream } from "../data/chunked";
 import { findName, type DataFrame } from "../data/frame";
 import type { Chunk } from "../design/model-frame";
-import { evaluateNewRows } from "../design/new-rows";
+import { evaluateNewRows, type NewRowsContext } from "../design/new-rows";
 import type { Prepared } from "../design/prepare";
 import { TildefitError } from "../errors";
 import { namesIn } from "../expr/substitute";
@@ -32,6 +32,8 @@ export interface PredictOptions extends ContextOptions {
   readonly interval?: "none" | "confidence" | "prediction";
   /** The default is 0.95. */
   readonly level?: number;
+  /** A level that the model was not fitted to is an error by default. With `"missing"` its row gets NaN. */
+  readonly newLevels?: "error" | "missing";
   /**
    * For a prediction interval: an expression in the columns, one number, or a number for each row. The default is the
    * model's own weights.
@@ -45,10 +47,10 @@ export type WithInterval = PredictOptions & { readonly interval: "confidence" | 
 /** Options that ask for uncertainty, and so get a `Prediction`. */
 export type WithUncertainty = WithInterval | (PredictOptions & { readonly seFit: true });
 
-const OPTIONS = ["type", "seFit", "interval", "level", "weights", ...contextOptionNames];
+const OPTIONS = ["type", "seFit", "interval", "level", "weights", "newLevels", ...contextOptionNames];
 
 /** The options of `predict`, as checked. */
-export interface CheckedPrediction extends PredictionRequest {
+export interface CheckedPrediction extends PredictionRequest, Pick<PredictOptions, "newLevels"> {
   readonly weights?: Expr | Float64Array;
 }
 
@@ -73,6 +75,7 @@ export function predictionRequest(
   return {
     weights: checkedWeights(options.weights),
     quantity: predictedBy(fit, type),
+    newLevels: checkChoice("newLevels", options.newLevels ?? "error", ["error", "missing"] as const),
     seFit,
     interval: kind === "none" ? undefined : kind,
     level,
@@ -107,8 +110,13 @@ function newWeights(fit: Fit, data: DataFrame, { weights }: CheckedPrediction, c
   }
 }
 
-export function predictFrame(fit: Fit, data: DataFrame, request: CheckedPrediction, context: Context): Predicted {
-  const chunk = newRowsOf(fit, data, context, namesInQuantity(request.quantity));
+export function predictFrame(
+  fit: Fit,
+  data: DataFrame,
+  request: CheckedPrediction,
+  context: NewRowsContext,
+): Predicted {
+  const chunk = newRowsOf(fit, data, { ...context, newLevels: request.newLevels }, namesInQuantity(request.quantity));
   if (request.interval !== "prediction") return predictChunk(fit, chunk, request, context);
   const weights = weightsForRows(newWeights(fit, data, request, context), chunk.length);
   return predictChunk(fit, chunk, request, context, weights);
@@ -151,7 +159,7 @@ export function* predictStream(
     const found = new Set(wanted.map((name) => findName(open.names, name, open.fromFile ? context : undefined)));
     yield* open.scan(
       [...found].flatMap((index) => open.names[index] ?? []),
-      (data, firstRow) => visit(predictFrame(fit, data, request, context), firstRow),
+      (data, firstRow) => visit(predictFrame(fit, data, request, { ...context, firstRow }), firstRow),
     );
   } finally {
     yield* open.close();

@@ -71,6 +71,7 @@ const ITERATIONS = new Map([
   ["irls", "Fisher Scoring"],
   ["firth", "penalised Fisher Scoring"],
   ["newton", "Newton"],
+  ["own", "Newton"],
   ["bfgs", "BFGS"],
   ["nelder-mead", "Nelder-Mead"],
 ]);

@@ -69,10 +69,14 @@ describe("the manual", () => {
 describe("the examples", () => {
   test.each(filesIn("examples", ".R"))("%s runs", (file) => runScript(textOf(file)));
 
-  test.each(filesIn("examples", ".ts"))("%s runs and prints", async (file) => {
-    process.chdir(root);
-    vi.mocked(console.log).mockClear();
-    await import(join(root, file));
-    expect(console.log).toHaveBeenCalled();
-  });
+  // The service has a test of its own.
+  test.each(filesIn("examples", ".ts").filter((file) => !file.endsWith("service.ts")))(
+    "%s runs and prints",
+    async (file) => {
+      process.chdir(root);
+      vi.mocked(console.log).mockClear();
+      await import(join(root, file));
+      expect(console.log).toHaveBeenCalled();
+    },
+  );
 });

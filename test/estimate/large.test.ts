@@ -10,7 +10,7 @@ const silent = { onWarning: () => undefined };
 
 /** At the maximum the score is zero: this is the length of the Newton step that is left, in standard errors. */
 function stepLeft(model, formula, options) {
-  const gradient = likelihood(formula, options).gradient(model.coefficients.values);
+  const gradient = likelihood(formula, { ...options, dispersion: 1 }).gradient(model.coefficients.values);
   const { values } = model.vcov();
   const form = gradient.reduce((sum, g, i) => sum + g * values[i].reduce((row, v, j) => row + v * gradient[j], 0), 0);
   return Math.sqrt(form) / model.glance().dispersion;

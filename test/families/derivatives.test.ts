@@ -99,7 +99,7 @@ const ETAS = [-700, -400, -100, -40, -9, -4, 4, 9, 40, 100, 400, 700];
 
 /** A row's log-likelihood, score, curvature and expected information. */
 function termsAt(family: Family, y: number, eta: number, others: number[] = []): Record<string, number> {
-  const objective = likelihood("y ~ 1", { data: { y: [y] }, family, ...silent });
+  const objective = likelihood("y ~ 1", { data: { y: [y] }, family, dispersion: 1, ...silent });
   const at = [eta, ...others];
   const inputs = new Map(Object.entries({ y, weight: 1, trials: 1, [predictorOf(0).name]: eta }));
   const information = isGlmFamily(family) ? computeColumns([glmTerms(family).information], inputs, 1)[0][0] : NaN;

@@ -30,6 +30,8 @@ export const methods: Record<string, (model: tf.Model, data: tf.Data) => unknown
   terms: (m) => m.terms.every((term) => m.coefficientTerms.some((coefficient) => coefficient.term === term)),
   coefficientTerms: (m) => m.coefficientTerms.map(({ name }) => name).join() === m.coefficients.names.join(),
   inputs: (m) => m.predict(Object.fromEntries(m.inputs.map(({ name }) => [name, Reflect.get(newRows, name)]))),
+  "predict: new level": (m) =>
+    m.predict({ ...newRows, h: ["no", "new"] }, { newLevels: "missing" })[0] === m.predict(newRows)[0],
   confint: (m) => tf.confintAsync(m, { parm: 1, ...quietly }),
   "confint: profile": (m) => tf.confintAsync(m, { parm: 1, method: "profile", ...quietly }),
   coeftest: (m) => tf.coeftest(m),

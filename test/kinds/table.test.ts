@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { fit, fitAsync, loadModel, TildefitError, type Model } from "../../src";
+import { checkCall, fit, fitAsync, loadModel, TildefitError, type ColumnDescription, type Model } from "../../src";
 import { registered } from "../../src/kinds";
 import { rowsOf, simulate, tableOf } from "../sql/duckdb";
 import { examples } from "./examples";
@@ -7,6 +7,10 @@ import { methods, quietly } from "./methods";
 
 await simulate("every_kind", 600);
 const data = await rowsOf("SELECT * FROM every_kind");
+
+const columns = Object.entries(data).map(([name, [first]]): ColumnDescription => {
+  return { name, type: typeof first === "string" ? "text" : typeof first === "boolean" ? "logical" : "number" };
+});
 
 async function* inHalves() {
   for (const part of ["LIMIT 250", "OFFSET 250"]) yield await rowsOf(`SELECT * FROM every_kind ${part}`);
@@ -39,6 +43,7 @@ describe.each(registered.map(({ kind }) => kind.name))("%s", (kind) => {
   test("works or refuses, and gives the same from every source of rows", async () => {
     const model = fit(examples[kind], data, quietly);
     expect(model.kind).toBe(kind);
+    expect(checkCall(examples[kind], columns)).toEqual([]);
     const inMemory = new Map<string, number[]>();
     for (const [name, method] of Object.entries(methods)) {
       const result = await attempt(() => method(model, data));

@@ -41,7 +41,7 @@ describe.each([
   });
 
   test("maps each coefficient to its term and levels", () => {
-    const { coefficientTerms } = made(tf.lm("y ~ g * ok", { data }));
+    const { coefficientTerms } = made(tf.lm("y ~ g * ok", { data, onWarning: () => undefined }));
     expect(coefficientTerms[0]).toEqual({ name: "(Intercept)", parameter: "mu", term: null, levels: {} });
     expect(coefficientTerms.at(-1)).toMatchObject({ name: "gc:okTRUE", term: "g:ok", levels: { g: "c", ok: "TRUE" } });
     const summed = made(tf.lm("y ~ g", { data, contrasts: { g: "contr.sum" } }));

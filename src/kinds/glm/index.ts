@@ -3,18 +3,26 @@ import type { Data } from "../../data/convert";
 import type { FormulaLike } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import { fitFamily } from "../../estimate/fit-family";
+import type { LogLikelihood } from "../../estimate/objective";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
 import { toFamily, type FamilyLike } from "../../families/named";
 import { isGlmFit } from "../../inference/fitted-model";
 import { checkFormulas, type FamilyWithKind, type ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
-import { controlOf, familyOption, flagOption, solverOptions, type SolverOptions } from "../../models/options";
+import {
+  controlOf,
+  familyOption,
+  flagOption,
+  numberOption,
+  readOptions,
+  solverOptions,
+  type SolverOptions,
+} from "../../models/options";
 import { diagnosticPlots } from "../../models/plots/diagnostics";
 import { coefficientPlot } from "../../models/plots/estimates";
 import { fitRequest } from "../../models/request";
 import { fitTyped, modelOptionNames, typedRequest, type DataSource, type ModelOptions } from "../../models/typed-call";
-import type { Objective } from "../../optim/objective";
 import { checkOptions, isOptions } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { MixtureGlmOptions } from "../mixture";
@@ -104,15 +112,17 @@ export function glmAsync(
 /** The options of `likelihood`. */
 export interface LikelihoodOptions extends ModelOptions {
   readonly family?: FamilyLike;
+  /** Holds the density's dispersion at this value. The default is the one that `logLik` takes, at each point. */
+  readonly dispersion?: number;
 }
 
 /**
  * A model's log-likelihood, with its exact gradient and observed Hessian. The parameters are the coefficients, and then
- * the family's other parameters on the scale of their links. A dispersion is held at 1, and a family with no density
- * gives its quasi-likelihood, minus half the deviance. Each call is one pass over the rows.
+ * the family's other parameters on the scale of their links. A family with no density gives its quasi-likelihood,
+ * minus half the deviance. Each call is one pass over the rows, or two with a dispersion.
  */
-export function likelihood(formula: FormulaLike, options: LikelihoodOptions): Objective {
-  checkOptions("likelihood", options, [...modelOptionNames, "family"]);
+export function likelihood(formula: FormulaLike, options: LikelihoodOptions): LogLikelihood {
+  checkOptions("likelihood", options, [...modelOptionNames, "family", "dispersion"]);
   const context = createContext(options);
   const family = toFamily(options.family ?? gaussian);
   const kind = kindOfFamily(family);
@@ -121,5 +131,10 @@ export function likelihood(formula: FormulaLike, options: LikelihoodOptions): Ob
   const completed = { ...options, family };
   const request = typedRequest(kind, "likelihood", formula, completed, context);
   checkFormulas(request);
-  return kind.likelihood(request, context);
+  const held = readOptions(
+    { dispersion: numberOption("a positive number", (x) => x > 0) },
+    () => options.dispersion,
+    context,
+  );
+  return kind.likelihood({ ...request, settings: { ...request.settings, ...held } }, context);
 }

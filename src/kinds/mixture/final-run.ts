@@ -1,6 +1,7 @@
 import { quiet } from "../../context";
 import type { Control } from "../../estimate/control";
 import { maximiseFrom } from "../../estimate/newton";
+import type { OwnSolver } from "../../estimate/objective";
 import type { Run } from "../../estimate/run";
 import { problemOf } from "../../likelihood/problem";
 import type { SolverName } from "../../optim/solve";
@@ -15,7 +16,7 @@ import { reordered } from "./structure";
 
 /** How to fit a mixture. */
 export interface MixtureControl extends Pick<Control, "epsilon" | "maxIterations" | "trace"> {
-  readonly method: "em" | SolverName;
+  readonly method: "em" | SolverName | OwnSolver;
   readonly start?: MixtureStart;
   readonly seed: number;
 }
@@ -76,7 +77,12 @@ export function* runOnFrom(
       quiet(context),
     );
     const path = [...history.slice(0, done), ...run.history];
-    const verified = { ...run, method: control.method, iterations: done + run.iterations, history: path };
+    const verified = {
+      ...run,
+      method: control.method === "em" ? "em" : run.method,
+      iterations: done + run.iterations,
+      history: path,
+    };
     return { ...(yield* scored(whole, from, verified)), verified };
   }
   const end = yield* maximised(near, before);

@@ -1,4 +1,5 @@
 import type { Data } from "../../data/convert";
+import type { OwnSolver } from "../../estimate/objective";
 import { meanOf } from "../../families/loss";
 import { checkMean } from "../../fitted/predict";
 import type { ModelKind } from "../../models/kind";
@@ -26,7 +27,7 @@ import { printMixture, summarizeMixture } from "./summary";
 /** How to maximise a mixture's likelihood. */
 export interface MixtureSolverOptions extends Omit<SolverOptions, "method" | "start"> {
   /** The default is EM, finished by Newton's method. */
-  readonly method?: "em" | SolverName;
+  readonly method?: "em" | SolverName | OwnSolver;
   /** Without it, many starts are tried. */
   readonly start?: MixtureStart;
   /** Of the random starts. The default is 1. */

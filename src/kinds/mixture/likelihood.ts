@@ -1,6 +1,7 @@
 import type { Context } from "../../context";
 import type { FrameSpec } from "../../design/frame-spec";
 import { TildefitError } from "../../errors";
+import { logLikelihoodFrom, type LogLikelihood } from "../../estimate/objective";
 import { checkResponse } from "../../estimate/response";
 import { withTraining } from "../../estimate/training";
 import type { LinearPredictor } from "../../fitted/fit";
@@ -8,7 +9,6 @@ import { basisOf } from "../../likelihood/basis";
 import { problemOf } from "../../likelihood/problem";
 import { checkLimit } from "../../limits";
 import { columnsReadBy, specOf, type ModelRequest } from "../../models/request";
-import { objectiveOf, type Objective } from "../../optim/objective";
 import { runSync } from "../../task";
 import { mixtureLoss } from "./losses";
 import type { Mixture } from "./mixture";
@@ -28,7 +28,10 @@ export function mixtureSpec(
 }
 
 /** What `likelihood` gives for a mixture. The parameters are those of its `coefficients`, on the scale of their links. */
-export function mixtureLikelihood(request: ModelRequest<{ readonly family: Mixture }>, context: Context): Objective {
+export function mixtureLikelihood(
+  request: ModelRequest<{ readonly family: Mixture }>,
+  context: Context,
+): LogLikelihood {
   const { family: mixture } = request.settings;
   if (mixture.sizes && mixture.sizes.length > 1) throw new TildefitError("bad-argument", "A likelihood needs one k.");
   const origin = { dataset: request.dataset, spec: mixtureSpec(request, mixture, context) };
@@ -43,11 +46,7 @@ export function mixtureLikelihood(request: ModelRequest<{ readonly family: Mixtu
       };
     });
     const predictors = predictorsOf(mixture, { formula, odds });
-    const names = predictors.flatMap(({ names, natural }, u) => {
-      const { link } = mixture.parameters[u];
-      return natural && link.name !== "identity" ? `${link.name}(${names[0]})` : names;
-    });
-    return objectiveOf(names, problemOf(rows, mixtureLoss(mixture), predictors));
+    return logLikelihoodFrom(problemOf(rows, mixtureLoss(mixture), predictors), mixture, predictors);
   });
   return runSync(opening);
 }

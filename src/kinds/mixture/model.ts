@@ -5,7 +5,7 @@ import { evaluateAt } from "../../fitted/at-estimate";
 import { newRowsOf } from "../../fitted/new-rows";
 import { Model } from "../../models/model";
 import type { Expr } from "../../parser/expr";
-import type { LabelledMatrix } from "../../results";
+import { copyOfData, type LabelledMatrix } from "../../results";
 import { densitiesAt } from "./density";
 import { componentNames, parametersOf } from "./estimates";
 import { mixtureTerms } from "./losses";
@@ -35,12 +35,12 @@ export class MixtureModel extends Model<MixtureFit> {
 
   /** The local maxima that the starts reached: first this one, then the others. */
   get maxima(): LocalMaximum[] {
-    return structuredClone([...this.fit.mixture.maxima]);
+    return copyOfData([...this.fit.mixture.maxima]);
   }
 
   /** A row for each number of components that was tried. */
   get selection(): SelectionRow[] {
-    return structuredClone([...this.fit.mixture.selection]);
+    return copyOfData([...this.fit.mixture.selection]);
   }
 
   /** The probability that each row came from each component, given its response. New rows need that column too. */

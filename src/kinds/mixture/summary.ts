@@ -1,4 +1,3 @@
-import { componentName } from "./family";
 import { coefficientTable } from "../../inference/coefficient-tests";
 import { LEGEND, printCoefficients } from "../../report/coefficients";
 import { printGrid } from "../../report/layout";
@@ -7,11 +6,13 @@ import { callOf, missingLines, SUMMARY_DIGITS, warningLines } from "../../report
 import { formatNumber, formatNumbers } from "../../report/numbers";
 import { counted, escaped } from "../../report/text";
 import { componentNames, entriesOf, hasConcomitant, parametersOf, priorErrors, type Entry } from "./estimates";
+import { componentName } from "./family";
 import type { MixtureFit } from "./mixture-fit";
 
 const METHODS = new Map([
   ["em", "EM and Newton"],
   ["newton", "Newton"],
+  ["own", "Newton"],
   ["bfgs", "BFGS"],
   ["nelder-mead", "Nelder-Mead"],
 ]);

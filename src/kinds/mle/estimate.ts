@@ -3,6 +3,7 @@ import { TildefitError } from "../../errors";
 import { isCutShort, type Control } from "../../estimate/control";
 import { drawSample, maximise, SMALL_ROWS, type Recovery } from "../../estimate/driver";
 import { Newton, type Likelihood } from "../../estimate/newton";
+import type { OwnSolver } from "../../estimate/objective";
 import { continued, estimateOf, runSolver, type Run } from "../../estimate/run";
 import type { Family } from "../../families/family";
 import { logLikelihoodOf, observedLoss } from "../../families/loss";
@@ -14,7 +15,8 @@ import type { Rows } from "../../likelihood/pass";
 import { problemOf } from "../../likelihood/problem";
 import { DenseCurvature } from "../../linalg/curvature";
 import type { Order, Problem } from "../../optim/problem";
-import { explainStop, solverNamed, type SolverName, type StopReason } from "../../optim/solve";
+import { solverNamed, type SolverName } from "../../optim/solve";
+import { explainStop, type StopReason } from "../../optim/solver";
 import type { Expr } from "../../parser/expr";
 import { done, type Task } from "../../task";
 import { boundedCovariance } from "./covariance";
@@ -40,7 +42,7 @@ export function* estimateWritten(
     epsilon,
     maxIterations,
     trace,
-  }: Pick<Control, "epsilon" | "maxIterations" | "trace"> & { readonly method?: SolverName },
+  }: Pick<Control, "epsilon" | "maxIterations" | "trace"> & { readonly method?: SolverName | OwnSolver },
   context: Context,
 ): Task<Estimate> {
   const predictors = names.map((text): LinearPredictor => ({
@@ -96,7 +98,7 @@ class CustomLikelihood extends Newton {
   /** The chain rule can meet 0 * Inf where the value does not, as with log(dose) at a dose of 0. */
   private *byDifferences(failed: Run): Task<Run | undefined> {
     if (failed.reason !== "bad-start" || failed.value === Infinity) return undefined;
-    return yield* this.goOn(failed, failed.method as SolverName, 0);
+    return yield* this.goOn(failed, failed.method === "own" ? "newton" : (failed.method as SolverName), 0);
   }
 
   private *bySimplex(failed: Run): Task<Run | undefined> {

@@ -4,6 +4,7 @@ import type { FormulaLike } from "../../design/formula";
 import type { FrameSpec } from "../../design/frame-spec";
 import { TildefitError } from "../../errors";
 import { record, type Labels } from "../../estimate/fit-family";
+import type { OwnSolver } from "../../estimate/objective";
 import type { Training } from "../../estimate/training";
 import { meanOf } from "../../families/loss";
 import type { Fit } from "../../fitted/fit";
@@ -36,7 +37,7 @@ export interface MleOptions<Source = Data>
     Omit<SolverOptions, "start" | "method" | "epsilon">,
     ParameterOptions {
   /** The default is Newton's method, and the simplex where a kink stops that. */
-  readonly method?: SolverName;
+  readonly method?: SolverName | OwnSolver;
   /** Stop when the log-likelihood can gain less than this share of itself. The default asks for every digit. */
   readonly epsilon?: number;
 }

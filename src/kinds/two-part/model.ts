@@ -24,7 +24,7 @@ export interface TwoPartPredictOptions extends Omit<PredictOptions, "type"> {
 }
 
 /** Asks for the probability of each count in each row. */
-export interface ProbabilityOptions extends ContextOptions {
+export interface ProbabilityOptions extends ContextOptions, Pick<PredictOptions, "newLevels"> {
   readonly type: "prob";
   /** The counts. The default is from 0 to the largest that was fitted. */
   readonly at?: ArrayLike<number>;
@@ -69,9 +69,9 @@ export class TwoPartModel extends Model<TwoPartFit> {
   }
 
   #probabilities(data: Data | undefined, options: ProbabilityOptions): LabelledMatrix {
-    checkOptions("predict", options, ["type", "at", ...contextOptionNames]);
+    checkOptions("predict", options, ["type", "at", "newLevels", ...contextOptionNames]);
     const { fit } = this;
-    const context = createContext(options);
+    const context = { ...createContext(options), newLevels: options.newLevels };
     const chunk = data === undefined ? this.training("predict").chunk : newRowsOf(fit, toFrame(data), context);
     const width = options.at?.length ?? (fit.largestCount as number) + 1;
     if (Number.isNaN(width))

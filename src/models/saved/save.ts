@@ -1,6 +1,7 @@
 import { frameToJson } from "../../design/save";
 import { saveNumber } from "../../design/saved-part";
 import { fiveNumbers } from "../../report/describe";
+import { copyOfData } from "../../results";
 import type { Model } from "../model";
 import { checksumOf } from "./checksum";
 import { saveFamily } from "./family";
@@ -72,5 +73,5 @@ export function saveModel(model: Model): SavedModel {
     },
   };
   // A copy, so that changing it changes nothing in the model.
-  return { ...structuredClone(saved), checksum: checksumOf(SAVED_FIELDS.map((field) => saved[field])) };
+  return { ...copyOfData(saved), checksum: checksumOf(SAVED_FIELDS.map((field) => saved[field])) };
 }
