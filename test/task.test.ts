@@ -38,7 +38,7 @@ async function counted<T>(work: () => Promise<T>, onTurn?: (turn: number) => unk
 
 const calls = [
   "lm(y ~ poly(x, 2) + gaps + g + factor(k) + day, subset = x > -1.5, na.action = na.exclude)",
-  "glm(g ~ scale(x) + cut(x, 3), binomial, weights = k)",
+  "glm(g ~ scale(x) + cut(x, 3) + paste(k > 2, gaps > 0.5), binomial, weights = k)",
   "zeroinfl(events ~ x | g)",
   "glm(y ~ x, mixture(gaussian, k = 2))",
 ];
@@ -85,6 +85,8 @@ test("other Async functions pause too, and a synchronous fit inside one does not
   const [table, turns] = await counted(() => tf.drop1Async(model, { onProgress }));
   expect(turns).toBeGreaterThan(1);
   expect(table.values).toEqual(tf.drop1(model).values);
+  const cluster = "~ k + day";
+  expect((await tf.vcovCLAsync(model, { cluster })).values).toEqual(tf.vcovCL(model, { cluster }).values);
   expect(inner?.nobs).toBe(rows.length);
 });
 

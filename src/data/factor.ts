@@ -76,7 +76,8 @@ function recode(codes: Int32Array, table: Int32Array, into: Int32Array): Task<vo
   });
 }
 
-function* findDistinct<T>(values: ArrayLike<T | null>): Task<{ codes: Int32Array; found: T[] }> {
+/** {@link distinct}, as a task that can pause. */
+export function* findDistinct<T>(values: ArrayLike<T | null>): Task<{ codes: Int32Array; found: T[] }> {
   const codes = new Int32Array(values.length);
   const positions = new Map<T, number>();
   yield* inSlices(codes.length, (from, to) => {

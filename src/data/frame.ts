@@ -35,13 +35,13 @@ export class DataFrame {
     return typeof column === "function" ? (this.#columns[index] = made(column)) : column;
   }
 
-  /** @internal Converts a column ahead of its use, with pauses. */
-  *convert(index: number): Task<void> {
+  /** @internal `columnAt`, as a task that can pause. */
+  *convert(index: number): Task<Column> {
     const lazy = this.#columns[index];
-    if (typeof lazy !== "function") return;
+    if (typeof lazy !== "function") return lazy;
     if (isPauseDue()) yield pause();
     const column = lazy();
-    this.#columns[index] = "kind" in column ? column : yield* column;
+    return (this.#columns[index] = "kind" in column ? column : yield* column);
   }
 
   /** @internal A column for another frame to share. It is converted at most once, and does not keep this frame alive. */

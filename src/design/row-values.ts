@@ -5,7 +5,7 @@ import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
 import { callVectorFunction, literalValue } from "../expr/evaluate";
 import { logicalPrimitives } from "../expr/functions/arithmetic";
-import { asNumbers, flatten, isCategorical, isDate, logicals, numbers, recycle } from "../expr/functions/coerce";
+import { asNumbers, flatten, isCategorical, isDate, logicals, numbers, recycle, texts } from "../expr/functions/coerce";
 import { asFactor, translateCodes } from "../expr/functions/factors";
 import type { Vector } from "../expr/functions/vector-function";
 import { computeColumns } from "../expr/machine";
@@ -16,7 +16,7 @@ import { memoized, memoizedByItems } from "../memo";
 import { deparse } from "../parser/deparse";
 import { call, name, number, string, type CallExpr, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
-import type { Task } from "../task";
+import { inSlices, type Task } from "../task";
 
 /** `withLevels(x, "a", "b")` is `x` as a factor with just these levels. Any other value is an error. */
 export function withLevels(expr: Expr, levels: readonly string[], ordered: boolean): CallExpr {
@@ -122,9 +122,25 @@ export class RowValues {
 
   /** The same, with pauses. */
   *factorInSlices(expr: Expr): Task<Factor> {
-    const [factors, column] = [(this.#factors ??= new Map()), this.column(expr)];
-    if (!factors.has(expr) && column.kind !== "factor") factors.set(expr, yield* factorTask(flatten(column)));
-    return this.factor(expr);
+    const factors = (this.#factors ??= new Map());
+    if (factors.has(expr)) return factors.get(expr);
+    const isComputedText =
+      expr.kind === "call" && !this.#known.has(expr) && this.slice(0, 1).column(expr).kind === "text";
+    const column = isComputedText ? yield* this.#textInSlices(expr) : this.column(expr);
+    factors.set(expr, column.kind === "factor" ? column : yield* factorTask(flatten(column)));
+    return factors.get(expr);
+  }
+
+  *#textInSlices(expr: Expr): Task<Column> {
+    const values: (string | null)[] = [];
+    let areAllText = true;
+    yield* inSlices(this.length, (from, to) => {
+      const part = this.slice(from, to).column(expr);
+      if (part.kind === "text") values.push(...part.values);
+      else areAllText = false;
+    });
+    // The type of ifelse() depends on the branches that its rows take.
+    return areAllText ? texts(values) : this.column(expr);
   }
 
   /** Rows `from` up to `to`, with the factors that were found for all the rows. */

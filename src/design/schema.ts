@@ -9,7 +9,7 @@ import { template } from "../expr/substitute";
 import { deparse, deparseName } from "../parser/deparse";
 import { call, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
-import type { Task } from "../task";
+import { isPauseDue, pause, type Task } from "../task";
 import type { FrameSpec } from "./frame-spec";
 import { freeze } from "./freeze";
 import { learnLevels, refuseDoubt } from "./freeze-factors";
@@ -309,6 +309,10 @@ export function* readSchema(
   const freezer = new Freezer({ reader, resolved, names, scope: spec.scope }, context);
   const learning = learnSchema(spec.declarations?.length ? { ...spec, declarations } : spec, terms, freezer);
   let step = learning.next([]);
-  while (!step.done) step = learning.next(yield* reader.ask(step.value));
+  while (!step.done) {
+    const answers = yield* reader.ask(step.value);
+    if (isPauseDue()) yield pause();
+    step = learning.next(answers);
+  }
   return step.value;
 }

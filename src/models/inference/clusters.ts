@@ -1,7 +1,7 @@
 import { quiet, type Context } from "../../context";
 import type { Column } from "../../data/column";
-import { distinct } from "../../data/factor";
-import { findColumn, type DataFrame } from "../../data/frame";
+import { findDistinct } from "../../data/factor";
+import { findName, type DataFrame } from "../../data/frame";
 import { isColumnData, toColumn, type ColumnData } from "../../data/to-column";
 import { parseFormula, type Formula } from "../../design/formula";
 import type { FrameSpec } from "../../design/frame-spec";
@@ -42,7 +42,8 @@ export function* withClusters<T>(model: Model, cluster: Cluster, context: Contex
     throw new TildefitError("bad-argument", 'vcovCL() needs a cluster, such as "~ firm".');
   if (typeof cluster !== "string" && !(cluster && "right" in cluster)) {
     const given: readonly unknown[] = Array.isArray(cluster) && isColumnData(cluster[0]) ? cluster : [cluster];
-    const ways = checkWays(given).map((values) => fittedCodes(model, toColumn(values, "cluster"), false));
+    const ways: Int32Array[] = [];
+    for (const values of checkWays(given)) ways.push(yield* fittedCodes(model, toColumn(values, "cluster"), false));
     return yield* inMemory(model, ways, context, work);
   }
   const { right } = typeof cluster === "string" ? parseFormula(cluster, context.limits) : cluster;
@@ -50,7 +51,8 @@ export function* withClusters<T>(model: Model, cluster: Cluster, context: Contex
   const { dataset, spec } = origin;
   if (dataset.kind !== "frame") return yield* atSource(model, origin, exprs, context, work);
   const ways: Int32Array[] = [];
-  for (const expr of exprs) ways.push(fittedCodes(model, yield* clusterColumn(expr, dataset, spec, context), true));
+  for (const expr of exprs)
+    ways.push(yield* fittedCodes(model, yield* clusterColumn(expr, dataset, spec, context), true));
   return yield* inMemory(model, ways, context, work);
 }
 
@@ -62,19 +64,19 @@ function* clusterColumn(expr: Expr, data: DataFrame, spec: FrameSpec, context: C
     expr.kind === "name" &&
     data.names.includes(expr.name) &&
     !spec.declarations?.some(({ name }) => name === expr.name);
-  if (isRaw) return findColumn(data, expr.name, context) as Column;
+  if (isRaw) return yield* data.convert(findName(data.names, expr.name));
   return { kind: "number", values: yield* expressionValues(codesOf(expr), data, quiet(context), spec) };
 }
 
 /** A code for each row that was fitted, from a column with a value for each of those, or for each row of the data. */
-function fittedCodes(model: Model, column: Column, isOfData: boolean): Int32Array {
+function* fittedCodes(model: Model, column: Column, isOfData: boolean): Task<Int32Array> {
   if (column.kind === "matrix")
     throw new TildefitError("bad-argument", "cluster takes a column for each way, not a matrix.");
   const { chunk, kept, omitted } = model.training("A cluster given as values");
   const dataset = model.origin?.dataset;
   const rowCount =
     dataset?.kind === "frame" && dataset.names.length > 0 ? dataset.rowCount : chunk.length + (omitted?.length ?? 0);
-  const all = column.kind === "factor" ? column.codes : distinct<unknown>(column.values).codes;
+  const all = column.kind === "factor" ? column.codes : (yield* findDistinct<unknown>(column.values)).codes;
   const isOfFit = all.length === chunk.length && !(isOfData && kept);
   const codes = isOfFit ? all : all.length === rowCount && kept?.map((row) => all[row]);
   if (!codes) {
@@ -88,17 +90,21 @@ function fittedCodes(model: Model, column: Column, isOfData: boolean): Int32Arra
 const countOf = (codes: Int32Array): number => codes.reduce((most, code) => Math.max(most, code), 0) + 1;
 
 /** Codes from 0 for the combinations that occur. */
-function crossed(ways: readonly Int32Array[]): Int32Array {
-  return ways.reduce((codes, way) => {
-    const count = countOf(way);
-    return distinct(new Float64Array(way.length).map((_, row) => codes[row] * count + way[row])).codes;
-  }, new Int32Array(ways[0].length));
+function* crossed(ways: readonly Int32Array[]): Task<Int32Array> {
+  let codes: Int32Array = new Int32Array(ways[0].length);
+  for (const way of ways) {
+    const [count, cells] = [countOf(way), new Float64Array(way.length)];
+    for (let row = 0; row < cells.length; row++) cells[row] = codes[row] * count + way[row];
+    ({ codes } = yield* findDistinct(cells));
+  }
+  return codes;
 }
 
-function inMemory<T>(model: Model, ways: readonly Int32Array[], context: Context, work: Work<T>): Task<T> {
+function* inMemory<T>(model: Model, ways: readonly Int32Array[], context: Context, work: Work<T>): Task<T> {
   const { frame, chunk } = model.training("vcovCL()");
   const crossings = crossingsOf(ways);
-  const codes = crossings.map(crossed);
+  const codes: Int32Array[] = [];
+  for (const crossing of crossings) codes.push(yield* crossed(crossing));
   // Totals by level read only the number of levels.
   const factors = codes.map((own) => ({ label: "cluster", expr: ONE, levels: new Array<string>(countOf(own)) }));
   const rows = rowsOfChunk(
@@ -106,7 +112,7 @@ function inMemory<T>(model: Model, ways: readonly Int32Array[], context: Context
     { ...chunk, codes: [...chunk.codes, ...codes] },
     context,
   );
-  return work(
+  return yield* work(
     rows,
     crossings.map(({ length }, i) => ({ slot: frame.factors.length + i, ways: length })),
   );

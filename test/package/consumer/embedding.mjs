@@ -1,4 +1,5 @@
 // What a product that embeds tildefit relies on.
+/* global AbortController, clearInterval, setImmediate, setInterval */
 import assert from "node:assert/strict";
 import { checkCall, fit, fitAsync, glm, likelihood, loadModel, maximize, quoteName, update } from "tildefit";
 
