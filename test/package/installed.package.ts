@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { build, preview } from "vite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { launchChromium } from "../browser/chromium";
+import { describeEmbedding } from "./embedding";
 
 const root = resolve(import.meta.dirname, "../..");
 const scratch = mkdtempSync(join(tmpdir(), "tildefit-package-"));
@@ -119,3 +120,5 @@ describe("with the optional packages", () => {
     shell(folder, tool("tsc"), "--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "typed.mts");
   });
 });
+
+describeEmbedding((...packages) => project("embedded", tarball, ...packages), shell);
