@@ -1,14 +1,8 @@
 import type { Column } from "../data/column";
 import { TildefitError } from "../errors";
 import { expandDensities } from "../expr/densities";
-import {
-  density,
-  isVectorFunction,
-  literalValue,
-  transforms,
-  vectorFunctionOf,
-  vectorFunctions,
-} from "../expr/evaluate";
+import { density, isVectorFunction, transforms, vectorFunctionOf, vectorFunctions } from "../expr/evaluate";
+import { literalValue } from "../expr/frozen-functions";
 import { asNumbers, asTexts, isCategorical, isDate, numbers, sizeOf } from "../expr/functions/coerce";
 import { codingNamed } from "../expr/functions/factors";
 import { boundName } from "../expr/functions/matrices";

@@ -3,10 +3,11 @@ import { codedText, labelCodesOf, lengthOf, sliceOf, takeFromColumn, type Column
 import { factorTask, levelCodes } from "../data/factor";
 import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
-import { callVectorFunction, literalValue } from "../expr/evaluate";
+import { applyFunction, frozenFunctions, literalValue } from "../expr/frozen-functions";
 import { logicalPrimitives } from "../expr/functions/arithmetic";
 import { asNumbers, flatten, isCategorical, isDate, logicals, numbers, recycle, texts } from "../expr/functions/coerce";
 import { asFactor, translateCodes } from "../expr/functions/factors";
+import { asUserFunction } from "../expr/functions/user";
 import type { Vector } from "../expr/functions/vector-function";
 import { computeColumns } from "../expr/machine";
 import { primitives, publicPrimitives } from "../expr/primitives";
@@ -36,8 +37,6 @@ export const everyRow = (constant: Expr): Expr => call("everyRow", constant);
 
 /** `userFunction("f", x)` calls the user's `f`, which so hides no built-in function that other frozen terms rely on. */
 export const userCall = (callee: string, args: readonly Expr[]): Expr => call("userFunction", string(callee), ...args);
-
-const NO_FUNCTIONS: Context["functions"] = new Map();
 
 /** Whether the kernels can compute this call, given numbers for its arguments. */
 export function isPrimitiveCall(expr: Expr): expr is CallExpr & { readonly argNames: undefined } {
@@ -218,7 +217,7 @@ export class RowValues {
     if (expr.name === "userFunction" && first.kind === "string")
       return this.#ofWhole?.(expr) ?? this.#callUser(first.value, expr.args.slice(1));
     // Whether ifelse gives numbers or logicals depends on its branches, which only the table looks at.
-    if (expr.name === "ifelse" || !isPrimitiveCall(expr)) return this.#callTable(expr, NO_FUNCTIONS);
+    if (expr.name === "ifelse" || !isPrimitiveCall(expr)) return this.#callTable(expr);
     const inTable = ({ name: callee }: CallExpr): boolean => publicPrimitives.has(callee);
     const computed = this.#run(fuse([expr]), (leaf) => inTable(expr) && (isCategorical(leaf) || isDate(leaf)));
     if (computed) return (logicalPrimitives.has(expr.name) ? logicals : numbers)(computed[0]);
@@ -226,23 +225,25 @@ export class RowValues {
     const chain: CallExpr[] = [];
     for (let left = first; isPrimitiveCall(left) && inTable(left) && !this.#known.has(left); [left] = left.args)
       chain.push(left);
-    for (const link of chain.reverse()) this.#known.set(link, this.#callTable(link, NO_FUNCTIONS));
-    return this.#callTable(expr, NO_FUNCTIONS);
+    for (const link of chain.reverse()) this.#known.set(link, this.#callTable(link));
+    return this.#callTable(expr);
   }
 
-  #callTable(expr: CallExpr, functions: Context["functions"]): Vector {
-    const context = { ...this.context, functions, allocate: (length: number) => this.#allocate(length) };
-    return callVectorFunction(expr, (arg) => this.#value(arg), context);
+  #callTable(expr: CallExpr, definition = frozenFunctions.get(expr.name)): Vector {
+    if (!definition) throw new TildefitError("unknown-function", `There is no row-wise function ${expr.name}().`);
+    const context = { ...this.context, allocate: (length: number) => this.#allocate(length) };
+    return applyFunction(definition, expr, (arg) => this.#value(arg), context);
   }
 
   #callUser(callee: string, args: readonly Expr[]): Column {
-    if (!this.context.functions.has(callee)) {
+    const own = this.context.functions.get(callee);
+    if (!own) {
       throw new TildefitError(
         "unknown-function",
         `The model uses your function ${callee}(). Give it in the option functions.`,
       );
     }
-    const value = this.#callTable({ kind: "call", name: callee, args }, this.context.functions);
+    const value = this.#callTable({ kind: "call", name: callee, args }, asUserFunction(own));
     if (value && lengthOf(value) === this.length) return value;
     throw new TildefitError("bad-argument", `${callee}() must return one value for each of the ${this.length} rows.`);
   }

@@ -1,54 +1,27 @@
 import type { Context } from "../context";
 import type { Column } from "../data/column";
-import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
-import { name, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
+import { name, type CallExpr, type Expr } from "../parser/expr";
 import { densityNames, expandDensities } from "./densities";
-import { arithmeticFunctions, elementWise } from "./functions/arithmetic";
+import { applyFunction, frozenFunctions } from "./frozen-functions";
 import { integers, logicals, numbers, recycle, shapedLike, sizeOf, texts } from "./functions/coerce";
-import { comparisonFunctions } from "./functions/comparison";
 import { contrastFunctions } from "./functions/contrasts";
-import { conversionFunctions } from "./functions/conversion";
-import { cutFunctions } from "./functions/cut";
-import { dateFunctions } from "./functions/dates";
-import { factorFunctions } from "./functions/factors";
 import { matrixFunctions } from "./functions/matrices";
 import { orderingFunctions } from "./functions/ordering";
 import { poly, scale } from "./functions/polynomials";
 import { sequenceFunctions } from "./functions/sequences";
-import { specialFunctions } from "./functions/special";
 import { bs, ns } from "./functions/splines";
 import { summaryFunctions } from "./functions/summaries";
-import { matchingFunctions } from "./functions/matching";
-import { textFunctions } from "./functions/text";
 import { asVectorFunction, type Transform } from "./functions/transform";
 import { asUserFunction } from "./functions/user";
-import { Arguments, type Vector, type VectorFunction } from "./functions/vector-function";
+import type { Vector, VectorFunction } from "./functions/vector-function";
 import { computeColumns } from "./machine";
-import { publicPrimitives } from "./primitives";
 import { unknownFunctionHint } from "./unknown-functions";
 
 export type { Vector };
 
 /** The functions that learn constants from all rows. */
 export const transforms: ReadonlyMap<string, Transform> = new Map(Object.entries({ scale, poly, ns, bs }));
-
-function primitiveFunction(primitive: string, arity: number): VectorFunction {
-  const parameters = ["x", "y", "z"].slice(0, arity);
-  const isSign = primitive === "-" || primitive === "+";
-  return {
-    parameters,
-    rowWise: parameters,
-    apply(args) {
-      const given = isSign && args.named.size === 1 ? ["x"] : parameters;
-      return elementWise(
-        args,
-        primitive,
-        given.map((parameter) => args.column(parameter)),
-      );
-    },
-  };
-}
 
 /** Densities have their own parameters, which `expandDensities` matches. */
 export const density: VectorFunction = {
@@ -72,24 +45,15 @@ export const density: VectorFunction = {
 
 /** The functions of vectors that formulas and scripts share. */
 export const vectorFunctions: ReadonlyMap<string, VectorFunction> = new Map([
-  ...[...publicPrimitives].map(([callee, { arity }]) => [callee, primitiveFunction(callee, arity)] as const),
+  ...frozenFunctions,
   ...[...densityNames].map((callee) => [callee, density] as const),
   ...[...transforms].map(([callee, transform]) => [callee, asVectorFunction(transform)] as const),
   ...Object.entries({
-    ...arithmeticFunctions,
-    ...comparisonFunctions,
-    ...conversionFunctions,
-    ...dateFunctions,
-    ...factorFunctions,
-    ...cutFunctions,
     ...contrastFunctions,
     ...sequenceFunctions,
     ...orderingFunctions,
     ...summaryFunctions,
-    ...textFunctions,
-    ...matchingFunctions,
     ...matrixFunctions,
-    ...specialFunctions,
   }),
 ]);
 
@@ -117,12 +81,7 @@ export function callVectorFunction(
   context: Context,
   codings?: readonly string[],
 ): Vector {
-  const { parameters, apply } = vectorFunctionOf(call, context);
-  try {
-    return underDeadline(context, () => apply(new Arguments(call, parameters, evaluateArgument, context, codings)));
-  } catch (error) {
-    throw error instanceof TildefitError ? error.placedAt(call.at) : error;
-  }
+  return applyFunction(vectorFunctionOf(call, context), call, evaluateArgument, context, codings);
 }
 
 const alphabet = (): string[] => [..."abcdefghijklmnopqrstuvwxyz"];
@@ -140,10 +99,3 @@ const constants = new Map<string, () => Column>([
 
 /** The value of `pi` and R's other constants, which any variable or column hides. */
 export const builtinConstant = (constant: string): Column | undefined => constants.get(constant)?.();
-
-/** The value of a number, string, logical or `NULL`. */
-export function literalValue(expr: Exclude<Expr, CallExpr | NameExpr>): Vector {
-  if (expr.kind === "number") return expr.integer ? integers([expr.value]) : numbers([expr.value]);
-  if (expr.kind === "logical") return logicals([expr.value === null ? NaN : +expr.value]);
-  return expr.kind === "string" ? texts([expr.value]) : null;
-}

@@ -1,6 +1,6 @@
 import { countSteps } from "../deadline";
 import { number, type CallExpr, type Expr } from "../parser/expr";
-import { parseExpression } from "../parser/parse";
+import { readOwnFormula } from "../parser/own-formula";
 
 /**
  * Computes a value for `root` from the values of its arguments, once for each shared subtree. It keeps its own stack,
@@ -48,13 +48,7 @@ const templates = new Map<string, Expr>();
 /** One of tildefit's own formulas, with its names filled in. The text is kept parsed, so it must not be a user's. */
 export function template(text: string, bindings: Readonly<Record<string, Expr | number>> = {}): Expr {
   let parsed = templates.get(text);
-  if (!parsed) {
-    parsed = fold<Expr>(parseExpression(text), (expr, args) => {
-      if (expr.kind !== "call") return { ...expr, at: undefined };
-      return expr.name === "(" ? args[0] : { ...expr, args, at: undefined };
-    });
-    templates.set(text, parsed);
-  }
+  if (!parsed) templates.set(text, (parsed = readOwnFormula(text)));
   const entries = Object.entries(bindings);
   if (entries.length === 0) return parsed;
   return substitute(parsed, new Map(entries.map(([key, to]) => [key, typeof to === "number" ? number(to) : to])));

@@ -1,5 +1,6 @@
 import { TildefitError } from "../errors";
-import { builtinConstant, isVectorFunction, literalValue, vectorFunctions } from "../expr/evaluate";
+import { builtinConstant, isVectorFunction, vectorFunctions } from "../expr/evaluate";
+import { literalValue } from "../expr/frozen-functions";
 import { unknownFunctionHint } from "../expr/unknown-functions";
 import { name as nameExpr, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
 import { didYouMean } from "../suggest";

@@ -1,8 +1,7 @@
-import { loadBeta } from "../libraries";
 import {
-  betaCdf,
   gammaCdf,
   logBetaCdf,
+  logBetaKernel,
   logGammaCdf,
   logGammaKernel,
   logNormalCdf,
@@ -62,20 +61,30 @@ export function chiSquaredQuantile(p: number, df: number, upper = false): number
 export function fCdf(f: number, df1: number, df2: number, upper = false): number {
   if (!(df1 > 0 && df2 > 0)) return NaN;
   if (df2 === Infinity) return chiSquaredCdf(f * df1, df1, upper);
-  const scaled = Math.max(f, 0) * df1;
-  // Pass the smaller of x and 1 - x, which keeps its digits.
-  return scaled > df2
-    ? betaCdf(df2 / (df2 + scaled), df2 / 2, df1 / 2, !upper)
-    : betaCdf(scaled / (df2 + scaled), df1 / 2, df2 / 2, upper);
+  const [x, y] = sharesOf(Math.max(f, 0) * (df1 / df2));
+  return Math.exp(logBetaCdf(x, df1 / 2, df2 / 2, upper, y));
 }
+
+/** The two shares of 1 that have this ratio, each to all its digits. */
+const sharesOf = (ratio: number): [number, number] => [ratio < Infinity ? ratio / (1 + ratio) : 1, 1 / (1 + ratio)];
 
 /** The quantile of F, from the lower tail or the `upper` one. */
 export function fQuantile(p: number, df1: number, df2: number, upper = false): number {
   if (!(p >= 0 && p <= 1 && df1 > 0 && df2 > 0)) return NaN;
   if (df2 === Infinity) return chiSquaredQuantile(p, df1, upper) / df1;
   if (df1 === Infinity) return df2 / chiSquaredQuantile(p, df2, !upper);
-  const { betaincinv } = loadBeta();
-  const x = betaincinv(p, df1 / 2, df2 / 2, upper);
-  const complement = x > 0.5 ? betaincinv(p, df2 / 2, df1 / 2, !upper) : 1 - x;
-  return (df2 * x) / (df1 * complement);
+  if (p > 0.5) return fQuantile(1 - p, df1, df2, !upper);
+  if (p === 0) return upper ? Infinity : 0;
+  // As for chi-squared, but a step at most doubles log f, so that the first ones do not overflow.
+  const [a, b] = [df1 / 2, df2 / 2];
+  let f = 1;
+  for (let iteration = 0, step = 1; iteration < 200 && Math.abs(step) > 1e-13; iteration++) {
+    const [x, y] = sharesOf(f * (a / b));
+    if (x === 0 || y === 0) return x === 0 ? 0 : Infinity;
+    const logTail = logBetaCdf(x, a, b, upper, y);
+    const most = Math.min(1 + Math.abs(Math.log(f)), 30);
+    step = (Math.log(p) - logTail) * Math.exp(logTail - logBetaKernel(x, y, a, b));
+    f *= Math.exp(Math.max(-most, Math.min(upper ? -step : step, most)));
+  }
+  return f;
 }

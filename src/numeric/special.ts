@@ -1,4 +1,4 @@
-import { loadBeta, loadSpecial } from "../libraries";
+import { loadSpecial } from "../libraries";
 
 /** log √(2π). */
 export const LOG_ROOT_TWO_PI = 0.9189385332046728;
@@ -109,26 +109,33 @@ function continuedFraction(first: number, a: (k: number) => number, b: (k: numbe
 
 /** The regularised incomplete beta function Iₓ(a, b), or with `upper` its complement. */
 export function betaCdf(x: number, a: number, b: number, upper = false): number {
+  return Math.exp(logBetaCdf(x, a, b, upper));
+}
+
+/** The log of `betaCdf`, which does not underflow. `y` is 1 - x, for a caller that knows it to more digits. */
+export function logBetaCdf(x: number, a: number, b: number, upper = false, y = 1 - x): number {
   if (Number.isNaN(x) || !(a >= 0 && b >= 0)) return NaN;
-  if (x <= 0 || (a === Infinity && x < 1)) return upper ? 1 : 0;
-  if (x >= 1 || b === Infinity) return upper ? 0 : 1;
-  return loadBeta().betainc(x, a, b, true, upper);
+  if (x <= 0 || (a === Infinity && y > 0)) return upper ? 0 : -Infinity;
+  if (y <= 0 || b === Infinity || a === 0) return upper ? -Infinity : 0;
+  if (b === 0) return upper ? 0 : -Infinity;
+  const below = x * (b + 1) < y * (a + 1);
+  const tail = logBetaKernel(x, y, a, b) - Math.log(below ? betaFraction(x, y, a, b) : betaFraction(y, x, b, a));
+  return below === upper ? logComplement(Math.min(tail, 0)) : Math.min(tail, 0);
 }
 
-/** The log of `betaCdf`, which does not underflow. */
-export function logBetaCdf(x: number, a: number, b: number, upper = false): number {
-  const p = betaCdf(x, a, b, upper);
-  if (p > 0.5) return Math.log1p(-betaCdf(x, a, b, !upper));
-  if (p > 1e-200 || !(x > 0 && x < 1 && a * b > 0 && a * b < Infinity)) return Math.log(p);
-  const kernel = a * Math.log(x) + b * Math.log1p(-x) - logBeta(a, b);
-  return kernel + Math.log(upper ? betaFraction(1 - x, b, a) : betaFraction(x, a, b));
+/** log(xᵃ yᵇ / B(a, b)) where y = 1 - x. As a ratio of gamma kernels, it does not cancel at large shapes. */
+export function logBetaKernel(x: number, y: number, a: number, b: number): number {
+  const n = a + b;
+  return logGammaKernel(n * x, a) + logGammaKernel(n * y, b) - logGammaKernel(n, n);
 }
 
-/** Iₓ(a, b) over its kernel, for x below the mean (DLMF 8.17.22). */
-function betaFraction(x: number, a: number, b: number): number {
-  const numerator = (k: number): number => {
-    const m = Math.floor(k / 2);
-    return ((k % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x) / ((a + k - 1) * (a + k));
-  };
-  return 1 / (a * continuedFraction(1, numerator, () => 1));
+/** The kernel over Iₓ(a, b), for x below the mean (DiDonato and Morris, 1992). @stdlib's function is 46 kB gzipped. */
+function betaFraction(x: number, y: number, a: number, b: number): number {
+  const lead = a * y - b * x + 1;
+  const shared = (m: number): number => (m * (b - m) * x) / (a + (2 * m - 1));
+  return continuedFraction(
+    (a / (a + 1)) * lead,
+    (m) => ((a + (m - 1)) / (a + (2 * m - 1))) * (a + b + (m - 1)) * x * shared(m),
+    (m) => m + shared(m) + ((a + m) / (a + 2 * m + 1)) * (lead + m * (1 + y)),
+  );
 }

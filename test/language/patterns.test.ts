@@ -2,15 +2,15 @@ import { expect, test } from "vitest";
 import { run } from "../../src/index";
 
 test.each([
-  ["(a", "missing closing )"],
-  ["a)", "unexpected )"],
-  ["[a", "missing closing ]"],
-  ["*a", "missing argument"],
-  ["[z-a]", "invalid character class range"],
-  ["(?=a)", "looks ahead"],
+  ["(a", 'lacks a ")"'],
+  ["a)", 'stray ")"'],
+  ["[a", 'stray "["'],
+  ["*a", 'stray "*"'],
+  ["[z-a]", "means nothing"],
+  ["(?=a)", "looks around"],
   ["(a)\\1", "refers back"],
-  ["((a{99}){99}){99}", "invalid repeat count"],
-  ["(){99999999999}", "invalid repeat count"],
+  ["((a{99}){99}){99}", "repeats too much"],
+  ["(){99999999999}", "repeats too much"],
   ["(".repeat(5000), "is longer than"],
 ])("a pattern that cannot be matched is refused: %#", (pattern, message) => {
   expect(() => run('grepl(pattern, "a")', { pattern })).toThrow(message);

@@ -7,7 +7,7 @@ const OPTIONS = ["ignore.case", "perl", "fixed"];
 function matcherIn(args: Arguments): Matcher {
   args.expr("pattern");
   const options = { fixed: args.flag("fixed"), ignoreCase: args.flag("ignore.case"), perl: args.flag("perl") };
-  return matcherOf(args.text("pattern", ""), options, args.context);
+  return matcherOf(args.text("pattern", ""), options);
 }
 
 /** `compute` of each element of `x`, called once for each distinct one. */

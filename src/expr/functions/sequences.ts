@@ -151,7 +151,6 @@ function diff(args: Arguments): Column {
 }
 
 export const sequenceFunctions: FunctionTable = {
-  c: { parameters: ["..."], apply: (args) => combine(args, args.rest()) },
   ":": { parameters: ["from", "to"], apply: (args) => unitSteps(args, args.number("from"), args.number("to")) },
   seq: { parameters: ["from", "to", "by", "length.out", "along.with"], apply: seq },
   seq_len: { parameters: ["length.out"], apply: (args) => countTo(args, args.count("length.out", 0)) },

@@ -1,1 +1,0 @@
-export { RE2JS, RE2JSSyntaxException } from "re2js";
