@@ -4,7 +4,7 @@ import tseslint from "typescript-eslint";
 const base = ["numeric", "linalg", "parser", "data"];
 const core = [...base, "expr", "design", "families", "optim", "stream"];
 const stack = ["likelihood", "fitted", "estimate", "inference", "report", "models", "language"];
-const edges = ["sql", "plot", "node", "cli"];
+const edges = ["predict", "sql", "plot", "node", "cli"];
 
 /** The folders of src/ that each folder may import. See docs/architecture.md. */
 const mayImport = {

@@ -1,6 +1,12 @@
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { defineConfig, type Options } from "tsup";
-import { librariesByCondition, oneMainChunk } from "./scripts/build-plugins.js";
+import {
+  librariesByCondition,
+  nativeMath,
+  oneMainChunk,
+  plainKernels,
+  separateModules,
+} from "./scripts/build-plugins.js";
 import { licenceNotices } from "./scripts/licence-notices.js";
 
 /** What package.json exports. A `-node` entry is the twin that the "node" condition selects. */
@@ -37,7 +43,7 @@ const shared: Options = {
     keep_classnames: true,
     format: { ascii_only: true, max_line_len: 200 },
   },
-  esbuildPlugins: [librariesByCondition],
+  esbuildPlugins: [librariesByCondition, nativeMath],
   esbuildOptions(options) {
     options.legalComments = "none"; // They are in the file of notices.
     // The package exports one bundle, from which nothing unused can be left out.
@@ -55,26 +61,67 @@ const onDemand: Options = {
   onSuccess: async () => cpSync("src/libraries/on-demand.cjs", "dist/libraries/on-demand.cjs"),
 };
 
-/** With `--out-dir dist`, CommonJS entries and declarations are left out, which is much quicker. */
+/** What bundlers get: a file for each module of the source. Node would take a millisecond to load each. */
+const forBundlers: Options = {
+  ...shared,
+  entry: ["src/**/*.ts", "!src/cli", "!src/predict", "!src/numeric/assembly", "!**/*.d.ts"],
+  outDir: "dist/modules",
+  format: "esm",
+  minify: false,
+  silent: true,
+  esbuildPlugins: [separateModules, nativeMath],
+};
+
+/** One file that imports nothing, for a script tag. */
+const whole: Options = {
+  ...shared,
+  entry: { index: entries.index },
+  format: "esm",
+  splitting: false,
+  minify: true,
+  external: [],
+  noExternal: [/./],
+  esbuildPlugins: [nativeMath],
+};
+
+const scorer: Options = {
+  ...whole,
+  entry: { predict: "src/predict/index.ts" },
+  format: ["esm", "cjs"],
+  minify: "terser",
+  terserOptions: { compress: { passes: 2 }, format: { ascii_only: true, max_line_len: 2000 } },
+  esbuildPlugins: [nativeMath, plainKernels],
+};
+
+/** With `--out-dir dist`, only what Node imports is built, which is much quicker. */
 export default defineConfig(({ outDir }) => {
   rmSync("dist", { recursive: true, force: true });
+  // Of twins, only Node's is an ES module here. The other is among `forBundlers`.
+  const forNode = Object.entries(entries).filter(([name]) => !(`${name}-node` in entries));
   const forEntries = [librariesByCondition, oneMainChunk(entries.index, Object.values(entries))];
   const notices = licenceNotices("dist/THIRD-PARTY-NOTICES.txt");
-  const modules: Options[] = [
+  const imported: Options[] = [
     {
       ...shared,
-      entry: { ...entries, "libraries/index": "src/libraries/index.ts" },
+      entry: { ...Object.fromEntries(forNode), "libraries/index": "src/libraries/index.ts" },
       format: "esm",
       esbuildPlugins: [...forEntries, notices],
     },
     { ...shared, entry: programs, format: "esm", minify: false, minifyWhitespace: true },
     onDemand,
   ];
-  if (outDir) return modules;
+  if (outDir) return imported;
   return [
-    ...modules,
+    ...imported,
+    forBundlers,
+    whole,
+    scorer,
     // `treeshake` has Rollup turn the chunks into CommonJS. tsup's other converter breaks `a ?? (yield* b)`.
     { ...shared, entry: entries, format: "cjs", shims: true, treeshake: true, esbuildPlugins: forEntries },
-    { entry: entries, format: ["esm", "cjs"], dts: { only: true } },
+    {
+      entry: { ...entries, ...scorer.entry },
+      format: ["esm", "cjs"],
+      dts: { only: true, compilerOptions: { stripInternal: true } },
+    },
   ];
 });

@@ -4,6 +4,7 @@ import { defineConfig } from "vitest/config";
 /** The examples import the package by its name. In tests that name means the source, so they need no build. */
 const entries = {
   tildefit: "src/node/main.ts",
+  "tildefit/predict": "src/predict/index.ts",
   "tildefit/node": "src/node/index.ts",
   "tildefit/plot": "src/plot/node.ts",
   "tildefit/parquet": "src/node/parquet.ts",

@@ -1,6 +1,6 @@
-// esbuild plugins that make the package quick to load.
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
+// esbuild plugins that make the package small and quick to load.
+import { existsSync, readFileSync } from "node:fs";
+import { resolve, sep } from "node:path";
 
 /** Leaves the choice between the two forms of `src/libraries` to package.json. */
 export const librariesByCondition = {
@@ -20,3 +20,48 @@ export function oneMainChunk(main, entries) {
       ),
   };
 }
+
+/** Keeps each source file a module of its own, since a bundler leaves out whole modules far better than parts of one. */
+export const separateModules = {
+  name: "separate-modules",
+  setup: (build) =>
+    build.onResolve({ filter: /^\./ }, ({ path, importer, resolveDir, kind }) => {
+      if (kind === "entry-point" || !importer.startsWith(resolve("src") + sep) || path.includes("node_modules")) return;
+      const isFile = existsSync(`${resolve(resolveDir, path)}.ts`);
+      return { path: isFile ? `${path}.js` : `${path}/index.js`, external: true };
+    }),
+};
+
+/** Builds with the kernels that need no WebAssembly. */
+export const plainKernels = {
+  name: "plain-kernels",
+  setup: (build) =>
+    build.onResolve({ filter: /\/simd-kernels$/ }, () => ({ path: resolve("src/numeric/plain-kernels.ts") })),
+};
+
+const OF_MATH = {
+  ...Object.fromEntries(
+    ["abs", "cos", "exp", "floor", "sin", "sqrt", "tan", "trunc"].map((name) => [
+      `math-base-special-${name}`,
+      `Math.${name}`,
+    ]),
+  ),
+  "math-base-special-ln": "Math.log",
+  "math-base-special-copysign": "(x, y) => (y < 0 || Object.is(y, -0) ? -Math.abs(x) : Math.abs(x))",
+  "number-float64-base-set-low-word":
+    "((bits) => (x, low) => (bits.setFloat64(0, x), bits.setUint32(4, low), bits.getFloat64(0)))(new DataView(new ArrayBuffer(8)))",
+};
+
+/** @stdlib brings its own `exp`, `log` and the like, which are half of its size. JavaScript's serve as well. */
+export const nativeMath = {
+  name: "native-math",
+  setup(build) {
+    build.onResolve({ filter: /^@stdlib\// }, ({ path }) => {
+      const name = path.slice("@stdlib/".length);
+      return name in OF_MATH ? { path: name, namespace: "math" } : undefined;
+    });
+    build.onLoad({ filter: /./, namespace: "math" }, ({ path }) => ({
+      contents: `module.exports = ${OF_MATH[path]};`,
+    }));
+  },
+};

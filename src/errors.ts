@@ -23,7 +23,8 @@ export type ErrorCode =
   | "cancelled"
   | "source-changed"
   | "query-failed"
-  | "missing-package";
+  | "missing-package"
+  | "no-webassembly";
 
 /** What a warning is about. The codes are stable; the messages may improve. */
 export type WarningCode =
@@ -96,6 +97,12 @@ export class TildefitError extends Error {
     this.row = row;
     this.columnName = columnName;
     this.#details = details;
+  }
+
+  /** @internal A program may hold several copies of this class, as `tildefit/predict` has its own. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (this !== TildefitError) return super[Symbol.hasInstance](value);
+    return value instanceof Error && value.name === "TildefitError" && "placedAt" in value;
   }
 
   /** @internal The place in its text. */

@@ -1,3 +1,9 @@
+import { useCsvFiles } from "./stream/use-csv-files";
+
+// A bundler takes what is imported straight from its module, and leaves this call out.
+useCsvFiles();
+
+export { useCsvFiles };
 export type { ContextOptions, Progress, UserFunction } from "./context";
 export { TildefitError, type ErrorCode, type Warning, type WarningCode } from "./errors";
 export { defaultLimits, type Limits } from "./limits";
@@ -64,3 +70,9 @@ export type { Axis, Figure, Layer } from "./report/plots/figure";
 export * from "./models/plots";
 export { servePasses } from "./likelihood/serve";
 export { useWorkers, type PassWorker } from "./likelihood/threads";
+export type * from "./types";
+export type { Component as MixtureComponent, MixtureParameter } from "./kinds/mixture/family";
+export type { MixtureStart } from "./kinds/mixture/given-start";
+export type { LocalMaximum, SelectionRow } from "./kinds/mixture/mixture-fit";
+export type { Bounds } from "./kinds/mle/parameters";
+export type { ProbabilityOptions, TwoPartPredictOptions } from "./kinds/two-part/model";

@@ -8,9 +8,10 @@ import { decodeText } from "../data/decode";
 import type { DataFrame } from "../data/frame";
 import { csvFile, readCsv } from "../node/csv";
 import { withFile } from "../node/files";
-import { isGzip } from "../stream/csv-file";
 import { parquetFile, readParquet } from "../node/parquet";
+import { isGzip } from "../stream/csv-file";
 import { toStream } from "../stream/to-stream";
+import { useCsvFiles } from "../stream/use-csv-files";
 import { showWarning, watched } from "./terminal";
 
 export interface ReadingFlags extends Pick<
@@ -53,6 +54,7 @@ export async function withRows<T>(
   };
   const [path] = paths;
   if (paths.length > 1 || (flags.stream ?? (isLarge(path) || isFolder(path)))) {
+    useCsvFiles();
     const stream = paths.every(isParquet)
       ? parquetFile(paths)
       : toStream(paths.map((each) => (isParquet(each) ? parquetFile(each) : csvFile(each, options))))!;

@@ -5,7 +5,7 @@ import type { DataFrame } from "./frame";
 /** Rows that are read a chunk at a time, as often as a fit needs them. */
 export interface Stream {
   readonly kind: "stream";
-  /** Starts one call's reading. The caller closes it. */
+  /** @internal Starts one call's reading. The caller closes it. */
   open(context: Context): Task<OpenStream>;
 }
 

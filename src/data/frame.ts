@@ -21,6 +21,19 @@ export class DataFrame {
   readonly #columns: (Column | LazyColumn)[];
 
   constructor(
+    names: readonly string[],
+    columns: readonly (Column | (() => Column))[],
+    rowCount: number,
+    origin?: FrameOrigin,
+  );
+  /** @internal */
+  constructor(
+    names: readonly string[],
+    columns: readonly (Column | LazyColumn)[],
+    rowCount: number,
+    origin?: FrameOrigin,
+  );
+  constructor(
     readonly names: readonly string[],
     columns: readonly (Column | LazyColumn)[],
     readonly rowCount: number,

@@ -14,6 +14,7 @@ import type { Task } from "../task";
 /** Rows that stay where they are, and are asked for totals. */
 export interface RemoteTable {
   readonly kind: "table";
+  /** @internal */
   open(context: Context): Task<{ readonly source: Source; rows(prepared: Prepared): Rows }>;
 }
 

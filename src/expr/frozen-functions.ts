@@ -10,7 +10,7 @@ import { cutFunctions } from "./functions/cut";
 import { dateFunctions } from "./functions/dates";
 import { factorFunctions } from "./functions/factors";
 import { matchingFunctions } from "./functions/matching";
-import { combine } from "./functions/sequences";
+import { combine } from "./functions/combine";
 import { specialFunctions } from "./functions/special";
 import { textFunctions } from "./functions/text";
 import { Arguments, type Vector, type VectorFunction } from "./functions/vector-function";

@@ -65,9 +65,13 @@ export interface Estimate {
   readonly bounds?: { readonly lower: Float64Array; readonly upper: Float64Array };
 }
 
-/** A fitted model as plain data, without its rows. */
-export interface Fit extends Estimate {
+/** What a model holds. Only its kind is public. */
+export interface Fit {
   readonly kind: KindName;
+}
+
+/** @internal A fitted model as plain data, without its rows. */
+export interface Fit extends Estimate {
   readonly conventions: Conventions;
   /** The call and the formula, as R would print them. */
   readonly call: string;

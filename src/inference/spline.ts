@@ -1,5 +1,3 @@
-import { loadMatrix } from "../libraries";
-
 /** The divided difference of `y` over the points `first` to `last`. */
 function divided(x: readonly number[], y: readonly number[], first: number, last: number): number {
   if (first === last) return y[first];
@@ -20,22 +18,21 @@ export function interpolate(
   const x = knots.map((knot) => (knot - knots[0]) / span);
   const gap = (i: number): number => x[i + 1] - x[i];
 
-  // The unknowns are a sixth of the second derivative at each knot.
-  const { Matrix, solve } = loadMatrix();
-  const system = Matrix.zeros(x.length, x.length);
-  const right = x.map((_, i) => {
-    if (i > 0 && i < last) {
-      system
-        .set(i, i - 1, gap(i - 1))
-        .set(i, i, 2 * (gap(i - 1) + gap(i)))
-        .set(i, i + 1, gap(i));
-      return divided(x, y, i, i + 1) - divided(x, y, i - 1, i);
-    }
-    const [piece, first] = i === 0 ? [0, 0] : [last - 1, last - 3];
-    system.set(i, piece, -1).set(i, piece + 1, 1);
-    return gap(piece) * divided(x, y, first, first + 3);
+  // The unknowns are a sixth of the second derivative at each knot. Their equations are tridiagonal.
+  const equations = x.map((_, i) => {
+    if (i === 0) return { before: 0, own: -1, after: 1, right: gap(0) * divided(x, y, 0, 3) };
+    if (i === last) return { before: -1, own: 1, after: 0, right: gap(i - 1) * divided(x, y, i - 3, i) };
+    const right = divided(x, y, i, i + 1) - divided(x, y, i - 1, i);
+    return { before: gap(i - 1), own: 2 * (gap(i - 1) + gap(i)), after: gap(i), right };
   });
-  const bends = solve(system, Matrix.columnVector(right)).to1DArray();
+  for (let i = 1; i <= last; i++) {
+    const [above, row] = [equations[i - 1], equations[i]];
+    row.own -= (row.before / above.own) * above.after;
+    row.right -= (row.before / above.own) * above.right;
+  }
+  const bends = new Float64Array(last + 2);
+  for (let i = last; i >= 0; i--)
+    bends[i] = (equations[i].right - equations[i].after * bends[i + 1]) / equations[i].own;
 
   const grid = Array.from({ length: count }, (_, i) => i / (count - 1));
   const valueAt = (at: number): number => {

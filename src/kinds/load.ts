@@ -1,5 +1,6 @@
 import { openSaved } from "../models/saved/format";
 import { loadAmong } from "../models/saved/load";
+import { useCsvFiles } from "../stream/use-csv-files";
 import { registered, type AnyModel } from ".";
 import { fromFormat1 } from "./format-1";
 
@@ -8,6 +9,7 @@ import { fromFormat1 } from "./format-1";
  * and covariance, but no rows. A file that was changed in any value is refused.
  */
 export function loadModel(source: string | object): AnyModel {
+  useCsvFiles();
   const kinds = registered.map(({ kind }) => kind);
   return openSaved(source, fromFormat1, (saved) => loadAmong(kinds, saved)) as AnyModel;
 }

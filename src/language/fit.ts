@@ -12,6 +12,7 @@ import { faultsOf, type Fault } from "../models/checking";
 import { readDataset, type DataSource } from "../models/typed-call";
 import { isCall, type Expr } from "../parser/expr";
 import { parseScript } from "../parser/parse";
+import { useCsvFiles } from "../stream/use-csv-files";
 import { checkOptions } from "../suggest";
 import { runAsync, runSync, type Task } from "../task";
 import { evaluate, evaluateWaiting } from "./interpreter";
@@ -84,6 +85,7 @@ function declarationOf(
 
 function* fitText(owner: string, text: string, data: unknown, options: FitOptions): Task<AnyModel> {
   checkOptions(owner, options, languageOptionNames);
+  useCsvFiles();
   const context = createContext(options);
   const statements = parseScript(text, context.limits);
   const fitting = { dataset: yield* readDataset(data, context), declarations: [] };

@@ -28,7 +28,12 @@ export interface ModelFunction<Name extends string = Fit["kind"], M extends Mode
 }
 
 /** A kind of model as scripts see it. */
-export interface ScriptKind<Name extends string = Fit["kind"], M extends Model = Model> extends ModelFunction<Name, M> {
+export interface ScriptKind<Name extends string = Fit["kind"], M extends Model = Model> {
+  readonly kind: ModelKind<Name, object, M>;
+}
+
+/** @internal */
+export interface ScriptKind<Name, M> extends ModelFunction<Name, M> {
   /** The heading of its functions in the manual. */
   readonly topic: string;
   readonly functions: Builtins;

@@ -2,4 +2,3 @@ export { default as digamma } from "@stdlib/math-base-special-digamma";
 export { default as erfc } from "@stdlib/math-base-special-erfc";
 export { default as erfcinv } from "@stdlib/math-base-special-erfcinv";
 export { default as gammaln } from "@stdlib/math-base-special-gammaln";
-export { default as trigamma } from "@stdlib/math-base-special-trigamma";

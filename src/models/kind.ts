@@ -14,9 +14,15 @@ import type { Model } from "./model";
 import type { OptionTable } from "./options";
 import type { Fitted, ModelRequest } from "./request";
 
+/* eslint-disable @typescript-eslint/no-unused-vars -- The public declarations have only the first of two halves. */
 /** All that is particular to one kind of model. `M` is the class of its models, and `Settings` its options as checked. */
 export interface ModelKind<Name extends string = Fit["kind"], Settings = object, M extends Model = Model> {
   readonly name: Name;
+}
+
+/** @internal */
+export interface ModelKind<Name, Settings, M> {
+  /* eslint-enable @typescript-eslint/no-unused-vars */
   /** R's `class` of its models. */
   readonly classes: readonly string[];
   /** Its options beside those that choose the rows. */

@@ -35,6 +35,7 @@ import {
   predictFrame,
   predictionRequest,
   predictStream,
+  readWeights,
   type PredictOptions,
   type WithInterval,
   type WithUncertainty,
@@ -233,7 +234,7 @@ export class Model<F extends Fit = Fit> {
   predict(data?: Data, options?: PredictOptions & { readonly seFit?: false; readonly interval?: "none" }): Float64Array;
   predict(data?: Data, options?: PredictOptions): Float64Array | Prediction;
   predict(data?: Data, options: PredictOptions = {}): Predicted {
-    const request = predictionRequest(this.fit, options);
+    const request = predictionRequest(this.fit, options, readWeights);
     const context = createContext(options);
     if (data !== undefined) return predictFrame(this.fit, toFrame(data), request, context);
     const place = (values: Float64Array): Float64Array => this.perRow("predict", () => values);
@@ -246,7 +247,7 @@ export class Model<F extends Fit = Fit> {
     visit: (predictions: Float64Array | Prediction, firstRow: number) => void,
     options: PredictOptions = {},
   ): Promise<void> {
-    const request = predictionRequest(this.fit, options);
+    const request = predictionRequest(this.fit, options, readWeights);
     const context = keepingWarnings(createContext(options), []);
     const stream = toStream(source as StreamSource);
     const take = visit as (predictions: Predicted, firstRow: number) => void;

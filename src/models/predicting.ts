@@ -1,6 +1,7 @@
 import { contextOptionNames, type Context, type ContextOptions } from "../context";
 import type { Stream } from "../data/chunked";
 import { findName, type DataFrame } from "../data/frame";
+import type { FrameSpec } from "../design/frame-spec";
 import type { Chunk } from "../design/model-frame";
 import { evaluateNewRows, type NewRowsContext } from "../design/new-rows";
 import type { Prepared } from "../design/prepare";
@@ -49,19 +50,32 @@ export type WithUncertainty = WithInterval | (PredictOptions & { readonly seFit:
 
 const OPTIONS = ["type", "seFit", "interval", "level", "weights", "newLevels", ...contextOptionNames];
 
-/** The options of `predict`, as checked. */
-export interface CheckedPrediction extends PredictionRequest, Pick<PredictOptions, "newLevels"> {
-  readonly weights?: Expr | Float64Array;
+/** Weights that are written in the columns. */
+export interface WeightsExpression {
+  readonly expr: Expr;
+  valuesIn(data: DataFrame, context: Context, spec?: FrameSpec): Float64Array;
 }
 
-function checkedWeights(weights: PredictOptions["weights"]): CheckedPrediction["weights"] {
-  if (typeof weights === "string") return parseExpression(weights);
+/** The options of `predict`, as checked. */
+export interface CheckedPrediction extends PredictionRequest, Pick<PredictOptions, "newLevels"> {
+  readonly weights?: WeightsExpression | Float64Array;
+}
+
+export function readWeights(text: string): WeightsExpression {
+  const expr = parseExpression(text);
+  return { expr, valuesIn: (data, context, spec) => runSync(expressionValues(expr, data, context, spec)) };
+}
+
+function checkedWeights(weights: PredictOptions["weights"], read: typeof readWeights): CheckedPrediction["weights"] {
+  if (typeof weights === "string") return read(weights);
   return weights === undefined ? undefined : toVector(typeof weights === "number" ? [weights] : weights, "weights");
 }
 
+/** `read` is given, since the scorer has no parser. */
 export function predictionRequest(
   fit: Fit,
   options: Omit<PredictOptions, "type"> & { readonly type?: string },
+  read: typeof readWeights,
 ): CheckedPrediction {
   checkOptions("predict", options, OPTIONS);
   const { type, seFit, interval = "none", level = 0.95 } = options;
@@ -73,7 +87,7 @@ export function predictionRequest(
     throw new TildefitError("unsupported", message);
   }
   return {
-    weights: checkedWeights(options.weights),
+    weights: checkedWeights(options.weights, read),
     quantity: predictedBy(fit, type),
     newLevels: checkChoice("newLevels", options.newLevels ?? "error", ["error", "missing"] as const),
     seFit,
@@ -97,7 +111,7 @@ function newWeights(fit: Fit, data: DataFrame, { weights }: CheckedPrediction, c
   if (weights instanceof Float64Array) return weights;
   const slot = weightSlot(fit);
   if (data.rowCount === 0) return new Float64Array();
-  if (weights) return runSync(expressionValues(weights, data, context));
+  if (weights) return weights.valuesIn(data, context);
   if (slot === undefined) return Float64Array.of(1);
   try {
     return evaluateNewRows(fit.frame, [], data, context, ["weight"]).numbers[slot];
@@ -133,7 +147,7 @@ export function predictFitted(
   if (request.interval !== "prediction") return predictChunk(fit, chunk, request, context, undefined, place);
   let weights = request.weights ?? chunk.numbers[weightSlot(fit) ?? -1] ?? Float64Array.of(1);
   if (!(weights instanceof Float64Array)) {
-    const all = runSync(expressionValues(weights, origin?.dataset as DataFrame, context, origin?.spec));
+    const all = weights.valuesIn(origin?.dataset as DataFrame, context, origin?.spec);
     weights = kept && all.length > 1 ? Float64Array.from(kept, (row) => all[row]) : all;
   }
   return predictChunk(fit, chunk, request, context, weightsForRows(weights, chunk.length), place);
@@ -152,7 +166,7 @@ export function* predictStream(
     throw new TildefitError("bad-argument", "The weights of a stream are one number, or an expression in its columns.");
   const wanted = [
     ...fit.frame.columns.map(({ name }) => name),
-    ...(weights && !(weights instanceof Float64Array) ? namesIn(weights) : []),
+    ...(weights && !(weights instanceof Float64Array) ? namesIn(weights.expr) : []),
   ];
   const open = yield* stream.open(context);
   try {

@@ -11,8 +11,9 @@ import type { Fit } from "../fitted/fit";
 import { name, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { toStream, type StreamSource } from "../stream/to-stream";
+import { useCsvFiles } from "../stream/use-csv-files";
 import { checkChoice, checkOptions } from "../suggest";
-import { needsSlices, type Task } from "../task";
+import { needsSlices, runAsync, type Task } from "../task";
 import { fitModel, type ModelKind } from "./kind";
 import type { Model } from "./model";
 import { optionsIn, readOptions } from "./options";
@@ -140,4 +141,10 @@ export function* fitTyped<Settings, M extends Model>(
   const context = createContext(options);
   const dataset = yield* readDataset(options.data, context);
   return (yield* fitModel(typedRequest(kind, callee, formula, options, context, dataset), context)) as M;
+}
+
+/** Runs the `Async` form of a function that takes a source of rows, which may be a CSV file. */
+export function runOnSource<T>(task: Task<T>): Promise<T> {
+  useCsvFiles();
+  return runAsync(task);
 }

@@ -10,7 +10,7 @@ import { deparse } from "../parser/deparse";
 import { call, type CallExpr, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { isOptions } from "../suggest";
-import { runAsync, runSync, type Task } from "../task";
+import { runSync, type Task } from "../task";
 import { checkedContext, formulaOf } from "./inference/support";
 import { fitModel, type FamilyWithKind } from "./kind";
 import { Model } from "./model";
@@ -20,13 +20,14 @@ import {
   optionNamesOf,
   readDataset,
   readNaAction,
+  runOnSource,
   scopeWith,
   typedArguments,
   type DataSource,
   type ModelOptions,
 } from "./typed-call";
 
-type RowOptions<Source> = Omit<ModelOptions<Source>, keyof ContextOptions>;
+export type RowOptions<Source> = Omit<ModelOptions<Source>, keyof ContextOptions>;
 
 /**
  * The options that `update` changes: any that the model's own function takes, which are checked against its kind. `null`
@@ -131,5 +132,5 @@ export function update<M extends Model>(model: M, ...changes: UpdateArguments<Da
 
 /** `update`, for streams and databases too. */
 export function updateAsync<M extends Model>(model: M, ...changes: UpdateArguments<DataSource>): Promise<M> {
-  return runAsync(updated(model, changes));
+  return runOnSource(updated(model, changes));
 }

@@ -77,3 +77,4 @@ async function readRange(path: string, start: number, end: number): Promise<Arra
   if (bytesRead < bytes.length) throw new TildefitError("source-changed", "The file changed while it was being read.");
   return bytes.buffer;
 }
+export type { Bytes as ParquetBytes } from "../stream/parquet/inputs";

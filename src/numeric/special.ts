@@ -6,7 +6,17 @@ export const LOG_ROOT_TWO_PI = 0.9189385332046728;
 /** log |Γ(x)|. */
 export const logGamma = (x: number): number => loadSpecial().gammaln(x);
 export const digamma = (x: number): number => loadSpecial().digamma(x);
-export const trigamma = (x: number): number => loadSpecial().trigamma(x);
+
+/** ψ′(x), by its recurrence up to where its asymptotic series holds, and by reflection below zero (DLMF 5.15). */
+export function trigamma(x: number): number {
+  if (x <= 0)
+    return Number.isInteger(x) ? NaN : (Math.PI / Math.sin(Math.PI * (x - Math.round(x)))) ** 2 - trigamma(1 - x);
+  let sum = 0;
+  for (; x < STIRLING_FROM; x++) sum += 1 / (x * x);
+  const s = 1 / (x * x);
+  const series = 1 / 6 - s * (1 / 30 - s * (1 / 42 - s * (1 / 30 - s * (5 / 66 - (s * 691) / 2730))));
+  return sum + (1 + 0.5 / x + s * series) / x;
+}
 
 /** log B(a, b). Stirling's series cancels the large terms on paper, where three log-gammas would lose their digits. */
 export function logBeta(a: number, b: number): number {

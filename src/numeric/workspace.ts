@@ -1,36 +1,9 @@
-import encoded from "./kernels.generated";
+import { TildefitError } from "../errors";
+import { PAGE, type Address, type Kernels } from "./kernels";
+import { createKernels } from "./simd-kernels";
 
-/** A byte offset in a workspace. */
-export type Address = number;
+export { BLOCK_ROWS, placeOf, STRIDE, type Address, type RowKernelName } from "./kernels";
 
-/** Applies one function to `rows` rows of its operands. */
-export type RowKernel = (out: Address, x: Address, y: Address, z: Address, rows: number) => void;
-
-const ROW_KERNELS = [
-  ...(["copy", "add", "subtract", "multiply", "divide", "negate", "absolute", "squareRoot"] as const),
-  ...(["least", "greatest", "exp", "expm1", "log", "log1p", "weigh", "xlogy"] as const),
-  ...(["less", "atMost", "equal", "both", "choose"] as const),
-  ...(["addProduct", "addWeighed", "productLess", "lessProduct", "productOfThree"] as const),
-];
-
-export type RowKernelName = (typeof ROW_KERNELS)[number];
-
-/** A row kernel's place in the table that `runSteps` calls through. Place 0 is the compiler's. */
-export const placeOf = (kernel: RowKernelName): number => 1 + ROW_KERNELS.indexOf(kernel);
-
-type BlockKernelName =
-  | ("runSteps" | "addCombination" | "addProducts" | "addGram" | "packSingles" | "addSingleGram")
-  | ("addLookup" | "addPairLookup" | "addByCodes" | "addColumnsByCode" | "packRows" | "addRowsByCode");
-
-/** The exports of `assembly/`, where each is described. */
-export type Kernels = Record<RowKernelName, RowKernel> &
-  Record<BlockKernelName, (...operands: number[]) => void> & {
-    sum(x: Address, rows: number): number;
-    memory: WebAssembly.Memory;
-    table: WebAssembly.Table;
-  };
-
-const PAGE = 65_536;
 /** The tables of `exp` and `log`, as `assembly/lanes.ts` reads them. */
 const [POWERS, LOGARITHMS] = [1024, 3072];
 /** A `scalar` that is always 1. */
@@ -40,15 +13,9 @@ const FIRST_FREE = 8192;
 const KEPT_BYTES = 16 * 2 ** 20;
 const [MOST_CACHED, CACHE_BYTES] = [16, 2 ** 21];
 
-/** Rows to a block: enough to hide the cost of a call, and few enough to stay in cache. */
-export const BLOCK_ROWS = 1024;
-/** Bytes between dense columns, as compiled into the kernels. */
-export const STRIDE = 8 * (BLOCK_ROWS + 8);
-
 /** Row kernels work four rows at a time. */
 export const padded = (rows: number): number => (rows + 3) & ~3;
 
-let module: WebAssembly.Module | undefined;
 let idle: Workspace | undefined;
 
 /** The SIMD kernels and their scratch memory. `allocate` may replace the views, so read them after it. */
@@ -62,11 +29,9 @@ export class Workspace {
   private cacheEnd = FIRST_FREE;
 
   constructor() {
-    module ??= new WebAssembly.Module(Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0)));
-    this.kernels = new WebAssembly.Instance(module).exports as unknown as Kernels;
+    this.kernels = createKernels();
     this.numbers = new Float64Array(this.kernels.memory.buffer);
     this.integers = new Int32Array(this.kernels.memory.buffer);
-    for (const kernel of ROW_KERNELS) this.kernels.table.set(this.kernels.table.grow(1), this.kernels[kernel]);
     this.setScalar(ONE, 1);
     for (let j = 0; j < 256; j++) this.numbers[POWERS / 8 + j] = 2 ** (j / 256);
     for (let j = 0; j < 512; j++) this.numbers[LOGARITHMS / 8 + j] = Math.log(j / 256);
@@ -78,7 +43,12 @@ export class Workspace {
     this.free += 8 * padded(count);
     const shortfall = this.free - 8 * this.numbers.length;
     if (shortfall > 0) {
-      this.kernels.memory.grow(Math.ceil(shortfall / PAGE) + 16);
+      try {
+        this.kernels.memory.grow(Math.ceil(shortfall / PAGE) + 16);
+      } catch (cause) {
+        const message = `There is no memory for ${Math.ceil(this.free / 1e6)} MB of scratch space. Use fewer columns.`;
+        throw new TildefitError("limit", message, { cause });
+      }
       this.numbers = new Float64Array(this.kernels.memory.buffer);
       this.integers = new Int32Array(this.kernels.memory.buffer);
     }

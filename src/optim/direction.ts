@@ -1,4 +1,4 @@
-import { loadMatrix } from "../libraries";
+import { symmetricEigen } from "../linalg/eigen";
 import { cholesky, solveCholesky } from "../linalg/cholesky";
 import { dot, freeParameters, isBlocked, magnitude, type Point, type Setting } from "./solver";
 
@@ -58,16 +58,16 @@ function freeStep(point: Point, curvature: Float64Array, free: readonly number[]
   if (factor.pivots.every((pivot) => pivot > LEAST_EIGENVALUE)) return toStep(solveCholesky(factor, descent));
 
   // With each eigenvalue replaced by its size, the step goes downhill and away from saddles (Greenstadt 1967).
-  const { EigenvalueDecomposition, Matrix } = loadMatrix();
-  const matrix = Matrix.from1DArray(count, count, scaled);
-  const { realEigenvalues: values, eigenvectorMatrix: vectors } = new EigenvalueDecomposition(matrix, {
-    assumeSymmetric: true,
+  const { values, vectors } = symmetricEigen(scaled, count);
+  const solution = new Float64Array(count);
+  vectors.forEach((vector, k) => {
+    const amount =
+      vector.reduce((sum, entry, i) => sum + entry * descent[i], 0) / Math.max(Math.abs(values[k]), LEAST_EIGENVALUE);
+    for (let i = 0; i < count; i++) solution[i] += amount * vector[i];
   });
-  const sizes = values.map((value) => Math.max(Math.abs(value), LEAST_EIGENVALUE));
-  const components = Matrix.rowVector(descent).mmul(vectors).divRowVector(sizes);
-  const step = toStep(vectors.mmul(components.transpose()).getColumn(0));
+  const step = toStep(solution);
   if (values[0] > -100 * LEAST_EIGENVALUE) return step;
-  return { ...step, downhill: unscale(vectors.getColumn(0), Math.sqrt(-2 / values[0])) };
+  return { ...step, downhill: unscale(vectors[0], Math.sqrt(-2 / values[0])) };
 }
 
 /**

@@ -30,7 +30,7 @@ export interface ModelTableFormat {
   readonly notes?: string | readonly string[];
 }
 
-type Labels = Readonly<Record<string, string>> | ReadonlyMap<string, string>;
+export type Labels = Readonly<Record<string, string>> | ReadonlyMap<string, string>;
 
 /** Which coefficients, and which statistics of the fit, are left out. */
 export type Omissions = Readonly<Record<"coefficient" | "statistic", (name: string) => boolean>>;

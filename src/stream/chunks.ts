@@ -9,7 +9,7 @@ import type { Portion, Reading } from "./passes";
 /** Gives all the rows, in chunks of any size. It is called once for each pass. */
 export type ChunkSource = () => Chunks | Promise<Chunks>;
 
-type Chunks = AsyncIterable<Data> | Iterable<Data>;
+export type Chunks = AsyncIterable<Data> | Iterable<Data>;
 
 interface Chunk {
   readonly frame: DataFrame;

@@ -4,13 +4,23 @@ import { unknownColumn } from "../data/frame";
 import { inFile } from "../data/in-file";
 import { TildefitError } from "../errors";
 import { readChunks, type ChunkSource } from "./chunks";
-import { csvOfBlob, csvStream, type CsvStream } from "./csv-file";
+import type { csvOfBlob, csvStream, CsvStream } from "./csv-file";
 import { withSameKinds } from "./kinds";
 import { streamOf, type Portion, type ReadableSource, type Reading } from "./passes";
 import { unchanging } from "./unchanging";
 
 /** Rows that are read in passes: `csvFile(…)`, `parquetFile(…)`, a CSV `File`, a list of those, or a function that gives chunks. */
 export type StreamSource = Stream | Blob | ChunkSource | readonly (Stream | Blob)[];
+
+/** The CSV reader is handed in, so that a bundle which reads no file does not hold it. */
+export const csvReader: { loaded?: { csvOfBlob: typeof csvOfBlob; csvStream: typeof csvStream } } = {};
+
+function loadedReader(): NonNullable<typeof csvReader.loaded> {
+  if (csvReader.loaded) return csvReader.loaded;
+  const message =
+    "This bundle lacks the CSV reader. Fit a file with the Async form of the call, or call useCsvFiles() first.";
+  throw new TildefitError("bad-data", message);
+}
 
 /** The stream that a source stands for, or nothing if its rows are in memory. */
 export function toStream(source: unknown): Stream | undefined {
@@ -23,7 +33,7 @@ export function toStream(source: unknown): Stream | undefined {
   if (Array.isArray(source)) return streamOfList(source);
   if ("kind" in source && source.kind === "stream") return source as Stream;
   if (isBlob(source)) {
-    if (!/\.parquet$/i.test(source.name ?? "")) return csvStream([csvOfBlob(source)]);
+    if (!/\.parquet$/i.test(source.name ?? "")) return loadedReader().csvStream([loadedReader().csvOfBlob(source)]);
     throw new TildefitError("bad-file", `Read ${source.name} with parquetFile() from "tildefit/parquet".`);
   }
   // A DuckDB result is iterable too, and has a message of its own.
@@ -51,7 +61,7 @@ function streamOfList(list: readonly unknown[]): Stream | undefined {
   });
   // CSV files are surveyed together, so that a column's kind comes from the rows of all.
   if (streams.every((stream): stream is CsvStream => "files" in stream)) {
-    return csvStream(streams.flatMap(({ files }) => files));
+    return loadedReader().csvStream(streams.flatMap(({ files }) => files));
   }
   return streamOf(async (context) => withSameKinds(await readInTurn(streams, context), context));
 }

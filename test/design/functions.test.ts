@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createContext } from "../../src/context";
-import { builtinConstant, callVectorFunction, literalValue, type Vector } from "../../src/expr/evaluate";
+import { builtinConstant, callVectorFunction, type Vector } from "../../src/expr/evaluate";
+import { literalValue } from "../../src/expr/frozen-functions";
 import { asNumbers, asTexts, isCategorical, isDate } from "../../src/expr/functions/coerce";
 import { quantileOf, quantilesOf } from "../../src/expr/functions/quantile";
 import { createRandom } from "../../src/numeric/random";

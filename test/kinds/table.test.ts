@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { checkCall, fit, fitAsync, loadModel, TildefitError, type ColumnDescription, type Model } from "../../src";
 import { registered } from "../../src/kinds";
+import { scorer } from "../predict/bundled";
 import { rowsOf, simulate, tableOf } from "../sql/duckdb";
 import { examples } from "./examples";
 import { methods, quietly } from "./methods";
@@ -20,7 +21,11 @@ const sources: Record<string, (call: string, inMemory: Model) => Model | Promise
   stream: (call) => fitAsync(call, inHalves, quietly),
   database: (call) => fitAsync(call, tableOf("every_kind"), quietly),
   saved: (_, inMemory) => loadModel(JSON.stringify(inMemory)),
+  scorer: (_, inMemory) => scorer.loadModel(JSON.stringify(inMemory)) as unknown as Model,
 };
+
+/** The scorer has only `predict` of new rows, and must give all of that which a loaded model gives. */
+const isScored = (name: string): boolean => /^(predict(?!: terms)(:|$)|inputs$)/.test(name);
 
 const REFUSED = Symbol("refused");
 
@@ -60,10 +65,12 @@ describe.each(registered.map(({ kind }) => kind.name))("%s", (kind) => {
         .filter((name) => !inMemory.has(name))
         .join(", ")}`,
     ];
+    let refusedWhenSaved = new Set<string>();
     for (const [source, make] of Object.entries(sources)) {
       const other = await attempt(() => make(examples[kind], model));
       const refused: string[] = other === REFUSED ? ["the fit"] : [];
       for (const [name, wanted] of other === REFUSED ? [] : inMemory) {
+        if (source === "scorer" && (!isScored(name) || refusedWhenSaved.has(name))) continue;
         const result = await attempt(() => methods[name](other as Model, data));
         if (result === REFUSED) refused.push(name);
         else {
@@ -74,7 +81,9 @@ describe.each(registered.map(({ kind }) => kind.name))("%s", (kind) => {
           ).toEqual(wanted);
         }
       }
-      lines.push(`${source} also refuses: ${refused.join(", ")}`);
+      if (source === "saved") refusedWhenSaved = new Set(refused);
+      if (source === "scorer") expect(refused, "what the scorer refuses").toEqual([]);
+      else lines.push(`${source} also refuses: ${refused.join(", ")}`);
     }
     // What works today goes on working.
     await expect(`${lines.map((line) => line.trim()).join("\n")}\n`).toMatchFileSnapshot(`refusals/${kind}.txt`);

@@ -1,4 +1,5 @@
 import { csvKernel } from "../../numeric/kernels.generated";
+import { instantiate } from "../../numeric/webassembly";
 
 /** The exports of `numeric/assembly/csv.ts`, where each is described. */
 interface Kernel {
@@ -24,14 +25,9 @@ const KEPT_BYTES = 16_777_216;
 
 let kept: Kernel | undefined;
 
-function instantiate(): Kernel {
-  const binary = Uint8Array.from(atob(csvKernel), (character) => character.charCodeAt(0));
-  return new WebAssembly.Instance(new WebAssembly.Module(binary)).exports as unknown as Kernel;
-}
-
 /** The kernel reads and writes whole vectors, so 64 spare bytes follow the input and the room. */
 export function load(input: Uint8Array, room: number): Loaded {
-  const kernel = kept ?? instantiate();
+  const kernel = kept ?? instantiate<Kernel>(csvKernel);
   const free = (INPUT + input.length + 128) & ~63;
   const shortfall = free + room + 64 - kernel.memory.buffer.byteLength;
   if (shortfall > 0) kernel.memory.grow(Math.ceil(shortfall / PAGE));

@@ -7,7 +7,7 @@ import { integers, datesLike, isDate, isWhole, logicals, numbers, sizeOf } from 
 import { orderOfPresent } from "./ordering";
 import { quantilesOf } from "./quantile";
 import { roundToSignificant } from "./rounding";
-import { combine } from "./sequences";
+import { combine } from "./combine";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
 const variance = ({ count, squares }: Moments): number => (count > 1 ? squares / (count - 1) : NaN);

@@ -22,9 +22,16 @@ import {
 import { diagnosticPlots } from "../../models/plots/diagnostics";
 import { coefficientPlot } from "../../models/plots/estimates";
 import { fitRequest } from "../../models/request";
-import { fitTyped, modelOptionNames, typedRequest, type DataSource, type ModelOptions } from "../../models/typed-call";
+import {
+  fitTyped,
+  modelOptionNames,
+  runOnSource,
+  typedRequest,
+  type DataSource,
+  type ModelOptions,
+} from "../../models/typed-call";
 import { checkOptions, isOptions } from "../../suggest";
-import { runAsync, runSync, type Task } from "../../task";
+import { runSync, type Task } from "../../task";
 import type { MixtureGlmOptions } from "../mixture";
 import type { MixtureModel } from "../mixture/model";
 import { familyLikelihood } from "./likelihood";
@@ -106,7 +113,7 @@ export function glmAsync(
   formula: FormulaLike,
   options: GlmOptions<DataSource> | MixtureGlmOptions<DataSource>,
 ): Promise<Model> {
-  return runAsync(typedGlm(formula, options));
+  return runOnSource(typedGlm(formula, options));
 }
 
 /** The options of `likelihood`. */

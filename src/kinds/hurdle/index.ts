@@ -4,8 +4,8 @@ import { template } from "../../expr/substitute";
 import { linkNamed } from "../../families/links";
 import type { ModelKind } from "../../models/kind";
 import { choiceOption, solverOptions } from "../../models/options";
-import { fitTyped, type DataSource, type ModelOptions } from "../../models/typed-call";
-import { runAsync, runSync } from "../../task";
+import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
+import { runSync } from "../../task";
 import { countDistributions, countsOf, zeroDistributions, zeroLinks, type TwoPart } from "../two-part/family";
 import { twoPartKind, type TwoPartSettings } from "../two-part/kind";
 import type { TwoPartModel } from "../two-part/model";
@@ -64,5 +64,5 @@ export function hurdle(formula: FormulaLike, options: HurdleOptions): TwoPartMod
 
 /** `hurdle`, for streams and databases too. */
 export function hurdleAsync(formula: FormulaLike, options: HurdleOptions<DataSource>): Promise<TwoPartModel> {
-  return runAsync(fitTyped(hurdleKind, formula, options));
+  return runOnSource(fitTyped(hurdleKind, formula, options));
 }

@@ -6,8 +6,8 @@ import type { ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
 import { diagnosticPlots } from "../../models/plots/diagnostics";
 import { fitRequest, specOf } from "../../models/request";
-import { fitTyped, type DataSource, type ModelOptions } from "../../models/typed-call";
-import { runAsync, runSync } from "../../task";
+import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
+import { runSync } from "../../task";
 import { printLinearFit, summarizeLinearFit } from "./summary";
 
 /** A linear model, by least squares. */
@@ -42,5 +42,5 @@ export function lm(formula: FormulaLike, options: ModelOptions): Model {
 
 /** `lm`, for streams and databases too. */
 export function lmAsync(formula: FormulaLike, options: ModelOptions<DataSource>): Promise<Model> {
-  return runAsync(fitTyped(lmKind, formula, options));
+  return runOnSource(fitTyped(lmKind, formula, options));
 }

@@ -14,7 +14,7 @@ import type { ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
 import { controlOf, methodOption, solverOptions, type SolverOptions } from "../../models/options";
 import { fitRequest, type Fitted, type ModelRequest } from "../../models/request";
-import { fitTyped, type DataSource, type ModelOptions } from "../../models/typed-call";
+import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { solverNames, type SolverName } from "../../optim/solve";
 import { deparse } from "../../parser/deparse";
 import { printCoefficients } from "../../report/coefficients";
@@ -25,7 +25,7 @@ import {
   type ModelDescription,
 } from "../../report/model-summary";
 import { printNamed } from "../../report/vectors";
-import { runAsync, runSync, type Task } from "../../task";
+import { runSync, type Task } from "../../task";
 import { estimateWritten } from "./estimate";
 import { hasMean, readLikelihood } from "./likelihood";
 import { parameterOption, unknownsOf, valuesByName, type ParameterOptions } from "./parameters";
@@ -130,5 +130,5 @@ export function mle(formula: FormulaLike, options: MleOptions): Model {
 
 /** `mle`, for streams and databases too. */
 export function mleAsync(formula: FormulaLike, options: MleOptions<DataSource>): Promise<Model> {
-  return runAsync(fitTyped(mleKind, formula, options));
+  return runOnSource(fitTyped(mleKind, formula, options));
 }

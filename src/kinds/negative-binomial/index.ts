@@ -8,11 +8,11 @@ import { Model } from "../../models/model";
 import { controlOf, linkOption, numberOption, solverOptions, type SolverOptions } from "../../models/options";
 import { fitRequest, specOf } from "../../models/request";
 import { loadTheta } from "../../models/saved/parts";
-import { fitTyped, type DataSource, type ModelOptions } from "../../models/typed-call";
+import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { deparse } from "../../parser/deparse";
 import { name, number, type CallExpr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
-import { runAsync, runSync } from "../../task";
+import { runSync } from "../../task";
 import { glmKind } from "../glm";
 import { negativeBinomialTable } from "./comparison";
 import { fitNegativeBinomial, type NegativeBinomialFit } from "./estimate";
@@ -90,5 +90,5 @@ export function glmNb(formula: FormulaLike, options: GlmNbOptions): NegativeBino
 
 /** `glmNb`, for streams and databases too. */
 export function glmNbAsync(formula: FormulaLike, options: GlmNbOptions<DataSource>): Promise<NegativeBinomialModel> {
-  return runAsync(fitTyped(negativeBinomialKind, formula, options));
+  return runOnSource(fitTyped(negativeBinomialKind, formula, options));
 }

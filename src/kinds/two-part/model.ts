@@ -11,6 +11,7 @@ import type { PredictOptions, WithInterval, WithUncertainty } from "../../models
 import { toVector } from "../../optim/objective";
 import { call, type Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";
+import type { StreamSource } from "../../stream/to-stream";
 import { checkOptions } from "../../suggest";
 import type { TwoPartFit } from "./estimate";
 
@@ -63,7 +64,7 @@ export class TwoPartModel extends Model<TwoPartFit> {
   }
 
   override predictEach(
-    ...[source, visit, options = {}]: [...Head<Model["predictEach"]>, TwoPartPredictOptions?]
+    ...[source, visit, options = {}]: [Data | StreamSource, Parameters<Model["predictEach"]>[1], TwoPartPredictOptions?]
   ): Promise<void> {
     return super.predictEach(source, visit, options as PredictOptions);
   }
@@ -91,5 +92,3 @@ export class TwoPartModel extends Model<TwoPartFit> {
     };
   }
 }
-
-type Head<F extends (...args: never[]) => unknown> = [Parameters<F>[0], Parameters<F>[1]];

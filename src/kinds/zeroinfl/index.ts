@@ -4,9 +4,9 @@ import { template } from "../../expr/substitute";
 import { linkNamed } from "../../families/links";
 import type { ModelKind } from "../../models/kind";
 import { choiceOption, solverOptions } from "../../models/options";
-import { fitTyped, type DataSource, type ModelOptions } from "../../models/typed-call";
+import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { name } from "../../parser/expr";
-import { runAsync, runSync } from "../../task";
+import { runSync } from "../../task";
 import { countDistributions, zeroLinks } from "../two-part/family";
 import { twoPartKind, type TwoPartSettings } from "../two-part/kind";
 import type { TwoPartModel } from "../two-part/model";
@@ -44,5 +44,5 @@ export function zeroinfl(formula: FormulaLike, options: ZeroinflOptions): TwoPar
 
 /** `zeroinfl`, for streams and databases too. */
 export function zeroinflAsync(formula: FormulaLike, options: ZeroinflOptions<DataSource>): Promise<TwoPartModel> {
-  return runAsync(fitTyped(zeroinflKind, formula, options));
+  return runOnSource(fitTyped(zeroinflKind, formula, options));
 }

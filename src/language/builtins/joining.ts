@@ -5,7 +5,7 @@ import { DataFrame, fileOriginOf, takeRows, unknownColumn } from "../../data/fra
 import { TildefitError } from "../../errors";
 import { asTexts } from "../../expr/functions/coerce";
 import { orderOf } from "../../expr/functions/ordering";
-import { joinFactors } from "../../expr/functions/sequences";
+import { joinFactors } from "../../expr/functions/combine";
 import { groupRows } from "../../numeric/grouping";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";

@@ -1,4 +1,5 @@
 import type { Context, ContextOptions } from "../../context";
+import { underDeadline } from "../../deadline";
 import { TildefitError } from "../../errors";
 import { matcherOf } from "../../expr/functions/pattern";
 import type { TidyRow } from "../../inference/coefficient-tests";
@@ -34,7 +35,7 @@ export interface ModelSummaryOptions extends ModelTableFormat, ContextOptions {
   readonly gofOmit?: string;
 }
 
-type Covariance = CoeftestOptions["vcov"];
+export type Covariance = CoeftestOptions["vcov"];
 
 /** Models side by side: its lines as plain rows, and its cells as they are laid out. `String` gives it in its format. */
 export type ModelTable = Printed<{ readonly rows: readonly ModelTableRow[]; readonly table: TextTable }>;
@@ -76,8 +77,8 @@ export function tableOfModels(
     return { label: labels[i] || `(${i + 1})`, coefficients, glance: model.glance() };
   });
   const [coefficient, statistic] = [options.coefOmit, options.gofOmit].map((pattern) => {
-    const matcher = pattern && matcherOf(pattern, { fixed: false, ignoreCase: false, perl: false }, context);
-    return (name: string): boolean => Boolean(matcher && matcher(name, 0));
+    const matcher = pattern && matcherOf(pattern, { fixed: false, ignoreCase: false, perl: false });
+    return (name: string): boolean => Boolean(matcher && underDeadline(context, () => matcher(name, 0)));
   });
   const result = modelTable(results, options, { coefficient, statistic });
   return printing(result, () => write(result.table));

@@ -10,7 +10,7 @@ import type { Model } from "../model";
 import { withClusters, type Cluster } from "./clusters";
 import { checkedContext, printedMatrix } from "./support";
 
-type Covariance = Printed<LabelledMatrix>;
+export type Covariance = Printed<LabelledMatrix>;
 
 /** The options of `vcovHC`. */
 export interface RobustOptions extends ContextOptions {

@@ -14,3 +14,4 @@ export function parquetFile(inputs: ParquetInput | readonly ParquetInput[]): Str
 export function readParquet(inputs: ParquetInput | readonly ParquetInput[]): Promise<DataFrame> {
   return parquetFrame(inputs);
 }
+export type { Bytes as ParquetBytes } from "./inputs";

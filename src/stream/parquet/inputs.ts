@@ -5,7 +5,7 @@ import { TildefitError } from "../../errors";
 import { streamOf } from "../passes";
 import type { Store } from "../spill";
 
-interface Bytes {
+export interface Bytes {
   readonly byteLength: number;
   slice(start: number, end?: number): ArrayBuffer | Promise<ArrayBuffer>;
 }

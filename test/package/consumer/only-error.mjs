@@ -1,0 +1,1 @@
+export { TildefitError } from "tildefit";

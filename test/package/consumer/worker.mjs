@@ -1,0 +1,3 @@
+import "./restricted.mjs";
+
+export default { test() {} };
