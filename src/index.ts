@@ -49,6 +49,7 @@ export { mixture, type Mixture, type MixtureOptions } from "./kinds/mixture/mixt
 export { mixturePlots } from "./kinds/mixture/plot";
 export type { MixtureGlmOptions } from "./kinds/mixture";
 export { mle, mleAsync, type MleOptions } from "./kinds/mle";
+export { nls, nlsAsync, NlsModel, type NlsOptions } from "./kinds/nls";
 export type { ParameterValues } from "./kinds/mle/parameters";
 export { Model, type Glance } from "./models/model";
 export { modelMatrix, type ModelMatrix, type ModelMatrixOptions } from "./models/model-matrix";

@@ -4,7 +4,7 @@ import { didYouMean } from "../suggest";
 const wellKnown = {
   base: "strsplit Reduce Map Filter mapply vapply replicate tryCatch switch source setwd readRDS saveRDS qr svd sweep",
   stats:
-    "acf pacf ar arima ts stl HoltWinters loess lowess smooth.spline nls nlm nlminb optim optimize uniroot integrate " +
+    "acf pacf ar arima ts stl HoltWinters loess lowess smooth.spline nlm nlminb optim optimize uniroot integrate " +
     "prcomp princomp factanal kmeans hclust dist manova loglin fisher.test wilcox.test kruskal.test ks.test " +
     "shapiro.test binom.test prop.test mcnemar.test friedman.test power.t.test reshape ecdf",
   MASS: "rlm lqs lda qda boxcox fitdistr mvrnorm glmmPQL lm.ridge",
@@ -47,7 +47,6 @@ const wellKnown = {
 /** The nearest thing here. */
 const alternatives = [
   ["optim nlm nlminb mle2", "To maximise a likelihood, use mle()."],
-  ["nls", "Write the curve as the mean of dnorm() in mle()."],
   ["flexmix Mclust", "Use glm(…, family = mixture(gaussian, k = 2))."],
   ["gam s rcs pspline", "For a smooth term, use ns() or bs()."],
   ["read_csv fread", "Use read.csv()."],

@@ -52,7 +52,7 @@ export function* checkUnchanged({ fit, goodness }: FittedModel, rows: Rows): Tas
   }
   const [loss, before] = isGlmFit(fit)
     ? [glmTerms(fit.family).deviance, fit.deviance]
-    : [logLikelihoodOf(fit.family) as Expr, goodness.logLik];
+    : [logLikelihoodOf(fit.family) as Expr, fit.deviance === undefined ? goodness.logLik : -fit.deviance / 2];
   const sameLevels = fit.frame.factors.every(
     ({ levels }, slot) => `${levels}` === `${rows.frame.factors[slot].levels}`,
   );

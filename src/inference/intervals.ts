@@ -3,7 +3,6 @@ import { SMALL_ROWS } from "../estimate/driver";
 import { isCapable } from "../fitted/conventions";
 import { testDf } from "../fitted/predict";
 import { tQuantile } from "../numeric/distributions";
-import { normalQuantile } from "../numeric/special";
 import type { Task } from "../task";
 import { isGlmFit } from "./fitted-model";
 import { columnOf } from "./model-terms";
@@ -109,7 +108,8 @@ export function* profileIntervals(
   context: Context,
 ): Task<number[][]> {
   const { fit } = refits;
-  const target = normalQuantile((1 + level) / 2);
+  // As in R, a GLM's interval refers to the normal even where its dispersion is estimated.
+  const target = tQuantile((1 + level) / 2, isGlmFit(fit) ? Infinity : testDf(fit));
   const profilerFor = yield* profilersOf(refits);
   const readsSpline = isGlmFit(fit) && fit.nobs <= SMALL_ROWS;
 

@@ -6,6 +6,7 @@ import { lmScript } from "./lm/script";
 import { mixtureScript } from "./mixture/script";
 import { mleScript } from "./mle/script";
 import { negativeBinomialScript } from "./negative-binomial/script";
+import { nlsScript } from "./nls/script";
 import { zeroinflScript } from "./zeroinfl/script";
 
 /** Every kind of model. A line here gives a kind its functions in scripts, and lets its saved models be loaded. */
@@ -17,6 +18,7 @@ export const registered = [
   hurdleScript,
   mixtureScript,
   mleScript,
+  nlsScript,
 ] as const;
 
 /** The `kind` of a model. */

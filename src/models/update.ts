@@ -37,7 +37,8 @@ export type UpdateOptions<Source = Data> = ContextOptions & {
   readonly [Name in keyof RowOptions<Source>]?: RowOptions<Source>[Name] | (Name extends "data" ? never : null);
 } & { readonly family?: FamilyLike | null; readonly [option: string]: unknown };
 
-function changedFormula(model: Model, change: Formula, context: Context): Formula {
+/** The formula of a model after a change, in which `.` stands for a side of its own. */
+export function changedFormula(model: Model, change: Formula, context: Context): Formula {
   const old = formulaOf(model);
   if (!model.modelKind.isArithmetic) return updateFormula(old, change, undefined, context);
   const fill = (expr: Expr, dot: Expr): Expr =>

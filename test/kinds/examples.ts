@@ -6,5 +6,6 @@ export const examples = {
   zeroinfl: "zeroinfl(events ~ x + h | w)",
   hurdle: 'hurdle(events ~ x + h | w, dist = "negbin")',
   mixture: "glm(twin ~ x + h, mixture(gaussian, k = 2))",
+  nls: "nls(y ~ a + b * x + c * x^2, start = c(a = 0, b = 0, c = 0))",
   mle: "mle(events ~ dpois(exp(a + b * x)), start = c(a = 0, b = 0))",
 };

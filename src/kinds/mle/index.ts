@@ -1,22 +1,19 @@
-import type { Context } from "../../context";
+import { quiet, type Context } from "../../context";
 import type { Data } from "../../data/convert";
 import type { FormulaLike } from "../../design/formula";
-import type { FrameSpec } from "../../design/frame-spec";
 import { TildefitError } from "../../errors";
-import { record, type Labels } from "../../estimate/fit-family";
+import { record } from "../../estimate/fit-family";
 import type { OwnSolver } from "../../estimate/objective";
 import type { Training } from "../../estimate/training";
-import { meanOf } from "../../families/loss";
-import type { Fit } from "../../fitted/fit";
+import { negative } from "../../expr/algebra";
 import { coefficientTable } from "../../inference/coefficient-tests";
-import { checkLimit } from "../../limits";
 import type { ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
 import { controlOf, methodOption, solverOptions, type SolverOptions } from "../../models/options";
-import { fitRequest, type Fitted, type ModelRequest } from "../../models/request";
+import type { Fitted, ModelRequest } from "../../models/request";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { solverNames, type SolverName } from "../../optim/solve";
-import { deparse } from "../../parser/deparse";
+import type { Expr } from "../../parser/expr";
 import { printCoefficients } from "../../report/coefficients";
 import {
   likelihoodStatistics,
@@ -26,59 +23,49 @@ import {
 } from "../../report/model-summary";
 import { printNamed } from "../../report/vectors";
 import { runSync, type Task } from "../../task";
-import { estimateWritten } from "./estimate";
-import { hasMean, readLikelihood } from "./likelihood";
-import { parameterOption, unknownsOf, valuesByName, type ParameterOptions } from "./parameters";
+import { estimateWritten, type WrittenModel } from "./estimate";
+import { readLikelihood } from "./likelihood";
+import { formulasOption, parameterOption, type ParameterOptions } from "./parameters";
+import { fitWritten, writtenModel, writtenPredictions, type WrittenSettings } from "./written";
 
 /** The options of `mle`. */
 export interface MleOptions<Source = Data>
-  extends
-    Omit<ModelOptions<Source>, "offset" | "contrasts">,
-    Omit<SolverOptions, "start" | "method" | "epsilon">,
-    ParameterOptions {
+  extends Omit<ModelOptions<Source>, "offset">, Omit<SolverOptions, "start" | "method" | "epsilon">, ParameterOptions {
   /** The default is Newton's method, and the simplex where a kink stops that. */
   readonly method?: SolverName | OwnSolver;
   /** Stop when the log-likelihood can gain less than this share of itself. The default asks for every digit. */
   readonly epsilon?: number;
 }
 
-type Settings = Omit<MleOptions, keyof ModelOptions>;
-
-function* fitWritten(request: ModelRequest<Settings>, context: Context): Task<Fitted> {
-  const { settings } = request;
-  const control = controlOf(settings);
-  const fixed = valuesByName(settings.fixed ?? {}, "fixed");
-  const unknowns = unknownsOf(settings, fixed);
-  const size = unknowns.names.length;
-  checkLimit(context.limits, "terms", (size * (size + 1)) / 2, "second derivatives");
-
-  const { formula, weights, subset, declarations, naAction, scope } = request;
-  const { family, inputs } = readLikelihood(formula.right, formula.response, unknowns.names, fixed);
-  const spec: FrameSpec = {
-    response: formula.response,
-    sides: [],
-    inputs,
-    weights,
-    subset,
-    declarations,
-    naAction,
-    scope,
-  };
-  function* work(training: Training, labels: Labels, told: Context): Task<Fit> {
-    return yield* record(
-      training,
-      family,
-      yield* estimateWritten(training.rows, family, unknowns, control, told),
-      labels,
-    );
-  }
+/** Whether a likelihood that has no maximum has one when its sign is changed. */
+function* isNegated(training: Training, model: WrittenModel, context: Context): Task<boolean> {
+  const family = { ...model.family, logDensity: negative(model.family.logDensity as Expr) };
   try {
-    return yield* fitRequest(request, spec, context, work);
+    return (yield* estimateWritten(training, { ...model, family }, { maxIterations: 100 }, quiet(context))).converged;
   } catch (error) {
-    if (!(error instanceof TildefitError && error.code === "unknown-column")) throw error;
-    const { at } = inputs.find(({ expr }) => error.reason.includes(`"${deparse(expr)}"`))?.expr ?? formula.right;
-    throw new TildefitError(error.code, `${error.reason} A parameter must be named in start.`, { at });
+    if (error instanceof TildefitError && error.code === "no-convergence") return false;
+    throw error;
   }
+}
+
+function* fitLikelihood(request: ModelRequest<WrittenSettings>, context: Context): Task<Fitted> {
+  const { formula, settings } = request;
+  const model = writtenModel(request, (names, fixed) => readLikelihood(formula, names, fixed), context);
+  return yield* fitWritten(request, model.spec, context, function* (training, labels, told) {
+    try {
+      return yield* record(
+        training,
+        model.family,
+        yield* estimateWritten(training, model, controlOf(settings), told),
+        labels,
+      );
+    } catch (error) {
+      const hasFailed = error instanceof TildefitError && error.code === "no-convergence";
+      if (!hasFailed || formula.response || !(yield* isNegated(training, model, told))) throw error;
+      const message = `${error.reason} It does have a minimum: if it is a negative log-likelihood, change its sign, since mle() maximises.`;
+      throw new TildefitError(error.code, message, { lastIterate: error.lastIterate });
+    }
+  });
 }
 
 const describe = ({ fit, goodness }: Model, table: string): ModelDescription => ({
@@ -87,7 +74,7 @@ const describe = ({ fit, goodness }: Model, table: string): ModelDescription => 
 });
 
 /** A likelihood that the user writes out. */
-export const mleKind: ModelKind<"mle", Settings> = {
+export const mleKind: ModelKind<"mle", WrittenSettings> = {
   name: "mle",
   classes: ["mle"],
   options: {
@@ -97,20 +84,17 @@ export const mleKind: ModelKind<"mle", Settings> = {
     lower: parameterOption("lower"),
     upper: parameterOption("upper"),
     fixed: parameterOption("fixed"),
+    parameters: formulasOption,
   },
   isArithmetic: true,
-  without: ["offset", "contrasts"],
+  without: ["offset"],
   conventions: {
     noun: "a written likelihood",
     capabilities: ["profile", "sandwich", "effects"],
-    predictions({ family }) {
-      if (hasMean(family)) return { response: meanOf(family) };
-      const message = "A prediction or a residual needs a response with a mean, as in mle(y ~ dpois(exp(a + b * x))).";
-      throw new TildefitError("unsupported", message);
-    },
+    predictions: writtenPredictions,
     profilesIntervals: true,
   },
-  fit: fitWritten,
+  fit: fitLikelihood,
   model: (fitted) => new Model(fitted),
   print: (model) => printDescription(model.fit, describe(model, printNamed(model.fit.coefficients))),
   summary: (model) =>

@@ -1,50 +1,87 @@
+import type { Formula } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import { matchArguments } from "../../expr/arguments";
 import { densityMean, densityNames, expandDensities, isDensity, isLogDensity } from "../../expr/densities";
 import { primitiveOf, primitives } from "../../expr/primitives";
 import { fold, namesIn, template, withArguments } from "../../expr/substitute";
-import { deparse } from "../../parser/deparse";
-import { call, isEmptyArgument, name, number, type CallExpr, type Expr } from "../../parser/expr";
-import { didYouMean } from "../../suggest";
 import type { Family } from "../../families/family";
 import { linkNamed } from "../../families/links";
+import type { Loss } from "../../families/loss";
 import { supportNamed, type Support } from "../../families/supports";
+import { deparse } from "../../parser/deparse";
+import { call, isCall, isEmptyArgument, name, number, type CallExpr, type Expr } from "../../parser/expr";
+import { didYouMean } from "../../suggest";
 
-/** A likelihood that the user wrote, as a family whose parameters are all constants. */
+/** A likelihood that the user wrote, as a family whose parameters all have the identity link. */
 export interface Written {
   readonly family: Family;
   /** What it reads from the data, under the names that its expressions use. */
   readonly inputs: readonly { readonly name: string; readonly expr: Expr }[];
+  /** What its standard errors take in place of the observed information. */
+  readonly information?: Loss["hessian"];
 }
 
 /**
- * Reads a row's log-likelihood, or with a `response` the call of its density. The names in `parameters` hide columns,
- * and those in `fixed` stand for their values. None of the user's names is left in the family, so none can clash.
+ * Splits an expression into arithmetic and what that reads from the data. The names in `parameters` hide columns, and
+ * those in `fixed` stand for their values. None of the user's names is left, so none can clash with a family's.
  */
-export function readLikelihood(
-  right: Expr,
-  response: Expr | undefined,
+export function readArithmetic(
+  written: Expr,
   parameters: readonly string[],
   fixed: ReadonlyMap<string, number>,
-): Written {
+): { expr: Expr; inputs: Written["inputs"] } {
   const meanings = new Map<string, Expr>(parameters.map((text, k) => [text, name(`.parameter${k}`)]));
   for (const [text, value] of fixed) meanings.set(text, number(value));
-  checkNames(right, response, [...meanings.keys()]);
-  checkShape(right, response !== undefined);
+  const used = namesIn(written);
+  const unused = [...meanings.keys()].find((parameter) => !used.has(parameter));
+  if (unused === undefined) return separateData(written, meanings);
+  const others = [...used].filter((text) => !meanings.has(text));
+  throw new TildefitError("bad-argument", `The formula has no parameter "${unused}".${didYouMean(unused, others)}`);
+}
 
-  const { expr, inputs } = separateData(right, meanings);
-  const density = response && withResponse(expr as CallExpr);
-  const logDensity = expandDensities(density ? call("log", density) : expr);
-  fold(logDensity, (part) => part.kind === "call" && checkRowWise(part));
-  const family: Family = {
-    name: response ? (right as CallExpr).name : "written",
+export function inRowWisePrimitives(expr: Expr): Expr {
+  const expanded = expandDensities(expr);
+  fold(expanded, (part) => part.kind === "call" && checkRowWise(part));
+  return expanded;
+}
+
+/** The family of expressions that `readArithmetic` gave. */
+export function writtenFamily(title: string, parameters: readonly string[], logDensity: Expr, mean?: Expr): Family {
+  return {
+    name: title,
     parameters: parameters.map((_, k) => ({ name: `.parameter${k}`, link: linkNamed("identity") })),
     logDensity,
-    mean: (density && densityMean(density)) ?? number(NaN),
+    mean: mean ?? number(NaN),
     support: supportNamed("real") as Support,
     estimatesDispersion: false,
   };
-  return { family, inputs };
+}
+
+/** Reads a row's log-likelihood, or with a response the call of its density. */
+export function readLikelihood(
+  { response, right }: Formula,
+  parameters: readonly string[],
+  fixed: ReadonlyMap<string, number>,
+): Written {
+  checkResponseNames(response, [...parameters, ...fixed.keys()]);
+  const { expr, inputs } = readArithmetic(right, parameters, fixed);
+  checkShape(right, response !== undefined);
+  const density = response && withResponse(expr as CallExpr);
+  const logDensity = inRowWisePrimitives(density ? call("log", density) : expr);
+  const title = response ? (right as CallExpr).name : "written";
+  return { family: writtenFamily(title, parameters, logDensity, density && densityMean(density)), inputs };
+}
+
+/** Whether this is minus the logarithm of a density, or minus the sum of those. */
+function isNegatedDensity(expr: Expr): boolean {
+  const isLog = (part: Expr): boolean =>
+    part.kind === "call" &&
+    (["(", "sum"].includes(part.name)
+      ? part.args.some(isLog)
+      : part.name === "log"
+        ? part.args.some(isDensity)
+        : isDensity(part) && isLogDensity(part));
+  return isCall(expr, "-") && expr.args.length === 1 && isLog(expr.args[0]);
 }
 
 /** Whether a written likelihood has a response with a mean, and so predicts. */
@@ -52,21 +89,18 @@ export function hasMean({ mean }: Family): boolean {
   return !(mean.kind === "number" && Number.isNaN(mean.value));
 }
 
-function checkNames(right: Expr, response: Expr | undefined, parameters: readonly string[]): void {
-  const used = namesIn(right);
+function checkResponseNames(response: Expr | undefined, parameters: readonly string[]): void {
   const inResponse = response && parameters.find((parameter) => namesIn(response).has(parameter));
   if (inResponse) {
     const message = `The response cannot contain the parameter ${inResponse}. Write the log-likelihood, with its Jacobian, after a lone "~".`;
     throw new TildefitError("bad-formula", message, { at: response.at });
   }
-  const unused = parameters.find((parameter) => !used.has(parameter));
-  if (unused === undefined) return;
-  const others = [...used].filter((text) => !parameters.includes(text));
-  throw new TildefitError("bad-argument", `The likelihood has no parameter "${unused}".${didYouMean(unused, others)}`);
 }
 
 function checkShape(right: Expr, isTwoSided: boolean): void {
   const refuse = (message: string): TildefitError => new TildefitError("bad-formula", message, { at: right.at });
+  if (isNegatedDensity(right))
+    throw refuse("mle() maximises the log-likelihood, and this is its negative. Leave out the minus sign.");
   if (isTwoSided && !isDensity(right)) {
     const known = [...densityNames].filter((text) => text.startsWith("d"));
     const hint = right.kind === "call" ? didYouMean(right.name, known) : "";
@@ -91,9 +125,13 @@ function withResponse(density: CallExpr): CallExpr {
 
 function checkRowWise(expr: CallExpr): void {
   if (expr.name === "sum") {
-    throw new TildefitError("bad-formula", "Leave out sum(): mle() takes one row's log-likelihood, and adds them up.", {
-      at: expr.at,
-    });
+    throw new TildefitError(
+      "bad-formula",
+      "Leave out sum(): the formula is that of one row, and the rows are added up.",
+      {
+        at: expr.at,
+      },
+    );
   }
   if (primitives.has(expr.name)) return void primitiveOf(expr);
   const hint = didYouMean(expr.name, [...densityNames, ...primitives.keys()]);

@@ -1,3 +1,11 @@
+import {
+  formulaExpr,
+  parameterExpr,
+  readFormula,
+  toParameterFormulas,
+  type FormulaLike,
+  type ParameterFormula,
+} from "../../design/formula";
 import { TildefitError } from "../../errors";
 import type { Option } from "../../models/options";
 import { checkBounds } from "../../optim/minimize";
@@ -21,6 +29,8 @@ export interface ParameterOptions {
   readonly upper?: Bounds;
   /** Parameters to hold at these values. */
   readonly fixed?: ParameterValues;
+  /** Formulas such as `"eta ~ x + g"`, each of which makes a parameter a linear predictor. Its `start` is for every row. */
+  readonly parameters?: FormulaLike;
 }
 
 export function valuesByName(given: ParameterValues, argument: string): Map<string, number> {
@@ -70,8 +80,13 @@ function boundsOf(given: Bounds | undefined, argument: string, names: readonly s
   );
 }
 
-export function unknownsOf(settings: ParameterOptions, fixed: ReadonlyMap<string, number>): Unknowns {
-  const starts = valuesByName(settings.start, "start");
+export function unknownsOf(
+  settings: Partial<Pick<ParameterOptions, "start" | "lower" | "upper">>,
+  fixed: ReadonlyMap<string, number>,
+  formulas: readonly ParameterFormula[] = [],
+): Unknowns {
+  const starts = valuesByName(settings.start ?? ((formulas.length > 0 ? {} : []) as ParameterValues), "start");
+  for (const { name } of formulas) starts.set(name, starts.get(name) ?? 0);
   const names = [...starts.keys()].filter((text) => !fixed.has(text));
   if (names.length === 0)
     throw new TildefitError("bad-argument", "start needs at least one parameter that is not fixed.");
@@ -80,8 +95,24 @@ export function unknownsOf(settings: ParameterOptions, fixed: ReadonlyMap<string
   const lower = inOrder(boundsOf(settings.lower, "lower", [...starts.keys()]), -Infinity);
   const upper = inOrder(boundsOf(settings.upper, "upper", [...starts.keys()]), Infinity);
   checkBounds(lower, upper, (k) => names[k]);
-  return { names, start: inOrder(starts, NaN), lower, upper };
+  const held = formulas.find(
+    ({ name }) => fixed.has(name) || [lower, upper].some((ends) => Number.isFinite(ends[names.indexOf(name)])),
+  );
+  if (held) {
+    const message = `${held.name} has a formula, so it can be neither fixed nor bounded. To keep it positive, write exp(${held.name}).`;
+    throw new TildefitError("bad-argument", message);
+  }
+  const sides = names.map((text) => formulas.find(({ name }) => name === text)?.right);
+  return { names, sides, start: inOrder(starts, NaN), lower, upper };
 }
+
+/** The formulas of some parameters. */
+export const formulasOption: Option<readonly ParameterFormula[]> = {
+  form: "text",
+  read: (value, _, { limits }) =>
+    toParameterFormulas({ args: [value as FormulaLike].flat().map((one) => formulaExpr(readFormula(one, limits))) }),
+  write: (formulas) => deparse(call("list", ...formulas.map(parameterExpr))),
+};
 
 /** An option that has a value for some parameters. It is checked once all of them are known. */
 export function parameterOption<T extends Bounds>(name: string): Option<T> {

@@ -1,11 +1,13 @@
-import { formulaExpr, toFormula, updateFormula, type Formula } from "../../design/formula";
+import { formulaExpr, toFormula, updateFormula } from "../../design/formula";
 import { formulaOf } from "../../models/inference/support";
 import type { Model } from "../../models/model";
+import { changedFormula } from "../../models/update";
 import { name as nameExpr, type CallExpr, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import type { Task } from "../../task";
 import type { Arguments } from "../arguments";
 import { waitingBuiltin, type Builtins } from "../builtin";
+import { formulaValue } from "../formula-values";
 import { evaluateWaiting } from "../interpreter";
 import { Environment } from "../session";
 import { textValue, type Value } from "../value";
@@ -37,11 +39,11 @@ function restoreUnwritten(model: Model, given: Map<string, Expr>, known: Map<Exp
 /** R's `update`: the model's call, changed and run again. */
 function* update(args: Arguments): Task<Value> {
   const { context, session } = args;
-  const changed = (old: Formula): Expr =>
-    formulaExpr(
-      args.has("formula.") ? updateFormula(old, toFormula(args.formulas("formula.")), undefined, context) : old,
-    );
-  if (args.value("object")?.kind === "code") return { kind: "code", expr: changed(toFormula(args.formula("object"))) };
+  const change = args.has("formula.") ? toFormula(args.formulas("formula.")) : undefined;
+  if (args.value("object")?.kind === "code") {
+    const old = toFormula(args.formula("object"));
+    return formulaValue(change ? updateFormula(old, change, undefined, context) : old);
+  }
 
   const model = args.model("object");
   const { dataset, spec } = model.origin ?? {};
@@ -53,7 +55,7 @@ function* update(args: Arguments): Task<Value> {
   const given = new Map(written.map((expr, index) => [argNames[index] ?? "formula", expr]));
   const known = new Map<Expr, Value>();
   restoreUnwritten(model, given, known, environment);
-  given.set("formula", changed(formulaOf(model)));
+  given.set("formula", formulaExpr(change ? changedFormula(model, change, context) : formulaOf(model)));
   for (const { name: parameter, expr } of args.rest) {
     if (expr.kind === "null") given.delete(parameter ?? "");
     else given.set(parameter ?? args.refuse("formula.", "followed only by named arguments"), expr);
