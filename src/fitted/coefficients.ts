@@ -18,8 +18,8 @@ export function linearPredictorOf(design: Design, { basis, aliases }: Rank, pref
   const names = design.columns.map((column) => prefix + column.name);
   const part = { design, names, basis, offset: design.offset };
   if (aliases.length === 0) return part;
-  // Irrational amounts, so that two broken constraints do not cancel.
-  const amounts = aliases.map((_, i) => 1 + (((i + 1) * Math.SQRT2) % 1));
+  // No rational combination of these is zero, so broken constraints do not cancel, in a row or in a contrast.
+  const amounts = aliases.map((_, i) => 1.5 + Math.sin(i + 1) / 2);
   const constraints = aliases.map((alias) => alias.inLayout);
   return { ...part, undetermined: sparse(combine(constraints, amounts, widthOf(basis.layout))) };
 }

@@ -43,6 +43,8 @@ export interface Conventions {
   readonly capabilities: readonly Capability[];
   /** What `predict` gives for each `type`, in terms of the linear predictors. The first is the default. */
   predictions(fit: Fit): Readonly<Record<string, Quantity>>;
+  /** Those of a linear combination of the working coefficients, where each has its own. The default is `testDf`. */
+  degreesOfFreedom?(fit: Fit, combination: Float64Array): number;
   /** Its tables hold sums of squares and its tests are exact, as a linear model's are. */
   readonly sumsOfSquares?: boolean;
   /** `confint` profiles the likelihood, unless Wald's intervals are asked for. */

@@ -14,6 +14,8 @@ export interface Builtin {
   readonly task?: (args: Arguments) => Task<Value>;
   /** For a generic function: what takes its place for a kind of model. */
   readonly methods?: ReadonlyMap<string, Builtin>;
+  /** The same for marginal means. */
+  readonly ofMeans?: Builtin;
   /** For a family's name: what it means when it is not called. */
   readonly family?: FamilyLike;
 }

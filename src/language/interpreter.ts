@@ -58,7 +58,8 @@ export function callFunction(
     session.context.tick();
     if (call.namespace) checkPackage(call.namespace);
     const { name, builtin: general = session.builtin(name) } = callee;
-    const builtin = general?.methods ? methodOf(general, call, environment, (known ??= new Map())) : general;
+    const builtin =
+      general?.methods || general?.ofMeans ? methodOf(general, call, environment, (known ??= new Map())) : general;
     if (!builtin && !isVectorFunction(name, session.context)) throw unknownFunction(name, environment);
     const named = name === call.name ? call : { ...call, name };
     const args = new Arguments(named, builtin?.parameters ?? ANY_ARGUMENTS, environment, known);
@@ -77,6 +78,7 @@ function methodOf(general: Builtin, call: CallExpr, environment: Environment, kn
   if (!first) return general;
   if (!known.has(first)) known.set(first, evaluate(first, environment));
   const value = known.get(first);
+  if (value?.kind === "printed" && value.means) return general.ofMeans ?? general;
   return (value?.kind === "model" && general.methods?.get(value.model.kind)) || general;
 }
 

@@ -1,6 +1,7 @@
 import { lengthOf, type Column, type MatrixColumn, type NumberColumn } from "../data/column";
 import type { DataFrame } from "../data/frame";
 import type { Family } from "../families/family";
+import type { Means } from "../inference/means/means";
 import type { Model } from "../models/model";
 import type { Expr } from "../parser/expr";
 import type { CountTable } from "../report/tables";
@@ -64,6 +65,8 @@ export interface Printed {
   readonly plain?: Bare;
   /** What a page shows in place of the text. */
   readonly table?: TextTable;
+  /** For marginal means, which have methods of their own. */
+  readonly means?: Means;
 }
 
 export const bare = (value: Value): Bare => (value?.kind === "printed" ? value.value : value);

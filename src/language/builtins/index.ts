@@ -12,6 +12,7 @@ import { frames } from "./frames";
 import { inferring } from "./inferring";
 import { joining } from "./joining";
 import { lists } from "./lists";
+import { marginalMeanFunctions, methodsOfMeans } from "./marginal-means";
 import { matrices } from "./matrices";
 import { methods } from "./methods";
 import { modelTables } from "./model-table";
@@ -59,6 +60,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
         methods,
         comparing,
         inferring,
+        marginalMeanFunctions,
         modelTables,
         varianceTests,
         dataTests,
@@ -83,6 +85,7 @@ function withMethods(general: Map<string, Builtin>): Map<string, Builtin> {
       general.set(name, { ...generic, methods: new Map([...(generic.methods ?? []), [kind.name, method]]) });
     }
   }
+  for (const [name, ofMeans] of Object.entries(methodsOfMeans)) general.set(name, { ...general.get(name)!, ofMeans });
   return general;
 }
 

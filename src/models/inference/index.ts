@@ -21,3 +21,19 @@ export { pAdjust, type PAdjustMethod } from "../../numeric/adjust-p";
 export type { ModelTableRow } from "../../report/model-table";
 export type { TextTable } from "../../report/text-table";
 export { modelsummary, type ModelSummaryOptions, type ModelTable } from "./model-table";
+export type { MeansInference } from "../../inference/means/means";
+export type { TukeyRow } from "../../inference/means/tukey";
+export {
+  contrast,
+  emmeans,
+  emmeansAsync,
+  pairs,
+  regrid,
+  TukeyHSD,
+  TukeyHSDAsync,
+  type ContrastOptions,
+  type EmmeansOptions,
+  type MarginalMeans,
+  type MeanRow,
+  type TukeyOptions,
+} from "./marginal-means";
