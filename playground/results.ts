@@ -3,6 +3,7 @@ import type { Step } from "../src/language/run";
 import { renderPlot, type Transcript } from "../src/plot";
 import { type Section, sectionsOf } from "../src/plot/sections";
 import type { Figure } from "../src/report/plots/figure";
+import { tableWriters } from "../src/report/text-table";
 import { element } from "./dom";
 
 /** In pixels. Plots stand in pairs where each can have the least width of a paired one. */
@@ -11,19 +12,20 @@ const PLOT = { least: 200, paired: 320, most: 720, gap: 8 };
 const isSame = (a: Section, b?: Section): boolean =>
   a.code === b?.code &&
   a.output === b.output &&
+  a.table === b.table &&
   a.warnings.length === b.warnings.length &&
   a.plots.length === b.plots.length &&
   a.plots.every((figure, i) => figure === b.plots[i]);
 
 /** Plots are drawn at the size at which they are shown, so that their text is never scaled down. */
-function sectionElement({ code, output, warnings, plots }: Section, room: number): HTMLElement {
+function sectionElement({ code, output, table, warnings, plots }: Section, room: number): HTMLElement {
   const perRow = plots.length > 1 && room / 2 >= PLOT.paired ? 2 : 1;
   const width = Math.min(Math.max(Math.floor((room - PLOT.gap) / perRow - PLOT.gap), PLOT.least), PLOT.most);
   return element(
     "article",
     {},
     element("pre", { className: "code" }, code),
-    element("pre", { className: "output" }, output),
+    table ? element("div", { innerHTML: tableWriters.html(table) }) : element("pre", { className: "output" }, output),
     ...warnings.map(({ message }) => element("pre", { className: "warning" }, `Warning: ${message}`)),
     element("div", { className: "plots" }, ...plots.map((figure) => renderPlot(figure, { width }))),
   );

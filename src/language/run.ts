@@ -5,6 +5,7 @@ import { checkLimit } from "../limits";
 import type { Expr } from "../parser/expr";
 import { parseStatements } from "../parser/parse";
 import type { Figure } from "../report/plots/figure";
+import type { TextTable } from "../report/text-table";
 import { checkOptions } from "../suggest";
 import { exportVariables, importVariables, toPlain, type Variables } from "./host";
 import { evaluate } from "./interpreter";
@@ -35,6 +36,8 @@ export interface Step {
   readonly plotCount: number;
   /** Present if it added to a plot that an earlier statement started. */
   readonly addsToPlot?: true;
+  /** Present if its output is a table of models, which a page shows as a table. */
+  readonly table?: TextTable;
 }
 
 /** What {@link run} returns. */
@@ -67,6 +70,11 @@ function execute(statement: Expr, environment: Environment): Value {
   }
 }
 
+/** The table that a statement gave, if that is all that it printed. */
+function tableIn(value: Value, output: string): Pick<Step, "table"> {
+  return value?.kind === "printed" && value.table && output === `${value.print()}\n` ? { table: value.table } : {};
+}
+
 /** Runs a script in the part of R that fits models. The caller's variables are never changed. */
 export function run(script: string, variables: Variables = {}, options: RunOptions = {}): RunResult {
   checkOptions("run", options, optionNames);
@@ -95,7 +103,14 @@ export function run(script: string, variables: Variables = {}, options: RunOptio
       last = underDeadline(context, () => execute(expr, environment));
     } finally {
       const added = plots[plotted - 1] !== lastPlot && ({ addsToPlot: true } as const);
-      steps.push({ code, output, warnings: warnings.slice(warned), plotCount: plots.length, ...added });
+      steps.push({
+        code,
+        output,
+        warnings: warnings.slice(warned),
+        plotCount: plots.length,
+        ...added,
+        ...tableIn(last, output),
+      });
       output = "";
       options.onStep?.(steps[steps.length - 1], {
         plots: [...plots],

@@ -1,5 +1,6 @@
 import { TildefitError } from "../errors";
 import type { Figure } from "../report/plots/figure";
+import { tableWriters } from "../report/text-table";
 import { checkOptions } from "../suggest";
 import { svgText } from "./render";
 import { sectionsOf, type Transcript } from "./sections";
@@ -20,6 +21,10 @@ h1 { font-size: 1.5rem; overflow-wrap: anywhere; }
 pre { margin: 0.6rem 0; padding: 0.6rem 0.9rem; overflow-x: auto; font: 0.85rem/1.45 ui-monospace, Menlo, Consolas, monospace; }
 .code { margin-top: 1.4rem; border-left: 3px solid #0072b2; background: #0072b214; }
 .warning { border-left: 3px solid #d55e00; background: #d55e0014; white-space: pre-wrap; }
+.models { display: block; max-width: 100%; margin: 0.6rem 0; overflow-x: auto; border-collapse: collapse; font-variant-numeric: tabular-nums; }
+.models :is(th, td) { padding: 0.1rem 0.9rem; text-align: right; white-space: nowrap; }
+.models :is(thead, tbody) { border-block: 1px solid; }
+.models :is(tbody th, tfoot td) { font-weight: normal; text-align: left; white-space: normal; }
 .plots { display: flex; flex-wrap: wrap; align-items: start; gap: 0.5rem; }
 .plots svg { break-inside: avoid; }
 .narrow { display: none; }
@@ -52,9 +57,9 @@ export function reportText(transcript: Transcript, options: ReportOptions, docum
   }
   checkOptions("toHtml", options, ["title"]);
   const title = escapeHtml(options.title ?? "tildefit report");
-  const parts = sectionsOf(transcript).flatMap(({ code, output, warnings, plots }) => [
+  const parts = sectionsOf(transcript).flatMap(({ code, output, table, warnings, plots }) => [
     block("code", code),
-    block("output", output),
+    table ? tableWriters.html(table) : block("output", output),
     ...warnings.map(({ message }) => block("warning", `Warning: ${message}`)),
     ...drawings(plots, document),
   ]);

@@ -1,5 +1,6 @@
 import type { Warning } from "../errors";
 import type { Figure } from "../report/plots/figure";
+import type { TextTable } from "../report/text-table";
 
 /** What a report shows. The result of `run` is one. */
 export interface Transcript {
@@ -11,6 +12,8 @@ export interface Transcript {
     readonly plotCount: number;
     /** It added to a plot that an earlier step started. */
     readonly addsToPlot?: boolean;
+    /** Its output as a table. */
+    readonly table?: TextTable;
   }[];
   readonly plots: readonly Figure[];
 }
@@ -19,6 +22,7 @@ export interface Transcript {
 export interface Section {
   readonly code: string;
   readonly output: string;
+  readonly table?: TextTable;
   readonly warnings: readonly Warning[];
   readonly plots: readonly Figure[];
 }
@@ -42,11 +46,11 @@ export function sectionsOf(transcript: Transcript): Section[] {
   const finished = finishedPlots(transcript);
   const sections: Section[] = [];
   let code = "";
-  for (const [i, { output, warnings, ...step }] of transcript.steps.entries()) {
+  for (const [i, { output, table, warnings, ...step }] of transcript.steps.entries()) {
     const [next, plots] = [transcript.steps.at(i + 1), finished[i]];
     code += step.code.endsWith("\n") || next?.code.match(/^\r?\n/) ? step.code : `${step.code}\n`;
     if (next && !output && !warnings.length && !plots.length) continue;
-    sections.push({ code: withoutBlankEnds(code), output: withoutBlankEnds(output), warnings, plots });
+    sections.push({ code: withoutBlankEnds(code), output: withoutBlankEnds(output), table, warnings, plots });
     code = "";
   }
   return sections;

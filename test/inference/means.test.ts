@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import * as tf from "../../src";
+import { toFrame } from "../../src/data/convert";
 
 type Cell = string | number | null;
 
@@ -44,4 +45,77 @@ describe("against R", () => {
       });
     });
   });
+});
+
+describe("typed functions", () => {
+  const data = toFrame(variables.d as tf.Data);
+  const additive = tf.lm("breaks ~ wool + tension + x", { data });
+  const estimates = (rows: readonly { estimate: number }[]) => rows.map(({ estimate }) => estimate);
+  const closeTo = (values: readonly number[]) => values.map((value) => expect.closeTo(value, 9));
+
+  test("give plain rows, which contrasts take further", () => {
+    const means = tf.emmeans(additive, "~ wool | tension");
+    expect(Object.keys(means[0])).toEqual(["wool", "tension", "estimate", "stdError", "df", "confLow", "confHigh"]);
+    const { estimate, stdError, pValue } = additive.tidy()[1];
+    for (const row of [...tf.pairs(means, { reverse: true }), ...tf.contrast(means, { "B - A": [-1, 1] })]) {
+      expect(row.contrast).toBe("B - A");
+      expect([row.estimate, row.stdError, row.pValue]).toEqual(closeTo([estimate, stdError, pValue]));
+    }
+    expect(String(means)).toMatch(/^tension = H:\n wool +emmean +SE df lower.CL upper.CL\n A /);
+  });
+
+  test("a saved model needs only its covariates", () => {
+    const saved = tf.loadModel(JSON.stringify(additive));
+    const wanted = closeTo(estimates(tf.emmeans(additive, "wool")));
+    expect(() => tf.emmeans(saved, "wool")).toThrow(/mean of x/);
+    expect(estimates(tf.emmeans(saved, "wool", { at: { x: valueOf("mean(d$x)") as number } }))).toEqual(wanted);
+    expect(estimates(tf.emmeans(saved, "wool", { data }))).toEqual(wanted);
+  });
+
+  test.each(["log(breaks + 1)", "scale(breaks)", "I(1/breaks)"])("a saved model undoes %s", (response) => {
+    const model = tf.lm(`${response} ~ factor(dose) + wool`, { data });
+    const [own, saved] = [model, tf.loadModel(JSON.stringify(model))].map((m) =>
+      tf.emmeans(m, "dose", { type: "response" }),
+    );
+    expect(estimates(saved)).toEqual(closeTo(estimates(own)));
+    for (const { confLow, estimate, confHigh } of own)
+      expect([10 < confLow!, confLow! < estimate, estimate < confHigh!]).not.toContain(false);
+  });
+
+  test("Tukey's differences in an unbalanced design are adjusted for the other terms", () => {
+    const differences = tf.TukeyHSD(additive, { which: "tension" });
+    expect(differences.map(({ contrast }) => contrast)).toEqual(["L-H", "M-H", "M-L"]);
+    expect(estimates(differences).slice(0, 2)).toEqual(closeTo(additive.coefficients.values.slice(2, 4)));
+  });
+
+  test("a contrast of empty cells is not estimable, whatever its weights", () => {
+    const cells = ["aA", "aB", "aC", "bA", "cA"].flatMap((cell, i) =>
+      [0, 1].map((j) => ({ f: cell[0], g: cell[1], y: i * i + j })),
+    );
+    const means = tf.emmeans(tf.lm("y ~ f * g", { data: cells, ...quietly }), "~ f * g");
+    expect(estimates(tf.contrast(means, { corner: [0, 0, 0, 0, 1, -1, 0, -1, 1] }))).toEqual([NaN]);
+  });
+
+  test("each combination may have degrees of freedom of its own", () => {
+    const degreesOfFreedom = (_: unknown, combination: Float64Array) => 3 + Math.abs(combination[1]);
+    const fit = { ...additive.fit, conventions: { ...additive.fit.conventions, degreesOfFreedom } };
+    const means = tf.emmeans(Object.create(additive, { fit: { value: fit } }), "wool");
+    expect(tf.contrast(means, { once: [1, -1], twice: [2, -2] }).map(({ df }) => df)).toEqual(closeTo([4, 5]));
+  });
+
+  test.each([
+    ["emmeans(m, ~ tensoin)", /no predictor "tensoin".*tension/],
+    ["emmeans(m, ~ log(x))", /raw columns/],
+    ['emmeans(m, ~ wool, at = list(tension = "X"))', /level of tension/],
+    ['emmeans(m, ~ wool, at = list(x = "a"))', /at must give x/],
+    ["emmeans(m, ~ wool, at = list(z = 1))", /no predictor "z"/],
+    ["emmeans(m, ~ x, at = list(x = 1:2000, b = 1:2000))", /reference grid would have/],
+    ["emmeans(lm(breaks ~ log(t), d), ~ t, at = list(t = -1))", /not defined/],
+    ["contrast(e, list(a = c(1, -1)))", /needs 3 finite weights/],
+    ['contrast(e, "trt.vs.ctrl", ref = 4)', /outside the 3 means/],
+    ["pairs(emmeans(m, ~ 1))", /two means/],
+    ["contrast(m)", /result of emmeans/],
+    ["confint(e, level = 95)", /between 0 and 1/],
+    ['TukeyHSD(m, "x")', /which/],
+  ])("%s is refused", (script, message) => expect(() => valueOf(script)).toThrow(message));
 });

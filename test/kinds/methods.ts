@@ -47,6 +47,14 @@ export const methods: Record<string, (model: tf.Model, data: tf.Data) => unknown
   vif: (m) => tf.vif(m, quietly),
   vcovHC: (m) => tf.vcovHCAsync(m, quietly),
   vcovCL: (m) => tf.vcovCLAsync(m, { cluster: "~ k", ...quietly }),
+  emmeans: async (m) =>
+    tf.pairs(await tf.emmeansAsync(m, "~ x", { at: { x: [0, 1] }, type: "response", ...quietly }), quietly),
+  "emmeans: weights": (m, data) =>
+    tf.emmeansAsync(m, "~ 1", { weights: "cells", ...(!m.origin && { data }), ...quietly }),
+  modelsummary: (m) =>
+    tf
+      .modelsummary(m, { fmt: 6, statistic: ["std.error", "conf.int"] })
+      .rows.map(({ cells }) => parseFloat(cells[0].replace(/^[([]/, ""))),
   hatvalues: (m) => tf.hatvalues(m),
   cooksDistance: (m) => tf.cooksDistance(m),
   plot: (m) => tf.modelPlots(m).length > 0,

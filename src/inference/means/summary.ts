@@ -2,7 +2,6 @@ import type { Context } from "../../context";
 import { TildefitError } from "../../errors";
 import { asTexts, type PlainColumn } from "../../expr/functions/coerce";
 import type { Expr } from "../../parser/expr";
-import { formatNumber } from "../../report/numbers";
 import { checkChoice } from "../../suggest";
 import { checkLevel } from "../confidence";
 import { inOrder } from "./contrasts";
@@ -155,7 +154,7 @@ function notesOf({ scale, averagedOver }: Means, settings: Settings, sizes: read
   const method = (name: Adjustment, noun: string): string => {
     if (sizes.some((other) => other !== size)) return `${name} method for families of varying size`;
     if (name !== "tukey") return `${name} method for ${size} ${noun}`;
-    return `tukey method for comparing a family of ${formatNumber(meansWithPairs(size), 3)} estimates`;
+    return `tukey method for comparing a family of ${Number(meansWithPairs(size).toFixed(2))} estimates`;
   };
   const isAdjusted = adjust !== "none" && sizes.some((count) => count > 1);
   const isBack = type === "response" && scale?.inverse !== undefined;
