@@ -1,6 +1,5 @@
 import type { Context } from "../../context";
 import type { Factor } from "../../data/column";
-import { DataFrame } from "../../data/frame";
 import type { FactorSlot } from "../../design/model-frame";
 import { ONE, weigh } from "../../expr/algebra";
 import { differentiate } from "../../expr/differentiate";
@@ -17,7 +16,7 @@ import { name, type Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";
 import type { Task } from "../../task";
 import { fullCovariance } from "../wald";
-import { heldPopulation, type HeldRows, type Population } from "./population";
+import { heldPopulation, withColumn, type HeldRows, type Population } from "./population";
 import { Scenarios } from "./scenarios";
 
 /** Functions of a fit's coefficients, at the estimate. */
@@ -101,8 +100,7 @@ export function* valuesInRows(
   const { length } = rows.chunk;
   const levels = new Array<string>(length);
   const own: Factor = { kind: "factor", codes: new Int32Array(length).map((_, row) => row), levels, ordered: false };
-  const columns = rows.data.names.map((_, j) => rows.data.sharedColumn(j));
-  const data = new DataFrame([...rows.data.names, "(row)"], [...columns, own], length);
+  const data = withColumn(rows.data, "(row)", own);
   const by = [{ label: "the row", expr: name("(row)"), levels }];
   return (yield* averagesOf(fit, heldPopulation({ ...rows, data }, context), targets, { by })).averages;
 }

@@ -9,7 +9,7 @@ import type { Fit } from "../../fitted/fit";
 import { name, type Expr } from "../../parser/expr";
 import { didYouMean } from "../../suggest";
 import type { Task } from "../../task";
-import { valuesOfType, type Population } from "./population";
+import { valuesOfType, type RawRows } from "./population";
 
 /** The raw columns that a model's predictions read, by the part that they play. */
 export interface ModelColumns {
@@ -22,6 +22,8 @@ export interface ModelColumns {
   readonly categorical: ReadonlySet<string>;
   /** Those that coded blocks read. */
   readonly inBlocks: ReadonlySet<string>;
+  /** A column among `all` that no prediction reads, and that a grid holds at one value. */
+  readonly response?: string;
 }
 
 const namesOf = (slots: readonly NumberSlot[]): Set<string> => new Set(slots.flatMap(({ expr }) => [...namesIn(expr)]));
@@ -82,7 +84,7 @@ export function levelsLike(like: PlainColumn, labels: readonly string[]): PlainC
   return { kind: "factor", codes: Int32Array.from(labels.keys()), levels: labels, ordered };
 }
 
-export function* levelsOf(population: Population, columns: readonly string[]): Task<Levels[]> {
+export function* levelsOf(population: RawRows, columns: readonly string[]): Task<Levels[]> {
   if (columns.length === 0) return [];
   const likes = columns.map((column) => population.like(column));
   const tallies = yield* population.ask(columns.map((column) => ({ kind: "levels", expr: name(column) })));
@@ -102,7 +104,7 @@ export interface Spread {
   readonly isBinary: boolean;
 }
 
-export function* spreadsOf(population: Population, exprs: readonly Expr[]): Task<Spread[]> {
+export function* spreadsOf(population: RawRows, exprs: readonly Expr[]): Task<Spread[]> {
   if (exprs.length === 0) return [];
   const answers = yield* population.ask(exprs.map((expr) => ({ kind: "moments", expr })));
   return (answers as Moments[]).map(({ count, sum, squares, min, max }) => {
@@ -113,12 +115,17 @@ export function* spreadsOf(population: Population, exprs: readonly Expr[]): Task
   });
 }
 
-/** All the values of a column of numbers, in order, for `purpose`, which totals cannot serve. */
-export function sortedValues(population: Population, column: string, purpose: string): Float64Array {
-  if (population.data) return asNumbers(population.like(column)).filter(Number.isFinite).sort();
+/** All the values of a column, for `purpose`, which totals cannot serve. */
+export function wholeColumn(population: RawRows, column: string, purpose = "A function"): PlainColumn {
+  if (population.data) return population.like(column);
   const message = `${purpose} of ${column} needs all rows at once, and these are not in memory. Give the values.`;
   throw new TildefitError("unsupported", message);
 }
+
+export const sortedValues = (population: RawRows, column: string, purpose: string): Float64Array =>
+  asNumbers(wholeColumn(population, column, purpose))
+    .filter(Number.isFinite)
+    .sort();
 
 /** Numbers as values of the column `like`: dates, if it has dates. */
 export const valuesLike = (like: PlainColumn, values: ArrayLike<number>): PlainColumn =>

@@ -1,5 +1,6 @@
 import type { Context } from "../../context";
 import { lengthOf, type Column } from "../../data/column";
+import { factor } from "../../data/factor";
 import { DataFrame, takeRows } from "../../data/frame";
 import { TildefitError } from "../../errors";
 import { asNumbers, fromOne, type PlainColumn } from "../../expr/functions/coerce";
@@ -7,8 +8,8 @@ import { quantilesOf } from "../../expr/functions/quantile";
 import { template } from "../../expr/substitute";
 import { name } from "../../parser/expr";
 import type { Task } from "../../task";
-import { levelsOf, sortedValues, spreadsOf, valuesLike, type ModelColumns } from "./columns";
-import type { Population } from "./population";
+import { levelsOf, sortedValues, spreadsOf, valuesLike, wholeColumn, type ModelColumns } from "./columns";
+import type { RawRows } from "./population";
 
 /** The values of one column of a grid, or a function that makes them from those in the rows. */
 export type GridValues = PlainColumn | ((column: PlainColumn) => PlainColumn);
@@ -53,7 +54,7 @@ export function crossed(columns: readonly NamedColumn[], context: Context): Name
 
 /** The value at which a grid holds each column. As in marginaleffects, the mean of whole numbers is rounded. */
 export function* typicalValues(
-  population: Population,
+  population: RawRows,
   columns: readonly string[],
   categorical: ReadonlySet<string>,
   type: GridSpec["type"],
@@ -80,27 +81,32 @@ export function* typicalValues(
 /** The columns of each grid that were given values, which tell its rows apart in print. */
 export const variedColumns = new WeakMap<DataFrame, readonly string[]>();
 
+/** As in marginaleffects, the values that a function gives are put in order. */
+function sorted(values: PlainColumn): PlainColumn {
+  const { codes } = factor(values);
+  return takeRows(
+    values,
+    Int32Array.from(codes.keys()).sort((a, b) => codes[a] - codes[b]),
+  );
+}
+
 /** The grid of `spec`. The columns `held` that it gives no values take theirs from the rows. */
 export function* gridOf(
   { values, type }: GridSpec,
-  { all: held, categorical }: Pick<ModelColumns, "all" | "categorical">,
-  population: Population | undefined,
+  { all: held, categorical, response }: Pick<ModelColumns, "all" | "categorical" | "response">,
+  population: RawRows | undefined,
   context: Context,
 ): Task<DataFrame> {
-  const inMemory = (purpose: string): DataFrame => {
-    if (population?.data) return population.data;
-    throw new TildefitError("unsupported", `${purpose} needs all rows at once, and these are not in memory.`);
-  };
   const given = [...values].map(([column, own]): NamedColumn => {
-    if (typeof own === "function") inMemory(`A function of ${column}`);
-    const made = typeof own === "function" ? own(population!.like(column)) : own;
+    const made = typeof own === "function" ? sorted(own(wholeColumn(population!, column))) : own;
     if (lengthOf(made) > 0) return [column, { ...made, names: undefined }];
     throw new TildefitError("bad-argument", `The grid has no values for ${column}.`);
   });
   const others = held.filter((column) => !values.has(column)).sort();
   let columns: NamedColumn[];
   if (type === "counterfactual") {
-    const data = inMemory("A counterfactual grid");
+    const data = population?.data;
+    if (!data) throw new TildefitError("unsupported", "A counterfactual grid needs the rows in memory.");
     const rowid = fromOne(new Int32Array(data.rowCount).map((_, row) => row));
     const all = crossed([...given, ["rowidcf", rowid]], context);
     const rows = Int32Array.from(asNumbers(all[given.length][1]), (row) => row - 1);
@@ -108,7 +114,11 @@ export function* gridOf(
     columns = [all[given.length], ...own, ...all.slice(0, -1)];
   } else {
     const typical = others.length > 0 ? yield* typicalValues(population!, others, categorical, type) : [];
-    columns = crossed([...typical, ...given], context);
+    const single = typical.map(([column, own]): NamedColumn => [
+      column,
+      column === response ? takeRows(own, [0]) : own,
+    ]);
+    columns = crossed([...single, ...given], context);
   }
   const count = columns.length > 0 ? lengthOf(columns[0][1]) : 1;
   const grid = frameOf([["rowid", fromOne(new Int32Array(count).map((_, row) => row))], ...columns]);

@@ -28,17 +28,21 @@ import { localRows, type ChunkedRows } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
 import { deparse } from "../../parser/deparse";
 import { call, name, type Expr } from "../../parser/expr";
-import type { Task } from "../../task";
+import { inSlices, type Task } from "../../task";
 import { checkUnchanged, type FittedModel } from "../fitted-model";
 
-/** The rows that effects are taken in: those that were fitted, wherever they are, or new ones. */
-export interface Population {
-  readonly frame: ModelFrame;
-  /** Their raw columns, if they are in memory. */
+/** Raw columns that can be summarised. */
+export interface RawRows {
+  /** All of them, if they are in memory. */
   readonly data?: DataFrame;
   /** Some values of a raw column, which give its type. */
   like(column: string): PlainColumn;
   ask(questions: readonly Question[]): Task<Answer[]>;
+}
+
+/** The rows that effects are taken in: those that were fitted, wherever they are, or new ones. */
+export interface Population extends RawRows {
+  readonly frame: ModelFrame;
   /** The rows, ready for passes, under a frame that has further slots after those of `frame`. */
   rows(extended: ModelFrame): Rows;
 }
@@ -93,23 +97,37 @@ function plain(column: Column, columnName: string): PlainColumn {
   throw new TildefitError("unsupported", `${columnName} is a matrix, and only a single column can be set or varied.`);
 }
 
+export function summarised(data: DataFrame, context: Context): RawRows {
+  const like = (column: string): PlainColumn => {
+    const found = findColumn(data, column, context);
+    if (found) return plain(found, column);
+    throw unknownColumn(column, data.names);
+  };
+  return {
+    data,
+    like,
+    *ask(questions) {
+      const names = [...new Set(questions.flatMap(({ expr }) => [...namesIn(expr)]))];
+      const own = new DataFrame(names, names.map(like), data.rowCount);
+      return yield* (yield* sourceOf(own).open(names, context)).ask(questions);
+    },
+  };
+}
+
 export function heldPopulation(rows: HeldRows, context: Context): Population {
   const { frame, chunk, data } = rows;
-  function* scan(visit: (rows: HeldRows) => void): Task<void> {
-    visit(rows);
-  }
+  const scan = (visit: (rows: HeldRows) => void): Task<void> =>
+    inSlices(chunk.length, (from, to) => visit(sliceOf(rows, from, to - from)));
   return {
+    ...summarised(data, context),
     frame,
-    data,
-    like(column) {
-      if (!data.names.includes(column)) throw unknownColumn(column, data.names);
-      return plain(data.columnAt(data.names.indexOf(column)), column);
-    },
-    *ask(questions) {
-      return yield* (yield* sourceOf(data).open(data.names, context)).ask(questions);
-    },
     rows: (extended) => extendedRows(scan, chunk.length, extended, context),
   };
+}
+
+export function withColumn(data: DataFrame, columnName: string, column: Column): DataFrame {
+  const columns = data.names.map((_, j) => data.sharedColumn(j));
+  return new DataFrame([...data.names, columnName], [...columns, column], data.rowCount);
 }
 
 /** The raw columns of the rows that were fitted. Those that the model reads are its own, and no later edit changes them. */

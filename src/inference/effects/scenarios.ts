@@ -1,7 +1,7 @@
 import type { FactorSlot, ModelFrame, NumberSlot } from "../../design/model-frame";
 import { isPrimitiveCall } from "../../design/row-values";
 import { TildefitError } from "../../errors";
-import { ONE, isNumber, plus, times, ZERO } from "../../expr/algebra";
+import { isNumber, ONE, over, plus, times, ZERO } from "../../expr/algebra";
 import { differentiate } from "../../expr/differentiate";
 import { logicalPrimitives } from "../../expr/functions/arithmetic";
 import { fold, namesIn, substitute, withArguments } from "../../expr/substitute";
@@ -11,7 +11,7 @@ import type { Fit, LinearPredictor } from "../../fitted/fit";
 import { constantBasis, type Basis } from "../../likelihood/basis";
 import type { ColumnLayout, Combination, DenseColumn, Product } from "../../likelihood/layout";
 import type { PredictorVariable, RowVariables } from "../../likelihood/pass";
-import { name, type Expr } from "../../parser/expr";
+import { call, name, number, type Expr } from "../../parser/expr";
 
 /** Raw columns, each with the expression that takes its place in every row. */
 export type Changes = ReadonlyMap<string, Expr>;
@@ -33,6 +33,9 @@ function slopeOf(frozen: Expr, column: string): Expr {
   const held = new Map<string, Expr>();
   const smooth = fold<Expr>(frozen, (expr, args) => {
     if (expr.kind !== "call") return expr;
+    // At a tie each side has half the slope, so that pieces which meet there, as those of ns() do, count once.
+    if (isPrimitiveCall(expr) && (expr.name === "pmin" || expr.name === "pmax"))
+      return over(plus(call(expr.name, ...args), call(expr.name, ...args.toReversed())), number(2));
     if (isPrimitiveCall(expr)) return withArguments(expr, args);
     if (expr.name === "as.numeric" && expr.args[0].kind === "name") return args[0];
     if (namesIn(expr).has(column) && !STEPS.has(expr.name) && !logicalPrimitives.has(expr.name)) {

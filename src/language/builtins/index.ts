@@ -5,6 +5,7 @@ import { applying } from "./applying";
 import { attributes } from "./attributes";
 import { comparing } from "./comparing";
 import { defining } from "./defining";
+import { effects } from "./effects";
 import { families } from "./families";
 import { files } from "./files";
 import { formulas } from "./formulas";
@@ -62,6 +63,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
         inferring,
         marginalMeanFunctions,
         modelTables,
+        effects,
         varianceTests,
         dataTests,
         plotting,

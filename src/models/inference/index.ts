@@ -11,6 +11,32 @@ export {
   type ProfileOptions,
 } from "./coefficients";
 export { AIC, BIC, lrtest, waldtest, type CriterionOptions, type WaldTestOptions } from "./comparison";
+export type { ComparisonsOptions, EffectRow, PredictionsOptions, SlopesOptions } from "./effect-options";
+export {
+  avgComparisons,
+  avgComparisonsAsync,
+  avgPredictions,
+  avgPredictionsAsync,
+  avgSlopes,
+  avgSlopesAsync,
+  comparisons,
+  comparisonsAsync,
+  datagrid,
+  datagridAsync,
+  predictions,
+  predictionsAsync,
+  slopes,
+  slopesAsync,
+  type GridOptions,
+} from "./effects";
+export {
+  deltaMethod,
+  deltaMethodAsync,
+  hypotheses,
+  hypothesesAsync,
+  type DeltaOptions,
+  type HypothesesOptions,
+} from "./functions";
 export { linearHypothesis, type HypothesisOptions } from "./hypothesis";
 export { cooksDistance, dfbeta, dfbetas, dffits, hatvalues, rstandard, rstudent, vif } from "./influence";
 export { vcovCL, vcovCLAsync, vcovHC, vcovHCAsync, type ClusterOptions, type RobustOptions } from "./robust";

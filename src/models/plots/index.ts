@@ -3,6 +3,15 @@ import type { Model } from "../model";
 import { coefficientPlot } from "./estimates";
 import { checkModel } from "./shared";
 
+export {
+  comparisonPlot,
+  comparisonPlotAsync,
+  predictionPlot,
+  predictionPlotAsync,
+  slopePlot,
+  slopePlotAsync,
+  type ConditionOptions,
+} from "./conditional";
 export { diagnosticPlots, type DiagnosticOptions } from "./diagnostics";
 export { effectPlot, type EffectOptions } from "./effect";
 export { coefficientPlot, tracePlot } from "./estimates";
