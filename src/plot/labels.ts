@@ -22,6 +22,8 @@ const directions: Record<(typeof sides)[number], readonly [number, number]> = {
 
 const SCALE = 0.9;
 const POINT_SIZE = 6;
+/** It keeps a name legible among other points. */
+const HALO = { stroke: "white", strokeWidth: 3 };
 
 const overlap = (a: Box, b: Box): boolean =>
   Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
@@ -98,6 +100,6 @@ export function labelMarks(layer: Labels, { across, up, frame }: FigureLayout): 
     const isShown = overlap(points[i], { ...frame, x: frame.width / 2, y: frame.height / 2 });
     const shift = { dx: box.x - points[i].x, dy: box.y - points[i].y };
     const at = { x: [x[i]], y: [y[i]] };
-    return isShown ? [leader(at, shift, box), Plot.text([texts[i]], { ...at, ...font, ...shift })] : null;
+    return isShown ? [leader(at, shift, box), Plot.text([texts[i]], { ...at, ...font, ...shift, ...HALO })] : null;
   });
 }

@@ -27,7 +27,8 @@ function blocksOf(page: string) {
 function runScript(script: string): void {
   const files = { read: (path: string) => readFileSync(path, "utf8"), write: writeFileSync };
   const result = run(script, {}, { files });
-  expect(toHtml(result).split("<svg").length - 1).toBe(result.plots.length);
+  // Each plot is drawn for a wide screen and for a narrow one.
+  expect(toHtml(result).split("<svg").length - 1).toBe(2 * result.plots.length);
 }
 
 // Inside the checkout, so that a block finds the packages that it imports.
