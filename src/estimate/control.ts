@@ -41,9 +41,10 @@ export function checkConvergence(
   reason: StopReason,
   { maxIterations }: Pick<Control, "maxIterations">,
   context: Context,
+  hint = "",
 ): void {
   if (estimate.converged) return;
   const message = `The fit did not converge in ${estimate.iterations} iterations: ${explainStop(reason)}.`;
   if (maxIterations !== undefined) return context.warn("no-convergence", message);
-  throw new TildefitError("no-convergence", message, { lastIterate: coefficientsOf(estimate) });
+  throw new TildefitError("no-convergence", message + hint, { lastIterate: coefficientsOf(estimate) });
 }

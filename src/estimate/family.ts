@@ -28,6 +28,9 @@ export interface Specification<F extends Family = Family> extends Pick<FamilyMod
 /** Rows enough to tell the size of a constant. */
 const SEARCHED_ROWS = 1000;
 
+const COLLAPSED =
+  " If a spread has a formula, see whether it can shrink to 0 on rows that are fitted exactly, as a level with one row is.";
+
 /**
  * Fits any family by maximum likelihood. Standard errors use the expected information where the family gives it and
  * only its mean has a formula, as in a GLM.
@@ -70,7 +73,8 @@ export function* maximiseFamily(specification: Specification, control: Control, 
   const run = yield* maximise(new Newton(likelihood, rows, control, context), sample);
 
   designs.forEach((design, k) => design && warnOfRank(design, run.ranks[k], context));
-  checkConvergence({ ...run, workingCoefficients: run.at, family }, run.reason, control, context);
+  const hint = designs.slice(1).some(Boolean) && !prefixes?.[0] ? COLLAPSED : "";
+  checkConvergence({ ...run, workingCoefficients: run.at, family }, run.reason, control, context, hint);
   warnOfLimits(run.predictors, context);
   return run;
 }

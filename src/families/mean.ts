@@ -3,12 +3,13 @@ import { matchArguments } from "../expr/arguments";
 import { densityMean, densityParameters, isDensity } from "../expr/densities";
 import { computeColumns } from "../expr/machine";
 import { namesIn } from "../expr/substitute";
+import { sumOf } from "../numeric/sums";
 import { isCall, type Expr } from "../parser/expr";
 import { predictorOf, type Family } from "./family";
 import { LinkScale } from "./link-scale";
 import { observedLoss } from "./loss";
 
-/** Values of the response, each with the share of the line that it stands for. */
+/** Values of the response, each with the share of the line that it stands for. Any endless tail comes last. */
 interface Grid {
   readonly y: Float64Array;
   readonly width: Float64Array;
@@ -45,7 +46,7 @@ function gridOf(count: number, point: (i: number) => [y: number, width: number])
 function gridsOf({ support }: Family): ((centre: number) => Grid)[] {
   const exponential = (i: number): number => Math.exp(i / 20 - 30);
   const counts = (): Grid => gridOf(1000, (i) => [i, 1]);
-  const shares = (): Grid => gridOf(TRIALS + 1, (i) => [i / TRIALS, 1]);
+  const shares = (): Grid => gridOf(TRIALS + 1, (i) => [1 - i / TRIALS, 1]);
   const positive = (): Grid => gridOf(800, (i) => [exponential(i), exponential(i)]);
   const unit = (): Grid => gridOf(1200, (i) => [1 / (1 + exponential(i)), exponential(i) / (1 + exponential(i)) ** 2]);
   const line = (centre: number): Grid =>
@@ -54,7 +55,7 @@ function gridsOf({ support }: Family): ((centre: number) => Grid)[] {
   return support.name === "proportion" ? [shares, unit] : [counts, line, positive, unit];
 }
 
-/** Whether `mu` is the mean over a grid, or nothing if the family has no density there. */
+/** Whether `mu` is the mean over a grid, or nothing if the family has no density there or a tail that is too long for it. */
 function isMeanOver(family: Family, point: number[], mu: number, grid: Grid): boolean | undefined {
   const at = (exprs: Expr[], y: Float64Array): Float64Array[] =>
     computeColumns(exprs, new Map<string, number | Float64Array>([...variablesAt(family, point), ["y", y]]), y.length);
@@ -63,14 +64,16 @@ function isMeanOver(family: Family, point: number[], mu: number, grid: Grid): bo
   const { value, gradient } = observedLoss(family);
   const [losses] = at([value], y);
   const masses = width.map((share, i) => share * Math.exp(-losses[i]) || 0);
-  const mean = y.reduce((sum, x, i) => sum + x * masses[i], 0) / masses.reduce((sum, mass) => sum + mass, 0);
+  const total = sumOf(masses);
+  const mean = y.reduce((sum, x, i) => sum + x * masses[i], 0) / total;
   if (Math.abs(mean - mu) <= 1e-3 * Math.abs(mu)) return true;
 
   // A density may lack its factors in y alone. A score has mean zero, so one that is a multiple of y - mu also tells.
   const near = y.filter((x, i) => masses[i] > 0 && Math.abs(x - mu) > 0.1 && Math.abs(x - mu) < 10);
   const ratios = at([gradient[0]], near)[0].map((score, i) => score / (near[i] - mu));
   if (ratios.length > 2 && ratios.every((ratio) => Math.abs(ratio / ratios[0] - 1) < 1e-5)) return true;
-  return Number.isNaN(mean) ? undefined : false;
+  const isCutOff = masses[y.length - 1] * Math.abs(y[y.length - 1]) > 1e-6 * total * Math.abs(mean);
+  return Number.isNaN(mean) || isCutOff ? undefined : false;
 }
 
 function isFirstTheMean(family: Family): boolean {
