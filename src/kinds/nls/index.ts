@@ -10,7 +10,7 @@ import { modelLines } from "../../models/inference/comparison";
 import { testTable, type TestTable } from "../../models/inference/support";
 import type { ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
-import { fitTyped, type DataSource } from "../../models/typed-call";
+import { fitTyped, runOnSource, type DataSource } from "../../models/typed-call";
 import { printCoefficients } from "../../report/coefficients";
 import {
   missingLines,
@@ -20,7 +20,7 @@ import {
   type ModelDescription,
 } from "../../report/model-summary";
 import { printNamed } from "../../report/vectors";
-import { runAsync, runSync } from "../../task";
+import { runSync } from "../../task";
 import { mleKind, type MleOptions } from "../mle";
 import type { WrittenSettings } from "../mle/written";
 import { fitCurve } from "./estimate";
@@ -92,5 +92,5 @@ export function nls(formula: FormulaLike, options: NlsOptions): NlsModel {
 
 /** `nls`, for streams and databases too. */
 export function nlsAsync(formula: FormulaLike, options: NlsOptions<DataSource>): Promise<NlsModel> {
-  return runAsync(fitTyped(nlsKind, formula, options));
+  return runOnSource(fitTyped(nlsKind, formula, options));
 }
