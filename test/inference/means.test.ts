@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import * as tf from "../../src";
 import { toFrame } from "../../src/data/convert";
+import { rowsOf, simulate, tableOf } from "../sql/duckdb";
 
 type Cell = string | number | null;
 
@@ -62,6 +63,32 @@ describe("typed functions", () => {
       expect([row.estimate, row.stdError, row.pValue]).toEqual(closeTo([estimate, stdError, pValue]));
     }
     expect(String(means)).toMatch(/^tension = H:\n wool +emmean +SE df lower.CL upper.CL\n A /);
+  });
+
+  test("a stream and a database give the means of the rows that were fitted", async () => {
+    await simulate("for_means", 400);
+    const query = "SELECT y, w, g, k, h, CASE WHEN z > 0.8 THEN NULL ELSE x END AS x FROM for_means";
+    await rowsOf(`CREATE TABLE with_gaps AS ${query}`);
+    const rows = await rowsOf(query);
+    async function* chunks() {
+      for (const part of ["LIMIT 150", "OFFSET 150"]) yield await rowsOf(`${query} ${part}`);
+    }
+    const call = "lm(y ~ g * x + factor(k) + h, weights = w, subset = k < 4)";
+    const asked = { weights: "proportional", ...quietly } as const;
+    const inMemory = tf.fit(call, rows);
+    for (const source of [chunks, tableOf("with_gaps")]) {
+      const model = await tf.fitAsync(call, source);
+      expect(String(await tf.emmeansAsync(model, "~ g | k", asked))).toBe(
+        String(tf.emmeans(inMemory, "~ g | k", asked)),
+      );
+      expect(estimates(await tf.TukeyHSDAsync(model))).toEqual(closeTo(estimates(tf.TukeyHSD(inMemory))));
+    }
+  });
+
+  test("a script tidies and plots them", () => {
+    const { value, plots } = tf.run("plot(r); tidy(r, conf.int = TRUE)$conf.low - confint(r)$asymp.LCL", variables);
+    expect(Array.from(value as number[])).toEqual([0, 0, 0]);
+    expect(plots[0]).toMatchObject({ x: { label: "rate" }, y: { categories: ["M", "L", "H"] } });
   });
 
   test("a saved model needs only its covariates", () => {

@@ -17,11 +17,14 @@ import { tukeyDifferences } from "../../inference/means/tukey";
 import { specsIn } from "../../models/inference/marginal-means";
 import { deparse } from "../../parser/deparse";
 import { meansColumns, printMeans, printTukey, tukeyTables } from "../../report/marginal-means";
+import { meansFigure } from "../../report/plots/means";
 import { runSync } from "../../task";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { itemsOf, listValue, matrixValue, numberValue, printed, type Value, type Vector } from "../value";
 import { covarianceArgument } from "./inferring";
+import { broomFrame } from "./methods";
+import { drawing, recordPlot, titled } from "./plotting-canvas";
 
 /** Means as a script holds them: a data frame that prints as in emmeans, and keeps what contrasts need. */
 function meansValue(means: Means, context: Context): Value {
@@ -142,6 +145,25 @@ function tukeyHSD(args: Arguments): Value {
   return printed(list, (digits) => printTukey(model.fit, rows, request, digits));
 }
 
+function plot(args: Arguments): void {
+  const type = args.choice("type", ["link", "response"]);
+  const means = withInference(meansArgument(args, "x"), {
+    type,
+    level: args.optional("level", "number"),
+    infer: [true, false],
+  });
+  recordPlot(args, titled(args, meansFigure(summariseMeans(means, args.context))));
+}
+
+/** The labels, and the numbers under broom's names. */
+function tidy(args: Arguments): Value {
+  const infer = [args.optional("conf.int", "flag") ?? false, true] as const;
+  const means = withInference(meansArgument(args, "x"), { infer, level: args.optional("conf.level", "number") });
+  const { labels, rows } = summariseMeans(means, args.context);
+  const figures = broomFrame(rows);
+  return frameOf([...labels, ...figures.names.map((name, j) => [name, figures.columnAt(j)] as const)]);
+}
+
 const means = builtin(`object, specs, contr, at, weights, offset, mode, data, vcov., lmer.df, ${INFERENCE}`, emmeans);
 
 /** Marginal means and their comparisons. */
@@ -158,5 +180,7 @@ export const marginalMeanFunctions: Builtins = {
 export const methodsOfMeans: Builtins = {
   summary: reporting(`object, ${INFERENCE}`),
   confint: reporting(`object, ${INFERENCE}`, [true, false]),
+  plot: drawing("x, type, level", plot),
+  tidy: builtin("x, conf.int, conf.level", tidy),
   pairs: builtin(`x, reverse, ${INFERENCE}`, (args) => contrasts(args, "x", "pairwise")),
 };

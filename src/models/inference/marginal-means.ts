@@ -48,6 +48,7 @@ export interface ContrastOptions extends MeansInference, ContrastChoice, Context
 
 function columnsIn(expr: Expr): string[] {
   if (expr.kind === "name") return [expr.name];
+  if (expr.kind === "call" && expr.name === "$") return [deparse(expr)];
   if (expr.kind === "number" && expr.value === 1) return [];
   if (expr.kind === "call" && ["*", "+", ":", "("].includes(expr.name)) return expr.args.flatMap(columnsIn);
   const message = `Means are named by raw columns, as in ~ a * b | c, and not by ${deparse(expr)}.`;
