@@ -19,7 +19,6 @@ export type { TestName } from "./inference/table";
 export type { LanguageOptions } from "./language/start";
 export type { Cluster } from "./models/inference/clusters";
 export type { Chosen as ChosenCoefficients } from "./models/inference/coefficients";
-export type { Covariance as CovarianceOption } from "./models/inference/model-table";
 export type { Covariance } from "./models/inference/robust";
 export type { Models } from "./models/inference/support";
 export type { TermScope } from "./models/inference/terms";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { glm, lm, modelsummary, parseCsv, run } from "../../src";
+import { glm, lm, modelsummary, parseCsv, run, vcovCL, vcovHC } from "../../src";
 import { toHtml } from "../../src/plot/node";
 
 const data = parseCsv(readFileSync("test/data/mtcars.csv", "utf8"));
@@ -75,4 +75,11 @@ test("a script gets a data frame or writes a file", () => {
   expect(written.get("t.tex")).toContain("\\begin{tabular}{lc}");
   expect(() => run('modelsummary(small, "t.md")', { small })).toThrow(/cannot write a file/);
   expect(() => run("modelsummary(list(small, 1))", { small })).toThrow(/fitted model, not a number/);
+});
+
+test("takes a covariance for each model, in any form", () => {
+  const script = 'modelsummary(list(m, m, m), "data.frame", vcov = list("HC1", ~ cyl, NULL), fmt = 8)[4, 4:6]';
+  const errors = [vcovHC(small, { type: "HC1" }), vcovCL(small, { cluster: "~ cyl" }), small.vcov()];
+  const wanted = errors.map(({ values }) => `(${Math.sqrt(values[1][1]).toFixed(8)})`);
+  expect(run(`cat(unlist(${script}))`, { m: small }).output).toBe(wanted.join(" "));
 });

@@ -85,7 +85,7 @@ function variedOf(args: Arguments, parameter: string): VariedColumns | undefined
 const isOfKind = (args: Arguments, parameter: string, kind: string): boolean =>
   args.has(parameter) && args.value(parameter)?.kind === kind;
 
-function vcovOf(args: Arguments, parameter: string, model: Model): TestSettings["vcov"] {
+export function vcovOf(args: Arguments, parameter: string, model: Model): TestSettings["vcov"] {
   if (isOfKind(args, parameter, "logical")) return args.flag(parameter);
   if (isOfKind(args, parameter, "code")) return deparse(args.formula(parameter));
   return isOfKind(args, parameter, "text") ? args.text(parameter) : covarianceArgument(args, parameter)?.(model);

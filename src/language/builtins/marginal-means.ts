@@ -14,6 +14,7 @@ import { adjustments, type Side } from "../../inference/means/multiplicity";
 import { gridWeights } from "../../inference/means/reference-grid";
 import { summariseMeans } from "../../inference/means/summary";
 import { tukeyDifferences } from "../../inference/means/tukey";
+import { givenCovariance } from "../../models/inference/effect-options";
 import { specsIn } from "../../models/inference/marginal-means";
 import { deparse } from "../../parser/deparse";
 import { meansColumns, printMeans, printTukey, tukeyTables } from "../../report/marginal-means";
@@ -22,7 +23,7 @@ import { runSync } from "../../task";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { itemsOf, listValue, matrixValue, numberValue, printed, type Value, type Vector } from "../value";
-import { covarianceArgument } from "./inferring";
+import { vcovOf } from "./effects";
 import { broomFrame } from "./methods";
 import { drawing, recordPlot, titled } from "./plotting-canvas";
 
@@ -91,7 +92,7 @@ function emmeans(args: Arguments): Value {
     mode: args.optional("mode", "text"),
     weights: args.choice("weights", gridWeights),
     offset: args.optional("offset", "number"),
-    vcov: covarianceArgument(args, "vcov.")?.(model),
+    vcov: runSync(givenCovariance(model, vcovOf(args, "vcov.", model), context)),
   };
   const found = withInference(runSync(marginalMeans(model, request, context)), {
     df: isAsymptotic ? Infinity : undefined,

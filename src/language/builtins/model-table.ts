@@ -1,12 +1,19 @@
 import { DataFrame } from "../../data/frame";
-import { tableOfModels, type ModelSummaryOptions, type ModelTable } from "../../models/inference/model-table";
+import {
+  forEachModel,
+  tableOfModels,
+  type ModelSummaryOptions,
+  type ModelTable,
+} from "../../models/inference/model-table";
+import type { Model } from "../../models/model";
 import type { TableFormat } from "../../report/text-table";
 import { checkChoice } from "../../suggest";
+import { runSync } from "../../task";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
 import { bare, itemsOf, printed, textValue, type Bare, type Value } from "../value";
+import { vcovOf } from "./effects";
 import { writeFile } from "./files";
-import { covarianceArgument } from "./inferring";
 
 const EXTENSIONS = new Map<string, TableFormat>([
   ["txt", "text"],
@@ -34,9 +41,12 @@ function itemsArgument(args: Arguments, name: string): Bare[] {
   return value?.kind === "list" ? itemsOf(value).map(bare) : [value];
 }
 
-function covariancesArgument(args: Arguments): ModelSummaryOptions["vcov"] {
+function covariancesArgument(args: Arguments, models: readonly Model[]): ModelSummaryOptions["vcov"] {
   if (!args.has("vcov")) return undefined;
-  return itemsArgument(args, "vcov").map((item) => covarianceArgument(args.with("vcov", item), "vcov"));
+  const items = args.value("vcov")?.kind === "text" ? args.texts("vcov").map(textValue) : itemsArgument(args, "vcov");
+  return forEachModel("vcov", items, models.length).map((item, i) =>
+    vcovOf(args.with("vcov", item), "vcov", models[i]),
+  );
 }
 
 function optionsIn(args: Arguments): ModelSummaryOptions {
@@ -46,7 +56,6 @@ function optionsIn(args: Arguments): ModelSummaryOptions {
     fmt: args.optional("fmt", "number"),
     estimate: args.optional("estimate", "text"),
     statistic: isNone("statistic") ? [] : args.optional("statistic", "texts"),
-    vcov: covariancesArgument(args),
     confLevel: args.optional("conf_level", "number"),
     exponentiate: args.has("exponentiate") ? Array.from(args.numbers("exponentiate"), Boolean) : undefined,
     stars: starsArgument(args),
@@ -77,7 +86,8 @@ function modelsummary(args: Arguments): Value {
   const choice = ofFile ?? checkChoice("output", asked, ["default", "data.frame", ...EXTENSIONS.values()]);
   const output = choice === "default" || choice === "data.frame" ? "text" : choice;
   const labels = (given?.kind === "list" && given.names) || [];
-  const result = tableOfModels(models, labels, { ...optionsIn(args), output }, args.context);
+  const options = { ...optionsIn(args), vcov: covariancesArgument(args, models), output };
+  const result = runSync(tableOfModels(models, labels, options, args.context));
   args.session.visible = !ofFile;
   if (ofFile) return (writeFile(args, asked, `${result}\n`), null);
   if (choice === "data.frame") return frameOf(result);

@@ -227,3 +227,17 @@ export function effectRows(table: EffectTable): Printed<EffectRow[]> {
   });
   return printing(rows, () => printEffects(table));
 }
+
+/** A covariance in place of a model's own: a matrix, a function such as `vcovHC`, a type such as `"HC1"`, or a formula of clusters. */
+export type GivenCovariance = LabelledMatrix | ((model: Model) => LabelledMatrix) | string | boolean;
+
+/** The matrix of that option, for results that always have standard errors. */
+export function* givenCovariance(
+  model: Model,
+  vcov: GivenCovariance | undefined,
+  context: Context,
+): Task<LabelledMatrix | undefined> {
+  const found = typeof vcov === "function" ? vcov(model) : yield* covarianceTask(model, vcov, context);
+  if (found === false) throw new TildefitError("bad-argument", "vcov cannot be false here.");
+  return found;
+}

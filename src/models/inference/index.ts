@@ -46,7 +46,7 @@ export { add1, add1Async, drop1, drop1Async, type SingleTermOptions } from "./te
 export { pAdjust, type PAdjustMethod } from "../../numeric/adjust-p";
 export type { ModelTableRow } from "../../report/model-table";
 export type { TextTable } from "../../report/text-table";
-export { modelsummary, type ModelSummaryOptions, type ModelTable } from "./model-table";
+export { modelsummary, modelsummaryAsync, type ModelSummaryOptions, type ModelTable } from "./model-table";
 export type { MeansInference } from "../../inference/means/means";
 export type { TukeyRow } from "../../inference/means/tukey";
 export {
@@ -63,3 +63,8 @@ export {
   type MeanRow,
   type TukeyOptions,
 } from "./marginal-means";
+export type { ContrastName } from "../../inference/means/contrasts";
+export type { Adjustment, Side } from "../../inference/means/multiplicity";
+export type { GridWeights } from "../../inference/means/reference-grid";
+export type { MeanEstimate } from "../../inference/means/summary";
+export type { GivenCovariance } from "./effect-options";

@@ -14,6 +14,7 @@ import {
   type Means,
   type MeansInference,
 } from "../../inference/means/means";
+import type { GridWeights } from "../../inference/means/reference-grid";
 import { summariseMeans, type MeanEstimate } from "../../inference/means/summary";
 import { tukeyDifferences, type TukeyRequest, type TukeyRow } from "../../inference/means/tukey";
 import { deparse } from "../../parser/deparse";
@@ -23,7 +24,7 @@ import { printing, type Printed } from "../../report/printing";
 import { checkOptions } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
-import type { CoeftestOptions } from "./coefficients";
+import { givenCovariance, type GivenCovariance } from "./effect-options";
 import { checkedContext } from "./support";
 
 /** A mean or a contrast, with the columns that label it. */
@@ -33,14 +34,18 @@ export type MeanRow = MeanEstimate & { readonly [column: string]: string | numbe
 export type MarginalMeans = Printed<MeanRow[]>;
 
 /** The options of `emmeans`. */
-export interface EmmeansOptions
-  extends MeansInference, Pick<MeansRequest, "mode" | "weights" | "offset">, ContextOptions {
+export interface EmmeansOptions extends MeansInference, ContextOptions {
   /** Values of predictors, in place of all their levels or their means. */
   readonly at?: Readonly<Record<string, ColumnData | string | number | boolean | Date>>;
   /** Rows that give the grid its levels, means and weights, in place of those that were fitted. */
   readonly data?: Data;
-  /** A covariance to use instead of the model's own, or a function that gives it, such as `vcovHC`. */
-  readonly vcov?: CoeftestOptions["vcov"];
+  /** A `type` of `predict`, to average in place of the linear predictor. */
+  readonly mode?: string;
+  /** How the cells of the grid are weighed. The default is `"equal"`. */
+  readonly weights?: GridWeights;
+  /** A value for the offset. */
+  readonly offset?: number;
+  readonly vcov?: GivenCovariance;
 }
 
 /** The options of `contrast` and `pairs`. */
@@ -116,7 +121,7 @@ function* typedEmmeans(
     by: [options.by ?? by].flat(),
     at: new Map(at),
     data: data && toFrame(data),
-    vcov: typeof vcov === "function" ? vcov(model) : vcov,
+    vcov: yield* givenCovariance(model, vcov, context),
   };
   return rowsOf(
     withInference(yield* marginalMeans(model, { ...request, mode, weights, offset }, context), options),

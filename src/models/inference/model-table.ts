@@ -16,8 +16,9 @@ import { printing, type Printed } from "../../report/printing";
 import { counted } from "../../report/text";
 import { tableWriters, type TableFormat, type TextTable } from "../../report/text-table";
 import { checkChoice } from "../../suggest";
+import { runAsync, runSync, type Task } from "../../task";
 import { Model } from "../model";
-import type { CoeftestOptions } from "./coefficients";
+import { givenCovariance, type GivenCovariance } from "./effect-options";
 import { checkedContext, listOfModels, type Models } from "./support";
 
 /** The options of `modelsummary`. */
@@ -28,19 +29,18 @@ export interface ModelSummaryOptions extends ModelTableFormat, ContextOptions {
   readonly confLevel?: number;
   /** Gives odds, rate or hazard ratios, with the delta method's errors. One for all the models, or one for each. */
   readonly exponentiate?: boolean | readonly boolean[];
-  /** A covariance, or a function that gives it, such as `vcovHC`. One for all the models, or one for each. */
-  readonly vcov?: Covariance | readonly Covariance[];
+  /** One for all the models, or one for each. */
+  readonly vcov?: GivenCovariance | readonly (GivenCovariance | undefined)[];
   /** Regular expressions for the coefficients, and the statistics of the fit, to leave out. */
   readonly coefOmit?: string;
   readonly gofOmit?: string;
 }
 
-export type Covariance = CoeftestOptions["vcov"];
+export /** Models side by side: its lines as plain rows, and its cells as they are laid out. `String` gives it in its format. */
+type ModelTable = Printed<{ readonly rows: readonly ModelTableRow[]; readonly table: TextTable }>;
 
-/** Models side by side: its lines as plain rows, and its cells as they are laid out. `String` gives it in its format. */
-export type ModelTable = Printed<{ readonly rows: readonly ModelTableRow[]; readonly table: TextTable }>;
-
-function forEachModel<T>(name: string, given: T | readonly T[], count: number): readonly T[] {
+/** An option that was given once, or for each model. */
+export function forEachModel<T>(name: string, given: T | readonly T[], count: number): readonly T[] {
   const list = (Array.isArray(given) ? given : [given]) as readonly T[];
   if (list.length === 1 || list.length === count) return list.length === 1 ? Array<T>(count).fill(list[0]) : list;
   throw new TildefitError("bad-argument", `${name} has ${list.length} values, for ${counted(count, "model")}.`);
@@ -56,26 +56,26 @@ function coefficientsOf(model: Model, options: TidyOptions): TidyRow[] {
 }
 
 /** `modelsummary` for models whose labels may be empty, or repeat. */
-export function tableOfModels(
+export function* tableOfModels(
   models: readonly Model[],
   labels: readonly string[],
   options: ModelSummaryOptions,
   context: Context,
-): ModelTable {
+): Task<ModelTable> {
   const write =
     tableWriters[checkChoice("output", options.output ?? "text", Object.keys(tableWriters) as TableFormat[])];
   const covariances = forEachModel("vcov", options.vcov, models.length);
   const exponentiate = forEachModel("exponentiate", options.exponentiate, models.length);
   const confInt = templatesOf(options).some((template) => template.includes("{conf."));
   const level = checkLevel(options.confLevel);
-  const results = models.map((model, i): ModelResults => {
-    const given = covariances[i];
-    const vcov = typeof given === "function" ? given(model) : given;
+  const results: ModelResults[] = [];
+  for (const [i, model] of models.entries()) {
+    const vcov = yield* givenCovariance(model, covariances[i], context);
     const asked = { vcov, level, method: "wald", exponentiate: exponentiate[i] } as const;
     const hasErrors = model.fit.covariance.length > 0;
     const coefficients = coefficientsOf(model, { ...asked, confInt: confInt && hasErrors });
-    return { label: labels[i] || `(${i + 1})`, coefficients, glance: model.glance() };
-  });
+    results.push({ label: labels[i] || `(${i + 1})`, coefficients, glance: model.glance() });
+  }
   const [coefficient, statistic] = [options.coefOmit, options.gofOmit].map((pattern) => {
     const matcher = pattern && matcherOf(pattern, { fixed: false, ignoreCase: false, perl: false });
     return (name: string): boolean => Boolean(matcher && underDeadline(context, () => matcher(name, 0)));
@@ -87,13 +87,25 @@ export function tableOfModels(
 const OPTIONS =
   "output fmt estimate statistic stars confLevel exponentiate vcov coefMap coefRename coefOmit gofMap gofOmit title notes";
 
-/** A table of models side by side, which may be given by their labels. It reads no rows. */
+function* typedTable(models: Models | Readonly<Record<string, Model>>, options: ModelSummaryOptions): Task<ModelTable> {
+  const isLabelled = !(models instanceof Model) && !Array.isArray(models);
+  const list = isLabelled ? Object.values(models ?? {}) : listOfModels(models as Models);
+  const context = checkedContext("modelsummary", list, options, OPTIONS.split(" "));
+  return yield* tableOfModels(list, isLabelled ? Object.keys(models) : [], options, context);
+}
+
+/** A table of models side by side, which may be given by their labels. */
 export function modelsummary(
   models: Models | Readonly<Record<string, Model>>,
   options: ModelSummaryOptions = {},
 ): ModelTable {
-  const isLabelled = !(models instanceof Model) && !Array.isArray(models);
-  const list = isLabelled ? Object.values(models ?? {}) : listOfModels(models as Models);
-  const context = checkedContext("modelsummary", list, options, OPTIONS.split(" "));
-  return tableOfModels(list, isLabelled ? Object.keys(models) : [], options, context);
+  return runSync(typedTable(models, options));
+}
+
+/** `modelsummary`, with a robust covariance of a stream or a database too. */
+export function modelsummaryAsync(
+  models: Models | Readonly<Record<string, Model>>,
+  options: ModelSummaryOptions = {},
+): Promise<ModelTable> {
+  return runAsync(typedTable(models, options));
 }
