@@ -13,7 +13,7 @@ import { createSampler } from "../likelihood/sample";
 import type { Task } from "../task";
 import { checkConvergence, type Control } from "./control";
 import { drawSample, maximise } from "./driver";
-import { givenGuesses, searchGuesses, startNear, type FamilyModel } from "./family-start";
+import { givenGuesses, prefixOf, searchGuesses, startNear, type FamilyModel } from "./family-start";
 import { warnOfLimits } from "./infinite";
 import { covarianceAt, Newton, type Likelihood } from "./newton";
 import { estimateOf, type Run } from "./run";
@@ -72,7 +72,7 @@ export function* maximiseFamily(specification: Specification, control: Control, 
   };
   const run = yield* maximise(new Newton(likelihood, rows, control, context), sample);
 
-  designs.forEach((design, k) => design && warnOfRank(design, run.ranks[k], context));
+  designs.forEach((design, k) => design && warnOfRank(design, run.ranks[k], context, prefixOf(model, k)));
   const hint = designs.slice(1).some(Boolean) && !prefixes?.[0] ? COLLAPSED : "";
   checkConvergence({ ...run, workingCoefficients: run.at, family }, run.reason, control, context, hint);
   warnOfLimits(run.predictors, context);

@@ -29,8 +29,8 @@ export function listOf(names: readonly string[]): string {
   return names.slice(0, 8).join(", ") + (names.length > 8 ? ` and ${names.length - 8} more` : "");
 }
 
-export function warnOfRank(design: Design, { aliases, nearlyCollinear }: Rank, context: Context): void {
-  const list = (columns: readonly number[]): string => listOf(columns.map((j) => design.columns[j].name));
+export function warnOfRank(design: Design, { aliases, nearlyCollinear }: Rank, context: Context, prefix = ""): void {
+  const list = (columns: readonly number[]): string => listOf(columns.map((j) => prefix + design.columns[j].name));
   if (aliases.length > 0) {
     const names = list(aliases.map((alias) => alias.column));
     context.warn("aliased", `Aliased with earlier columns of the model, and so not estimated: ${names}.`);

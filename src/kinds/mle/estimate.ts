@@ -66,7 +66,7 @@ function* startOf(
     const projection = yield* project(rows, columns, GUESS, startVariables(NaN, guess));
     if (!projection)
       throw new TildefitError("bad-data", `The columns in the formula of ${text} are too large to square.`);
-    warnOfRank(design, projection.rank, context);
+    warnOfRank(design, projection.rank, context, `${text}_`);
     predictors.push(linearPredictorOf(design, projection.rank, `${text}_`));
     at.push(...projection.at);
   }
@@ -225,6 +225,10 @@ function* badStart(
       const row = values.findIndex((value) => !Number.isFinite(value));
       if (row >= 0) found = `${String(values[row]).replace("Infinity", "Inf")} in row ${sourceRow(row) + 1}`;
     });
+  }
+  if (family.estimatesDispersion) {
+    const message = `At the start, the curve is not finite${found?.replace(/^\S+/, "") ?? ""}. Try another start.`;
+    return new TildefitError("bad-argument", message);
   }
   const cause = found?.startsWith("-Inf")
     ? "Can the data occur under those values?"

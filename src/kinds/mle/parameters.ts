@@ -48,7 +48,8 @@ export function valuesByName(given: ParameterValues, argument: string): Map<stri
     if (found.has(text)) throw refuse(`has "${text}" twice`);
     const mayBeInfinite = argument === "lower" || argument === "upper";
     if (typeof value !== "number" || Number.isNaN(value) || !(mayBeInfinite || Number.isFinite(value))) {
-      throw refuse(`needs a ${mayBeInfinite ? "" : "finite "}number for ${text}`);
+      const hint = argument === "start" ? `. For one in each group, give parameters = ${text} ~ 0 + group` : "";
+      throw refuse(`needs a ${mayBeInfinite ? "" : "finite "}number for ${text}${hint}`);
     }
     found.set(text, value);
   }
