@@ -45,9 +45,10 @@ export interface MeansRequest {
   readonly vcov?: LabelledMatrix;
 }
 
-/** The linear predictor, if the mean follows from it alone. Otherwise, what the model predicts by default. */
+/** By default a latent response; or the linear predictor, if the mean follows from it alone; or what `predict` gives. */
 function averagedQuantity(fit: Fit, mode: string | undefined): Quantity {
-  const { link, response } = fit.conventions.predictions(fit);
+  const { link, response, latent } = fit.conventions.predictions(fit);
+  if (mode === undefined && latent) return latent;
   const isOfLink = link && response && !isByLevel(response) && predictorsIn(fit, response).join() === "0";
   return mode === undefined && isOfLink ? link : predictedBy(fit, mode === "prob" ? "probs" : mode);
 }
