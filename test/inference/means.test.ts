@@ -123,6 +123,22 @@ describe("typed functions", () => {
     expect(estimates(tf.contrast(means, { corner: [0, 0, 0, 0, 1, -1, 0, -1, 1] }))).toEqual([NaN]);
   });
 
+  test("random effects are at zero, and absorbed ones at their mean, where only differences have errors", () => {
+    const withBlock = (unknown: number, capabilities: string[]) => {
+      const blocks = [{ factor: 0, effects: Float64Array.of(1, 5), unknown }];
+      const predictors = [{ ...additive.fit.predictors[0], blocks }];
+      const fit = { ...additive.fit, predictors, conventions: { ...additive.fit.conventions, capabilities } };
+      return tf.emmeans(Object.create(additive, { fit: { value: fit } }), "tension");
+    };
+    const [plain, absorbed] = [tf.emmeans(additive, "tension"), withBlock(NaN, [])];
+    expect([...withBlock(0, ["effects"])]).toEqual([...plain]);
+    expect(estimates(absorbed)).toEqual(closeTo(estimates(plain).map((mean) => mean + 3)));
+    expect(absorbed.map(({ stdError }) => stdError)).toEqual([NaN, NaN, NaN]);
+    expect(tf.pairs(absorbed).map(({ pValue }) => pValue)).toEqual(
+      closeTo(tf.pairs(plain).map(({ pValue }) => pValue!)),
+    );
+  });
+
   test("each combination may have degrees of freedom of its own", () => {
     const degreesOfFreedom = (_: unknown, combination: Float64Array) => 3 + Math.abs(combination[1]);
     const fit = { ...additive.fit, conventions: { ...additive.fit.conventions, degreesOfFreedom } };
