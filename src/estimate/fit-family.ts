@@ -1,4 +1,5 @@
 import type { Context } from "../context";
+import { underCensoring } from "../families/censored";
 import { isGlmFamily, type Family, type GlmFamily } from "../families/family";
 import { coefficientsOf } from "../fitted/coefficients";
 import type { Estimate, Fit } from "../fitted/fit";
@@ -25,13 +26,14 @@ export function estimate(specification: Specification, control: Control, context
 /** The whole of a fit of one family: check the response, maximise, and record. By default each side drives a parameter. */
 export function* fitFamily(
   training: Training,
-  family: Family,
+  given: Family,
   control: Control,
   labels: Labels,
   context: Context,
   { designs, prefixes }: Pick<Specification, "designs" | "prefixes"> = training.prepared,
 ): Task<Fit> {
   const { rows } = training;
+  const family = underCensoring(given, rows.frame.censoring);
   const response = yield* checkResponse(rows, family, context);
   const fit = yield* record(
     training,

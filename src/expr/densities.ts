@@ -42,6 +42,29 @@ export function isDensity(expr: Expr): boolean {
   return expr.kind === "call" && expr.name.startsWith("d") && densityNames.has(expr.name);
 }
 
+/** Whether this is a call of one of R's distribution functions, such as `pnorm`. */
+export function isDistributionFunction(expr: Expr): expr is CallExpr {
+  return expr.kind === "call" && expr.name.startsWith("p") && densityNames.has(expr.name);
+}
+
+/** Whether it is that of a distribution of whole numbers. */
+export const isOfWholeNumbers = (expr: Expr): boolean =>
+  isDistributionFunction(expr) && distributions[expr.name.slice(1)].discrete === true;
+
+/** The calls of the distribution function, and of any quantile function at `p`, that go with the call of a density. */
+export function companionsOf(density: CallExpr, p: Expr): { x: Expr; cdf: CallExpr; quantile?: CallExpr } {
+  const { named } = matchCall(density);
+  const [stem, x] = [density.name.slice(1), required(density, "x", named.get("x"))];
+  const parameters = [...named].filter(([key]) => key !== "x" && key !== "log");
+  const callOf = (form: string, first: Expr): CallExpr => ({
+    kind: "call",
+    name: form + stem,
+    args: [first, ...parameters.map(([, value]) => value)],
+    argNames: [undefined, ...parameters.map(([key]) => key)],
+  });
+  return { x, cdf: callOf("p", x), quantile: distributions[stem].quantiles && callOf("q", p) };
+}
+
 /** Whether the call of a density may give its logarithm. */
 export function isLogDensity(density: CallExpr): boolean {
   return !isNumber(
@@ -63,8 +86,7 @@ export function densityMean(density: CallExpr): Expr | undefined {
 /** The `pfoo(…)` of `1 - pfoo(…)`, which is better computed as the other tail. */
 function subtractedTail(expr: CallExpr): CallExpr | undefined {
   const [one, tail] = expr.args;
-  if (!isCall(expr, "-") || !isNumber(one, 1) || tail?.kind !== "call") return undefined;
-  if (!tail.name.startsWith("p") || !densityNames.has(tail.name)) return undefined;
+  if (!isCall(expr, "-") || !isNumber(one, 1) || !tail || !isDistributionFunction(tail)) return undefined;
   return matchCall(tail).named.has("log.p") ? undefined : tail;
 }
 

@@ -1,9 +1,10 @@
 import { TildefitError } from "../errors";
-import { call, type CallExpr, type Expr } from "../parser/expr";
+import { memoized } from "../memo";
+import { call, isCall, type CallExpr, type Expr, type NameExpr } from "../parser/expr";
 import { isNumber, minus, ONE, over, plus, simplify, times, weigh, ZERO } from "./algebra";
 import { callNative } from "./native";
 import { formulaAt, primitiveOf } from "./primitives";
-import { fold } from "./substitute";
+import { fold, template } from "./substitute";
 
 /** Derivatives in one variable. They share the subtrees that their expressions share, so keep one for related ones. */
 export function differentiator(variable: string): (expr: Expr) => Expr {
@@ -40,6 +41,11 @@ export function differentiate(expr: Expr, variable: string): Expr {
   return differentiator(variable)(expr);
 }
 
+/** A formula of a partial derivative, with each `D(formula, variable)` around it taken. */
+const workedOut = memoized((formula: Expr): Expr =>
+  isCall(formula, "D") ? differentiate(workedOut(formula.args[0]), (formula.args[1] as NameExpr).name) : formula,
+);
+
 function chainRule(expr: CallExpr, partials: readonly string[], slopes: readonly Expr[]): Expr {
   // A term of a log-sum whose share has underflowed adds nothing, however steep it is.
   const product = expr.name === "logaddexp" ? weigh : times;
@@ -47,7 +53,7 @@ function chainRule(expr: CallExpr, partials: readonly string[], slopes: readonly
   return slopes.reduce((total, slope, i) => {
     if (isNumber(slope, 0)) return total;
     if (expr.name === "log") return over(slope, expr.args[0]);
-    const partial = simplify(formulaAt(partials[i], expr), settled);
+    const partial = simplify(formulaAt(workedOut(template(partials[i])), expr), settled);
     // A power of zero, such as dose^h at a dose of 0, has infinite partials in arguments that do not move.
     const mayBeInfinite = i === 0 && (expr.name === "xlogy" || (expr.name === "^" && expr.args[1].kind !== "number"));
     return plus(total, mayBeInfinite ? weigh(slope, partial) : product(partial, slope));

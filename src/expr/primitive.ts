@@ -14,6 +14,6 @@ export interface Primitive {
   readonly definition?: string;
   /** A user's function, in place of all the rest. */
   readonly native?: Native;
-  /** The derivative in each argument. Without it, a definition is differentiated instead. */
+  /** The derivative in each argument, which may be written `D(formula, y)` as in R. Without it, a definition is differentiated instead. */
   readonly partials?: readonly string[];
 }

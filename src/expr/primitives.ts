@@ -1,10 +1,19 @@
 import { TildefitError } from "../errors";
-import { digamma, logBeta, logGamma, logNormalCdf, normalCdf, normalQuantile, trigamma } from "../numeric/special";
+import {
+  digamma,
+  logBeta,
+  logGamma,
+  logNormalCdf,
+  normalCdf,
+  normalQuantile,
+  tetragamma,
+  trigamma,
+} from "../numeric/special";
 import type { CallExpr, Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
 import { nativeOf } from "./native";
 import type { Primitive } from "./primitive";
-import { template } from "./substitute";
+import { substitute, template } from "./substitute";
 import { tailPrimitives } from "./tail-primitives";
 
 const FLAT = ["0", "0"];
@@ -64,7 +73,7 @@ const table: Record<string, Primitive> = {
 
   lgamma: { ...smooth(logGamma, "digamma(x)"), costly: true },
   digamma: { ...smooth(digamma, "trigamma(x)"), costly: true },
-  trigamma: { arity: 1, scalar: trigamma, costly: true },
+  trigamma: { ...smooth(trigamma, "tetragamma(x)"), costly: true },
   lbeta: { arity: 2, scalar: logBeta, partials: ["digamma(x) - digamma(x + y)", "digamma(y) - digamma(x + y)"] },
   pnorm: smooth(normalCdf, `exp(-x^2 / 2) / ${Math.sqrt(2 * Math.PI)}`),
   qnorm: { ...smooth(normalQuantile, `exp(f^2 / 2) * ${Math.sqrt(2 * Math.PI)}`), costly: true },
@@ -77,6 +86,7 @@ const table: Record<string, Primitive> = {
 /** Stable forms that links and densities are written in. Scripts and model formulas do not have them. */
 const internal: Record<string, Primitive> = {
   weigh: { arity: 2, kernel: "weigh" },
+  tetragamma: { arity: 1, scalar: tetragamma, costly: true },
   logistic: {
     arity: 1,
     definition: "ifelse(x < 0, exp(-abs(x)), 1) / (1 + exp(-abs(x)))",
@@ -148,7 +158,8 @@ export function primitiveOf(expr: CallExpr): Primitive {
 }
 
 /** One of a primitive's formulas, at the arguments of `expr`. */
-export function formulaAt(formula: string, expr: CallExpr): Expr {
+export function formulaAt(formula: string | Expr, expr: CallExpr): Expr {
   const [x, y = x, z = x] = expr.args;
-  return template(formula, { x, y, z, f: expr });
+  const parsed = typeof formula === "string" ? template(formula) : formula;
+  return substitute(parsed, new Map(Object.entries({ x, y, z, f: expr })));
 }

@@ -9,6 +9,7 @@ import { expressionOf, inPrimitives, withPi } from "./formulas";
 import { handWritten, type HandWritten } from "./hand-written";
 import { toLink, type Link, type LinkName } from "./links";
 import { withMean } from "./mean";
+import { readDistribution } from "./read-distribution";
 import { supportNamed, supportNames, type Support, type SupportName } from "./supports";
 
 /** A family as formulas in R's notation. They read its parameters, and `y`, `weight`, `trials` and `dispersion`. */
@@ -29,6 +30,10 @@ export interface FamilyDefinition<Name extends string = string, Formula = string
   /** With it, standard errors use the expected information, and a family of one parameter is fitted by IRLS. */
   readonly variance?: Formula;
   readonly deviance?: Formula;
+  /** The distribution function at `y`, for censoring and quantiles. It is known if `logDensity` is a call of one of R's. */
+  readonly cdf?: Formula;
+  /** Its inverse at `p`. Without it, quantiles are found by bisection. */
+  readonly quantile?: Formula;
   /** It is known without this if the density is one of R's, or if it is the first parameter. */
   readonly mean?: Formula;
   /** A named support, or a condition on `y`. */
@@ -56,6 +61,8 @@ const KEYS = [
   "hessian",
   "variance",
   "deviance",
+  "cdf",
+  "quantile",
   "mean",
   "support",
   "start",
@@ -75,17 +82,20 @@ type Definition = FamilyDefinition<string, string | Expr>;
 /** The same, from formulas that may be parsed already. */
 export function readFamily(definition: Definition): FamilyFunction {
   checkOptions("defineFamily", definition, KEYS);
-  const family = builtInFamily<string>(definition);
+  const family = builtInFamily<string>(definition, false);
   family();
   return family;
 }
 
 /** The same, but read when it is first used, so that importing tildefit parses nothing. `Name` lists what may be fixed. */
-export function builtInFamily<Name extends string = never>(definition: Definition): FamilyFunction<Name> {
+export function builtInFamily<Name extends string = never>(
+  definition: Definition,
+  isTrusted = true,
+): FamilyFunction<Name> {
   let plain: Family | undefined;
   const byLink = new WeakMap<Link, Family>();
   const configure: FamilyFunction = (options) => {
-    const family = (plain ??= readDefinition(definition));
+    const family = (plain ??= readDefinition(definition, isTrusted));
     if (options === undefined) return family;
     const [first, ...others] = family.parameters;
     checkOptions(family.name, options, ["link", ...others.map((parameter) => parameter.name)]);
@@ -98,7 +108,7 @@ export function builtInFamily<Name extends string = never>(definition: Definitio
   return Object.defineProperty(configure, "name", { value: definition.name }) as FamilyFunction<Name>;
 }
 
-function readDefinition(definition: Definition): Family {
+function readDefinition(definition: Definition, isTrusted: boolean): Family {
   const refuse = (reason: string): TildefitError =>
     new TildefitError("bad-family", `The family ${definition.name} ${reason}`);
   if (typeof definition.name !== "string" || !definition.name)
@@ -189,6 +199,7 @@ function readDefinition(definition: Definition): Family {
     parameters,
     columns: columns.length > 0 ? columns : undefined,
     support: supportNamed(text) ?? condition(),
+    ...readDistribution(definition, whole, all, isTrusted ? undefined : read),
     ...rest,
   };
   // A deviance is that of a mean.
@@ -221,6 +232,8 @@ function withConstants(family: Family, constants: Readonly<Record<string, unknow
     parameters: family.parameters.filter((parameter) => !values.has(parameter.name)),
     logDensity: fixed(family.logDensity),
     mean: substitute(family.mean, values),
+    cdf: fixed(family.cdf),
+    quantile: fixed(family.quantile),
     variance: fixed(family.variance),
     deviance: fixed(family.deviance),
   };

@@ -36,9 +36,13 @@ export interface Family {
   readonly variance?: Expr;
   /** The deviance of a row of weight 1. */
   readonly deviance?: Expr;
-  /** The distribution function at `y`, and its inverse at `p`. */
+  /** The distribution function at `y`, and its inverse at `.p`. R's functions stand in these as written, to keep their tails. */
   readonly cdf?: Expr;
   readonly quantile?: Expr;
+  /** One minus `cdf`, where that cannot be read off its formula. */
+  readonly survival?: Expr;
+  /** Of a family for a censored response: the one that it was made from. */
+  readonly uncensored?: Family;
   /** Further columns of the data that its expressions read, as inputs of the frame. */
   readonly columns?: readonly string[];
   readonly support: Support;

@@ -11,3 +11,8 @@ export { negativeBinomial } from "./negative-binomial";
 export { poisson, quasipoisson } from "./poisson";
 export { quasi, tweedie, type QuasiOptions, type TweedieOptions } from "./quasi";
 export type { FamilyLike, FamilyName } from "./named";
+export { Beta } from "./beta";
+export { betabinomial } from "./betabinomial";
+export { lognormal } from "./lognormal";
+export { student } from "./student";
+export { weibull } from "./weibull";

@@ -34,6 +34,7 @@ export function readsWeight({ logDensity }: Family): boolean {
  * It has none if the weight is a precision or a count, which a look at a few values of `y` and eta shows.
  */
 export const countsZeroWeights = perFamily((family: Family): boolean => {
+  if (family.uncensored) return countsZeroWeights(family.uncensored);
   if (!readsWeight(family) || isGlmFamily(family)) return false;
   const valueAt = (y: number, eta: number): number => {
     const etas = family.parameters.map((_, k) => [predictorOf(k).name, eta + k / 7] as const);

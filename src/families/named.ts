@@ -1,12 +1,17 @@
 import { TildefitError } from "../errors";
 import { didYouMean } from "../suggest";
+import { Beta } from "./beta";
+import { betabinomial } from "./betabinomial";
 import { binomial, quasibinomial } from "./binomial";
 import type { Family } from "./family";
 import { Gamma } from "./gamma";
 import { gaussian } from "./gaussian";
 import { inverseGaussian } from "./inverse-gaussian";
+import { lognormal } from "./lognormal";
 import { negativeBinomial } from "./negative-binomial";
 import { poisson, quasipoisson } from "./poisson";
+import { student } from "./student";
+import { weibull } from "./weibull";
 
 const BY_NAME = {
   gaussian,
@@ -19,6 +24,11 @@ const BY_NAME = {
   "negative.binomial": negativeBinomial,
   quasibinomial,
   quasipoisson,
+  Beta,
+  betabinomial,
+  lognormal,
+  student,
+  weibull,
 };
 
 /** The families that need no arguments, by their names here and in R. */

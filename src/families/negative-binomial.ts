@@ -9,6 +9,7 @@ export const overdispersed = builtInFamily<"theta">({
   name: "negative.binomial",
   parameters: { mu: "log", theta: "log" },
   logDensity: `logrising(y, theta) - lgamma(y + 1) + xlogy(y, mu) - (y + theta) * ${SPREAD}`,
+  cdf: "pnbinom(y, theta, mu = mu)",
   variance: "mu + mu^2 / theta",
   deviance: `2 * (xlogy(y, y / mu) - (y + theta) * (log1p(y / theta) - ${SPREAD}))`,
   support: "count",

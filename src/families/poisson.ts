@@ -9,7 +9,12 @@ const counts = {
 } as const;
 
 /** Counts whose variance equals their mean. */
-export const poisson = builtInFamily({ name: "poisson", ...counts, logDensity: "xlogy(y, mu) - mu - lgamma(y + 1)" });
+export const poisson = builtInFamily({
+  name: "poisson",
+  ...counts,
+  logDensity: "xlogy(y, mu) - mu - lgamma(y + 1)",
+  cdf: "ppois(y, mu)",
+});
 
 /** Counts whose variance is proportional to their mean. */
 export const quasipoisson = builtInFamily({ name: "quasipoisson", ...counts });

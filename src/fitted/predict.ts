@@ -2,8 +2,10 @@ import type { Context } from "../context";
 import type { Chunk } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { substitute, template } from "../expr/substitute";
-import { predictorOf, type Family } from "../families/family";
+import { stepOf } from "../families/distribution";
+import { isGlmFamily, predictorOf, type Family } from "../families/family";
 import { meanOf } from "../families/loss";
+import { glmTerms } from "../families/scoring";
 import { memoized } from "../memo";
 import { tQuantile } from "../numeric/distributions";
 import type { Expr } from "../parser/expr";
@@ -12,11 +14,14 @@ import { evaluateAt, undeterminedRows } from "./at-estimate";
 import { isByLevel, type Quantity } from "./conventions";
 import { deltaVariances, predictorsIn } from "./delta-method";
 import type { Fit } from "./fit";
+import { quantileErrors, quantilesAt, withInputs } from "./quantiles";
 
 /** What to predict. */
 export interface PredictionRequest {
   /** A function of the linear predictors, such as the mean. */
   readonly quantity: Quantity;
+  /** The quantile of the response at this probability is wanted instead. */
+  readonly p?: number;
   readonly seFit?: boolean;
   readonly interval?: "confidence" | "prediction";
   readonly level: number;
@@ -100,8 +105,8 @@ function likeliestLevels(levels: readonly string[], values: readonly Float64Arra
 }
 
 /**
- * One prediction for each row of a chunk; NaN, with a warning, where the fit cannot determine it. A prediction interval
- * is for a response whose variance is the dispersion over its weight, by default 1. `place` lays out each column of numbers.
+ * One prediction for each row of a chunk; NaN, with a warning, where the fit cannot determine it. Quantiles and prediction
+ * intervals are of a response with these `weights`. `place` lays out each column of numbers.
  */
 export function predictChunk(
   fit: Fit,
@@ -118,6 +123,17 @@ export function predictChunk(
       "not-estimable",
       `The prediction is NA for ${rows}: it depends on coefficients that the fit could not estimate.`,
     );
+  }
+  if (isOfDistribution(fit, request)) {
+    const [weighted, rows] = weights ? withInputs(fit, chunk, { weight: weights, trials: weights }) : [fit, chunk];
+    const result = predictDistribution(weighted, rows, request);
+    if (result instanceof Float64Array) return place(result);
+    const { fit: values, seFit, lower, upper } = result;
+    return {
+      fit: place(values),
+      seFit: place(seFit),
+      ...(lower && upper && { lower: place(lower), upper: place(upper) }),
+    };
   }
   const { quantity } = request;
   const exprs = isByLevel(quantity) ? quantity.exprs : [quantity];
@@ -137,6 +153,46 @@ export function predictChunk(
     return Object.fromEntries(entries) as Record<keyof Prediction, T>;
   };
   return isByLevel(quantity) ? { levels: quantity.levels, ...gather((columns) => columns) } : gather(([only]) => only);
+}
+
+/** Whether a linear model's exact prediction intervals hold. */
+export const hasNormalErrors = ({ family }: Fit): boolean => isGlmFamily(family) && glmTerms(family).isLinear;
+
+/** Whether a request is for quantiles of the fitted distribution. */
+export const isOfDistribution = (fit: Fit, { p, interval }: Pick<PredictionRequest, "p" | "interval">): boolean =>
+  p !== undefined || (interval === "prediction" && !hasNormalErrors(fit));
+
+/** Quantiles, or a prediction interval that runs between two of them and so takes the estimates as known. */
+function predictDistribution(fit: Fit, chunk: Chunk, request: PredictionRequest): Float64Array | Prediction {
+  const { p, seFit, interval, level } = request;
+  if (interval === "prediction") {
+    const [lower, upper] = [1 - level, 1 + level].map((twice) => quantilesAt(fit, chunk, twice / 2));
+    if (p !== undefined) {
+      const values = quantilesAt(fit, chunk, p);
+      return {
+        fit: values,
+        seFit: stepOf(fit.family) ? values.map(() => NaN) : quantileErrors(fit, chunk, p, values),
+        lower,
+        upper,
+      };
+    }
+    const quantity = request.quantity as Expr;
+    const [means] = evaluateAt(fit, [quantity], chunk);
+    return { ...withUncertainty(fit, chunk, means, { quantity, level }), lower, upper };
+  }
+  const values = quantilesAt(fit, chunk, p as number);
+  if (!seFit && !interval) return values;
+  const errors = quantileErrors(fit, chunk, p as number, values);
+  if (!interval) return { fit: values, seFit: errors };
+  // On the log scale, the interval of a positive quantile stays positive.
+  const isPositive = fit.family.support.mean === "positive";
+  const [lower, upper] = [1 - level, 1 + level].map((twice) => {
+    const t = tQuantile(twice / 2, testDf(fit));
+    return values.map((value, row) =>
+      isPositive ? value * Math.exp((t * errors[row]) / value) : value + t * errors[row],
+    );
+  });
+  return { fit: values, seFit: errors, lower, upper };
 }
 
 type OneRequest = Omit<PredictionRequest, "quantity"> & { readonly quantity: Expr };

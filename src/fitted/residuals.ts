@@ -1,3 +1,4 @@
+import type { Chunk } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { differentiate } from "../expr/differentiate";
 import { template } from "../expr/substitute";
@@ -6,10 +7,12 @@ import { LinkScale } from "../families/link-scale";
 import { meanOf } from "../families/loss";
 import { glmTerms } from "../families/scoring";
 import type { Expr } from "../parser/expr";
+import { evaluateAt } from "./at-estimate";
 import type { Fit } from "./fit";
 import { quantityOf } from "./predict";
+import { quantileResiduals } from "./quantile-residuals";
 
-export const residualTypes = ["deviance", "pearson", "working", "response"] as const;
+export const residualTypes = ["deviance", "pearson", "working", "response", "quantile"] as const;
 export type ResidualType = (typeof residualTypes)[number];
 
 const residualsOf = perFamily((family: Family): Partial<Record<ResidualType, Expr>> => {
@@ -25,9 +28,19 @@ const residualsOf = perFamily((family: Family): Partial<Record<ResidualType, Exp
   };
 });
 
+export const isCensored = ({ frame }: Fit): boolean => frame.inputs.some(({ name }) => name === ".status");
+
+/** The residuals of some rows. `seed` is for those that are drawn at random. */
+export function residualsAt(fit: Fit, chunk: Chunk, type?: ResidualType, seed?: number): Float64Array {
+  if (type === "quantile" || (!type && isCensored(fit))) return quantileResiduals(fit, chunk, seed);
+  return evaluateAt(fit, [residualOf(fit, type)], chunk)[0];
+}
+
 /** R's default: plain residuals for `lm`, and otherwise the most informative that the family has. */
 export function residualOf(fit: Fit, type?: ResidualType): Expr {
   const { conventions, family } = fit;
+  if (isCensored(fit))
+    throw new TildefitError("unsupported", `A censored response has no ${type} residuals. Use the type "quantile".`);
   // A model with no mean refuses here.
   quantityOf(fit, "response");
   const residuals = residualsOf(family);

@@ -11,7 +11,7 @@ import { covarianceOf } from "../fitted/coefficients";
 import type { Fit } from "../fitted/fit";
 import { inputsOf, type ModelInput } from "../fitted/inputs";
 import { quantityOf, type Predicted, type Prediction } from "../fitted/predict";
-import { residualOf, residualTypes, type ResidualType } from "../fitted/residuals";
+import { residualOf, residualsAt, residualTypes, type ResidualType } from "../fitted/residuals";
 import {
   coefficientTests,
   explainedVariance,
@@ -220,12 +220,16 @@ export class Model<F extends Fit = Fit> {
     return this.perRow("fitted", (chunk) => evaluateAt(this.fit, [mean], chunk)[0]);
   }
 
-  /** As in R, the default is `"response"` for `lm` and `"deviance"` for `glm`. */
-  residuals(options: ResidualType | { readonly type?: ResidualType } = {}): Float64Array {
-    if (typeof options !== "string") checkOptions("residuals", options, ["type"]);
-    const type = typeof options === "string" ? options : options.type;
-    const residual = residualOf(this.fit, type && checkChoice("type", type, residualTypes));
-    return this.perRow("residuals", (chunk) => evaluateAt(this.fit, [residual], chunk)[0]);
+  /**
+   * As in R, the default is `"response"` for `lm` and `"deviance"` for `glm`. For a censored response it is
+   * `"quantile"`, which is drawn from the `seed`, by default 1, in rows that are censored or discrete.
+   */
+  residuals(options: ResidualType | { readonly type?: ResidualType; readonly seed?: number } = {}): Float64Array {
+    if (typeof options !== "string") checkOptions("residuals", options, ["type", "seed"]);
+    const { type, seed = 1 } = typeof options === "string" ? { type: options } : options;
+    if (!Number.isFinite(seed)) throw new TildefitError("bad-argument", `seed must be a number, not ${seed}.`);
+    const checked = type && checkChoice("type", type, residualTypes);
+    return this.perRow("residuals", (chunk) => residualsAt(this.fit, chunk, checked, seed));
   }
 
   /** Predicts new rows, which need the raw columns alone, or without them the rows that were fitted. */

@@ -2,17 +2,26 @@ import { contextOptionNames, type Context, type ContextOptions } from "../contex
 import type { Stream } from "../data/chunked";
 import { findName, type DataFrame } from "../data/frame";
 import type { FrameSpec } from "../design/frame-spec";
-import type { Chunk } from "../design/model-frame";
+import type { Chunk, ModelFrame } from "../design/model-frame";
 import { evaluateNewRows, type NewRowsContext } from "../design/new-rows";
 import type { Prepared } from "../design/prepare";
 import { TildefitError } from "../errors";
 import { namesIn } from "../expr/substitute";
-import { isGlmFamily } from "../families/family";
-import { glmTerms } from "../families/scoring";
+import { noDistribution } from "../families/distribution";
+import { predictorOf } from "../families/family";
 import { namesInQuantity } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
 import { newRowsOf } from "../fitted/new-rows";
-import { predictChunk, predictedBy, type Predicted, type PredictionRequest } from "../fitted/predict";
+import {
+  hasNormalErrors,
+  isOfDistribution,
+  predictChunk,
+  predictedBy,
+  type Predicted,
+  type PredictionRequest,
+} from "../fitted/predict";
+import { dependsOnWeight } from "../fitted/quantiles";
+import { hasDistribution } from "../fitted/row-distributions";
 import type { FittedModel } from "../inference/fitted-model";
 import { toVector } from "../optim/objective";
 import type { Expr } from "../parser/expr";
@@ -25,9 +34,11 @@ import { expressionValues } from "./expression-values";
 export interface PredictOptions extends ContextOptions {
   /**
    * `"link"` is the linear predictor, and as in R the default for a GLM. `"response"` is the mean. The name of one of
-   * the family's parameters, such as `"sigma"`, gives that.
+   * the family's parameters, such as `"sigma"`, gives that. `"quantile"` gives a quantile of the response.
    */
-  readonly type?: "link" | "response" | (string & {});
+  readonly type?: "link" | "response" | "quantile" | (string & {});
+  /** The probability of a `"quantile"` of the response. The default is 0.5. */
+  readonly p?: number;
   readonly seFit?: boolean;
   /** A confidence interval is for the mean, and a prediction interval for a new response. */
   readonly interval?: "none" | "confidence" | "prediction";
@@ -36,7 +47,7 @@ export interface PredictOptions extends ContextOptions {
   /** A level that the model was not fitted to is an error by default. With `"missing"` its row gets NaN. */
   readonly newLevels?: "error" | "missing";
   /**
-   * For a prediction interval: an expression in the columns, one number, or a number for each row. The default is the
+   * For quantiles and prediction intervals: an expression in the columns, one number, or a number for each row. The default is the
    * model's own weights.
    */
   readonly weights?: string | number | ArrayLike<number>;
@@ -48,7 +59,7 @@ export type WithInterval = PredictOptions & { readonly interval: "confidence" | 
 /** Options that ask for uncertainty, and so get a `Prediction`. */
 export type WithUncertainty = WithInterval | (PredictOptions & { readonly seFit: true });
 
-const OPTIONS = ["type", "seFit", "interval", "level", "weights", "newLevels", ...contextOptionNames];
+const OPTIONS = ["type", "p", "seFit", "interval", "level", "weights", "newLevels", ...contextOptionNames];
 
 /** Weights that are written in the columns. */
 export interface WeightsExpression {
@@ -71,6 +82,29 @@ function checkedWeights(weights: PredictOptions["weights"], read: typeof readWei
   return weights === undefined ? undefined : toVector(typeof weights === "number" ? [weights] : weights, "weights");
 }
 
+/** What to predict, if that needs the whole distribution of the response. */
+function distributionRequest(
+  fit: Fit,
+  type: string | undefined,
+  p: number | undefined,
+  hasInterval: boolean,
+): Pick<PredictionRequest, "quantity" | "p"> | undefined {
+  const isQuantile = type === "quantile";
+  if (p !== undefined && !isQuantile) throw new TildefitError("bad-argument", 'p goes with the type "quantile".');
+  if (!isQuantile && (!hasInterval || hasNormalErrors(fit))) return undefined;
+  if (!hasDistribution(fit.family))
+    throw noDistribution(fit.family, isQuantile ? "Quantiles need" : "Prediction intervals need");
+  if (p !== undefined && !(typeof p === "number" && p > 0 && p < 1))
+    throw new TildefitError("bad-argument", `p must be a number between 0 and 1, not ${p}.`);
+  if (!isQuantile && type !== undefined && type !== "response")
+    throw new TildefitError("bad-argument", `A prediction interval is for the type "response", not "${type}".`);
+  const { response } = fit.conventions.predictions(fit);
+  // The median stands in the middle of an interval whose family has no mean.
+  return isQuantile || !(response || type)
+    ? { quantity: predictorOf(0), p: p ?? 0.5 }
+    : { quantity: predictedBy(fit, "response") };
+}
+
 /** `read` is given, since the scorer has no parser. */
 export function predictionRequest(
   fit: Fit,
@@ -82,19 +116,20 @@ export function predictionRequest(
   if (!(level > 0 && level < 1))
     throw new TildefitError("bad-argument", `level must be between 0 and 1, not ${level}.`);
   const kind = checkChoice("interval", interval, ["none", "confidence", "prediction"] as const);
-  if (kind === "prediction" && !(isGlmFamily(fit.family) && glmTerms(fit.family).isLinear)) {
-    const message = 'Prediction intervals need normal errors and the identity link. Use interval "confidence".';
-    throw new TildefitError("unsupported", message);
-  }
+  const quantile = distributionRequest(fit, type, options.p, kind === "prediction");
   return {
     weights: checkedWeights(options.weights, read),
-    quantity: predictedBy(fit, type),
+    ...(quantile ?? { quantity: predictedBy(fit, type) }),
     newLevels: checkChoice("newLevels", options.newLevels ?? "error", ["error", "missing"] as const),
     seFit,
     interval: kind === "none" ? undefined : kind,
     level,
   };
 }
+
+/** Whether what is asked depends on the weights of the rows to predict. */
+const needsWeights = (fit: Fit, request: PredictionRequest): boolean =>
+  isOfDistribution(fit, request) ? dependsOnWeight(fit.family) : request.interval === "prediction";
 
 /** One weight for all rows, or one for each. */
 function weightsForRows(weights: Float64Array, count: number): Float64Array {
@@ -105,20 +140,22 @@ function weightsForRows(weights: Float64Array, count: number): Float64Array {
   return weights.length === count ? weights : new Float64Array(count).fill(weights[0]);
 }
 
-const weightSlot = ({ frame }: Fit): number | undefined => frame.inputs.find(({ name }) => name === "weight")?.slot;
+/** What a new row's distribution takes as its weight: any number of trials, and otherwise the prior weight. */
+const weightInput = ({ frame }: Fit): ModelFrame["inputs"][number] | undefined =>
+  frame.inputs.find(({ name }) => name === "trials") ?? frame.inputs.find(({ name }) => name === "weight");
 
 function newWeights(fit: Fit, data: DataFrame, { weights }: CheckedPrediction, context: Context): Float64Array {
   if (weights instanceof Float64Array) return weights;
-  const slot = weightSlot(fit);
+  const input = weightInput(fit);
   if (data.rowCount === 0) return new Float64Array();
   if (weights) return weights.valuesIn(data, context);
-  if (slot === undefined) return Float64Array.of(1);
+  if (!input) return Float64Array.of(1);
   try {
-    return evaluateNewRows(fit.frame, [], data, context, ["weight"]).numbers[slot];
+    return evaluateNewRows(fit.frame, [], data, context, [input.name]).numbers[input.slot];
   } catch (error) {
     if (!(error instanceof TildefitError && error.code === "unknown-column")) throw error;
     const message =
-      `${fit.frame.numbers[slot].label} cannot be computed for the new rows, and a prediction interval depends on it. ` +
+      `${fit.frame.numbers[input.slot].label} cannot be computed for the new rows, and their distribution depends on it. ` +
       "Give weights: one number, one for each row, or an expression in the new rows.";
     throw new TildefitError("unknown-column", message);
   }
@@ -130,8 +167,11 @@ export function predictFrame(
   request: CheckedPrediction,
   context: NewRowsContext,
 ): Predicted {
-  const chunk = newRowsOf(fit, data, { ...context, newLevels: request.newLevels }, namesInQuantity(request.quantity));
-  if (request.interval !== "prediction") return predictChunk(fit, chunk, request, context);
+  const chunk = newRowsOf(fit, data, { ...context, newLevels: request.newLevels }, [
+    ...namesInQuantity(request.quantity),
+    ...(isOfDistribution(fit, request) ? (fit.family.columns ?? []) : []),
+  ]);
+  if (!needsWeights(fit, request)) return predictChunk(fit, chunk, request, context);
   const weights = weightsForRows(newWeights(fit, data, request, context), chunk.length);
   return predictChunk(fit, chunk, request, context, weights);
 }
@@ -144,8 +184,8 @@ export function predictFitted(
   context: Context,
   place: (values: Float64Array) => Float64Array,
 ): Predicted {
-  if (request.interval !== "prediction") return predictChunk(fit, chunk, request, context, undefined, place);
-  let weights = request.weights ?? chunk.numbers[weightSlot(fit) ?? -1] ?? Float64Array.of(1);
+  if (!needsWeights(fit, request)) return predictChunk(fit, chunk, request, context, undefined, place);
+  let weights = request.weights ?? chunk.numbers[weightInput(fit)?.slot ?? -1] ?? Float64Array.of(1);
   if (!(weights instanceof Float64Array)) {
     const all = weights.valuesIn(origin?.dataset as DataFrame, context, origin?.spec);
     weights = kept && all.length > 1 ? Float64Array.from(kept, (row) => all[row]) : all;

@@ -18,6 +18,16 @@ export function trigamma(x: number): number {
   return sum + (1 + 0.5 / x + s * series) / x;
 }
 
+/** The derivative of `trigamma`, for x > 0: its recurrence, and then its asymptotic series (DLMF 5.15). */
+export function tetragamma(x: number): number {
+  if (!(x > 0)) return NaN;
+  let [far, steps] = [x, 0];
+  for (; far < STIRLING_FROM; far++) steps += 2 / (far * far * far);
+  const s = 1 / (far * far);
+  const series = 1 / 2 - s * (1 / 6 - s * (1 / 6 - s * (3 / 10 - s * (5 / 6 - (s * 691) / 210))));
+  return -steps - s * (1 + 1 / far + s * series);
+}
+
 /** log B(a, b). Stirling's series cancels the large terms on paper, where three log-gammas would lose their digits. */
 export function logBeta(a: number, b: number): number {
   const small = Math.min(a, b);

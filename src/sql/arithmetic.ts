@@ -114,7 +114,7 @@ export function apply(dialect: Dialect, name: string, args: readonly Value[]): V
   if (own) return numberValue(sql`${own}(${numberOf(dialect, args[0])})`);
   const text = expansions.get(name) ?? primitive?.definition;
   if (text) return formula(dialect, text, args);
-  throw refusal(dialect, writtenNames.get(name.replace(/upper$/, "")) ?? `${name}()`);
+  throw refusal(dialect, writtenNames.get(name.replace(/(upper)?(\.[yz]+)?$/, "")) ?? `${name}()`);
 }
 
 /** One of tildefit's own formulas in `x`, `y` and `z`. */

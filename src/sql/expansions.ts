@@ -50,6 +50,9 @@ export const expansions: ReadonlyMap<string, string> = new Map(
     "trigamma.positive": `trigamma.far(${raised}) + ifbelow(x, ${FAR}, ${steps((x) => `1 / ${x}^2`, " + ")}, 0)`,
     "trigamma.far": `(0.5 / x +
       ${polynomial("(1 / (x * x))", [1, "1/6", "-1/30", "1/42", "-1/30", "5/66", "-691/2730", "7/6"])}) / x`,
+    tetragamma: `ifbelow(0, x, tetragamma.far(${raised}) - ifbelow(x, ${FAR}, ${steps((x) => `2 / ${x}^3`, " + ")}, 0), NaN)`,
+    "tetragamma.far": `-(1 / x +
+      ${polynomial("(1 / (x * x))", [1, "1/2", "-1/6", "1/6", "-3/10", "5/6", "-691/210", "35/2"])}) / (x * x)`,
     lbeta: "lbeta.sorted(pmin(x, y), pmax(x, y))",
     "lbeta.sorted": "ifbelow(x, 0, NaN, lgamma(x) - logrising(x, y) - x * log(y))",
     gamma: "ifelse(x <= 0 & x == floor(x), NaN, exp(lgamma(x)) * ifelse(x < 0 & floor(x) %% 2 == 1, -1, 1))",

@@ -7,6 +7,7 @@ import type { LogLikelihood } from "../../estimate/objective";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
 import { toFamily, type FamilyLike } from "../../families/named";
+import { hasDistribution } from "../../fitted/row-distributions";
 import { isGlmFit } from "../../inference/fitted-model";
 import { checkFormulas, type FamilyWithKind, type ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
@@ -83,7 +84,8 @@ export const glmKind: ModelKind<"glm", Settings> = {
   model: (fitted) => new Model(fitted),
   print: ({ fit, goodness }) => printFit(fit, goodness),
   summary: ({ fit, goodness }) => summarizeFit(fit, goodness),
-  plots: (model) => (isGlmFit(model.fit) ? diagnosticPlots(model) : [coefficientPlot(model)]),
+  plots: (model) =>
+    isGlmFit(model.fit) || hasDistribution(model.fit.family) ? diagnosticPlots(model) : [coefficientPlot(model)],
   likelihood: familyLikelihood,
 };
 

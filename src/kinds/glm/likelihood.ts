@@ -4,6 +4,7 @@ import { prepare } from "../../design/prepare";
 import { sourceOf } from "../../design/source";
 import { likelihoodProblem, logLikelihoodFrom, type LogLikelihood } from "../../estimate/objective";
 import { checkResponse } from "../../estimate/response";
+import { underCensoring } from "../../families/censored";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
 import { observedLoss } from "../../families/loss";
@@ -20,13 +21,15 @@ export function familyLikelihood(
   request: ModelRequest<{ readonly family?: Family; readonly dispersion?: number }>,
   context: Context,
 ): LogLikelihood {
-  const { family, spec, designsOf } = distributional(request, request.settings.family ?? gaussian());
+  const { family: given, spec, designsOf } = distributional(request, request.settings.family ?? gaussian());
   const prepared = runSync(prepare(spec, sourceOf(toFrame(request.dataset)), context));
   const rows = localRows(prepared, context);
+  const family = underCensoring(given, rows.frame.censoring);
   const response = runSync(checkResponse(rows, family, context));
 
-  const predictors = designsOf(prepared).map((design, k): LinearPredictor => {
-    const { name } = family.parameters[k];
+  const designs = designsOf(prepared);
+  const predictors = family.parameters.map(({ name }, k): LinearPredictor => {
+    const design = designs[k];
     if (!design) return { design: constantDesign, names: [name], basis: constantBasis, natural: true };
     const names = design.columns.map((column) => (k > 0 ? `${name}_` : "") + column.name);
     return { design, names, basis: basisOf(design, rows.frame), offset: design.offset };

@@ -32,7 +32,7 @@ function noSuchParameter({ name, right }: ParameterFormula, family: Family): Til
 /** Matches `list(y ~ x, sigma ~ z)` to the parameters of a family. A dispersion that has a formula becomes one of them. */
 export function distributional(request: ModelRequest, given: Family): Distributional {
   const { parameters: written = [] } = request.formula;
-  const family = written.length > 0 ? withScale(given) : given;
+  const family = written.length > 0 ? withScale(given.uncensored ?? given) : given;
   const placeOf = ({ name }: ParameterFormula): number => family.parameters.findIndex((known) => known.name === name);
   const stray = written.find((one) => placeOf(one) < 1);
   if (stray) throw noSuchParameter(stray, family);
@@ -42,6 +42,7 @@ export function distributional(request: ModelRequest, given: Family): Distributi
   const spec = specOf(request, family.support.name, {
     sides: rightSidesOf(formula),
     inputs: columnsReadBy(family),
+    allowsCensoring: true,
     keepZeroWeights: countsZeroWeights(family),
   });
   const places = [0, ...parameters.map(placeOf)];

@@ -34,11 +34,11 @@ export function forOneCase(family: Family, expr: Expr): Expr {
 
 /** A family as a component has it: a dispersion becomes one more parameter, the last. */
 export const asComponent = perFamily((family: Family): Family & { readonly logDensity: Expr } => {
-  const { logDensity, mean, support, parameters } = withScale(family);
+  const { logDensity, cdf, mean, support, parameters } = withScale(family);
   if (!logDensity) {
     throw new TildefitError("bad-family", `The ${family.name} family has no density, so it cannot be in a mixture.`);
   }
-  return { name: family.name, parameters, logDensity, mean, support, estimatesDispersion: false };
+  return { name: family.name, parameters, logDensity, cdf, mean, support, estimatesDispersion: false };
 });
 
 /** The responses that any of the families can have. */

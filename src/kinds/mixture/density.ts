@@ -24,6 +24,12 @@ const densitiesOf = perFamily((family: MixtureFamily) => {
   return [each.reduce(plus), ...each];
 });
 
+/** The density of a censored response is that of a row which is not censored. */
+const SEEN_EXACTLY = new Map([
+  [".status", 1],
+  [".upper", NaN],
+]);
+
 /** The mixture's density at each `y`, and then each component's part of it. `rows` is one row, or one for each `y`. */
 export function densitiesAt(fit: MixtureFit, y: ArrayLike<number>, rows?: Chunk): Float64Array[] {
   const { frame, predictors, family } = fit;
@@ -51,5 +57,8 @@ export function densitiesAt(fit: MixtureFit, y: ArrayLike<number>, rows?: Chunk)
     ],
     codes: codes.map((column) => (column.length === 1 ? new Int32Array(length).fill(column[0]) : column)),
   };
-  return evaluateAt(fit, densitiesOf(family), chunk, { slots: new Map([["y", numbers.length]]) });
+  return evaluateAt(fit, densitiesOf(family), chunk, {
+    slots: new Map([["y", numbers.length]]),
+    scalars: SEEN_EXACTLY,
+  });
 }

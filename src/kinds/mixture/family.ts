@@ -1,5 +1,9 @@
+import type { Censoring } from "../../design/model-frame";
+import { TildefitError } from "../../errors";
 import { minus, plus, times, ZERO } from "../../expr/algebra";
 import { substitute, template } from "../../expr/substitute";
+import { underCensoring } from "../../families/censored";
+import { cdfOf, complementOf } from "../../families/distribution";
 import { perFamily, type Family, type Parameter } from "../../families/family";
 import { linkNamed } from "../../families/links";
 import { call, name, type Expr } from "../../parser/expr";
@@ -78,12 +82,20 @@ function build(families: readonly Family[], shared: readonly string[]): MixtureF
     const renamed = new Map(own.parameters.map((parameter, i) => [parameter.name, variable(indices[i])]));
     const [density, domain] = [substitute(forOneCase(family, own.logDensity), renamed), domainOf(family, support)];
     const logPrior = minus(variable(odds), logTotal);
+    const cdf = cdfOf(own);
     return {
       joint: plus(logPrior, domain ? template("ifelse(domain, density, -Inf)", { domain, density }) : density),
+      tails:
+        cdf &&
+        [cdf, complementOf(cdf)].map((tail) =>
+          call("*", call("exp", logPrior), substitute(forOneCase(family, tail), renamed)),
+        ),
       mean: times(call("exp", logPrior), substitute(own.mean, renamed)),
     };
   });
   const columns = [...new Set(families.flatMap((family) => family.columns ?? []))];
+  const tail = (side: number): Expr | undefined =>
+    terms.every(({ tails }) => tails) ? terms.map(({ tails }) => (tails as Expr[])[side]).reduce(plus) : undefined;
   const names = families.map((family) => family.name);
   return {
     name: `mixture(${new Set(families).size > 1 ? names.join(", ") : `${names[0]}, k = ${names.length}`})`,
@@ -91,9 +103,23 @@ function build(families: readonly Family[], shared: readonly string[]): MixtureF
     logDensity: times(caseWeightOf({ support }), logSum(terms.map((term) => term.joint))),
     mean: terms.map((term) => term.mean).reduce(plus),
     columns: columns.length > 0 ? columns : undefined,
+    cdf: tail(0),
+    survival: tail(1),
     support,
     estimatesDispersion: false,
     components,
     shared,
   };
+}
+
+/** The mixture for a response that is censored in this way, or not at all. */
+export function mixtureUnder<F extends MixtureFamily>(mixture: F, censoring: Censoring | undefined): F {
+  if (censoring === "counting") {
+    const message =
+      "A mixture cannot allow for late entry, which changes the shares of its components among those who enter.";
+    throw new TildefitError("unsupported", message);
+  }
+  const families = mixture.components.map(({ family }) => underCensoring(family, censoring));
+  const isSame = families.every((family, j) => family === mixture.components[j].family);
+  return isSame ? mixture : { ...mixture, ...mixtureOf(families, mixture.shared) };
 }

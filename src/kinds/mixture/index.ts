@@ -2,6 +2,7 @@ import type { Data } from "../../data/convert";
 import type { OwnSolver } from "../../estimate/objective";
 import { meanOf } from "../../families/loss";
 import { checkMean } from "../../fitted/predict";
+import { isCensored } from "../../fitted/residuals";
 import type { ModelKind } from "../../models/kind";
 import {
   controlOf,
@@ -12,9 +13,11 @@ import {
   type Option,
   type SolverOptions,
 } from "../../models/options";
+import { diagnosticPlots } from "../../models/plots/diagnostics";
 import { fitRequest } from "../../models/request";
 import type { ModelOptions } from "../../models/typed-call";
 import { solverNames, type SolverName } from "../../optim/solve";
+import { mixtureUnder } from "./family";
 import { fitMixture } from "./fit-mixture";
 import type { MixtureStart } from "./given-start";
 import { mixtureLikelihood, mixtureSpec } from "./likelihood";
@@ -63,13 +66,13 @@ export const mixtureKind: ModelKind<"mixture", MixtureSolverOptions & { readonly
     const { family, method = "em", seed = family.seed ?? 1 } = request.settings;
     const control = { ...controlOf(request.settings), method, seed };
     return fitRequest(request, mixtureSpec(request, family, context), context, (training, labels, told) =>
-      fitMixture(training, family, control, labels, told),
+      fitMixture(training, mixtureUnder(family, training.rows.frame.censoring), control, labels, told),
     );
   },
   model: (fitted) => new MixtureModel(fitted),
   print: ({ fit }) => printMixture(fit),
   summary: ({ fit }) => summarizeMixture(fit),
-  plots: mixturePlots,
+  plots: (model) => (isCensored(model.fit) ? diagnosticPlots(model) : mixturePlots(model)),
   details: { save: ({ mixture }) => mixture, load: loadMixtureFit },
   family: { save: saveMixtureFamily, load: loadMixtureFamily },
   irregularRatio: ({ fit }, other) =>

@@ -10,6 +10,7 @@ import { problemOf } from "../../likelihood/problem";
 import { checkLimit } from "../../limits";
 import { columnsReadBy, specOf, type ModelRequest } from "../../models/request";
 import { runSync } from "../../task";
+import { mixtureUnder } from "./family";
 import { mixtureLoss } from "./losses";
 import type { Mixture } from "./mixture";
 import { constantPredictor, predictorsOf } from "./structure";
@@ -23,6 +24,7 @@ export function mixtureSpec(
   checkLimit(context.limits, "components", components.length, "components");
   return specOf(request, support.name, {
     sides: [request.formula.right, ...(concomitant ? [concomitant] : [])],
+    allowsCensoring: true,
     inputs: columnsReadBy({ columns }),
   });
 }
@@ -32,10 +34,11 @@ export function mixtureLikelihood(
   request: ModelRequest<{ readonly family: Mixture }>,
   context: Context,
 ): LogLikelihood {
-  const { family: mixture } = request.settings;
-  if (mixture.sizes && mixture.sizes.length > 1) throw new TildefitError("bad-argument", "A likelihood needs one k.");
-  const origin = { dataset: request.dataset, spec: mixtureSpec(request, mixture, context) };
+  const { family } = request.settings;
+  if (family.sizes && family.sizes.length > 1) throw new TildefitError("bad-argument", "A likelihood needs one k.");
+  const origin = { dataset: request.dataset, spec: mixtureSpec(request, family, context) };
   const opening = withTraining(origin, context, function* ({ rows, prepared }) {
+    const mixture = mixtureUnder(family, rows.frame.censoring);
     yield* checkResponse(rows, mixture, context);
     const [formula, odds = constantPredictor] = prepared.designs.map((design): LinearPredictor => {
       return {

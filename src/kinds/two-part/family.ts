@@ -24,6 +24,7 @@ export interface Counts {
   /** The log of the probability of a zero. */
   readonly logZero: Expr;
   readonly variance: Expr;
+  readonly cdf: Expr;
 }
 
 /** A family of counts, with its mean as the parameter `role`. */
@@ -37,6 +38,7 @@ export function countsOf(dist: TwoPart["dist"], role: "count" | "zero"): Counts 
     logDensity,
     logZero: substitute(logDensity, new Map([["y", number(0)]])),
     variance: substitute(family.variance as Expr, renaming),
+    cdf: substitute(family.cdf as Expr, renaming),
   };
 }
 
@@ -60,6 +62,7 @@ export function twoPartFamily(counts: Counts, process: ZeroProcess): Family {
     name,
     parameters: [count, zero, ...counts.constants, ...process.constants],
     logDensity,
+    cdf: template("1 - factor * (1 - cdf)", { factor, cdf: counts.cdf }),
     mean: template("factor * count", { factor }),
     variance: template("factor * (variance + (1 - factor) * count^2)", { factor, variance: counts.variance }),
     support: poisson().support,

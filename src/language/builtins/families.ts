@@ -1,12 +1,17 @@
 import { TildefitError } from "../../errors";
 import { binomial, Gamma, gaussian, inverseGaussian, poisson, quasibinomial, quasipoisson } from "../../families";
+import { Beta } from "../../families/beta";
+import { betabinomial } from "../../families/betabinomial";
 import type { FamilyFunction } from "../../families/define";
 import { readLink } from "../../families/define-link";
 import type { Family } from "../../families/family";
 import { linkNamed, linkNames, powerLink, toLink, type Link, type LinkName } from "../../families/links";
+import { lognormal } from "../../families/lognormal";
 import { toFamily, type FamilyLike } from "../../families/named";
 import { negativeBinomial } from "../../families/negative-binomial";
 import { quasi, tweedie, varianceNames } from "../../families/quasi";
+import { student } from "../../families/student";
+import { weibull } from "../../families/weibull";
 import { deparse } from "../../parser/deparse";
 import { checkChoice, didYouMean } from "../../suggest";
 import type { Arguments } from "../arguments";
@@ -93,6 +98,11 @@ export const families: Builtins = {
   "inverse.gaussian": familyBuiltin(inverseGaussian),
   quasibinomial: familyBuiltin(quasibinomial),
   quasipoisson: familyBuiltin(quasipoisson),
+  Beta: familyBuiltin(Beta),
+  betabinomial: familyBuiltin(betabinomial),
+  lognormal: familyBuiltin(lognormal),
+  student: familyBuiltin(student),
+  weibull: familyBuiltin(weibull),
   "negative.binomial": builtin("theta, link", (args) => ({
     kind: "family",
     family: negativeBinomial(args.optional("theta", "number"), { link: linkOf(args) }),

@@ -70,7 +70,7 @@ function withErrors({ fit }: Model, estimate: Value, errors: Value): Value {
   });
 }
 
-export const PREDICT = "object, newdata, type, se.fit, interval, level, weights";
+export const PREDICT = "object, newdata, type, se.fit, interval, level, weights, p";
 
 /** Numbers, or as in R a formula in the columns of the rows to predict. */
 function newWeights(args: Arguments): PredictOptions["weights"] {
@@ -90,7 +90,25 @@ export function levelValue(model: Model, result: LevelPrediction, data?: DataFra
   return listValue({ fit, "se.fit": errors, lwr, upr });
 }
 
-export function predict(args: Arguments): Value {
+/** Several quantiles of each row, with a column for each. */
+function quantileColumns(
+  model: Model,
+  data: DataFrame | undefined,
+  options: PredictOptions,
+  probabilities: number[],
+): LevelPrediction {
+  const each = probabilities.map((p): Partial<Prediction> => {
+    const result = model.predict(data, { ...options, p }) as Float64Array | Prediction;
+    return result instanceof Float64Array ? { fit: result } : result;
+  });
+  const [fit = [], seFit, lower, upper] = (["fit", "seFit", "lower", "upper"] as const).map(
+    (field) => each[0][field] && each.map((one) => one[field] as Float64Array),
+  );
+  return { levels: probabilities.map((p) => `${formatNumber(100 * p)}%`), fit, seFit, lower, upper };
+}
+
+/** `usualQuantiles` are the probabilities that the type "quantile" has without `p`. */
+export function predict(args: Arguments, usualQuantiles: readonly number[] = []): Value {
   const [model, data] = [args.model("object"), newRows(args)];
   const seFit = args.optional("se.fit", "flag");
   const type = args.optional("type", "text");
@@ -100,15 +118,19 @@ export function predict(args: Arguments): Value {
   const types = Object.keys(quantities);
   const chosen = types.includes(type ?? "")
     ? type
-    : (["link", ...types].find((choice) => type && choice.startsWith(type)) ?? type);
-  const result = model.predict(data, {
+    : (["link", ...types, "quantile"].find((choice) => type && choice.startsWith(type)) ?? type);
+  const options = {
     ...optionsOf(args.context),
     type: chosen as PredictOptions["type"],
     interval: args.choice("interval", ["none", "confidence", "prediction"]),
     level: args.optional("level", "number"),
     weights: newWeights(args),
     seFit,
-  }) as Predicted;
+  };
+  const probabilities = [...(args.optional("p", "numbers") ?? (chosen === "quantile" ? usualQuantiles : []))];
+  if (probabilities.length > 1)
+    return levelValue(model, quantileColumns(model, data, options, probabilities), data, seFit);
+  const result = model.predict(data, { ...options, p: probabilities[0] }) as Predicted;
   if (Array.isArray(result)) {
     const { levels } = quantities[chosen ?? types[0]] as ByLevel;
     const codes = new Map(levels.map((level, code) => [level, code]));
@@ -182,10 +204,10 @@ const coef = builtin("object", (args) => {
     : namedValue(args.model("object").coefficients);
 });
 const fitted = method((model) => rowValues(model, model.fitted()));
-const residuals = builtin("object, type", (args) => {
+const residuals = builtin("object, type, seed", (args) => {
   const model = args.model("object");
   const type = args.choice("type", [...residualTypes, "partial"]);
-  if (type !== "partial") return rowValues(model, model.residuals({ type }));
+  if (type !== "partial") return rowValues(model, model.residuals({ type, seed: args.optional("seed", "number") }));
   checkGlm(model.fit, 'type = "partial"');
   const { labels, columns, constants } = predictTerms(model, undefined, false, args.context);
   const working = model.residuals("working");
@@ -202,7 +224,7 @@ export const methods: Builtins = {
   "fitted.values": fitted,
   residuals,
   resid: residuals,
-  predict: builtin(PREDICT, predict),
+  predict: builtin(PREDICT, (args) => predict(args)),
   logLik: method(logLik),
   deviance: method((model) => numberValue(model.deviance)),
   "df.residual": method((model) => integerValue(model.fit.dfResidual)),

@@ -9,8 +9,11 @@ import { recordPlot, titled, warnOfLogAxes } from "./plotting-canvas";
 
 function figuresOf(args: Arguments): Figure[] {
   const model = args.model("x");
-  if (!args.has("which")) return modelPlots(model);
-  if (args.vector("which").kind !== "text") return diagnosticPlots(model, { which: [...args.numbers("which")] });
+  if (!args.has("which") && !args.has("type")) return modelPlots(model);
+  if (!args.has("which") || args.vector("which").kind !== "text") {
+    const which = args.optional("which", "numbers");
+    return diagnosticPlots(model, { which: which && [...which], type: args.choice("type", ["quantile"]) });
+  }
   const level = (): number => checkLevel(args.optional("level", "number"));
   const terms = (): string[] | undefined => args.optional("term", "texts");
   switch (args.choice("which", ["coefficients", "effect", "profile", "trace"])) {

@@ -122,7 +122,8 @@ function curve(args: Arguments): void {
 /** The functions that start a plot. */
 export const plotting: Builtins = {
   plot: command("x, y, ...", (args) => {
-    if (args.value("x")?.kind === "model") drawWith(graphical(args, "x, which, term, level, data, ask"), plotModel);
+    if (args.value("x")?.kind === "model")
+      drawWith(graphical(args, "x, which, term, level, data, ask, type"), plotModel);
     else drawWith(withinData(args, "x, y, type, data"), plot);
   }),
   pairs: drawing("x", (args) => plotPairs(args, partsOf(args, args.frame("x")) ?? [])),

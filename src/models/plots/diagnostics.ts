@@ -1,9 +1,12 @@
 import { TildefitError } from "../../errors";
 import { predictorOf } from "../../families/family";
 import { evaluateAt } from "../../fitted/at-estimate";
+import { quantityOf } from "../../fitted/predict";
+import { quantileResiduals } from "../../fitted/quantile-residuals";
 import { residualOf } from "../../fitted/residuals";
+import { hasDistribution } from "../../fitted/row-distributions";
+import { checkGlm, isGlmFit } from "../../inference/fitted-model";
 import { influence, type Measure } from "../../inference/influence";
-import { checkGlm } from "../../inference/fitted-model";
 import { normalQuantile } from "../../numeric/special";
 import { seriesColors } from "../../report/plots/colors";
 import { normalScore, quartileLine } from "../../report/plots/distributions";
@@ -11,13 +14,18 @@ import type { Figure, Layer } from "../../report/plots/figure";
 import { finiteValues } from "../../report/plots/sample";
 import { trend } from "../../report/plots/smoothing";
 import { evenlySpaced, finiteRange, scatter, spikes } from "../../report/plots/thinning";
+import { checkChoice } from "../../suggest";
 import type { Model } from "../model";
 import { checkModel, DATA_COLOR } from "./shared";
 
 /** The options of `diagnosticPlots`. */
 export interface DiagnosticOptions {
-  /** R's numbers for the panels, from 1 to 5. The default is 1, 2, 3 and 5. */
+  /** R's numbers for the panels, from 1 to 5. The default is 1, 2, 3 and 5. Quantile residuals have the first three. */
   readonly which?: readonly number[];
+  /** Asks for quantile residuals, which a model that is not a GLM has anyway. */
+  readonly type?: "quantile";
+  /** Of the quantile residuals of discrete and censored rows. The default is 1. */
+  readonly seed?: number;
 }
 
 /** As in R, each panel names this many of the most extreme rows. */
@@ -28,6 +36,10 @@ const GUIDE = { color: "grey55", dash: "dashed" } as const;
 /** What the panels share. */
 interface Panels {
   readonly isLinear: boolean;
+  /** The residuals are quantile residuals, which should be standard normal as they are. */
+  readonly isQuantile: boolean;
+  /** The predictions are on the scale of the response. */
+  readonly isFitted: boolean;
   readonly rank: number;
   /** The linear predictor, and the Pearson residuals, which for an unweighted linear model are the plain ones. */
   readonly predicted: Float64Array;
@@ -61,31 +73,32 @@ function cloud(panels: Panels, x: Float64Array, y: Float64Array, extremity = y):
   ];
 }
 
-const predictedLabel = ({ isLinear }: Panels): string => (isLinear ? "Fitted values" : "Predicted values (link scale)");
-const standardised = ({ isLinear }: Panels): string => `Standardised ${isLinear ? "" : "Pearson "}residuals`;
+const predictedLabel = ({ isFitted }: Panels): string => (isFitted ? "Fitted values" : "Predicted values (link scale)");
+const standardised = ({ isLinear, isQuantile }: Panels): string =>
+  isQuantile ? "Quantile residuals" : `Standardised ${isLinear ? "" : "Pearson "}residuals`;
 
 function residualPanel(panels: Panels): Figure {
   return {
     title: "Residuals against fitted values",
     x: { label: predictedLabel(panels) },
-    y: { label: panels.isLinear ? "Residuals" : "Pearson residuals" },
+    y: { label: panels.isQuantile ? standardised(panels) : panels.isLinear ? "Residuals" : "Pearson residuals" },
     layers: [{ kind: "horizontal", at: [0], ...GUIDE }, ...cloud(panels, panels.predicted, panels.residuals)],
   };
 }
 
-/** Normal quantiles for a linear model. For a GLM, as in R, half-normal ones of the absolute deviance residuals. */
+/** Normal quantiles for a linear model, and for quantile residuals. For a GLM, as in R, half-normal ones of the absolute deviance residuals. */
 function quantilePanel(panels: Panels): Figure {
-  const { isLinear } = panels;
-  const residuals = isLinear ? panels.measure("deviance") : panels.measure("deviance").map(Math.abs);
+  const isNormal = panels.isLinear || panels.isQuantile;
+  const residuals = isNormal ? panels.measure("deviance") : panels.measure("deviance").map(Math.abs);
   const sorted = finiteValues(residuals, 0, "A quantile plot").sort();
   const count = sorted.length;
   const score = (rank: number): number =>
-    isLinear ? normalScore(rank, count) : normalQuantile((count + rank + 1) / (2 * count + 1));
-  const guide: Layer = isLinear ? quartileLine(sorted) : { kind: "slope", intercept: 0, slope: 1 };
+    isNormal ? normalScore(rank, count) : normalQuantile((count + rank + 1) / (2 * count + 1));
+  const guide: Layer = panels.isLinear ? quartileLine(sorted) : { kind: "slope", intercept: 0, slope: 1 };
   return {
-    title: isLinear ? "Normal Q-Q plot of residuals" : "Half-normal Q-Q plot of residuals",
+    title: isNormal ? "Normal Q-Q plot of residuals" : "Half-normal Q-Q plot of residuals",
     x: { label: "Theoretical quantiles" },
-    y: { label: isLinear ? standardised(panels) : "|Standardised deviance residuals|" },
+    y: { label: isNormal ? standardised(panels) : "|Standardised deviance residuals|" },
     layers: [
       { ...guide, ...GUIDE },
       {
@@ -155,25 +168,50 @@ function leveragePanel(panels: Panels): Figure {
 
 const panelMakers = [residualPanel, quantilePanel, scalePanel, cookPanel, leveragePanel];
 
-/** R's diagnostic panels for a linear model or a GLM. */
-export function diagnosticPlots(model: Model, options: DiagnosticOptions = {}): Figure[] {
-  checkModel("diagnosticPlots", model, options, ["which"]);
-  const { which = [1, 2, 3, 5] } = options;
-  if (!Array.isArray(which) || !which.every((panel) => panelMakers[panel - 1])) {
-    throw new TildefitError("bad-argument", `which must list panels from 1 to ${panelMakers.length}, not ${which}.`);
-  }
+/** The first three panels need no leverages. */
+const QUANTILE_PANELS = 3;
+
+function glmPanels(model: Model): Omit<Panels, "rowName"> {
   const fit = checkGlm(model.fit, "A diagnostic plot");
-  const { chunk, kept } = model.training("A diagnostic plot");
+  const { chunk } = model.training("A diagnostic plot");
   const [predicted, residuals] = evaluateAt(fit, [predictorOf(0), residualOf(fit, "pearson")], chunk);
-  const dataset = model.origin?.dataset;
-  const rowNames = dataset?.kind === "frame" ? dataset.origin.rowNames : undefined;
-  const panels: Panels = {
-    isLinear: fit.conventions.sumsOfSquares === true,
+  const isLinear = fit.conventions.sumsOfSquares === true;
+  const measure = (name: Measure): Float64Array => influence(fit, name, chunk);
+  return { isLinear, isQuantile: false, isFitted: isLinear, rank: fit.rank, predicted, residuals, measure };
+}
+
+function quantilePanels(model: Model, seed?: number): Omit<Panels, "rowName"> {
+  const { fit } = model;
+  const { chunk } = model.training("A diagnostic plot");
+  const residuals = quantileResiduals(fit, chunk, seed);
+  const isFitted = !fit.conventions.predictions(fit).link;
+  const [predicted] = evaluateAt(fit, [quantityOf(fit, isFitted ? undefined : "link")], chunk);
+  return {
+    isLinear: false,
+    isQuantile: true,
+    isFitted,
     rank: fit.rank,
     predicted,
     residuals,
-    measure: (name) => influence(fit, name, chunk),
-    rowName: (row) => rowNames?.[kept?.[row] ?? row] ?? String((kept?.[row] ?? row) + 1),
+    measure: () => residuals,
   };
-  return which.map((panel) => panelMakers[panel - 1](panels));
+}
+
+/** R's diagnostic panels for a linear model or a GLM, and those of quantile residuals for any model that has them. */
+export function diagnosticPlots(model: Model, options: DiagnosticOptions = {}): Figure[] {
+  checkModel("diagnosticPlots", model, options, ["which", "type", "seed"]);
+  const isQuantile = options.type
+    ? Boolean(checkChoice("type", options.type, ["quantile"]))
+    : !isGlmFit(model.fit) && hasDistribution(model.fit.family);
+  const makers = isQuantile ? panelMakers.slice(0, QUANTILE_PANELS) : panelMakers;
+  const { which = isQuantile ? [1, 2, 3] : [1, 2, 3, 5] } = options;
+  if (!Array.isArray(which) || !which.every((panel) => makers[panel - 1])) {
+    throw new TildefitError("bad-argument", `which must list panels from 1 to ${makers.length}, not ${which}.`);
+  }
+  const shared = isQuantile ? quantilePanels(model, options.seed) : glmPanels(model);
+  const { kept } = model.training("A diagnostic plot");
+  const dataset = model.origin?.dataset;
+  const rowNames = dataset?.kind === "frame" ? dataset.origin.rowNames : undefined;
+  const rowName = (row: number): string => rowNames?.[kept?.[row] ?? row] ?? String((kept?.[row] ?? row) + 1);
+  return which.map((panel) => makers[panel - 1]({ ...shared, rowName }));
 }

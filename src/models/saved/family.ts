@@ -16,6 +16,7 @@ const FORMULAS = Object.keys({
   deviance: true,
   cdf: true,
   quantile: true,
+  survival: true,
 } satisfies Record<FormulaName, true>) as FormulaName[];
 
 /** A family as its own formulas, so that a user's family need not be supplied again. What only fitting needs is left out. */
@@ -55,7 +56,7 @@ export function saveFamily(family: Family): object {
 export function loadFamily(saved: SavedPart): Family {
   const formula = formulaReader(saved.field("nodes"));
   const optional = (owner: SavedPart, key: string): Expr | undefined =>
-    owner.optional(key) && formula(owner.field(key));
+    owner.optional(key) && formula(owner.field(key), ["cdf", "quantile", "survival"].includes(key));
   const loadLink = (link: SavedPart): Link => ({
     name: link.field("name").text(),
     link: formula(link.field("link")),

@@ -1,6 +1,7 @@
 import { exprReader, exprWriter } from "../../design/save";
 import { saveNumber, type SavedNumber, type SavedPart } from "../../design/saved-part";
 import { TildefitError } from "../../errors";
+import { expandDensities } from "../../expr/densities";
 import { nativeOf } from "../../expr/native";
 import { compile } from "../../expr/program";
 import { fold } from "../../expr/substitute";
@@ -29,13 +30,13 @@ export function formulaWriter(family: Family): { nodes: readonly object[]; save(
   return { nodes, save: (expr) => (fold(expr, check, checked), save(expr)) };
 }
 
-/** Reads what `formulaWriter` wrote. */
-export function formulaReader(nodes: SavedPart): (position: SavedPart) => Expr {
+/** Reads what `formulaWriter` wrote. A formula that `isWritten` may call R's distributions as well as primitives. */
+export function formulaReader(nodes: SavedPart): (position: SavedPart, isWritten?: boolean) => Expr {
   const exprAt = exprReader(nodes);
-  return (position) => {
+  return (position, isWritten) => {
     const expr = exprAt(position);
     try {
-      compile([expr]);
+      compile([isWritten ? expandDensities(expr) : expr]);
     } catch {
       throw position.damaged("a formula of numbers that this version of tildefit can compute");
     }

@@ -40,7 +40,7 @@ export function loadPredictions(saved: SavedPart): Predictions {
     const levels = one.optional("levels")?.texts();
     if (!levels) return formula(one.field("formula"));
     if (levels.length === 0) throw one.field("levels").damaged("a list of levels");
-    const exprs = one.field("formulas").list(formula, levels.length);
+    const exprs = one.field("formulas").list((position) => formula(position), levels.length);
     return { levels, exprs, likeliest: one.field("likeliest").flag() };
   }
   return Object.fromEntries(saved.field("types").list((one) => [one.field("type").text(), quantity(one)]));
