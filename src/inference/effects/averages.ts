@@ -3,7 +3,7 @@ import type { Factor } from "../../data/column";
 import type { FactorSlot } from "../../design/model-frame";
 import { ONE, weigh } from "../../expr/algebra";
 import { differentiate } from "../../expr/differentiate";
-import { trueRows } from "../../expr/functions/coerce";
+import { tabulate, trueRows } from "../../expr/functions/coerce";
 import { namesIn } from "../../expr/substitute";
 import { naturalAt } from "../../fitted/coefficients";
 import { heldCovariance } from "../../fitted/delta-method";
@@ -35,6 +35,8 @@ export interface Averaging {
   readonly by: readonly FactorSlot[];
   /** An expression in the raw columns. */
   readonly weights?: Expr;
+  /** The Jacobians are left empty. */
+  readonly valuesOnly?: boolean;
 }
 
 /** A pass holds the columns of each of its targets, and a query spells them out. */
@@ -47,10 +49,10 @@ export function* averagesOf(
   fit: Fit,
   population: Population,
   targets: readonly Target[],
-  { by: groups, weights = ONE }: Averaging,
+  { by: groups, weights = ONE, valuesOnly }: Averaging,
 ): Task<{ cells: Int32Array; averages: Estimates[] }> {
   const starts = startsOf(fit.predictors);
-  const size = starts[fit.predictors.length];
+  const size = valuesOnly ? 0 : starts[fit.predictors.length];
   const averages: Estimates[] = [];
   let cells: Int32Array = new Int32Array();
   for (let first = 0; first < targets.length; first += TARGETS_PER_PASS) {
@@ -61,7 +63,7 @@ export function* averagesOf(
       const value = target(scenarios);
       const names = namesIn(value);
       const linear = scenarios.linear.filter(
-        (variable) => names.has(variable.name) && variable.basis.columns.length > 0,
+        (variable) => !valuesOnly && names.has(variable.name) && variable.basis.columns.length > 0,
       );
       const gradients = linear.map(({ name, basis }) => ({
         of: weigh(weight, differentiate(value, name)),
@@ -84,7 +86,7 @@ export function* averagesOf(
             jacobian[row * size + start + j] += gradient[cell * width + j] / amounts[cell];
         }
       });
-      averages.push({ values: Float64Array.from(cells, (cell) => sums[cell] / amounts[cell]), jacobian });
+      averages.push({ values: tabulate(cells.length, (row) => sums[cells[row]] / amounts[cells[row]]), jacobian });
     }
   }
   return { cells, averages };
@@ -96,13 +98,14 @@ export function* valuesInRows(
   rows: HeldRows,
   targets: readonly Target[],
   context: Context,
+  valuesOnly = false,
 ): Task<Estimates[]> {
   const { length } = rows.chunk;
   const levels = new Array<string>(length);
   const own: Factor = { kind: "factor", codes: new Int32Array(length).map((_, row) => row), levels, ordered: false };
   const data = withColumn(rows.data, "(row)", own);
   const by = [{ label: "the row", expr: name("(row)"), levels }];
-  return (yield* averagesOf(fit, heldPopulation({ ...rows, data }, context), targets, { by })).averages;
+  return (yield* averagesOf(fit, heldPopulation({ ...rows, data }, context), targets, { by, valuesOnly })).averages;
 }
 
 /** The covariance of the working coefficients: the fit's own, or that of a `given` one of the coefficients. */

@@ -8,7 +8,7 @@ import type { Task } from "../../task";
 import { named, type TableSpec } from "./averaged";
 import { standardErrors, valuesInRows, type Target } from "./averages";
 import { variedColumns, type NamedColumn } from "./grid";
-import type { NamedEstimates } from "./hypothesis";
+import { estimateAt, type NamedEstimates } from "./hypothesis";
 import { sliceOf, type HeldRows } from "./population";
 import { estimatesOf, labelColumnsOf, type Series } from "./series";
 import { dfColumn, estimatesTable, testColumns, type EffectTable } from "./table";
@@ -51,20 +51,18 @@ export function* byRowTable(
   const step = Math.ceil(MOST_GRADIENTS / 4 / (series.length * (size + 1)));
   for (let from = 0; from < chunk.length; from += step) {
     const piece = sliceOf(rows, from, step);
-    const results = yield* estimatesOf([...series, ...further], (targets) =>
-      valuesInRows(fit, piece, targets, context),
-    );
+    const placeOf = (index: number, row: number): number => index * length + (kept?.[from + row] ?? from + row);
+    const put = (column: Float64Array, index: number, own: Float64Array): void =>
+      own.forEach((value, row) => (column[placeOf(index, row)] = value));
+    const results = yield* estimatesOf(series, (targets) => valuesInRows(fit, piece, targets, context));
     results.forEach((estimates, index) => {
-      const column = index < series.length ? values : more[Math.floor(index / series.length) - 1];
-      const own = column === values && covariance ? standardErrors(estimates, covariance) : undefined;
-      estimates.values.forEach((value, row) => {
-        const place = (index % series.length) * length + (kept?.[from + row] ?? from + row);
-        column[place] = value;
-        if (own) errors[place] = own[row];
-        if (isSmall && column === values)
-          jacobian.set(estimates.jacobian.subarray(row * size, (row + 1) * size), place * size);
-      });
+      put(values, index, estimates.values);
+      if (covariance) put(errors, index, standardErrors(estimates, covariance));
+      for (let row = 0; isSmall && row < estimates.values.length; row++)
+        jacobian.set(estimateAt(estimates, row).jacobian, placeOf(index, row) * size);
     });
+    const others = yield* estimatesOf(further, (targets) => valuesInRows(fit, piece, targets, context, true));
+    others.forEach((other, i) => put(more[Math.floor(i / series.length)], i % series.length, other.values));
   }
 
   const positions = new Int32Array(count).map((_, place) => place % length);

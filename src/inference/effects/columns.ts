@@ -14,7 +14,7 @@ import { valuesOfType, type RawRows } from "./population";
 /** The raw columns that a model's predictions read, by the part that they play. */
 export interface ModelColumns {
   readonly all: readonly string[];
-  /** Those with effects of their own: all but the groups of random or absorbed effects. */
+  /** Those with effects of their own: not the groups of random or absorbed effects, nor an offset outside the formula. */
   readonly regressors: readonly string[];
   /** Those that a factor is made from, as in `cut(x, 3)`. */
   readonly leveled: ReadonlySet<string>;
@@ -35,7 +35,7 @@ function sourceColumn({ expr }: FactorSlot): string[] {
   return expr.kind === "name" ? [expr.name] : [];
 }
 
-export function modelColumnsOf({ frame, predictors }: Fit, quantities: readonly Expr[]): ModelColumns {
+export function modelColumnsOf({ frame, predictors, formula }: Fit, quantities: readonly Expr[]): ModelColumns {
   const numbersAt = (slots: readonly (number | undefined)[]): NumberSlot[] =>
     slots.flatMap((slot) => frame.numbers[slot ?? -1] ?? []);
   const columns = predictors.flatMap(({ design }) => design.columns);
@@ -45,13 +45,14 @@ export function modelColumnsOf({ frame, predictors }: Fit, quantities: readonly 
   const groups = blocks.map(({ factor }) => frame.factors[factor]);
   const slopes = numbersAt(blocks.map(({ times }) => times));
   const inputs = frame.inputs.filter((input) => read.has(input.name)).map(({ slot }) => slot);
-  const offsets = predictors.map(({ offset }) => offset);
+  const offsets = numbersAt(predictors.map(({ offset }) => offset));
   const own = [
     ...factors,
     ...slopes,
-    ...numbersAt([...new Set(columns.flatMap(({ numbers }) => numbers)), ...inputs, ...offsets]),
+    ...numbersAt([...new Set(columns.flatMap(({ numbers }) => numbers)), ...inputs]),
+    ...(formula.includes("offset(") ? offsets : []),
   ];
-  const [regressors, all] = [own, [...own, ...groups]]
+  const [regressors, all] = [own, [...own, ...groups, ...offsets]]
     .map(namesOf)
     .map((names) => frame.columns.map((column) => column.name).filter((column) => names.has(column)));
   const labels = frame.columns.filter(({ type }) => type === "text" || type === "logical").map((column) => column.name);

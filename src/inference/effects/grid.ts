@@ -79,7 +79,7 @@ export function* typicalValues(
 }
 
 /** The columns of each grid that were given values, which tell its rows apart in print. */
-export const variedColumns = new WeakMap<DataFrame, readonly string[]>();
+export const variedColumns = new WeakMap<object, readonly string[]>();
 
 /** As in marginaleffects, the values that a function gives are put in order. */
 function sorted(values: PlainColumn): PlainColumn {

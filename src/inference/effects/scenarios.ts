@@ -7,6 +7,7 @@ import { logicalPrimitives } from "../../expr/functions/arithmetic";
 import { fold, namesIn, substitute, withArguments } from "../../expr/substitute";
 import { predictorOf } from "../../families/family";
 import { atEstimate } from "../../fitted/at-estimate";
+import { namesInQuantity } from "../../fitted/conventions";
 import type { Fit, LinearPredictor } from "../../fitted/fit";
 import { constantBasis, type Basis } from "../../likelihood/basis";
 import type { ColumnLayout, Combination, DenseColumn, Product } from "../../likelihood/layout";
@@ -126,7 +127,8 @@ export class Scenarios {
       return (slot) => {
         if (slot in moved) return moved[slot];
         const expr = substitute(slots[slot].expr, changes);
-        return (moved[slot] = expr === slots[slot].expr ? slot : extended.push({ ...slots[slot], expr }) - 1);
+        const label = `With ${[...changes.keys()].join(" and ")} changed, ${slots[slot].label}`;
+        return (moved[slot] = expr === slots[slot].expr ? slot : extended.push({ ...slots[slot], expr, label }) - 1);
       };
     };
     const [numberSlot, factorSlot] = [mover(frame.numbers, this.numbers), mover(frame.factors, this.factors)];
@@ -159,9 +161,10 @@ export class Scenarios {
     return (quantity) => fold(quantity, bind, known);
   }
 
-  /** The derivative in a raw column of each linear predictor and each input. */
+  /** The derivative in a raw column of each linear predictor, and of each input that a prediction reads. */
   #slopesIn(column: string): Map<string, Expr> {
-    const { frame, predictors } = this.fit;
+    const { frame, predictors, conventions } = this.fit;
+    const read = new Set(Object.values(conventions.predictions(this.fit)).flatMap((own) => [...namesInQuantity(own)]));
     const derivativeOf = (slots: readonly number[]): Expr =>
       slopeOf(slots.map((slot) => frame.numbers[slot].expr).reduce(times, ONE), column);
     const slotOf = (slot?: number): number | undefined => {
@@ -186,9 +189,8 @@ export class Scenarios {
         };
       }),
     );
-    for (const input of frame.inputs) {
-      const expr = frame.numbers[input.slot].expr;
-      if (input.name !== "y" && namesIn(expr).has(column)) slopes.set(input.name, this.column(slopeOf(expr, column)));
+    for (const { name: input, slot } of frame.inputs) {
+      if (read.has(input)) slopes.set(input, this.column(derivativeOf([slot])));
     }
     return slopes;
   }

@@ -10,6 +10,7 @@ import { families } from "./families";
 import { files } from "./files";
 import { formulas } from "./formulas";
 import { frames } from "./frames";
+import { hypothesisTests } from "./hypotheses";
 import { inferring } from "./inferring";
 import { joining } from "./joining";
 import { lists } from "./lists";
@@ -64,6 +65,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
         marginalMeanFunctions,
         modelTables,
         effects,
+        hypothesisTests,
         varianceTests,
         dataTests,
         plotting,

@@ -116,6 +116,8 @@ export const inferring: Builtins = {
     return printed(matrixValue(table), () => String(table));
   }),
   tidy: builtin("x, conf.int, conf.level, exponentiate, vcov", (args) => {
+    // A table of effects is tidy already.
+    if (args.value("x")?.kind === "frame" && args.frame("x").names.includes("estimate")) return args.frame("x");
     const model = args.model("x");
     const options = {
       confInt: args.optional("conf.int", "flag"),

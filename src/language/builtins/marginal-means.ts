@@ -23,7 +23,7 @@ import { runSync } from "../../task";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtin, type Builtins } from "../builtin";
 import { itemsOf, listValue, matrixValue, numberValue, printed, type Value, type Vector } from "../value";
-import { vcovOf } from "./effects";
+import { vcovOf } from "./hypotheses";
 import { broomFrame } from "./methods";
 import { drawing, recordPlot, titled } from "./plotting-canvas";
 

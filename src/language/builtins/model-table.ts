@@ -12,8 +12,8 @@ import { runSync } from "../../task";
 import type { Arguments } from "../arguments";
 import { builtin, type Builtins } from "../builtin";
 import { bare, itemsOf, printed, textValue, type Bare, type Value } from "../value";
-import { vcovOf } from "./effects";
 import { writeFile } from "./files";
+import { vcovOf } from "./hypotheses";
 
 const EXTENSIONS = new Map<string, TableFormat>([
   ["txt", "text"],

@@ -2,14 +2,15 @@ import type { Context, ContextOptions } from "../../context";
 import { describe } from "../../data/cells";
 import { cellAt, type Cell } from "../../data/column";
 import { toFrame, type Data } from "../../data/convert";
-import { plainColumns } from "../../data/frame";
+import { plainColumns, type DataFrame } from "../../data/frame";
 import { isColumnData, isObject, toColumn, type ColumnData } from "../../data/to-column";
 import { TildefitError } from "../../errors";
 import { flatten, type PlainColumn } from "../../expr/functions/coerce";
 import { checkLevel } from "../../inference/confidence";
-import { effectTable, type EffectRequest } from "../../inference/effects/effects";
-import type { GridSpec } from "../../inference/effects/grid";
+import { effectTable } from "../../inference/effects/effects";
+import { variedColumns, type GridSpec } from "../../inference/effects/grid";
 import type { Hypothesis } from "../../inference/effects/hypothesis";
+import type { EffectRequest } from "../../inference/effects/request";
 import { comparisonKinds, slopeFormulas } from "../../inference/effects/series";
 import type { EffectTable, Inference } from "../../inference/effects/table";
 import type { VariedColumns } from "../../inference/effects/variables";
@@ -173,11 +174,17 @@ export function testSettingsOf({ vcov, level, df, hypothesis, transform }: Estim
   };
 }
 
+function newRowsFrame(data: Data): DataFrame {
+  const [frame, varied] = [toFrame(data), variedColumns.get(data)];
+  if (varied) variedColumns.set(frame, varied);
+  return frame;
+}
+
 export function effectSettingsOf(options: ComparisonsOptions & SlopesOptions): EffectSettings {
   const { newdata, variables, by, wts, type, comparison, slope } = options;
   return {
     ...testSettingsOf(options),
-    newdata: newdata === undefined ? newdata : typeof newdata === "string" ? namedGrid(newdata) : toFrame(newdata),
+    newdata: newdata === undefined ? newdata : typeof newdata === "string" ? namedGrid(newdata) : newRowsFrame(newdata),
     variables: variedOf(variables, "variables"),
     by: by === undefined || typeof by === "boolean" ? by : [by].flat().map(String),
     wts: typeof wts === "object" ? toVector(wts, "wts") : wts,
@@ -217,7 +224,9 @@ const FIELDS = new Map(
 );
 
 /** Plain rows, which print as a table. */
-export function effectRows(table: EffectTable): Printed<EffectRow[]> {
+export type EffectRows = Printed<EffectRow[]>;
+
+export function effectRows(table: EffectTable): EffectRows {
   const columns = plainColumns(table.frame);
   const rows = Array.from({ length: table.frame.rowCount }, (_, row) => {
     const cells = columns.map(({ name, column }) =>

@@ -6,7 +6,6 @@ import { expressionIn, ownEstimates, testedBy, type NamedEstimates } from "../..
 import { estimatesTable, jointTable, type EffectTable } from "../../inference/effects/table";
 import { fullCovariance } from "../../inference/wald";
 import { parseExpression } from "../../parser/parse";
-import type { Printed } from "../../report/printing";
 import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
@@ -16,6 +15,7 @@ import {
   inferenceOf,
   testSettingsOf,
   type EffectRow,
+  type EffectRows,
   type EstimateOptions,
   type TestSettings,
 } from "./effect-options";
@@ -66,13 +66,11 @@ export function hypothesesTable(
   return jointTable(tested, chosen, tested.nullValue, joint.df);
 }
 
-type Tests = Printed<EffectRow[]>;
-
 function* typedHypotheses(
   model: Model,
   hypothesis: EstimateOptions["hypothesis"],
   options: HypothesesOptions,
-): Task<Tests> {
+): Task<EffectRows> {
   const context = checkedContext("hypotheses", [model], options, [
     "vcov",
     "level",
@@ -96,7 +94,7 @@ export function hypotheses(
   model: Model,
   hypothesis?: EstimateOptions["hypothesis"],
   options: HypothesesOptions = {},
-): Tests {
+): EffectRows {
   return runSync(typedHypotheses(model, hypothesis, options));
 }
 
@@ -105,7 +103,7 @@ export function hypothesesAsync(
   model: Model,
   hypothesis?: EstimateOptions["hypothesis"],
   options: HypothesesOptions = {},
-): Promise<Tests> {
+): Promise<EffectRows> {
   return runAsync(typedHypotheses(model, hypothesis, options));
 }
 

@@ -11,7 +11,15 @@ export {
   type ProfileOptions,
 } from "./coefficients";
 export { AIC, BIC, lrtest, waldtest, type CriterionOptions, type WaldTestOptions } from "./comparison";
-export type { ComparisonsOptions, EffectRow, PredictionsOptions, SlopesOptions } from "./effect-options";
+export type {
+  ColumnValues,
+  ComparisonsOptions,
+  EffectRow,
+  EffectRows,
+  EstimateOptions,
+  PredictionsOptions,
+  SlopesOptions,
+} from "./effect-options";
 export {
   avgComparisons,
   avgComparisonsAsync,

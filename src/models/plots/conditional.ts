@@ -4,9 +4,10 @@ import { distinct } from "../../data/factor";
 import { DataFrame } from "../../data/frame";
 import { TildefitError } from "../../errors";
 import { asNumbers, asTexts, flatten, isDate, numbers, type PlainColumn } from "../../expr/functions/coerce";
-import { gridColumnsOf, type EffectRequest } from "../../inference/effects/effects";
 import { gridOf } from "../../inference/effects/grid";
 import { summarised, withPopulation, type RawRows } from "../../inference/effects/population";
+import { heldColumnsOf } from "../../inference/effects/prediction-types";
+import type { EffectRequest } from "../../inference/effects/request";
 import type { EffectTable } from "../../inference/effects/table";
 import { settingsOf, variedColumnsOf, type Varied, type VariedColumns } from "../../inference/effects/variables";
 import { formatCells } from "../../report/cells";
@@ -57,7 +58,7 @@ export function* conditionalTask(
     throw new TildefitError("bad-argument", `${owner}() takes one or two columns, in either condition or by.`);
   if (estimand !== "predictions" && settings.variables?.size !== 1)
     throw new TildefitError("bad-argument", `${owner}() needs the one column to vary, in variables.`);
-  const known = gridColumnsOf(model);
+  const known = heldColumnsOf(model);
   let discrete = known.categorical.has(columns[0]);
   function* gridOn(population: RawRows): Task<DataFrame> {
     const varied = yield* variedColumnsOf(model, condition!, known, population);

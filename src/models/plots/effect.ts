@@ -8,9 +8,9 @@ import { countCodes } from "../../expr/learning";
 import { isCapable } from "../../fitted/conventions";
 import { testDf } from "../../fitted/predict";
 import { checkLevel } from "../../inference/confidence";
-import { checkPredictor, modelColumnsOf, valuesLike, type ModelColumns } from "../../inference/effects/columns";
-import { inverseLinkOf, outcomesOf, THROUGH_LINK } from "../../inference/effects/effects";
+import { checkPredictor, valuesLike, type ModelColumns } from "../../inference/effects/columns";
 import { heldRowsOf, summarised } from "../../inference/effects/population";
+import { inverseLinkOf, predictorColumnsOf, THROUGH_LINK } from "../../inference/effects/prediction-types";
 import { formatCells } from "../../report/cells";
 import type { Figure } from "../../report/plots/figure";
 import { finiteValues } from "../../report/plots/sample";
@@ -33,11 +33,7 @@ const CURVE_POINTS = 100;
 const MOST_LEVELS = 30;
 
 /** The raw columns that a model's predictions depend on. */
-export const predictorsOf = ({ fit }: Model): ModelColumns =>
-  modelColumnsOf(
-    fit,
-    outcomesOf(fit).outcomes.map(({ quantity }) => quantity),
-  );
+export const predictorsOf = ({ fit }: Model): ModelColumns => predictorColumnsOf(fit);
 
 /** One raw column, in the rows that were fitted or in `data`. */
 export function rawColumn(model: Model, name: string, data?: DataFrame): PlainColumn {

@@ -11,6 +11,7 @@ m <- glm(carb ~ wt + cyl + am + quick + gear + axle, poisson, d)'),
   logit = c("birthwt", 'd$race <- factor(d$race, labels = c("white", "black", "other"))
 m <- glm(low ~ ns(age, knots = c(20, 25), Boundary.knots = c(14, 45)) + log(lwt) * race + smoke, binomial, d)'),
   rate = c("mtcars", "m <- glm(carb ~ wt + I(wt^2) + offset(log(drat)), quasipoisson, d, subset = hp < 300)"),
+  exposure = c("mtcars", "m <- glm(carb ~ wt, poisson, d, offset = log(hp))"),
   missing = c("airquality", "m <- lm(Ozone ~ Wind * Temp + Solar.R, d, weights = Day)"),
   probit = c("menarche", "m <- glm(cbind(Menarche, Total - Menarche) ~ Age, binomial(\"probit\"), d)"),
   negbin = c("quine", "m <- glm.nb(Days ~ Eth * Age + Sex, d)"),
@@ -59,7 +60,8 @@ calls <- list(
     'avg_predictions(m, variables = "race")', 'avg_slopes(m, newdata = subset(d, smoke == 1))', 'predictions(m, variables = "smoke", newdata = head(d, 2))'
   ),
   rate = c("avg_slopes(m)", 'avg_comparisons(m, vcov = "HC1")'),
-  missing = c("avg_slopes(m)", 'avg_predictions(m, by = "Month")', "avg_slopes(m, wts = TRUE)"),
+  exposure = 'avg_slopes(m)[c("term", "contrast")]',
+  missing = c("avg_slopes(m)", 'avg_predictions(m, by = "Month")', 'avg_slopes(m, by = "term")', "avg_slopes(m, wts = TRUE)"),
   probit = c("avg_slopes(m)", 'deltaMethod(m, "-Intercept / Age")'),
   negbin = c("avg_comparisons(m)", 'avg_predictions(m, by = "Eth")', 'predictions(m, newdata = head(d, 2))'),
   zeroinfl = c("avg_slopes(m)", 'avg_slopes(m, type = "zero", variables = "ment")', 'avg_predictions(m, by = "fem", type = "count")',

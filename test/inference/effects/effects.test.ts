@@ -259,6 +259,7 @@ test.each([
   ["hypotheses(m, c(1, -1))", /2 weights, but there are 4/],
   ['deltaMethod(m, "paste(wt)")', /paste/],
   ['plot_slopes(m, condition = "wt")', /one column to vary/],
+  ["avg_comparisons(lm(mpg ~ cut(hp, 3), d))", /With hp changed, cut\(hp, 3\) is missing/],
   ["plot_predictions(m)", /one or two columns/],
 ])("%s is refused", (call, message) => {
   const attempt = () => tf.run(`m <- lm(mpg ~ wt + factor(cyl), d); ${call}`, { d: cars });
