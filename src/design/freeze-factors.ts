@@ -2,9 +2,9 @@ import type { Factor } from "../data/column";
 import { TildefitError } from "../errors";
 import { asTexts, numbers, sizeOf, texts } from "../expr/functions/coerce";
 import { evenBreaks } from "../expr/functions/cut";
-import { withMissingLevel } from "../expr/functions/factors";
+import { strataPrefixes, withMissingLevel } from "../expr/functions/factors";
 import { askLevels, askMoments, type Learning } from "../expr/learning";
-import { call, number, type CallExpr, type Expr } from "../parser/expr";
+import { call, number, string, type CallExpr, type Expr } from "../parser/expr";
 import type { Freezer } from "./freezer";
 import { emptied, flag, literalOf, numberRows, type PerRow } from "./frozen";
 import type { FrozenCall } from "./frozen-call";
@@ -106,8 +106,39 @@ const combineLevels: Rule = function* (site) {
     ...crossed,
     args: crossed.args.map((arg, position) => (crossed.argNames?.[position] === "drop" ? flag(false) : arg)),
   };
+  return yield* withUsedLevels(expr);
+};
+
+function* withUsedLevels(expr: Expr): Learning<FixedFactor> {
   const { levels, counts } = yield* askLevels(expr);
   return fixedFactor(expr, factorWith(levels.filter((_, code) => counts[code] > 0)));
+}
+
+/** `strata` is the interaction of its arguments, with their names in the labels. */
+const strata: Rule = function* (site) {
+  const { args } = site;
+  const given = args.extras.map(({ expr }) => site.rows(expr));
+  const prefixes = strataPrefixes(
+    args,
+    given.map(({ like }) => like),
+  );
+  const parts: FixedFactor[] = [];
+  for (const [i, rows] of given.entries()) {
+    const plain = yield* fixLevels(site.freezer, rows);
+    const { expr, like } = args.flag("na.group")
+      ? fixedFactor(call("addNA", plain.expr), withMissingLevel(plain.like))
+      : plain;
+    const labels = like.levels.map((level) => prefixes[i] + level);
+    const [from, to] = [like.levels, labels].map((side) => literalOf(texts(side)));
+    const labelled = {
+      ...call("factor", expr, from, to, flag(false)),
+      argNames: [undefined, "levels", "labels", "ordered"],
+    };
+    parts.push({ kind: "rows", expr: labelled, like: factorWith(labels), hasFixedLevels: true });
+  }
+  if (parts.length === 1) return parts[0];
+  const crossed = call("interaction", ...parts.map(({ expr }) => expr), string(args.text("sep", ", ")), flag(true));
+  return yield* withUsedLevels({ ...crossed, argNames: [...parts.map(() => undefined), "sep", "lex.order"] });
 };
 
 /** `cut`, with its breaks and labels written out. */
@@ -159,6 +190,7 @@ export const factorRules: ReadonlyMap<string, Rule> = new Map(
     C: rearrange,
     interaction: combineLevels,
     addNA: combineLevels,
+    strata,
     cut,
     "as.numeric": toNumbers,
     "as.double": toNumbers,

@@ -1,9 +1,10 @@
 import { lengthOf, type Column, type Factor } from "../../data/column";
 import { distinct, factor } from "../../data/factor";
 import { countSteps } from "../../deadline";
+import { deparse } from "../../parser/deparse";
 import type { Expr } from "../../parser/expr";
 import { didYouMean } from "../../suggest";
-import { asTexts, flatten, integers, texts } from "./coerce";
+import { asTexts, flatten, integers, isCategorical, texts } from "./coerce";
 import { checkContrasts, codingMatrix, codingNames, defaultCoding } from "./contrasts";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
@@ -52,14 +53,13 @@ function relevel(args: Arguments): Factor {
   return factor(x, { levels: [reference, ...x.levels.filter((level) => level !== reference)] });
 }
 
-function interaction(args: Arguments): Factor {
-  const parts = args.rest().map(({ value }) => asFactor(value));
+/** Every combination of the parts' levels. If `lexical`, the last part varies fastest. */
+function crossed(args: Arguments, parts: readonly Factor[], separator: string, lexical: boolean): Factor {
   if (parts.length === 0) throw args.error("needs a factor.");
   if (parts.some((part) => part.codes.length !== parts[0].codes.length))
     throw args.error("needs factors of one length.");
-  const [separator, lexical] = [args.text("sep", "."), args.flag("lex.order")];
   args.context.allocate(parts.reduce((cells, part) => cells * part.levels.length, 8));
-  const crossed = parts.reduce((left, right) => {
+  const all = parts.reduce((left, right) => {
     const [fast, slow] = lexical ? [right, left] : [left, right];
     const join = (a: string, b: string): string => (countSteps(), lexical ? b + separator + a : a + separator + b);
     const levels = slow.levels.flatMap((outer) => fast.levels.map((inner) => join(inner, outer)));
@@ -68,11 +68,31 @@ function interaction(args: Arguments): Factor {
     );
     return { kind: "factor", codes, levels, ordered: false };
   });
-  if (distinct(crossed.levels).found.length < crossed.levels.length) {
+  if (distinct(all.levels).found.length < all.levels.length) {
     throw args.error(`would give two combinations the same name. Choose another "sep" than "${separator}".`);
   }
-  const result: Factor = { kind: "factor", codes: crossed.codes, levels: crossed.levels, ordered: false };
+  return { kind: "factor", codes: all.codes, levels: all.levels, ordered: false };
+}
+
+function interaction(args: Arguments): Factor {
+  const parts = args.rest().map(({ value }) => asFactor(value));
+  const result = crossed(args, parts, args.text("sep", "."), args.flag("lex.order"));
   return args.flag("drop") ? factor(result) : result;
+}
+
+/** What stands before each part's levels in the name of a stratum. Factors and text speak for themselves. */
+export function strataPrefixes(args: Arguments, parts: readonly Column[]): string[] {
+  const isShort = args.flag("shortlabel", parts.every(isCategorical) && !args.extras.some(({ name }) => name));
+  return args.extras.map(({ name, expr }) => (isShort ? "" : `${name ?? deparse(expr)}=`));
+}
+
+function strata(args: Arguments): Factor {
+  const values = args.rest().map(({ value }) => value);
+  const parts = strataPrefixes(args, values).map((prefix, i) => {
+    const part = args.flag("na.group") ? withMissingLevel(asFactor(values[i])) : asFactor(values[i]);
+    return { ...part, levels: part.levels.map((level) => prefix + level) };
+  });
+  return factor(crossed(args, parts, args.text("sep", ", "), true));
 }
 
 /** The coding that a bare name such as `sum` or `contr.sum` means as the second argument of `C`. */
@@ -115,6 +135,7 @@ export const factorFunctions: FunctionTable = {
   addNA: { parameters: ["x"], rowWise: ["x"], apply: (args) => withMissingLevel(asFactor(args.column("x"))) },
   relevel: { parameters: ["x", "ref"], rowWise: ["x"], apply: relevel },
   interaction: { parameters: ["...", "drop", "sep", "lex.order"], rowWise: ["..."], apply: interaction },
+  strata: { parameters: ["...", "na.group", "shortlabel", "sep"], rowWise: ["..."], apply: strata },
   C: { parameters: ["object", "contr", "how.many", "base"], rowWise: ["object"], apply: withContrasts },
   levels: {
     parameters: ["x"],
