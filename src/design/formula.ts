@@ -96,11 +96,11 @@ export const rightSidesOf = ({ right, parameters = [] }: Formula): Expr[] => [
 ];
 
 /** The right-hand side that lists these terms one by one. */
-export function rightSideOf({ intercept, terms, variables, offsets }: Terms): Expr {
+export function rightSideOf({ intercept, terms, variables, offsets, bars }: Terms): Expr {
   const products = terms.map((term) =>
     term.variables.map((label) => variables.get(label)!).reduce((a, b) => call(":", a, b)),
   );
-  const parts = [...products, ...offsets];
+  const parts = [...products, ...bars.map((bar) => call("(", bar)), ...offsets];
   const sum = parts.length > 0 ? parts.reduce((a, b) => call("+", a, b)) : number(1);
   return intercept ? sum : call("-", sum, number(1));
 }

@@ -55,6 +55,7 @@ const ALLOWED = new Set([
   "response",
   "responseKind",
   "allowsCensoring",
+  "allowsRandomEffects",
   "sides",
   "naAction",
   "keepUnusedLevels",

@@ -14,7 +14,8 @@ import { trimLevels } from "./levels";
 import { scanChunk, type Chunk, type Design, type ModelFrame, type RawColumn } from "./model-frame";
 import { withNameHint } from "./name-hints";
 import { areNumbers, numericFormulaOf } from "./numeric-formula";
-import { resolveTerms } from "./resolve-terms";
+import { withRandomTerms, type RandomTerm } from "./random-terms";
+import { resolveTerms, type ResolvedTerms } from "./resolve-terms";
 import type { RowValues } from "./row-values";
 import { readSchema, type Schema } from "./schema";
 import { missingIn, RowSelector, type Copier, type Selection } from "./select";
@@ -30,6 +31,7 @@ export interface Prepared extends RowCounts {
   /** One for each side. */
   readonly designs: readonly Design[];
   readonly terms: readonly Terms[];
+  readonly randomTerms: readonly RandomTerm[];
   /** All rows to fit, when they are in memory. */
   readonly chunk?: Chunk;
   /** Their positions in the data, when some were dropped. */
@@ -95,17 +97,17 @@ export function* openRows(
   spec: FrameSpec,
   data: Source,
   context: Context,
-): Task<{ terms: readonly Terms[]; reader: RowReader; schema: Schema; designs?: readonly Design[] }> {
+): Task<Pick<ResolvedTerms, "terms" | "bars"> & { reader: RowReader; schema: Schema; designs?: readonly Design[] }> {
   const numeric = numericFormulaOf(spec, data, context);
   const resolved = numeric?.resolved ?? resolveTerms(spec, data, context);
-  const { terms, columns } = resolved;
+  const { terms, bars, columns } = resolved;
   try {
     const source = data.names.length === 0 && spec.scope ? rowsOfScript(spec, terms) : data;
     const reader = yield* source.open(columns, context);
     if (reader.complete && reader.sample.length === 0) throw new TildefitError("no-rows", "The data has no rows.");
     if (numeric && areNumbers(columns, reader))
-      return { terms, reader, schema: numeric.schema, designs: numeric.designs };
-    return { terms, reader, schema: yield* readSchema(spec, resolved, source, reader, context) };
+      return { terms, bars, reader, schema: numeric.schema, designs: numeric.designs };
+    return { terms, bars, reader, schema: yield* readSchema(spec, resolved, source, reader, context) };
   } catch (error) {
     throw withNameHint(error, data.names);
   }
@@ -116,7 +118,7 @@ export function* openRows(
  * are outside the subset or have a missing value are dropped, and so are those of weight zero.
  */
 export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?: Copier): Task<Prepared> {
-  const { terms, reader, schema, designs: known } = yield* openRows(spec, data, context);
+  const { terms, bars, reader, schema, designs: known } = yield* openRows(spec, data, context);
   const selector = new RowSelector(schema.frame, spec.naAction === "fail", context);
   const isSliced = reader.complete && needsSlices(reader.sample.length) && !schema.frame.rowOrder;
   const selection = isSliced
@@ -128,7 +130,8 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?:
     ? rowCountsOf(selection, schema.frame)
     : yield* reader.countRows?.(schema.frame, spec.naAction === "fail") ?? countRows(reader, schema.frame, selector);
   if (counted.count === 0) throw noRows(schema.frame, reader, counted.missing);
-  const { frame, levelCounts, convert } = trimLevels(schema, counted.levelCounts, spec, context);
+  const trimmed = trimLevels(schema, counted.levelCounts, spec, context);
+  const { frame, levelCounts, convert, randomTerms } = withRandomTerms(trimmed, bars, context);
   if (isPauseDue()) yield pause();
   const chunk = selection && owned(convert(selection.chunk), selection);
   const designs = known ?? spec.sides.map((_, index) => designOf(terms[index], frame, context, schema.offsets[index]));
@@ -136,6 +139,7 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?:
     frame,
     designs,
     terms,
+    randomTerms,
     count: counted.count,
     missing: counted.missing,
     levelCounts,

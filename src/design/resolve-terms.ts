@@ -1,15 +1,19 @@
 import { quiet, type Context } from "../context";
 import { findName } from "../data/frame";
+import { TildefitError } from "../errors";
 import { builtinConstant } from "../expr/evaluate";
+import { deparse } from "../parser/deparse";
 import { name, type Expr } from "../parser/expr";
 import type { FrameSpec, NamedExpr } from "./frame-spec";
+import { barsOf, type Bar } from "./random-terms";
 import type { Scope, Source } from "./source";
 import { expandTerms, type Terms } from "./terms";
 
 /** What follows from a model's text and the names of its columns, before any row is read. */
 export interface ResolvedTerms {
-  /** One for each side. */
+  /** One for each side, then for each of the spec's groups, and then two for each bar. */
   readonly terms: readonly Terms[];
+  readonly bars: readonly Bar[];
   /** Those that the model depends on. */
   readonly declarations: readonly NamedExpr[];
   /** The data's column for each name that means one, and those columns without repeats. */
@@ -90,7 +94,14 @@ function dotColumns(
 export function resolveTerms(spec: FrameSpec, source: Source, context: Context): ResolvedTerms {
   const options = { response: spec.response, columns: dotColumns(spec, source, context) };
   const terms = [...spec.sides, ...(spec.groups ?? [])].map((side) => expandTerms(side, options, context));
+  const [refused] = spec.allowsRandomEffects ? [] : terms.flatMap((side) => side.bars);
+  if (refused) {
+    const message = `(${deparse(refused)}) is a random effect, which this function does not take. Use lmer() or glmer(), or for a logical or, I(a | b).`;
+    throw new TildefitError("bad-formula", message, { at: refused.at });
+  }
+  const bars = barsOf(terms, context);
+  for (const { left, right } of bars) terms.push(left, right);
   const { declarations, names } = dependencies(spec, terms);
   const resolved = resolveNames(names, source, spec.scope, context);
-  return { terms, declarations, resolved, columns: [...new Set(resolved.values())] };
+  return { terms, bars, declarations, resolved, columns: [...new Set(resolved.values())] };
 }

@@ -21,6 +21,8 @@ export interface Terms {
   readonly variables: ReadonlyMap<string, Expr>;
   /** The calls of `offset`. */
   readonly offsets: readonly CallExpr[];
+  /** The random effects, each a call of `|` or `||`. */
+  readonly bars: readonly CallExpr[];
 }
 
 /** What `expandTerms` needs to know beside the right-hand side. */
@@ -73,11 +75,12 @@ class Algebra {
   #operand(expr: Expr): TermSet {
     if (expr.kind === "call") {
       const [inner] = expr.args;
+      if (expr.name === "(" && inner && isBar(inner)) return this.#variables([inner]);
       if (inner && (expr.name === "(" || expr.name === "+")) return this.expand(inner);
       if (inner && expr.name === "-") return this.#remove(new Map(), inner);
-      if (expr.name === "|" || expr.name === "||") {
+      if (isBar(expr)) {
         throw badFormula(
-          `"${deparse(expr)}" is a random effect, and tildefit does not fit mixed models. For a logical or, use I(a | b).`,
+          `"${deparse(expr)}" has a bar outside parentheses. A random effect is written (1 | g), and a logical or I(a | b).`,
           expr,
         );
       }
@@ -92,10 +95,12 @@ class Algebra {
       if (value !== undefined) this.intercept = Boolean(value) !== this.#removing;
       return new Map();
     }
+    return this.#variables(expr.kind === "name" && expr.name === "." ? this.#otherColumns(expr) : [expr]);
+  }
+
+  #variables(variables: readonly Expr[]): TermSet {
     const terms: TermSet = new Map();
-    for (const variable of expr.kind === "name" && expr.name === "." ? this.#otherColumns(expr) : [expr]) {
-      this.#add(terms, [this.position(variable)]);
-    }
+    for (const variable of variables) this.#add(terms, [this.position(variable)]);
     return terms;
   }
 
@@ -188,6 +193,7 @@ const withoutIntegers = (expr: Expr, args: Expr[]): Expr =>
   expr.kind === "call" ? withArguments(expr, args) : expr.kind === "number" ? number(expr.value) : expr;
 
 const isOffset = (expr: Expr): expr is CallExpr => expr.kind === "call" && expr.name === "offset";
+const isBar = (expr: Expr): boolean => expr.kind === "call" && (expr.name === "|" || expr.name === "||");
 
 /** Works out the operators of a right-hand side (Wilkinson and Rogers, 1973), to R's terms in R's order. */
 export function expandTerms(right: Expr, options: TermOptions, context: Context): Terms {
@@ -200,10 +206,15 @@ export function expandTerms(right: Expr, options: TermOptions, context: Context)
   }
   const terms: Term[] = [];
   const offsets: CallExpr[] = [];
+  const bars: CallExpr[] = [];
   let usesResponse = false;
   for (const term of expanded.values()) {
     const offset = term.find((variable) => isOffset(exprs[variable]));
-    if (offset === undefined) {
+    const bar = term.find((variable) => isBar(exprs[variable]));
+    if (bar !== undefined) {
+      if (term.length > 1) throw badFormula("A random effect cannot be part of an interaction.", exprs[bar]);
+      bars.push(exprs[bar] as CallExpr);
+    } else if (offset === undefined) {
       const variables = term.map((variable) => labels[variable]);
       terms.push({ label: variables.join(":"), variables });
       usesResponse ||= term[0] === response;
@@ -215,10 +226,11 @@ export function expandTerms(right: Expr, options: TermOptions, context: Context)
   }
   const variables = new Map<string, Expr>();
   exprs.forEach((expr, position) => {
-    if (!isOffset(expr) && (position !== response || usesResponse)) variables.set(labels[position], expr);
+    if (!isOffset(expr) && !isBar(expr) && (position !== response || usesResponse))
+      variables.set(labels[position], expr);
   });
   terms.sort((a, b) => a.variables.length - b.variables.length);
-  return { intercept: algebra.intercept, terms, variables, offsets };
+  return { intercept: algebra.intercept, terms, variables, offsets, bars };
 }
 
 /** Whether every variable of `inner` is in `outer`, as `a` and `a:b` are in `a:b`. */

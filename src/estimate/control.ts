@@ -16,6 +16,8 @@ export interface Control {
   readonly maxIterations?: number;
   readonly trace?: boolean;
   readonly firth?: boolean;
+  /** Of the quadrature over random effects. The default, 1, is Laplace's approximation. */
+  readonly nodes?: number;
   /** For each parameter in turn, a coefficient for each column of its design, or else its value. */
   readonly start?: readonly number[];
   /** Linear predictors to start from instead, such as a parent model's: the first parameter's, or one for each. */

@@ -1,6 +1,7 @@
 import type { Context } from "../context";
 import { underCensoring } from "../families/censored";
 import { isGlmFamily, type Family, type GlmFamily } from "../families/family";
+import { withScale } from "../families/scale";
 import { coefficientsOf } from "../fitted/coefficients";
 import type { Estimate, Fit } from "../fitted/fit";
 import type { Task } from "../task";
@@ -9,6 +10,7 @@ import { EXACT_FIT, isExactFit } from "./exact";
 import { estimateFamily, type Specification } from "./family";
 import { estimateGlm } from "./glm";
 import { dispersionOf } from "./goodness";
+import { checkIntegrable, estimateMixed } from "./mixed/any-family";
 import { checkResponse } from "./response";
 import type { Training } from "./training";
 
@@ -23,6 +25,20 @@ export function estimate(specification: Specification, control: Control, context
     : estimateFamily(specification, control, context);
 }
 
+/** `estimate`, with the random effects of the formula if it has any. The fit without them gives the rank and the start. */
+export function* estimateWithRandomEffects(
+  training: Training,
+  specification: Specification,
+  control: Control,
+  context: Context,
+): Task<Estimate> {
+  if (training.prepared.randomTerms.length === 0) return yield* estimate(specification, control, context);
+  checkIntegrable(training, specification.family, control);
+  const warn: Context["warn"] = (code, message) => void (code === "aliased" && context.warn(code, message));
+  const plain = yield* estimate(specification, { start: control.start }, { ...context, warn });
+  return yield* estimateMixed(training, specification.family, plain, control, context);
+}
+
 /** The whole of a fit of one family: check the response, maximise, and record. By default each side drives a parameter. */
 export function* fitFamily(
   training: Training,
@@ -32,16 +48,16 @@ export function* fitFamily(
   context: Context,
   { designs, prefixes }: Pick<Specification, "designs" | "prefixes"> = training.prepared,
 ): Task<Fit> {
-  const { rows } = training;
-  const family = underCensoring(given, rows.frame.censoring);
+  const { rows, prepared } = training;
+  const family = underCensoring(prepared.randomTerms.length > 0 ? withScale(given) : given, rows.frame.censoring);
   const response = yield* checkResponse(rows, family, context);
   const fit = yield* record(
     training,
     family,
-    yield* estimate({ rows, family, designs, prefixes, response }, control, context),
+    yield* estimateWithRandomEffects(training, { rows, family, designs, prefixes, response }, control, context),
     labels,
   );
-  if (!(yield* isExactFit(fit, family, rows))) return fit;
+  if (fit.random || !(yield* isExactFit(fit, family, rows))) return fit;
   context.warn("perfect-fit", EXACT_FIT);
   return { ...fit, deviance: 0, dispersion: 0 };
 }

@@ -6,7 +6,7 @@ import { logLikelihoodOf, readsWeight } from "../families/loss";
 import { glmTerms } from "../families/scoring";
 import { informativeRows, variablesAt } from "../fitted/at-estimate";
 import { coefficientsOf } from "../fitted/coefficients";
-import type { Estimate, Fit } from "../fitted/fit";
+import type { Estimate, Fit, ResponseSummary } from "../fitted/fit";
 import { pearsonOf, previousOf } from "../fitted/last-weights";
 import { directionOf, isSeparated } from "../fitted/separation";
 import { constantBasis, constantDesign } from "../likelihood/basis";
@@ -14,7 +14,7 @@ import { sums, type Rows, type RowVariables } from "../likelihood/pass";
 import { name, number, type Expr } from "../parser/expr";
 import type { Task } from "../task";
 import { estimateGlm } from "./glm";
-import { checkResponse, type ResponseSummary } from "./response";
+import { checkResponse } from "./response";
 import { linkOf, type Guess } from "./starts";
 
 /** How well a model fits. The estimates do not need it, so for rows in memory it is computed when first asked for. */
@@ -30,7 +30,8 @@ export interface Goodness {
 
 /** The log-likelihood and the null deviance share a pass, unless the null model needs a fit of its own. */
 export function* goodnessOf(fit: Fit, rows: Rows, context: Context): Task<Goodness> {
-  const { family, predictors, nobs } = fit;
+  const { family, predictors, nobs, random } = fit;
+  if (random) return { logLik: random.logLik, df: random.df, nullDeviance: NaN, dfNull: NaN };
   if (!isGlmFamily(family) && fit.deviance !== undefined)
     return { logLik: -fit.deviance / 2, df: fit.rank, nullDeviance: NaN, dfNull: NaN };
   const response = fit.response ?? (yield* checkResponse(rows, family, quiet(context)));

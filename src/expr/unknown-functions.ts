@@ -9,7 +9,7 @@ const wellKnown = {
     "shapiro.test binom.test prop.test mcnemar.test friedman.test power.t.test reshape ecdf",
   MASS: "rlm lqs lda qda boxcox fitdistr mvrnorm glmmPQL lm.ridge",
   survival: "coxph survreg survfit survdiff cox.zph clogit frailty pspline tmerge finegray",
-  lme4: "lmer glmer nlmer glmer.nb bootMer",
+  lme4: "nlmer bootMer",
   nlme: "lme gls nlme",
   glmmTMB: "glmmTMB",
   mgcv: "gam bam gamm s te ti",

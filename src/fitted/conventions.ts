@@ -55,8 +55,9 @@ export interface Conventions {
   readonly coeftestIsT?: boolean;
 }
 
-export const isCapable = ({ conventions }: Fit, capability: Capability): boolean =>
-  conventions.capabilities.includes(capability);
+/** With random effects the likelihood is no sum over the rows, which all but marginal effects take it to be. */
+export const isCapable = ({ conventions, random }: Fit, capability: Capability): boolean =>
+  conventions.capabilities.includes(capability) && (!random || capability === "effects");
 
 const REMEDIES: Partial<Record<Capability, string>> = {
   glm: " It needs a linear model or a GLM.",
@@ -66,6 +67,6 @@ const REMEDIES: Partial<Record<Capability, string>> = {
 /** Refuses `purpose` for a model that lacks the capability. */
 export function checkCapable(fit: Fit, capability: Capability, purpose: string): void {
   if (isCapable(fit, capability)) return;
-  const message = `${purpose} is not available for ${fit.conventions.noun}.${REMEDIES[capability] ?? ""}`;
+  const message = `${purpose} is not available for ${fit.random ? "a mixed model" : fit.conventions.noun}.${REMEDIES[capability] ?? ""}`;
   throw new TildefitError("unsupported", message);
 }

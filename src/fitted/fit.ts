@@ -39,6 +39,35 @@ export interface ResponseSummary {
   readonly sumOfSquares: number;
 }
 
+/** A random term as fitted. Its effects are coded blocks of a linear predictor, one for each of its columns. */
+export interface FittedTerm {
+  readonly group: string;
+  readonly predictor: number;
+  readonly firstBlock: number;
+  readonly names: readonly string[];
+  /** Of one level's effects, row by row, and its rank. Less than full rank is a singular fit. */
+  readonly covariance: Float64Array;
+  readonly rank: number;
+  /** For each entry of that matrix, its value in each level given the data. */
+  readonly conditional: readonly Float64Array[];
+}
+
+/** What a mixed model has beside its fixed effects. */
+export interface RandomEffects {
+  readonly terms: readonly FittedTerm[];
+  /** With the effects integrated out, and the parameters that AIC counts. */
+  readonly logLik: number;
+  readonly df: number;
+  /** The likelihood is the restricted one. */
+  readonly reml?: boolean;
+  readonly nodes?: number;
+  /**
+   * In a linear model: the change in the fixed effects' covariance with each of the independent errors, of unit size,
+   * in the variances. For a combination l of variance v, Satterthwaite's degrees of freedom are 2v² / Σ (l'Dl)².
+   */
+  readonly variability?: readonly Float64Array[];
+}
+
 /** The outcome of a maximisation. */
 export interface Estimate {
   /** One for each of the family's parameters. */
@@ -63,6 +92,7 @@ export interface Estimate {
   readonly curvatureAt?: Float64Array;
   /** Of the working coefficients, in a written likelihood. */
   readonly bounds?: { readonly lower: Float64Array; readonly upper: Float64Array };
+  readonly random?: RandomEffects;
 }
 
 /** What a model holds. Only its kind is public. */

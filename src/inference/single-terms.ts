@@ -88,7 +88,7 @@ export function additions(
     const more = wider?.terms.filter((_, i) => isAmong(added, { predictor, position: i + 1 })) ?? [];
     const own = rightSideOf(terms[side]);
     return wider && more.length > 0
-      ? call("+", own, rightSideOf({ ...wider, terms: more, intercept: true, offsets: [] }))
+      ? call("+", own, rightSideOf({ ...wider, terms: more, intercept: true, offsets: [], bars: [] }))
       : own;
   });
   return withTraining({ dataset, spec: { ...spec, sides } }, quiet(context), function* (training) {

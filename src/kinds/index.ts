@@ -3,6 +3,7 @@ import type { Model } from "../models/model";
 import { glmScript } from "./glm/script";
 import { hurdleScript } from "./hurdle/script";
 import { lmScript } from "./lm/script";
+import { glmerNbScript, glmerScript, lmerScript } from "./mixed/script";
 import { mixtureScript } from "./mixture/script";
 import { mleScript } from "./mle/script";
 import { negativeBinomialScript } from "./negative-binomial/script";
@@ -19,6 +20,9 @@ export const registered = [
   mixtureScript,
   mleScript,
   nlsScript,
+  lmerScript,
+  glmerScript,
+  glmerNbScript,
 ] as const;
 
 /** The `kind` of a model. */

@@ -20,19 +20,16 @@ export interface Cholesky {
 
 /**
  * Factors from left to right, as R's rank rule needs, and passes over each column whose pivot is not above `tolerance`
- * times its diagonal entry.
+ * times its diagonal entry. Given `scales`, the pivots are measured against those and not against the diagonal.
  */
-export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15): Cholesky {
-  return factorInOrder(matrix, size, tolerance, undefined, 0);
+export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15, scales?: Float64Array): Cholesky {
+  return factorInOrder(matrix, size, tolerance, undefined, 0, scales);
 }
 
 /** Below this size, finding a better order takes longer than it saves. */
 const REORDERED_FROM = 64;
 
-/**
- * Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. Given
- * `scales`, the pivots are measured against those and not against the diagonal.
- */
+/** Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. */
 export function choleskyInAnyOrder(
   matrix: Float64Array,
   size: number,

@@ -56,7 +56,13 @@ export function checkFormula(
   checkOptions("checkFormula", options, contextOptionNames);
   const read = ({ limits }: Context): FrameSpec => {
     const parsed = readFormula(formula, limits);
-    return { response: parsed.response, responseKind: "binomial", allowsCensoring: true, sides: rightSidesOf(parsed) };
+    return {
+      response: parsed.response,
+      responseKind: "binomial",
+      allowsCensoring: true,
+      allowsRandomEffects: true,
+      sides: rightSidesOf(parsed),
+    };
   };
   return faultsOf(read, columns, options);
 }

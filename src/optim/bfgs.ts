@@ -7,23 +7,35 @@ import {
   dot,
   evaluate,
   isUsable,
+  subtract,
   type Point,
   type Setting,
   type Steps,
   type StopReason,
-  subtract,
 } from "./solver";
 
 /**
  * BFGS with a Wolfe line search. It learns the curvature from gradients, and uses the true Hessian only at its ends:
  * the diagonal gives the parameters their units at the start, and the whole confirms the minimum.
  */
-export const bfgs: Method = { solver, order: 2, maxIterations: (size) => 2000 + 20 * size };
+export const bfgs: Method = {
+  solver: (start, setting) => solver(start, diagonalPart(start), setting),
+  order: 2,
+  maxIterations: (size) => 2000 + 20 * size,
+};
 
-function* solver(start: Point, setting: Setting): Steps<StopReason> {
+/** For a start near the minimum, where the whole Hessian is worth keeping if it is positive definite. */
+export const bfgsFromNear: Method = {
+  ...bfgs,
+  solver(start, setting) {
+    const isConvex = !modelStep(start, start.hessian!, setting).downhill;
+    return solver(start, isConvex ? start.hessian!.slice() : diagonalPart(start), setting);
+  },
+};
+
+function* solver(start: Point, curvature: Float64Array, setting: Setting): Steps<StopReason> {
   const isWorthTrying = watchProgress(2, setting);
-  let point = start;
-  for (let curvature = diagonalPart(start); ;) {
+  for (let point = start; ;) {
     point = yield* descend(point, curvature, setting);
     if (!point.hessian) point = yield* evaluate(point.at, 2);
     if (!isUsable(point, setting)) return "stalled";

@@ -1,7 +1,6 @@
 import type { Context } from "../../context";
 import type { Control } from "../../estimate/control";
-import { record, type Labels } from "../../estimate/fit-family";
-import { estimateFamily } from "../../estimate/family";
+import { estimateWithRandomEffects, record, type Labels } from "../../estimate/fit-family";
 import { checkResponse } from "../../estimate/response";
 import type { Training } from "../../estimate/training";
 import type { Family } from "../../families/family";
@@ -41,7 +40,7 @@ export function* fitTwoPart(
   const { rows, prepared } = training;
   const response = yield* checkResponse(rows, family, context);
   const specification = { rows, family, designs: prepared.designs, prefixes: ["count_", "zero_"], response };
-  const found = yield* estimateFamily(specification, control, context);
+  const found = yield* estimateWithRandomEffects(training, specification, control, context);
   const { names, values } = coefficientsOf({ ...found, family });
   const variances = variancesOf({ ...found, family }, found.covariance);
   const thetaNamed = (name: string): Theta | undefined => {

@@ -83,7 +83,7 @@ export function twoPartKind<Name extends string, Settings extends TwoPartSetting
       }
       return fitRequest(
         request,
-        specOf(request, "count", { sides: [count, zero] }),
+        specOf(request, "count", { allowsRandomEffects: true, sides: [count, zero] }),
         context,
         (training, labels, told) =>
           fitTwoPart(training, twoPart, build(twoPart).family, controlOf(request.settings), labels, told),

@@ -131,3 +131,29 @@ export function addGram(
     }
   }
 }
+
+/**
+ * out -= A B', for an even number of rows of A and four of B, over `length` columns, a positive even number. The rows of
+ * all three are `pitch` bytes apart. It is the inner loop of a large Cholesky factor and of its inverse.
+ */
+export function subtractRowProducts(out: usize, a: usize, rows: usize, b: usize, length: usize, pitch: usize): void {
+  for (; rows > 0; rows -= 2, a += 2 * pitch, out += 2 * pitch) {
+    let s00 = splat(0), s01 = s00, s02 = s00, s03 = s00, s10 = s00, s11 = s00, s12 = s00, s13 = s00; // prettier-ignore
+    const below = a + pitch, b1 = b + pitch, b2 = b1 + pitch, b3 = b2 + pitch; // prettier-ignore
+    let at: usize = 0;
+    do {
+      const upper = v128.load(a + at), lower = v128.load(below + at); // prettier-ignore
+      const x0 = v128.load(b + at), x1 = v128.load(b1 + at), x2 = v128.load(b2 + at), x3 = v128.load(b3 + at); // prettier-ignore
+      s00 = mulAdd(upper, x0, s00);
+      s01 = mulAdd(upper, x1, s01);
+      s02 = mulAdd(upper, x2, s02);
+      s03 = mulAdd(upper, x3, s03);
+      s10 = mulAdd(lower, x0, s10);
+      s11 = mulAdd(lower, x1, s11);
+      s12 = mulAdd(lower, x2, s12);
+      s13 = mulAdd(lower, x3, s13);
+    } while ((at += 16) < length * 8);
+    addFour(out, 4, f64x2.neg(s00), f64x2.neg(s01), f64x2.neg(s02), f64x2.neg(s03));
+    addFour(out + pitch, 4, f64x2.neg(s10), f64x2.neg(s11), f64x2.neg(s12), f64x2.neg(s13));
+  }
+}

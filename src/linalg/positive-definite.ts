@@ -1,0 +1,119 @@
+import { countSteps } from "../deadline";
+import { sumOfProducts } from "../numeric/sums";
+import { padded, Workspace } from "../numeric/workspace";
+
+/** Rows at a time, so that they stay in the second-level cache while the earlier rows go by. */
+const PANEL = 48;
+
+/**
+ * A large positive definite matrix, factored and inverted in the kernels' own memory. One object serves any number of
+ * matrices of its size in turn. Each has rows of `pitch` numbers, of which the lower triangle counts.
+ */
+export class PositiveDefinite {
+  readonly pitch: number;
+  private readonly space = new Workspace();
+  /** In numbers from the start of the memory: L, and the rows of L⁻ᵀ. */
+  private readonly lower: number;
+  private readonly upper: number;
+
+  constructor(readonly size: number) {
+    // Rows that are a multiple of 4 kB apart would compete for the same lines of the cache.
+    this.pitch = padded(size) % 64 === 0 ? padded(size) + 4 : padded(size);
+    this.lower = this.space.allocate(this.pitch ** 2) / 8;
+    this.upper = this.space.allocate(this.pitch ** 2) / 8;
+  }
+
+  /** The matrix to fill before `factor`. It then holds L, and after `invert` the inverse. */
+  get entries(): Float64Array {
+    return this.space.view(8 * this.lower, this.pitch ** 2);
+  }
+
+  /** Replaces A by L, where A = L L', and gives log det A. That is NaN unless A is positive definite. */
+  factor(): number {
+    const { pitch, lower, size } = this;
+    const { numbers } = this.space;
+    for (let i = size; i < pitch; i++) numbers[lower + i * pitch + i] = 1;
+    let logDet = 0;
+    for (let top = 0; top < pitch; top += PANEL) {
+      const end = Math.min(top + PANEL, pitch);
+      this.forward(lower, top, end, 0, top);
+      for (let j = top; j < end; j += 4) {
+        this.subtract(lower, j, j + 4, j, 0);
+        for (let i = j; i < j + 4; i++) {
+          const row = lower + i * pitch;
+          this.substitute(row, j, i);
+          const pivot = numbers[row + i] - sumOfProducts(numbers, row + j, numbers, row + j, i - j);
+          numbers[row + i] = Math.sqrt(pivot);
+          logDet += Math.log(pivot);
+        }
+        this.forward(lower, j + 4, end, j, j + 4, 0);
+      }
+    }
+    return logDet;
+  }
+
+  /** Overwrites x with A⁻¹ x, between `factor` and `invert`. */
+  solve(x: Float64Array): void {
+    const { pitch, lower, size } = this;
+    const { numbers } = this.space;
+    for (let i = 0, row = lower; i < size; i++, row += pitch)
+      x[i] = (x[i] - sumOfProducts(numbers, row, x, 0, i)) / numbers[row + i];
+    for (let i = size - 1, row = lower + i * pitch; i >= 0; i--, row -= pitch) {
+      const value = (x[i] /= numbers[row + i]);
+      for (let j = 0; j < i; j++) x[j] -= numbers[row + j] * value;
+    }
+  }
+
+  /** Replaces L by A⁻¹ = L⁻ᵀ L⁻¹. */
+  invert(): void {
+    const { pitch, lower, upper, space } = this;
+    const { numbers, kernels } = space;
+    numbers.fill(0, upper, upper + pitch ** 2);
+    for (let i = 0; i < pitch; i++) numbers[upper + i * pitch + i] = 1;
+    for (let top = 0; top < pitch; top += PANEL) this.forward(upper, top, Math.min(top + PANEL, pitch), top, pitch);
+    numbers.fill(0, lower, lower + pitch ** 2);
+    for (let top = 0; top < pitch; top += PANEL) {
+      const [rows, corner] = [Math.min(PANEL, pitch - top), top * pitch];
+      countSteps(rows * pitch);
+      for (let j = 0; j < top + rows; j += 4) {
+        const [out, a, b] = [lower + corner + j, upper + corner + top, upper + j * pitch + top];
+        kernels.subtractRowProducts(8 * out, 8 * a, rows, 8 * b, pitch - top, 8 * pitch);
+      }
+      for (let at = lower + corner; at < lower + corner + rows * pitch; at++) numbers[at] = -numbers[at];
+    }
+  }
+
+  /** Solves X L' = X in columns `from` up to `to`, for rows `top` up to `end` of X, which are zero before column `first`. */
+  private forward(x: number, top: number, end: number, from: number, to: number, first = from): void {
+    countSteps((end - top) * (to - from));
+    for (let j = from; j < to && top < end; j += 4) {
+      this.subtract(x, top, end, j, first);
+      for (let i = top; i < end; i++) this.substitute(x + i * this.pitch, j, j + 4);
+    }
+  }
+
+  /** Takes from four columns of X, from `j` on, what its columns from `first` up to `j` explain. */
+  private subtract(x: number, top: number, end: number, j: number, first: number): void {
+    const { pitch, lower } = this;
+    if (j === first) return;
+    const row = x + top * pitch;
+    this.space.kernels.subtractRowProducts(
+      8 * (row + j),
+      8 * (row + first),
+      end - top,
+      8 * (lower + j * pitch + first),
+      j - first,
+      8 * pitch,
+    );
+  }
+
+  /** The rest of the forward substitution in one row, within columns `from` up to `to`. */
+  private substitute(row: number, from: number, to: number): void {
+    const { numbers } = this.space;
+    for (let j = from, own = this.lower + from * this.pitch; j < to; j++, own += this.pitch) {
+      let value = numbers[row + j];
+      for (let k = from; k < j; k++) value -= numbers[row + k] * numbers[own + k];
+      numbers[row + j] = value / numbers[own + j];
+    }
+  }
+}

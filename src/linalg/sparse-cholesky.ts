@@ -1,0 +1,146 @@
+import { countSteps } from "../deadline";
+import { PositiveDefinite } from "./positive-definite";
+
+/** Some entries of a symmetric matrix: the row and the column of each. */
+export type Entries = readonly [rows: Int32Array, columns: Int32Array];
+
+/**
+ * A positive definite matrix whose leading columns have a sparse Cholesky factor, and whose other columns fill in, so
+ * that they are one dense block. The pattern is worked out once, and serves any number of matrices in turn.
+ */
+export class SparseCholesky {
+  /** For each leading column, where its entries start. The first is on the diagonal, and the rest are in order. */
+  private readonly starts: Int32Array;
+  private readonly rows: Int32Array;
+  private readonly values: Float64Array;
+  private readonly dense: PositiveDefinite;
+  /** For each list of entries, where they are: in `values`, or if past its end, that far into the dense block. */
+  private readonly positions: Int32Array[];
+
+  constructor(
+    size: number,
+    private readonly leading: number,
+    lists: readonly Entries[],
+  ) {
+    const below = Array.from({ length: leading }, (): number[] => []);
+    for (const [rows, columns] of lists) {
+      for (let k = 0; k < rows.length; k++)
+        if (rows[k] !== columns[k]) below[Math.min(rows[k], columns[k])]?.push(Math.max(rows[k], columns[k]));
+    }
+    this.starts = new Int32Array(leading + 1);
+    const pattern: number[] = [];
+    below.forEach((rows, j) => {
+      const sorted = rows.length > 1 ? Int32Array.from(rows).sort() : rows;
+      pattern.push(j);
+      // Eliminating a column joins its rows to each other, so the first of them inherits the rest.
+      for (let k = 0; k < sorted.length; k++) {
+        if (k > 0 && sorted[k] === sorted[k - 1]) continue;
+        pattern.push(sorted[k]);
+        if (k > 0) below[sorted[0]]?.push(sorted[k]);
+      }
+      this.starts[j + 1] = pattern.length;
+    });
+    this.rows = Int32Array.from(pattern);
+    this.values = new Float64Array(pattern.length);
+    this.dense = new PositiveDefinite(size - leading);
+    this.positions = lists.map(([rows, columns]) =>
+      rows.map((i, k) => this.positionOf(Math.max(i, columns[k]), Math.min(i, columns[k]))),
+    );
+  }
+
+  /** Factors the identity plus a matrix with these values in each list of entries. The log-determinant is NaN if it cannot. */
+  factor(lists: readonly Float64Array[]): number {
+    const { starts, rows, values, leading } = this;
+    const [{ entries: block, pitch, size }, count] = [this.dense, values.length];
+    values.fill(0);
+    block.fill(0);
+    this.positions.forEach((positions, list) => {
+      const given = lists[list];
+      for (let k = 0; k < given.length; k++) {
+        if (positions[k] < count) values[positions[k]] = given[k];
+        else block[positions[k] - count] = given[k];
+      }
+    });
+    for (let i = 0; i < size; i++) block[i * pitch + i]++;
+
+    let logDet = 0;
+    for (let j = 0; j < leading; j++) {
+      const first = starts[j], end = starts[j + 1]; // prettier-ignore
+      const root = (values[first] = Math.sqrt(values[first] + 1));
+      logDet += 2 * Math.log(root);
+      for (let a = first + 1; a < end; a++) {
+        const value = (values[a] /= root);
+        let b = first + 1;
+        for (; b <= a && rows[b] < leading; b++) values[this.positionOf(rows[a], rows[b])] -= value * values[b];
+        for (const row = (rows[a] - leading) * pitch - leading; b <= a; b++) block[row + rows[b]] -= value * values[b];
+      }
+      countSteps((end - first) ** 2);
+    }
+    return logDet + this.dense.factor();
+  }
+
+  /** A⁻¹ b, between `factor` and `invert`. */
+  solve(b: Float64Array): Float64Array {
+    const { starts, rows, values, leading } = this;
+    const x = b.slice();
+    for (let j = 0; j < leading; j++) {
+      const value = (x[j] /= values[starts[j]]);
+      for (let a = starts[j] + 1; a < starts[j + 1]; a++) x[rows[a]] -= values[a] * value;
+    }
+    this.dense.solve(x.subarray(leading));
+    for (let j = leading - 1; j >= 0; j--) {
+      let value = x[j];
+      for (let a = starts[j] + 1; a < starts[j + 1]; a++) value -= values[a] * x[rows[a]];
+      x[j] = value / values[starts[j]];
+    }
+    return x;
+  }
+
+  /** The values of A⁻¹ in each list of entries, without the rest of it (Takahashi et al., 1973). The factor is used up. */
+  invert(): Float64Array[] {
+    const { starts, rows, values, leading } = this;
+    const [{ entries: block, pitch }, count] = [this.dense, values.length];
+    this.dense.invert();
+    const sums = new Float64Array(starts.reduce((most, start, j) => Math.max(most, start - (starts[j - 1] ?? 0)), 0));
+    for (let j = leading - 1; j >= 0; j--) {
+      const first = starts[j], end = starts[j + 1], root = values[first]; // prettier-ignore
+      // sums = (the inverse among this column's rows) × (this column of L).
+      for (let a = first + 1; a < end; a++) {
+        const row = (rows[a] - leading) * pitch - leading;
+        let sum = 0;
+        for (let b = first + 1; b <= a; b++) {
+          const entry = rows[b] < leading ? values[this.positionOf(rows[a], rows[b])] : block[row + rows[b]];
+          sum += entry * values[b];
+          if (b < a) sums[b - first] += entry * values[a];
+        }
+        sums[a - first] = sum;
+      }
+      let diagonal = 1;
+      for (let a = first + 1; a < end; a++) {
+        diagonal += sums[a - first] * values[a];
+        values[a] = -sums[a - first] / root;
+      }
+      values[first] = diagonal / root ** 2;
+      countSteps((end - first) ** 2);
+    }
+    return this.positions.map((positions) => {
+      const found = new Float64Array(positions.length);
+      for (let k = 0; k < found.length; k++)
+        found[k] = positions[k] < count ? values[positions[k]] : block[positions[k] - count];
+      return found;
+    });
+  }
+
+  /** Where an entry on or below the diagonal is kept. */
+  private positionOf(i: number, j: number): number {
+    const { starts, rows, leading } = this;
+    if (j >= leading) return rows.length + (i - leading) * this.dense.pitch + j - leading;
+    let low = starts[j];
+    for (let high = starts[j + 1] - 1; low < high;) {
+      const middle = (low + high) >> 1;
+      if (rows[middle] < i) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
