@@ -2,9 +2,9 @@ import { cpSync, readdirSync, rmSync } from "node:fs";
 import { defineConfig, type Options } from "tsup";
 import {
   librariesByCondition,
-  nativeMath,
+  nativeFunctions,
   oneMainChunk,
-  plainKernels,
+  forScoring,
   separateModules,
 } from "./scripts/build-plugins.js";
 import { licenceNotices } from "./scripts/licence-notices.js";
@@ -43,7 +43,7 @@ const shared: Options = {
     keep_classnames: true,
     format: { ascii_only: true, max_line_len: 200 },
   },
-  esbuildPlugins: [librariesByCondition, nativeMath],
+  esbuildPlugins: [librariesByCondition, nativeFunctions],
   esbuildOptions(options) {
     options.legalComments = "none"; // They are in the file of notices.
     // The package exports one bundle, from which nothing unused can be left out.
@@ -67,9 +67,14 @@ const forBundlers: Options = {
   entry: ["src/**/*.ts", "!src/cli", "!src/predict", "!src/numeric/assembly", "!**/*.d.ts"],
   outDir: "dist/modules",
   format: "esm",
+  splitting: false,
   minify: false,
   silent: true,
-  esbuildPlugins: [separateModules, nativeMath],
+  esbuildPlugins: [separateModules, nativeFunctions],
+  esbuildOptions(options, context) {
+    shared.esbuildOptions?.(options, context);
+    options.dropLabels = ["UNLESS_BUNDLED"];
+  },
 };
 
 /** One file that imports nothing, for a script tag. */
@@ -81,7 +86,7 @@ const whole: Options = {
   minify: true,
   external: [],
   noExternal: [/./],
-  esbuildPlugins: [nativeMath],
+  esbuildPlugins: [nativeFunctions],
 };
 
 const scorer: Options = {
@@ -90,7 +95,7 @@ const scorer: Options = {
   format: ["esm", "cjs"],
   minify: "terser",
   terserOptions: { compress: { passes: 2 }, format: { ascii_only: true, max_line_len: 2000 } },
-  esbuildPlugins: [nativeMath, plainKernels],
+  esbuildPlugins: [nativeFunctions, forScoring],
 };
 
 /** With `--out-dir dist`, only what Node imports is built, which is much quicker. */

@@ -32,11 +32,13 @@ export const separateModules = {
     }),
 };
 
-/** Builds with the kernels that need no WebAssembly. */
-export const plainKernels = {
-  name: "plain-kernels",
-  setup: (build) =>
-    build.onResolve({ filter: /\/simd-kernels$/ }, () => ({ path: resolve("src/numeric/plain-kernels.ts") })),
+/** Builds the scorer: with kernels that need no WebAssembly, and with what a saved model holds of its distribution. */
+export const forScoring = {
+  name: "for-scoring",
+  setup(build) {
+    build.onResolve({ filter: /\/simd-kernels$/ }, () => ({ path: resolve("src/numeric/plain-kernels.ts") }));
+    build.onResolve({ filter: /\/expansion$/ }, () => ({ path: resolve("src/predict/saved-expansion.ts") }));
+  },
 };
 
 const OF_MATH = {
@@ -52,10 +54,11 @@ const OF_MATH = {
     "((bits) => (x, low) => (bits.setFloat64(0, x), bits.setUint32(4, low), bits.getFloat64(0)))(new DataView(new ArrayBuffer(8)))",
 };
 
-/** @stdlib brings its own `exp`, `log` and the like, which are half of its size. JavaScript's serve as well. */
-export const nativeMath = {
-  name: "native-math",
+/** @stdlib brings its own `exp` and `log`, and Chevrotain lodash. JavaScript's own functions serve as well. */
+export const nativeFunctions = {
+  name: "native-functions",
   setup(build) {
+    build.onResolve({ filter: /^lodash-es$/ }, () => ({ path: resolve("scripts/lodash.js") }));
     build.onResolve({ filter: /^@stdlib\// }, ({ path }) => {
       const name = path.slice("@stdlib/".length);
       return name in OF_MATH ? { path: name, namespace: "math" } : undefined;

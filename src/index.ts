@@ -1,7 +1,8 @@
 import { useCsvFiles } from "./stream/use-csv-files";
 
-// A bundler takes what is imported straight from its module, and leaves this call out.
-useCsvFiles();
+// The build for bundlers drops this statement, so that the reader is only in the bundles that need it.
+// eslint-disable-next-line no-unused-labels
+UNLESS_BUNDLED: useCsvFiles();
 
 export { useCsvFiles };
 export type { ContextOptions, Progress, UserFunction } from "./context";

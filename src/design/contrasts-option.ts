@@ -1,6 +1,6 @@
 import type { MatrixColumn } from "../data/column";
 import { TildefitError } from "../errors";
-import type { codingNames } from "../expr/functions/contrasts";
+import type { codingNames } from "../expr/functions/coding-names";
 
 /** The name of a coding, or its matrix: a row for each level, with the names of its columns if it has any. */
 export type Contrasts =

@@ -1,5 +1,5 @@
 import type { MatrixColumn } from "../data/column";
-import { codingNames } from "../expr/functions/contrasts";
+import { codingNames } from "../expr/functions/coding-names";
 import { fold } from "../expr/substitute";
 import { name, number, string, type Expr } from "../parser/expr";
 import type { Design, ModelColumn, ModelFrame, NumberSlot, RawColumn, Variable } from "./model-frame";

@@ -10,9 +10,11 @@ import { matrixFunctions } from "./functions/matrices";
 import { orderingFunctions } from "./functions/ordering";
 import { poly, scale } from "./functions/polynomials";
 import { sequenceFunctions } from "./functions/sequences";
+import { setContrasts } from "./functions/set-contrasts";
 import { bs, ns } from "./functions/splines";
 import { summaryFunctions } from "./functions/summaries";
 import { asVectorFunction, type Transform } from "./functions/transform";
+import { tukeyFunctions } from "./functions/tukey";
 import { asUserFunction } from "./functions/user";
 import type { Vector, VectorFunction } from "./functions/vector-function";
 import { computeColumns } from "./machine";
@@ -49,11 +51,13 @@ export const vectorFunctions: ReadonlyMap<string, VectorFunction> = new Map([
   ...[...densityNames].map((callee) => [callee, density] as const),
   ...[...transforms].map(([callee, transform]) => [callee, asVectorFunction(transform)] as const),
   ...Object.entries({
+    C: setContrasts,
     ...contrastFunctions,
     ...sequenceFunctions,
     ...orderingFunctions,
     ...summaryFunctions,
     ...matrixFunctions,
+    ...tukeyFunctions,
   }),
 ]);
 

@@ -19,6 +19,16 @@ export interface Scale {
   readonly power: number;
 }
 
+/** log P(Y ≤ y) and log P(Y > y), in primitives. Each keeps its digits where the other rounds to 0. */
+export type LogTails = readonly [lower: Expr, upper: Expr];
+
+/** What follows from the calls of R's distributions in a family's `cdf` and `quantile`, in primitives. */
+export interface Expansion {
+  readonly logTails?: LogTails;
+  readonly quantile?: Expr;
+  readonly isDiscrete?: boolean;
+}
+
 /**
  * The distribution of one row's response, given its parameters. It knows nothing of matrices. Its expressions read the
  * parameters by name, and `y`, `weight`, `trials` and `dispersion`.
@@ -45,6 +55,8 @@ export interface Family {
   readonly uncensored?: Family;
   /** Further columns of the data that its expressions read, as inputs of the frame. */
   readonly columns?: readonly string[];
+  /** @internal What a saved family brings, for the scorer, which has no table of distributions. */
+  readonly savedExpansion?: Expansion;
   readonly support: Support;
   /** Whether standard errors are scaled by an estimate of the dispersion. */
   readonly estimatesDispersion: boolean;

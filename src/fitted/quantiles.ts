@@ -1,10 +1,10 @@
 import type { Chunk } from "../design/model-frame";
 import { TildefitError } from "../errors";
-import { expandDensities } from "../expr/densities";
 import { differentiate } from "../expr/differentiate";
 import { namesIn } from "../expr/substitute";
 import { logTailsOf, stepOf } from "../families/distribution";
-import { perFamily, type Family } from "../families/family";
+import { expansionOf } from "../families/expansion";
+import type { Family } from "../families/family";
 import { evaluateAt } from "./at-estimate";
 import { deltaVariances } from "./delta-method";
 import type { Fit } from "./fit";
@@ -52,11 +52,9 @@ function bisect({ length, steps, logTails }: RowDistributions, p: number): Float
   }
 }
 
-const closedFormOf = perFamily(({ quantile }: Family) => quantile && expandDensities(quantile));
-
 /** The p-quantile of each row's fitted distribution. */
 export function quantilesAt(fit: Fit, chunk: Chunk, p: number): Float64Array {
-  const formula = closedFormOf(fit.family);
+  const formula = expansionOf(fit.family).quantile;
   if (!formula) return bisect(rowDistributions(fit, chunk), p);
   return evaluateAt(fit, [fittedFormula(fit)(formula)], chunk, { scalars: new Map([[".p", p]]) })[0];
 }

@@ -1,15 +1,17 @@
 import type { Design, ModelFrame } from "../design/model-frame";
 import { frameFromJson, MOST_CELLS } from "../design/save";
 import type { SavedPart } from "../design/saved-part";
+import { minus, plus, times, ZERO } from "../expr/algebra";
+import { substitute } from "../expr/substitute";
 import { predictorOf, type Family } from "../families/family";
 import { LinkScale } from "../families/link-scale";
+import type { Link } from "../families/links";
 import { widthOf, type ColumnLayout, type Combination } from "../likelihood/layout";
 import { loadFamily, saveFamily } from "../models/saved/family";
 import { loadNumbers } from "../models/saved/parts";
 import { savePredictions, type Predictions } from "../models/saved/predictions";
 import { productReader, saveWorkingColumns } from "../models/saved/working-columns";
-import { name } from "../parser/expr";
-import { loadMixtureFamily } from "./mixture/saved";
+import { call, name, type Expr } from "../parser/expr";
 
 // Format 1 held the kernels' layout of each linear predictor, and left it to each kind's code what a model predicts.
 
@@ -49,6 +51,39 @@ function workingColumnsOf(owner: SavedPart, design: Design, frame: ModelFrame): 
   return { ...(owner.value as object), ...working };
 }
 
+const IDENTITY: Link = { name: "identity", link: name("mu"), inverse: name("eta"), image: "real" };
+
+/**
+ * Enough of a mixture to predict its mean. Its linear predictors were each component's parameters and then any scale, a
+ * shared one only where it first comes, and last the log-odds of each component against the first.
+ */
+function meanOfMixture(saved: SavedPart): Family {
+  const families = saved.field("families").list(loadFamily);
+  const components = saved.field("components").list((component) => families[component.index(families.length)]);
+  if (components.length === 0) throw saved.field("components").damaged("a list of at least one");
+  const shared = saved.field("shared").texts();
+  const links = new Map<string, Link>();
+  const parameter = (j: number, own: string, link = IDENTITY): Expr => {
+    const full = shared.includes(own) ? own : `Comp.${j + 1}_${own}`;
+    links.set(full, link);
+    return name(full);
+  };
+  const means = components.map(({ parameters, mean, estimatesDispersion, scale }, j) => {
+    const renamed = new Map(parameters.map((own) => [own.name, parameter(j, own.name, own.link)]));
+    if (estimatesDispersion) parameter(j, scale?.name ?? "dispersion");
+    return substitute(mean, renamed);
+  });
+  const odds = components.map((_, j) => (j === 0 ? ZERO : parameter(j, ".logOdds")));
+  const logTotal = odds.reduce((sum, term) => call("logaddexp", sum, term));
+  return {
+    name: saved.field("name").text(),
+    parameters: Array.from(links, ([full, link]) => ({ name: full, link })),
+    mean: means.map((mean, j) => times(call("exp", minus(odds[j], logTotal)), mean)).reduce(plus),
+    support: { name: "real", mean: "real" },
+    estimatesDispersion: false,
+  };
+}
+
 function predictionsByKind(kind: (typeof KINDS)[number], { parameters, mean }: Family): Predictions {
   const scale = new LinkScale(parameters);
   const [link, response] = [predictorOf(0), scale.rewrite(mean)];
@@ -64,7 +99,7 @@ function predictionsByKind(kind: (typeof KINDS)[number], { parameters, mean }: F
 export function fromFormat1(saved: SavedPart): object {
   const kind = saved.field("kind").choice(KINDS);
   const parts = kind === "mixture" ? saved.field("family") : undefined;
-  const family = parts ? loadMixtureFamily(parts) : loadFamily(saved.field("family"));
+  const family = parts ? meanOfMixture(parts) : loadFamily(saved.field("family"));
   const { frame, designs } = frameFromJson(saved.field("frame"));
   const predictors = saved.field("predictors").list((predictor, k) => {
     const separation = predictor.optional("separation");

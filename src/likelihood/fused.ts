@@ -3,7 +3,7 @@ import { compile } from "../expr/program";
 import { zeros } from "../numeric/pool";
 import { padded, Workspace } from "../numeric/workspace";
 import type { Expr } from "../parser/expr";
-import { roomForSingles } from "./row-block";
+import { addGram, addProducts, roomForSingles } from "./block-totals";
 import { withBlocksAsOffsets } from "./by-level";
 import { widthOf, type ColumnLayout } from "./layout";
 import type { RowVariables } from "./pass";
@@ -39,8 +39,8 @@ function totalIn(space: Workspace, plan: Plan, chunk: Chunk, from: number, to: n
       space.clearPadding(values, rows);
       if (by) result.set(space.view(values, rows), plan.size + byLevel++ * (to - from) + start - from);
       else if (left === undefined) space.numbers[out / 8] += space.kernels.sum(values, padded(rows));
-      else if (right === undefined) blocks[left].addProducts(out, values);
-      else blocks[left].addGram(out, blocks[right], values, { isUnweighted: machine.isOne(i), singles });
+      else if (right === undefined) addProducts(blocks[left], out, values);
+      else addGram(blocks[left], out, blocks[right], values, { isUnweighted: machine.isOne(i), singles });
     }
   }
   result.set(space.view(totals, plan.size));

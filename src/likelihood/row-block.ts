@@ -1,23 +1,9 @@
-import { checkDeadline } from "../deadline";
 import type { Chunk } from "../design/model-frame";
 import { padded, STRIDE, type Address, type Workspace } from "../numeric/workspace";
 import { combine, widthOf, type ColumnLayout, type Product } from "./layout";
 
-const CACHED_NUMBERS = 49_152;
 /** As `packRows` has it. */
-const PACKED_COLUMNS = 8;
-/** Sums in single precision run over no more rows than this. */
-const SINGLE_ROWS = 512;
-
-export interface GramOptions {
-  /** Every weight is 1. */
-  readonly isUnweighted: boolean;
-  /** Room from `roomForSingles`, in which the dense columns are multiplied in single precision. */
-  readonly singles?: Address;
-}
-
-export const roomForSingles = (space: Workspace, width: number): Address =>
-  space.allocate(padded(width) * (1 + SINGLE_ROWS / 2));
+export const PACKED_COLUMNS = 8;
 
 /** One number in each row: `values`, or else 1, in the layout's column `first`, plus `codes` if there are any. */
 export interface Entry {
@@ -28,21 +14,21 @@ export interface Entry {
 
 type LoadedIndicators = Entry & { readonly codes: Address };
 
-/** Some rows of a layout in a workspace, and the products that a pass needs of them. */
+/** Some rows of a layout in a workspace, and their linear predictors and quadratic forms. */
 export class RowBlock {
   readonly width: number;
-  private readonly dense: Address;
-  private readonly denseCount: number;
-  private readonly indicators: LoadedIndicators[];
-  private readonly ones: Address;
-  private readonly scratch: Address;
+  readonly dense: Address;
+  readonly denseCount: number;
+  readonly indicators: LoadedIndicators[];
+  readonly ones: Address;
+  readonly scratch: Address;
   /** For each dense column, its centre or its table. */
   private readonly constants: Address[];
   private readonly derived: Address[];
-  private rows = 0;
+  rows = 0;
 
   constructor(
-    private readonly space: Workspace,
+    readonly space: Workspace,
     readonly layout: ColumnLayout,
     blockRows: number,
   ) {
@@ -136,104 +122,6 @@ export class RowBlock {
     }
   }
 
-  /** out += Z'v */
-  addProducts(out: Address, v: Address): void {
-    const { kernels } = this.space;
-    kernels.addProducts(out + 8 * this.layout.firstDense, this.dense, this.denseCount, v, this.rows);
-    for (const indicator of this.indicators) {
-      kernels.addByCodes(
-        out + 8 * indicator.first,
-        0,
-        indicator.codes,
-        indicator.codes,
-        this.weighted(v, indicator, 0),
-        this.rows,
-      );
-    }
-  }
-
-  /** out += Z' diag(w) Z₂. Of a block with itself it sums one of each pair of entries, for `mirror` to copy. */
-  addGram(out: Address, other: RowBlock, w: Address, how: GramOptions): void {
-    const { kernels } = this.space;
-    const { rows } = this;
-    const pitch = 8 * other.width;
-    const left = 8 * other.layout.firstDense;
-    const lower = out + this.layout.firstDense * pitch;
-    if (how.singles && other === this) this.addSingleGram(lower + left, w, how.singles);
-    else this.addDenseGram(lower + left, other, how.isUnweighted ? 0 : w);
-    for (let j = 0; j < other.denseCount && this.indicators.length > 0; j += PACKED_COLUMNS) {
-      const count = Math.min(PACKED_COLUMNS, other.denseCount - j);
-      kernels.packRows(this.scratch, other.dense + j * STRIDE, count, w, rows);
-      for (const { codes, values = this.ones, first } of this.indicators) {
-        kernels.addRowsByCode(out + first * pitch + left + 8 * j, pitch, codes, values, this.scratch, count, rows);
-      }
-    }
-    for (let s = 0; s < this.indicators.length; s++) {
-      const indicator = this.indicators[s];
-      const weights = this.weighted(w, indicator, 0);
-      for (let t = other === this ? s : 0; t < other.indicators.length; t++) {
-        const second = other.indicators[t];
-        const corner = out + indicator.first * pitch + 8 * second.first;
-        kernels.addByCodes(corner, pitch, indicator.codes, second.codes, this.weighted(weights, second, 1), rows);
-      }
-    }
-    if (other === this) return;
-    for (const indicator of other.indicators) {
-      const weights = this.weighted(w, indicator, 0);
-      kernels.addColumnsByCode(
-        lower + 8 * indicator.first,
-        pitch,
-        indicator.codes,
-        weights,
-        this.dense,
-        this.denseCount,
-        rows,
-      );
-    }
-  }
-
-  private addDenseGram(out: Address, other: RowBlock, w: Address): void {
-    const { space, dense, denseCount, scratch, rows } = this;
-    const pitch = 8 * other.width;
-    // Each column is read many times, so a wide block goes in slices that stay in the second-level cache.
-    const slice = Math.max(128, padded(CACHED_NUMBERS / (other.denseCount + 1)));
-    for (let row = 0; row < rows; row += slice) {
-      if (row > 0) checkDeadline();
-      const skip = 8 * row;
-      const count = Math.min(slice, rows - row);
-      const weights = w && w + skip;
-      space.kernels.addGram(
-        out,
-        pitch,
-        dense + skip,
-        denseCount,
-        other.dense + skip,
-        other.denseCount,
-        weights,
-        scratch,
-        count,
-      );
-    }
-  }
-
-  /** Only the columns' departures from their weighted means are rounded to singles, so no digits cancel later. */
-  private addSingleGram(out: Address, w: Address, room: Address): void {
-    const { space, denseCount, scratch: roots } = this;
-    const { kernels, numbers } = space;
-    const [means, panels] = [room, room + 8 * padded(denseCount)];
-    for (let row = 0; row < this.rows; row += SINGLE_ROWS) {
-      if (row > 0) checkDeadline();
-      const [x, weights, count] = [this.dense + 8 * row, w + 8 * row, Math.min(SINGLE_ROWS, this.rows - row)];
-      const weight = kernels.sum(weights, count);
-      space.fill(means, denseCount, 0);
-      kernels.addProducts(means, x, denseCount, weights, count);
-      for (let j = 0; j < denseCount && weight > 0; j++) numbers[means / 8 + j] /= weight;
-      kernels.squareRoot(roots, weights, weights, weights, count);
-      kernels.packSingles(panels, x, denseCount, means, roots, count);
-      kernels.addSingleGram(out, 8 * this.width, panels, denseCount, means, weight, count);
-    }
-  }
-
   /** Writes a symmetric matrix for `addQuadraticForm`, which reads one triangle, and so needs the off-diagonal entries doubled. */
   storeQuadraticForm(address: Address, matrix: Float64Array): void {
     const { numbers } = this.space;
@@ -268,7 +156,7 @@ export class RowBlock {
   }
 
   /** w times an indicator block's values, in a column of the scratch space. */
-  private weighted(w: Address, { values }: LoadedIndicators, column: number): Address {
+  weighted(w: Address, { values }: LoadedIndicators, column: number): Address {
     if (!values) return w;
     const out = this.scratch + column * STRIDE;
     this.space.kernels.multiply(out, w, values, values, this.rows);

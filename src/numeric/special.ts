@@ -1,5 +1,8 @@
 import { loadSpecial } from "../libraries";
 
+// Of @stdlib's functions only those that are hard to do in few lines are used: its trigamma and erfcinv would add 5 kB
+// gzipped to the scorer.
+
 /** log √(2π). */
 export const LOG_ROOT_TWO_PI = 0.9189385332046728;
 
@@ -70,7 +73,20 @@ export function logNormalCdf(z: number): number {
 
 /** Φ⁻¹(p). */
 export function normalQuantile(p: number): number {
-  return 0 - Math.SQRT2 * loadSpecial().erfcinv(2 * p);
+  if (!(p > 0 && p < 1)) return p === 0 ? -Infinity : p === 1 ? Infinity : NaN;
+  // Near the median Φ(z) - p would cancel, and the Taylor series is exact.
+  const s = (p - 0.5) * Math.sqrt(2 * Math.PI);
+  if (Math.abs(s) < 0.01) return s * (1 + s * s * (1 / 6 + s * s * (7 / 120 + (s * s * 127) / 5040)));
+  if (p > 0.5) return -normalQuantile(1 - p);
+  // Two of Halley's steps, from a start that is within 4.5e-4 (Abramowitz and Stegun, 26.2.23).
+  const t = Math.sqrt(-2 * Math.log(p));
+  let z = (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t;
+  for (let step = 0; step < 2; step++) {
+    const excess = p > 1e-250 ? normalCdf(z) / p - 1 : Math.expm1(logNormalCdf(z) + (t * t) / 2);
+    const newton = excess * Math.exp(LOG_ROOT_TWO_PI + ((z - t) * (z + t)) / 2);
+    z -= newton / (1 + (z * newton) / 2);
+  }
+  return z;
 }
 
 /** The regularised incomplete gamma function P(shape, x), or with `upper` its complement. */

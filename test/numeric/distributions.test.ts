@@ -30,6 +30,13 @@ describe("tails and quantiles", () => {
     ["qchisq(0.95, 1)", chiSquaredQuantile(0.95, 1), 3.8414588206941],
     ["qchisq(1e-30, 200, lower = FALSE)", chiSquaredQuantile(1e-30, 200, true), 522.9757156658],
     ["pf(30, 5, 200, lower = FALSE)", fCdf(30, 5, 200, true), 1.0895661597077e-22],
+    ["qnorm(1e-320)", normalQuantile(1e-320), -38.269125343033],
+    ["qnorm(0.501)", normalQuantile(0.501), 0.0025066308995718],
+    ["qnorm(0.49)", normalQuantile(0.49), -0.025068908258711],
+    ["trigamma(0.3)", special.trigamma(0.3), 12.245364546108],
+    ["trigamma(-2.3)", special.trigamma(-2.3), 14.725912160961],
+    ["qt(0.975, 1e9)", tQuantile(0.975, 1e9), 1.9599639869123],
+    ["pbeta(0.4999, 3e7, 3e7)", betaCdf(0.4999, 3e7, 3e7), 0.060667624093368],
     ["qf(0.95, 2, 26)", fQuantile(0.95, 2, 26), 3.3690163594954],
   ])("%s", (_, actual, expected) => {
     expect(actual / expected).toBeCloseTo(1, 9);

@@ -11,7 +11,7 @@ import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { build, preview } from "vite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { launchChromium } from "../browser/chromium";
+import { launchers } from "../browser/browsers";
 import { describeEmbedding } from "./embedding";
 import { fixtures, like } from "../models/saved-kinds";
 
@@ -103,7 +103,7 @@ describe.each([
   test("a Vite build fits the aircraft model in Chromium", async () => {
     await build({ root: folder, logLevel: "error" });
     const server = await preview({ root: folder, preview: { host: "127.0.0.1", port: 0 } });
-    const browser = await launchChromium();
+    const browser = await launchers.Chromium();
     try {
       const page = await browser.newPage();
       await page.goto(server.resolvedUrls!.local[0]);
@@ -144,7 +144,7 @@ describe("embedded", () => {
       experiments: { outputModule: true },
     };
     const stats = await promisify(webpack)({ ...options, performance: false });
-    expect(stats.toString("errors-warnings")).toBe("");
+    expect([stats.hasErrors(), stats.hasWarnings()], String(stats)).toEqual([false, false]);
     return readFileSync(join(folder, filename), "utf8");
   }
 
@@ -238,7 +238,7 @@ describe("embedded", () => {
       response.end(files[url] ?? read(url).replace(/from "(tildefit.*)"/, 'from "/$1.js"'));
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
-    const browser = await launchChromium();
+    const browser = await launchers.Chromium();
     try {
       for (const [allow, ending] of [
         ["", REFUSAL],

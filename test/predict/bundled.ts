@@ -1,10 +1,10 @@
 import { createContext, runInContext } from "node:vm";
 import { build } from "esbuild";
-import { nativeMath, plainKernels } from "../../scripts/build-plugins.js";
+import { nativeFunctions, forScoring } from "../../scripts/build-plugins.js";
 
 const { outputFiles, metafile } = await build({
   entryPoints: ["src/predict/index.ts"],
-  plugins: [nativeMath, plainKernels],
+  plugins: [nativeFunctions, forScoring],
   bundle: true,
   globalName: "scorer",
   target: "es2022",

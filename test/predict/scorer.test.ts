@@ -11,8 +11,8 @@ import { modules, scorer } from "./bundled";
 
 const cars = read("mtcars");
 
-test("it holds no parser, fitter, stream or WebAssembly, and of the kinds only what format 1 needs", () => {
-  const barred = /chevrotain|ml-matrix|generated|^src\/(estimate|language|stream|report|kinds\/(?!format-1|mixture\/))/;
+test("it holds no parser, fitter, stream, kind of model or WebAssembly", () => {
+  const barred = /chevrotain|ml-matrix|densities|generated|^src\/(estimate|language|stream|report|kinds\/(?!format-1))/;
   expect(modules.filter((file) => barred.test(file))).toEqual([]);
 });
 
@@ -33,8 +33,20 @@ test("raw rows go through every sort of transform, in batches longer than a bloc
   expect(predictionsOf(scorer.loadModel(JSON.stringify(model)), rows)).toEqual(like(predictionsOf(model, rows)));
 });
 
+test.each([
+  ["glm(mpg ~ wt, Gamma(log))", true],
+  ["glm(mpg ~ wt, weibull)", true],
+  ["glm(carb ~ wt, poisson)", false],
+  ["glm(mpg ~ 1, mixture(gaussian, k = 2))", true],
+])("quantiles of %s come from the saved distribution", (call, seFit) => {
+  const model = fit(call, cars, { onWarning: () => undefined });
+  const [options, saved] = [{ type: "quantile", p: 0.9, seFit } as never, scorer.loadModel(JSON.stringify(model))];
+  const plain = (result: unknown): unknown => JSON.parse(JSON.stringify(result));
+  expect(plain(saved.predict(cars, options))).toEqual(like(plain(model.predict(cars, options))));
+});
+
 test("it has every row-wise function that freezing leaves in an expression", () => {
-  const rewritten = new Set([...densityNames, "cbind"]);
+  const rewritten = new Set([...densityNames, "cbind", "C"]);
   const absent = [...vectorFunctions].filter(
     ([name, { rowWise }]) => rowWise && !frozenFunctions.has(name) && !rewritten.has(name),
   );

@@ -1,6 +1,7 @@
 import { lengthOf, type Column, type Factor, type MatrixColumn } from "../../data/column";
 import { TildefitError } from "../../errors";
 import { checkChoice } from "../../suggest";
+import { codingNames } from "./coding-names";
 import { asNumbers, asTexts, sizeOf, tabulate } from "./coerce";
 import { orthogonalComplement } from "./complement";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
@@ -59,8 +60,6 @@ const codings = {
     ),
   "contr.poly": (levels) => polynomials(tabulate(levels.length, (level) => level)),
 } satisfies Record<string, (levels: readonly string[]) => Contrast[]>;
-
-export const codingNames = Object.keys(codings) as (keyof typeof codings)[];
 
 /** The coding that a factor has unless it is given another. */
 export const defaultCoding = (

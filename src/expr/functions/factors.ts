@@ -2,10 +2,8 @@ import { lengthOf, type Column, type Factor } from "../../data/column";
 import { distinct, factor } from "../../data/factor";
 import { countSteps } from "../../deadline";
 import { deparse } from "../../parser/deparse";
-import type { Expr } from "../../parser/expr";
 import { didYouMean } from "../../suggest";
 import { asTexts, flatten, integers, isCategorical, texts } from "./coerce";
-import { checkContrasts, codingMatrix, codingNames, defaultCoding } from "./contrasts";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
 /** R's `as.factor`: a factor stays as it is, with its unused levels. */
@@ -95,24 +93,6 @@ function strata(args: Arguments): Factor {
   return factor(crossed(args, parts, args.text("sep", ", "), true));
 }
 
-/** The coding that a bare name such as `sum` or `contr.sum` means as the second argument of `C`. */
-export function codingNamed(expr: Expr | undefined): string | undefined {
-  if (expr?.kind !== "name") return undefined;
-  return codingNames.find((coding) => coding === expr.name || coding === `contr.${expr.name}`);
-}
-
-function withContrasts(args: Arguments): Factor {
-  const x = asFactor(args.column("object"));
-  const given =
-    codingNamed(args.named.get("contr")) ?? args.optional("contr") ?? defaultCoding(x.ordered, args.codings);
-  const count = args.count("how.many", 1, Math.max(x.levels.length - 1, 1));
-  if (typeof given !== "string" && given.kind !== "text") args.context.allocate(x.levels.length * count);
-  const coding = checkContrasts(x, given, count);
-  if (typeof coding !== "string" || (!args.named.has("base") && !args.named.has("how.many")))
-    return { ...x, contrasts: coding };
-  return { ...x, contrasts: checkContrasts(x, codingMatrix(args, coding, x.levels), count) };
-}
-
 /** Text counts as the factor that a model would make of it. */
 function levelsOf(args: Arguments): readonly string[] | undefined {
   const x = args.column("x");
@@ -136,7 +116,6 @@ export const factorFunctions: FunctionTable = {
   relevel: { parameters: ["x", "ref"], rowWise: ["x"], apply: relevel },
   interaction: { parameters: ["...", "drop", "sep", "lex.order"], rowWise: ["..."], apply: interaction },
   strata: { parameters: ["...", "na.group", "shortlabel", "sep"], rowWise: ["..."], apply: strata },
-  C: { parameters: ["object", "contr", "how.many", "base"], rowWise: ["object"], apply: withContrasts },
   levels: {
     parameters: ["x"],
     apply(args) {

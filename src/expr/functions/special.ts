@@ -1,5 +1,4 @@
 import { logBeta, logGamma } from "../../numeric/special";
-import { studentizedRangeCdf, studentizedRangeQuantile } from "../../numeric/studentized-range";
 import { mapNumbers } from "./arithmetic";
 import type { FunctionTable, VectorFunction } from "./vector-function";
 
@@ -23,7 +22,7 @@ function choose(n: number, unrounded: number): number {
   return Number.isInteger(n) ? Math.round(product) : product;
 }
 
-function special(parameters: string[], compute: (...at: number[]) => number): VectorFunction {
+export function special(parameters: string[], compute: (...at: number[]) => number): VectorFunction {
   return {
     parameters,
     rowWise: parameters,
@@ -36,24 +35,8 @@ function special(parameters: string[], compute: (...at: number[]) => number): Ve
   };
 }
 
-function tukey(first: "q" | "p"): VectorFunction {
-  const rowWise = [first, "nmeans", "df"];
-  return {
-    parameters: [...rowWise, "lower.tail"],
-    rowWise,
-    apply(args) {
-      const upper = !args.flag("lower.tail", true);
-      const compute = (x: number, count: number, df: number): number =>
-        first === "q" ? studentizedRangeCdf(count, df, upper)(x) : studentizedRangeQuantile(x, count, df, upper);
-      return special(rowWise, compute).apply(args);
-    },
-  };
-}
-
 export const specialFunctions: FunctionTable = {
   gamma: special(["x"], gamma),
   factorial: special(["x"], (x) => gamma(x + 1)),
-  ptukey: tukey("q"),
-  qtukey: tukey("p"),
   choose: special(["n", "k"], choose),
 };

@@ -1,6 +1,6 @@
 import { TildefitError } from "../../errors";
+import { codingNames } from "../../expr/functions/coding-names";
 import { asNumbers, asTexts } from "../../expr/functions/coerce";
-import { codingNames } from "../../expr/functions/contrasts";
 import { deparse } from "../../parser/deparse";
 import type { Expr } from "../../parser/expr";
 import { checkChoice } from "../../suggest";

@@ -11,8 +11,8 @@ import type { EffectRequest } from "../../inference/effects/request";
 import type { EffectTable } from "../../inference/effects/table";
 import { settingsOf, variedColumnsOf, type Varied, type VariedColumns } from "../../inference/effects/variables";
 import { formatCells } from "../../report/cells";
-import { seriesColors } from "../../report/plots/colors";
 import type { Figure, Layer } from "../../report/plots/figure";
+import { seriesColors } from "../../report/plots/palettes";
 import { evenlySpaced } from "../../report/plots/thinning";
 import { runAsync, runSync, type Task } from "../../task";
 import {

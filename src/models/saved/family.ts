@@ -1,4 +1,6 @@
+import { exprReader } from "../../design/save";
 import type { SavedPart } from "../../design/saved-part";
+import { expansionOf } from "../../families/expansion";
 import type { Family, Parameter } from "../../families/family";
 import type { Link } from "../../families/links";
 import type { Expr } from "../../parser/expr";
@@ -19,11 +21,15 @@ const FORMULAS = Object.keys({
   survival: true,
 } satisfies Record<FormulaName, true>) as FormulaName[];
 
+/** These may call R's distributions, and are saved a second time in primitives. */
+const WRITTEN: readonly FormulaName[] = ["cdf", "quantile", "survival"];
+
 /** A family as its own formulas, so that a user's family need not be supplied again. What only fitting needs is left out. */
 export function saveFamily(family: Family): object {
   const { support } = family;
   const { nodes, save } = formulaWriter(family);
   const formula = (expr: Expr | undefined): number | undefined => expr && save(expr);
+  const { logTails, quantile, isDiscrete } = expansionOf(family);
   const saveLink = (link: Link): object => ({
     name: link.name,
     link: formula(link.link),
@@ -39,6 +45,8 @@ export function saveFamily(family: Family): object {
     parameters: family.parameters.map(({ name, link }) => ({ name, link: saveLink(link) })),
     ...Object.fromEntries(FORMULAS.map((key) => [key, formula(family[key])])),
     lacksMean: family.lacksMean?.() || undefined,
+    expansion:
+      logTails || quantile ? { logTails: logTails?.map(save), quantile: formula(quantile), isDiscrete } : undefined,
     columns: family.columns,
     support: {
       name: support.name,
@@ -55,8 +63,9 @@ export function saveFamily(family: Family): object {
 
 export function loadFamily(saved: SavedPart): Family {
   const formula = formulaReader(saved.field("nodes"));
+  const written = exprReader(saved.field("nodes"));
   const optional = (owner: SavedPart, key: string): Expr | undefined =>
-    owner.optional(key) && formula(owner.field(key), ["cdf", "quantile", "survival"].includes(key));
+    owner.optional(key) && formula(owner.field(key));
   const loadLink = (link: SavedPart): Link => ({
     name: link.field("name").text(),
     link: formula(link.field("link")),
@@ -74,11 +83,17 @@ export function loadFamily(saved: SavedPart): Family {
   const [support, scale] = [saved.field("support"), saved.optional("scale")];
   const holds = optional(support, "holds");
   const formulas: Partial<Record<FormulaName, Expr>> = Object.fromEntries(
-    FORMULAS.map((key) => [key, optional(saved, key)]),
+    FORMULAS.map((key) => [key, saved.optional(key) && (WRITTEN.includes(key) ? written : formula)(saved.field(key))]),
   );
-  if (!(formulas.variance && formulas.deviance)) formula(saved.field("logDensity"));
-  return {
+  if (!(formulas.variance && formulas.deviance) && !saved.optional("parts")) formula(saved.field("logDensity"));
+  const expansion = formulas.cdf || formulas.quantile ? saved.field("expansion") : undefined;
+  const family: Family = {
     name: saved.field("name").text(),
+    savedExpansion: expansion && {
+      logTails: formulas.cdf && (expansion.field("logTails").list(formula, 2) as [Expr, Expr]),
+      quantile: optional(expansion, "quantile"),
+      isDiscrete: expansion.optional("isDiscrete")?.flag(),
+    },
     parameters,
     ...formulas,
     mean: formulas.mean ?? formula(saved.field("mean")),
@@ -93,4 +108,10 @@ export function loadFamily(saved: SavedPart): Family {
     scale: scale && { name: scale.field("name").text(), power: scale.field("power").number() },
     estimatedConstants: saved.optional("estimatedConstants")?.number(),
   };
+  try {
+    expansionOf(family);
+  } catch {
+    throw saved.damaged("a family whose distribution this version of tildefit can compute");
+  }
+  return family;
 }

@@ -1,7 +1,6 @@
 import { exprReader, exprWriter } from "../../design/save";
 import { saveNumber, type SavedNumber, type SavedPart } from "../../design/saved-part";
 import { TildefitError } from "../../errors";
-import { expandDensities } from "../../expr/densities";
 import { nativeOf } from "../../expr/native";
 import { compile } from "../../expr/program";
 import { fold } from "../../expr/substitute";
@@ -30,13 +29,13 @@ export function formulaWriter(family: Family): { nodes: readonly object[]; save(
   return { nodes, save: (expr) => (fold(expr, check, checked), save(expr)) };
 }
 
-/** Reads what `formulaWriter` wrote. A formula that `isWritten` may call R's distributions as well as primitives. */
-export function formulaReader(nodes: SavedPart): (position: SavedPart, isWritten?: boolean) => Expr {
+/** Reads what `formulaWriter` wrote. */
+export function formulaReader(nodes: SavedPart): (position: SavedPart) => Expr {
   const exprAt = exprReader(nodes);
-  return (position, isWritten) => {
+  return (position) => {
     const expr = exprAt(position);
     try {
-      compile([isWritten ? expandDensities(expr) : expr]);
+      compile([expr]);
     } catch {
       throw position.damaged("a formula of numbers that this version of tildefit can compute");
     }

@@ -1,12 +1,7 @@
 import cssColors from "color-name";
 import { TildefitError } from "../../errors";
 import { didYouMean } from "../../suggest";
-
-/** The colours that the numbers 1 to 8 stand for in R. */
-export const palette = ["#000000", "#df536b", "#61d04f", "#2297e6", "#28e2e5", "#cd0bbc", "#f5c710", "#9e9e9e"];
-
-/** The colours of tildefit's own plots, from Okabe and Ito's set for colour-blind readers. */
-export const seriesColors = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+import { palette } from "./palettes";
 
 /** R takes its names from X11, which differs from CSS in these. */
 const X11_NAMES = `green:00ff00 gray:bebebe grey:bebebe maroon:b03060 purple:a020f0 lightgoldenrod:eedd82

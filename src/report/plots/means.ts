@@ -1,7 +1,7 @@
 import { asTexts } from "../../expr/functions/coerce";
 import type { MeansSummary } from "../../inference/means/summary";
-import { seriesColors } from "./colors";
 import type { Figure } from "./figure";
+import { seriesColors } from "./palettes";
 import { scatter } from "./thinning";
 
 /** Each mean or contrast with its interval, in the order of their table. */
