@@ -60,6 +60,15 @@ export type { SavedModel } from "./models/saved/format";
 export { hurdle, hurdleAsync, type HurdleOptions } from "./kinds/hurdle";
 export { TwoPartModel } from "./kinds/two-part/model";
 export { zeroinfl, zeroinflAsync, type ZeroinflOptions } from "./kinds/zeroinfl";
+export {
+  CategoricalModel,
+  type CategoricalPredictOptions,
+  type ClassOptions,
+  type ProbsOptions,
+} from "./kinds/categorical/model";
+export { multinom, multinomAsync, type MultinomOptions } from "./kinds/multinom";
+export { OrdinalModel, polr, polrAsync, type PolrOptions, type PolrSettings } from "./kinds/polr";
+export type { OrdinalLink } from "./kinds/polr/family";
 export type { PredictOptions, WithInterval } from "./models/predicting";
 export type { DataSource, ModelOptions } from "./models/typed-call";
 

@@ -11,8 +11,11 @@ export interface NamedExpr {
 /** All that a model takes from its rows. */
 export interface FrameSpec {
   readonly response?: Expr;
-  /** `"binomial"` also takes a factor, or counts of successes and failures. An `"ignored"` one only drops missing rows. */
-  readonly responseKind?: "numeric" | "binomial" | "ignored";
+  /**
+   * `"binomial"` also takes a factor, or counts of successes and failures. `"categorical"` takes any values as levels, or
+   * counts of each, and `"ordinal"` only a factor. An `"ignored"` one only drops missing rows.
+   */
+  readonly responseKind?: "numeric" | "binomial" | "categorical" | "ordinal" | "ignored";
   /** The response may be `Surv()`, which is otherwise refused. */
   readonly allowsCensoring?: boolean;
   /** The sides may have terms such as `(1 | g)`, which are otherwise refused. */

@@ -2,10 +2,11 @@ import type { Context } from "../context";
 import { defaultCoding } from "../expr/functions/contrasts";
 import { translateCodes } from "../expr/functions/factors";
 import { call, string } from "../parser/expr";
-import type { Schema } from "./schema";
+import { categoriesOf, type CodedResponse } from "./categories";
 import type { FrameSpec } from "./frame-spec";
 import type { Chunk, FactorSlot, ModelFrame, Variable } from "./model-frame";
 import { LOGICAL_LEVELS } from "./row-values";
+import type { Schema } from "./schema";
 
 /** A frame with its final levels. */
 export interface Trimmed {
@@ -41,24 +42,24 @@ function warnOfLookalikes({ label, levels }: FactorSlot, context: Context): void
 }
 
 /** As in R, the first level that occurs means failure. If it is the only one, the factor's own first level does. */
-function failureLevel(response: FactorSlot, counts: Float64Array, context: Context): string {
+function successesOf(response: FactorSlot, counts: Float64Array, context: Context): CodedResponse {
   const levels = response.levels.filter((_, code) => counts[code] > 0);
   const [failure] = levels.length > 1 ? levels : response.levels;
-  warnOfLookalikes({ ...response, levels }, context);
   if (levels.length > 2) {
     context.warn(
       "response",
       `The response ${response.label} has ${levels.length} levels. "${failure}" counts as failure, and all others as success.`,
     );
   }
-  return failure;
+  const expr = call("!=", call("as.character", response.expr), string(failure));
+  return { expr, values: response.levels.map((level) => Number(level !== failure)) };
 }
 
-/** Drops the levels that no fitted row has, unless all are to be kept, and turns a factor response into 0 and 1. */
+/** Drops the levels that no fitted row has, unless all are to be kept, and turns a factor response into numbers. */
 export function trimLevels(
   { frame: untrimmed, factorResponse }: Schema,
   counts: readonly Float64Array[],
-  { keepUnusedLevels, scope }: FrameSpec,
+  { keepUnusedLevels, responseKind, scope }: FrameSpec,
   context: Context,
 ): Trimmed {
   if (untrimmed.factors.length === 0) return { frame: untrimmed, levelCounts: [], convert: (chunk) => chunk };
@@ -86,20 +87,25 @@ export function trimLevels(
   if (!factorResponse) return { frame, levelCounts, convert: (chunk) => ({ ...chunk, codes: codesOf(chunk) }) };
 
   const response = untrimmed.factors[predictors.length];
-  const failure = failureLevel(response, counts[predictors.length], context);
-  const failureCode = response.levels.indexOf(failure);
-  const y = { label: response.label, expr: call("!=", call("as.character", response.expr), string(failure)) };
+  const responseCounts = counts[predictors.length];
+  warnOfLookalikes({ ...response, levels: response.levels.filter((_, code) => responseCounts[code] > 0) }, context);
+  const { expr, values, categories } = (responseKind === "binomial" ? successesOf : categoriesOf)(
+    response,
+    responseCounts,
+    context,
+  );
   return {
     frame: {
       ...frame,
-      numbers: [...untrimmed.numbers, y],
+      categories,
+      numbers: [...untrimmed.numbers, { label: response.label, expr }],
       inputs: [...untrimmed.inputs, { name: "y", slot: untrimmed.numbers.length }],
     },
     levelCounts,
     convert(chunk) {
-      const [codes, successes] = [chunk.codes[predictors.length], new Float64Array(chunk.length)];
-      for (let row = 0; row < successes.length; row++) successes[row] = +(codes[row] !== failureCode);
-      return { length: chunk.length, numbers: [...chunk.numbers, successes], codes: codesOf(chunk) };
+      const [codes, y] = [chunk.codes[predictors.length], new Float64Array(chunk.length)];
+      for (let row = 0; row < y.length; row++) y[row] = values[codes[row]];
+      return { length: chunk.length, numbers: [...chunk.numbers, y], codes: codesOf(chunk) };
     },
   };
 }

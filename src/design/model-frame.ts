@@ -32,6 +32,8 @@ export interface ModelFrame {
   readonly nonNegative: readonly NumberSlot[];
   /** What no row that is fitted may be. */
   readonly checks?: readonly RowCheck[];
+  /** The levels of a response of categories. `y` is a position among them from 1, and counts have a share of each. */
+  readonly categories?: readonly string[];
   /** The type of a `Surv()` response. */
   readonly censoring?: Censoring;
   /** Whether a row of weight 0 is left out. */

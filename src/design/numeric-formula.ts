@@ -65,7 +65,8 @@ const ALLOWED = new Set([
 
 /** Programs fit one formula to many small groups, and would spend a third of their time on its text. */
 export function numericFormulaOf(spec: FrameSpec, { names }: Source, context: Context): NumericFormula | undefined {
-  if (!spec.response || spec.responseKind === "ignored") return undefined;
+  const { responseKind = "numeric" } = spec;
+  if (!spec.response || (responseKind !== "numeric" && responseKind !== "binomial")) return undefined;
   if (context.functions.size > 0 || context.limits !== defaultLimits) return undefined;
   for (const key in spec) {
     const part = spec[key as keyof FrameSpec];

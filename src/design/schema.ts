@@ -10,6 +10,7 @@ import { deparse, deparseName } from "../parser/deparse";
 import { call, type Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
 import { isPauseDue, pause, type Task } from "../task";
+import { checkOrdered, countInputs } from "./categories";
 import type { FrameSpec } from "./frame-spec";
 import { freeze } from "./freeze";
 import { learnLevels, refuseDoubt } from "./freeze-factors";
@@ -26,7 +27,7 @@ export interface Schema {
   readonly frame: ModelFrame;
   /** For each side, the slot of its offsets. */
   readonly offsets: readonly (number | undefined)[];
-  /** The response is a factor, in the last factor slot. Which level means failure depends on the rows kept. */
+  /** The response is a factor, in the last factor slot. Its value as a number depends on the rows kept. */
   readonly factorResponse: boolean;
 }
 
@@ -38,6 +39,9 @@ interface FrozenVariable {
 
 const LOGICAL_FACTOR: Factor = { kind: "factor", codes: new Int32Array(), levels: LOGICAL_LEVELS, ordered: false };
 
+const takesFactor = ({ responseKind = "numeric" }: FrameSpec): boolean =>
+  responseKind !== "numeric" && responseKind !== "ignored";
+
 /** Puts the frozen parts of a model into slots. */
 class SchemaBuilder {
   readonly numbers: NumberSlot[] = [];
@@ -46,6 +50,7 @@ class SchemaBuilder {
   readonly nonNegative: NumberSlot[] = [];
   rowOrder?: Int32Array;
   survival?: SurvivalTimes;
+  categories?: readonly string[];
 
   constructor(private readonly freezer: Freezer) {}
 
@@ -131,6 +136,14 @@ class SchemaBuilder {
     const rows = response && learnt && this.varying(label, learnt.frozen, response);
     if (weights) this.nonNegative.push(weights);
     this.survival = rows?.kind === "matrix" ? rows.survival : undefined;
+    if (rows && responseKind === "ordinal") checkOrdered(rows, response, learnt.factor?.levels);
+    if (rows?.kind === "matrix" && !this.survival && responseKind === "categorical") {
+      const { categories, counts, inputs } = countInputs(label, rows, weights);
+      this.categories = categories;
+      this.nonNegative.push(...counts);
+      for (const input of inputs) this.input(input.name, input.label, input.expr);
+      return false;
+    }
     if (rows?.kind === "matrix" && !this.survival && responseKind === "binomial" && rows.columns.length === 2) {
       const [successes, failures] = rows.columns;
       const trials = call("+", successes, failures);
@@ -144,7 +157,7 @@ class SchemaBuilder {
       else this.inputs.push({ name: "weight", slot: this.numbers.length - 1 });
       return false;
     }
-    const factor = responseKind === "binomial" && rows?.kind === "rows" && learnt?.factor;
+    const factor = takesFactor(spec) && rows?.kind === "rows" && learnt?.factor;
     if (factor) this.factors.push({ label, expr: withoutLevels(rows.expr), levels: factor.levels });
     else if (this.survival) this.#censored(spec, label, this.survival);
     else if (rows) this.input("y", label, this.numeric("The response", rows, response));
@@ -213,7 +226,7 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
   const offsetsOf = sides.map(({ offsets }, side): readonly Expr[] =>
     side === 0 && spec.offset ? [...offsets, spec.offset] : offsets,
   );
-  const parts = new Map<Expr, boolean>(spec.response && [[spec.response, spec.responseKind === "binomial"]]);
+  const parts = new Map<Expr, boolean>(spec.response && [[spec.response, takesFactor(spec)]]);
   named.forEach((expr, label) => parts.set(expr, used.has(label) || parts.get(expr) === true));
   for (const expr of [
     spec.weights,
@@ -224,6 +237,12 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
     if (expr && !parts.has(expr)) parts.set(expr, false);
   }
   const learnt = yield* learnAll(freezer, parts);
+  if (spec.response && spec.responseKind === "categorical") {
+    const { frozen: value, factor } = learnt.get(spec.response)!;
+    const rows = freezer.toRows(value);
+    if (!factor && rows.kind === "rows")
+      learnt.set(spec.response, { frozen: value, factor: yield* learnLevels(freezer, rows) });
+  }
   const frozen = (expr: Expr): Frozen => learnt.get(expr)!.frozen;
   const given = (expr?: Expr): Expr | undefined => {
     const value = expr && frozen(expr);
@@ -293,6 +312,7 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
     nonNegative,
     checks: builder.survival?.checks,
     censoring: builder.survival?.type,
+    categories: builder.categories,
     dropsZeroWeights: nonNegative.length > 0 && !spec.keepZeroWeights,
   };
   return { frame, offsets, factorResponse };

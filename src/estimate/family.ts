@@ -1,4 +1,5 @@
 import type { Context } from "../context";
+import type { Design } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import type { Family } from "../families/family";
 import { expectedLoss } from "../families/information";
@@ -10,6 +11,7 @@ import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
 import { predictorsAt, problemOf } from "../likelihood/problem";
 import { createSampler } from "../likelihood/sample";
+import { memoized } from "../memo";
 import type { Task } from "../task";
 import { checkConvergence, type Control } from "./control";
 import { drawSample, maximise } from "./driver";
@@ -17,6 +19,7 @@ import { givenGuesses, prefixOf, searchGuesses, startNear, type FamilyModel } fr
 import { warnOfLimits } from "./infinite";
 import { covarianceAt, Newton, type Likelihood } from "./newton";
 import { estimateOf, type Run } from "./run";
+import { hasThresholds, withInterceptAbsorbed, withoutIntercept } from "./thresholds";
 
 /** A model to fit, on rows whose response has been checked. */
 export interface Specification<F extends Family = Family> extends Pick<FamilyModel, "designs" | "prefixes"> {
@@ -40,7 +43,8 @@ export function* estimateFamily(specification: Specification, control: Control, 
   const run = yield* maximiseFamily(specification, control, context);
   const expected = specification.designs.slice(1).some(Boolean) ? undefined : expectedLoss(family);
   const { hessian } = expected ? yield* problemOf(rows, expected, run.predictors).evaluate(run.at, 2) : run;
-  return estimateOf(run, { covariance: covarianceAt(run, hessian as Float64Array, context), response });
+  const found = estimateOf(run, { covariance: covarianceAt(run, hessian as Float64Array, context), response });
+  return hasThresholds(family) ? withoutIntercept(found, family) : found;
 }
 
 /** The maximum alone, without standard errors. */
@@ -55,7 +59,9 @@ export function* maximiseFamily(specification: Specification, control: Control, 
   }
   const width = designs.reduce((sum, design) => sum + (design?.columns.length ?? 0), 0);
   const sample = yield* drawSample(rows, width);
-  const bases = family.parameters.map((_, k) => basisOf(designs[k] ?? constantDesign, rows.frame, sample));
+  // Predictors of one design share its layout, so that a pass computes those columns once.
+  const basisFor = memoized((design: Design) => basisOf(design, rows.frame, sample));
+  const bases = family.parameters.map((_, k) => basisFor(designs[k] ?? constantDesign));
   const model = { family, designs, prefixes, bases, mean: response.mean };
 
   const few = createSampler(sample.length, Math.max(SEARCHED_ROWS, 10 * width));
@@ -68,11 +74,17 @@ export function* maximiseFamily(specification: Specification, control: Control, 
   const likelihood: Likelihood = {
     family,
     problem: (some, predictors) => problemOf(some, observedLoss(family), predictors),
-    start: (some, pilot) => startNear(some, model, pilot ? predictorsAt(pilot.predictors, pilot.at) : guesses),
+    *start(some, pilot) {
+      const start = yield* startNear(some, model, pilot ? predictorsAt(pilot.predictors, pilot.at) : guesses);
+      return hasThresholds(family) ? withInterceptAbsorbed(start, family) : start;
+    },
   };
   const run = yield* maximise(new Newton(likelihood, rows, control, context), sample);
 
-  designs.forEach((design, k) => design && warnOfRank(design, run.ranks[k], context, prefixOf(model, k)));
+  designs.forEach((design, k) => {
+    if (!design || designs.indexOf(design) < k) return;
+    warnOfRank(design, run.ranks[k], context, designs.lastIndexOf(design) > k ? "" : prefixOf(model, k));
+  });
   const hint = designs.slice(1).some(Boolean) && !prefixes?.[0] ? COLLAPSED : "";
   checkConvergence({ ...run, workingCoefficients: run.at, family }, run.reason, control, context, hint);
   warnOfLimits(run.predictors, context);

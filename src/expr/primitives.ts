@@ -87,6 +87,8 @@ const table: Record<string, Primitive> = {
 const internal: Record<string, Primitive> = {
   weigh: { arity: 2, kernel: "weigh" },
   tetragamma: { arity: 1, scalar: tetragamma, costly: true },
+  // A value that counts as a constant in derivatives.
+  held: { arity: 1, definition: "x", partials: ["0"] },
   logistic: {
     arity: 1,
     definition: "ifelse(x < 0, exp(-abs(x)), 1) / (1 + exp(-abs(x)))",

@@ -11,6 +11,8 @@ export interface Parameter {
   readonly start?: Expr;
   /** How much each row counts towards that guess. A row of relevance 0 tells nothing of it, and adds nothing to its rank. */
   readonly relevance?: Expr;
+  /** It is a constant that the first parameter is taken from, and so stands in for that one's intercept. */
+  readonly isThreshold?: boolean;
 }
 
 /** The parameter that a mixture's component has in place of a dispersion: `dispersion = name ^ power`. */

@@ -45,6 +45,8 @@ export interface Conventions {
   predictions(fit: Fit): Readonly<Record<string, Quantity>>;
   /** Those of a linear combination of the working coefficients, where each has its own. The default is `testDf`. */
   degreesOfFreedom?(fit: Fit, combination: Float64Array): number;
+  /** One right-hand side drives all its linear predictors, so a term goes from them all at once. */
+  readonly sharesTerms?: boolean;
   /** Its tables hold sums of squares and its tests are exact, as a linear model's are. */
   readonly sumsOfSquares?: boolean;
   /** `confint` profiles the likelihood, unless Wald's intervals are asked for. */

@@ -16,6 +16,13 @@ export function formulaPredictors({ predictors }: Fit, sideCount: number): numbe
   return [...predictors.keys()].filter((k) => !predictors[k].natural).slice(0, sideCount);
 }
 
+/** The predictors that have the terms of predictor `k`. */
+export const sharersOf = ({ conventions, predictors }: Fit, k: number): number[] =>
+  conventions.sharesTerms ? [...predictors.keys()] : [k];
+
+const labelOf = (fit: Fit, k: number, label: string): string =>
+  fit.conventions.sharesTerms ? label : prefixOf(fit, k) + label;
+
 /** What the names of a predictor's coefficients start with. */
 export function prefixOf({ predictors, family }: Fit, k: number): string {
   const { names, design } = predictors[k];
@@ -28,7 +35,7 @@ export function modelTerms(fit: Fit, sides: readonly (Terms | undefined)[], with
   return formulaPredictors(fit, sides.length).flatMap((predictor, side) => {
     const { terms = [], intercept } = sides[side] ?? {};
     const all = [{ label: "(Intercept)", variables: [] }, ...terms].map(({ label, variables }, position) => ({
-      label: prefixOf(fit, predictor) + label,
+      label: labelOf(fit, predictor, label),
       written: label,
       variables,
       predictor,
@@ -63,8 +70,9 @@ export type TermPlace = Pick<ModelTerm, "predictor" | "position">;
 
 /** The terms of a fit's designs, which a saved model has too. */
 export function fittedTerms(fit: Fit): (TermPlace & { readonly label: string })[] {
-  return fit.predictors.flatMap(({ design }, predictor) =>
-    design.termLabels.map((label, i) => ({ label: prefixOf(fit, predictor) + label, predictor, position: i + 1 })),
+  const owners = fit.conventions.sharesTerms ? fit.predictors.slice(0, 1) : fit.predictors;
+  return owners.flatMap(({ design }, predictor) =>
+    design.termLabels.map((label, i) => ({ label: labelOf(fit, predictor, label), predictor, position: i + 1 })),
   );
 }
 
@@ -74,8 +82,10 @@ export const firstCoefficient = ({ predictors }: Fit, k: number): number =>
 
 /** The places of a term's coefficients among all of them, aliased or not. */
 export function coefficientsIn(fit: Fit, { predictor, position }: TermPlace): number[] {
-  const first = firstCoefficient(fit, predictor);
-  return fit.predictors[predictor].design.columns.flatMap(({ term }, j) => (term === position ? first + j : []));
+  return sharersOf(fit, predictor).flatMap((k) => {
+    const first = firstCoefficient(fit, k);
+    return fit.predictors[k].design.columns.flatMap(({ term }, j) => (term === position ? first + j : []));
+  });
 }
 
 /** The predictor of a coefficient, and its column in that predictor's design. */

@@ -153,6 +153,7 @@ export function* separatedProfiler(refits: RefitContext, index: number): Task<Pr
     narrowed(fit.predictors[predictor].design, (_, j) => j === column),
     rows.frame,
   );
+  const own = fit.predictors[predictor].design.columns[column];
   const least = (yield* submodelOf(refits, fit)).deviance;
   return {
     valueAt: (position) => position,
@@ -160,7 +161,7 @@ export function* separatedProfiler(refits: RefitContext, index: number): Task<Pr
       const held = withOffset(rows, { name: ".held", basis, coefficients: [position] }, predictor);
       const { deviance } = yield* refit(
         { ...refits, rows: held },
-        (place, j) => place.predictor !== predictor || j !== column,
+        (_, { name, term }, k) => k !== predictor || name !== own.name || term !== own.term,
       );
       return Math.sqrt(Math.max(0, (deviance - least) / testDispersion(fit)));
     },

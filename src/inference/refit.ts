@@ -13,7 +13,7 @@ import type { Estimate, Fit, ResponseSummary } from "../fitted/fit";
 import { predictorsAt } from "../likelihood/problem";
 import type { Task } from "../task";
 import { checkMaximum, isGlmFit, warnIfExact, withRows, type FittedModel, type GlmFit } from "./fitted-model";
-import { coefficientsIn, formulaPredictors, prefixOf, type TermPlace } from "./model-terms";
+import { coefficientsIn, formulaPredictors, prefixOf, sharersOf, type TermPlace } from "./model-terms";
 import { waldStatistic } from "./wald";
 
 /** How well a set of columns fits. */
@@ -65,13 +65,14 @@ export function narrowed(design: Design, keep: (column: ModelColumn, index: numb
 /** Fits the family with only some of the columns that the rows were opened with. On many rows it starts from `parent`. */
 export function* refit(
   refits: RefitContext,
-  keep: (place: TermPlace, column: number) => boolean,
+  keep: (place: TermPlace, column: ModelColumn, predictor: number) => boolean,
   parent?: Estimate,
 ): Task<Submodel> {
   const { fit, rows, prepared, response, context } = refits;
   const designs: Design[] = [];
   formulaPredictors(fit, prepared.designs.length).forEach((predictor, side) => {
-    designs[predictor] = narrowed(prepared.designs[side], ({ term }, j) => keep({ predictor, position: term }, j));
+    for (const k of sharersOf(fit, predictor))
+      designs[k] = narrowed(prepared.designs[side], (column) => keep({ predictor, position: column.term }, column, k));
   });
   const isWarm = parent && rows.count > SMALL_ROWS && !parent.predictors.some(({ separation }) => separation);
   const control = isWarm && isGlmFit(fit) ? { guess: predictorsAt(parent.predictors, parent.workingCoefficients) } : {};

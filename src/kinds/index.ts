@@ -6,8 +6,10 @@ import { lmScript } from "./lm/script";
 import { glmerNbScript, glmerScript, lmerScript } from "./mixed/script";
 import { mixtureScript } from "./mixture/script";
 import { mleScript } from "./mle/script";
+import { multinomScript } from "./multinom/script";
 import { negativeBinomialScript } from "./negative-binomial/script";
 import { nlsScript } from "./nls/script";
+import { polrScript } from "./polr/script";
 import { zeroinflScript } from "./zeroinfl/script";
 
 /** Every kind of model. A line here gives a kind its functions in scripts, and lets its saved models be loaded. */
@@ -17,6 +19,8 @@ export const registered = [
   negativeBinomialScript,
   zeroinflScript,
   hurdleScript,
+  polrScript,
+  multinomScript,
   mixtureScript,
   mleScript,
   nlsScript,

@@ -1,7 +1,7 @@
 import type { ModelColumn, ModelFrame } from "../design/model-frame";
 import type { Family } from "../families/family";
 import type { Fit } from "../fitted/fit";
-import { fittedTerms } from "../inference/model-terms";
+import { fittedTerms, sharersOf } from "../inference/model-terms";
 
 /** A model's family as plain data. */
 export interface FamilyDescription {
@@ -41,7 +41,7 @@ function levelsOf({ factors, cells }: ModelColumn, frame: ModelFrame): Coefficie
 export function coefficientTermsOf(fit: Fit): CoefficientTerm[] {
   const terms = fittedTerms(fit);
   const places = fit.predictors.flatMap(({ design }, k) => {
-    const own = terms.filter(({ predictor }) => predictor === k);
+    const own = terms.filter(({ predictor }) => sharersOf(fit, predictor).includes(k));
     return design.columns.map((column) => ({
       parameter: fit.family.parameters[k].name,
       term: own[column.term - 1]?.label ?? null,

@@ -5,6 +5,8 @@ export const examples = {
   "glm.nb": "glm.nb(events ~ x + h)",
   zeroinfl: "zeroinfl(events ~ x + h | w)",
   hurdle: 'hurdle(events ~ x + h | w, dist = "negbin")',
+  polr: "polr(factor(pmin(events, 3)) ~ x + h, weights = w)",
+  multinom: "multinom(pmin(events, 2) ~ x + h)",
   mixture: "glm(twin ~ x + h, mixture(gaussian, k = 2))",
   nls: "nls(y ~ a + b * x + c * x^2, start = c(a = 0, b = 0, c = 0))",
   mle: "mle(events ~ dpois(exp(a + b * x)), start = c(a = 0, b = 0))",

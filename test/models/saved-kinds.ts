@@ -36,6 +36,8 @@ export const kinds: Readonly<Record<string, readonly [string, string]>> = {
   zeroinfl: ["biochemists", 'zeroinfl(art ~ fem + kid5 | ment, dist = "negbin")'],
   "zeroinfl-separated": ["quine", "zeroinfl(Days ~ Eth | I(Days > 30))"],
   hurdle: ["biochemists", 'hurdle(art ~ fem + offset(log(phd)) | ment, dist = "negbin", link = "probit")'],
+  polr: ["wine", 'polr(factor(rating) ~ temp + I(judge + 2000), method = "probit")'],
+  multinom: ["housing", "multinom(Sat ~ Infl + Type, weights = Freq)"],
   mle: ["aircraft", "mle(damage ~ dpois(exp(a + b * load)), start = c(a = 0, b = 0))"],
   "formula-for-sigma": ["mtcars", "glm(list(mpg ~ wt, sigma ~ factor(am)))"],
   nls: ["mtcars", "nls(mpg ~ b * exp(-k * wt), start = c(b = 40, k = 0.3), parameters = b ~ factor(am))"],

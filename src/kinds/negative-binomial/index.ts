@@ -2,7 +2,9 @@ import type { Data } from "../../data/convert";
 import type { FormulaLike } from "../../design/formula";
 import type { Link, LinkName } from "../../families/links";
 import { overdispersed } from "../../families/negative-binomial";
+import type { TestColumn } from "../../inference/table";
 import { defaultLimits } from "../../limits";
+import { ratioTable } from "../../models/inference/ratio-table";
 import type { ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
 import { controlOf, linkOption, numberOption, solverOptions, type SolverOptions } from "../../models/options";
@@ -14,7 +16,6 @@ import { name, number, type CallExpr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import { runSync } from "../../task";
 import { glmKind } from "../glm";
-import { negativeBinomialTable } from "./comparison";
 import { fitNegativeBinomial, type NegativeBinomialFit } from "./estimate";
 import { summarizeNegativeBinomial } from "./summary";
 
@@ -40,6 +41,12 @@ export class NegativeBinomialModel extends Model<NegativeBinomialFit> {
     return this.fit.theta.stdError;
   }
 }
+
+const comparedColumns = (models: readonly NegativeBinomialModel[]): TestColumn[] => [
+  ["theta", models.map(({ theta }) => theta)],
+  ["Resid. df", models.map(({ fit }) => fit.dfResidual)],
+  ["   2 x log-lik.", models.map(({ logLik }) => 2 * logLik)],
+];
 
 /** MASS's `glm.nb`. */
 export const negativeBinomialKind: ModelKind<"glm.nb", Settings, NegativeBinomialModel> = {
@@ -71,7 +78,7 @@ export const negativeBinomialKind: ModelKind<"glm.nb", Settings, NegativeBinomia
       theta: loadTheta(saved.field("theta")),
     }),
   },
-  compare: negativeBinomialTable,
+  compare: (models, context) => ratioTable(models, "Negative Binomial Models", comparedColumns, context, "   df"),
 };
 
 /** MASS writes the estimate of theta, and the link, into the call. */

@@ -62,17 +62,27 @@ function intervals(args: Arguments, model: Model, options: ConfintOptions): Labe
   const positions =
     args.has("parm") && !isNamed ? Array.from(args.numbers("parm"), (position) => position - 1) : undefined;
   const parm = isNamed ? args.texts("parm") : positions;
-  return runSync(confintTask(model, { ...options, parm, level: args.optional("level", "number") }, args.context));
+  return runSync(
+    confintTask(
+      model,
+      { ...options, parm: parm ?? options.parm, level: args.optional("level", "number") },
+      args.context,
+    ),
+  );
 }
 
-function confint(args: Arguments): Value {
+/** `parm` is the coefficients to take if the call names none. */
+export function confint(args: Arguments, parm?: readonly number[]): Value {
   const model = args.model("object");
   const method = args.optional("method", "text")?.toLowerCase() as ConfintOptions["method"];
-  const table = intervals(args, model, { method });
+  const table = intervals(args, model, { method, parm });
   // R's profile of one coefficient is a vector.
   const isVector = table.values.length === 1 && model.fit.conventions.profilesIntervals;
   return isVector ? numberValue(table.values[0], table.columns) : matrixValue(table);
 }
+
+export const waldConfint = (args: Arguments, parm?: readonly number[]): Value =>
+  matrixValue(intervals(args, args.model("object"), { method: "wald", df: Infinity, parm }));
 
 function clusterOf(args: Arguments): ClusterOptions["cluster"] {
   // As in R, each row is by default a cluster of its own.
@@ -98,9 +108,7 @@ const changes = (owner: "dfbeta" | "dfbetas"): Builtin =>
 /** Intervals, influence and robust covariance. */
 export const inferring: Builtins = {
   confint: builtin("object, parm, level, method", confint),
-  "confint.default": builtin("object, parm, level", (args) =>
-    matrixValue(intervals(args, args.model("object"), { method: "wald", df: Infinity })),
-  ),
+  "confint.default": builtin("object, parm, level", waldConfint),
   coefci: builtin("x, parm, level, vcov., df, ...", (args) => {
     const model = args.model("x");
     const vcov = covarianceArgument(args, "vcov.", args.rest)?.(model);

@@ -77,8 +77,9 @@ function formulaAfter(model: Model, sign: string, term: ModelTerm, context: Cont
 }
 
 function checkRows(before: Model, count: number): void {
-  if (count === before.nobs) return;
-  const counts = `from ${before.nobs} to ${count}`;
+  const { rowCount = before.nobs } = before.fit;
+  if (count === rowCount) return;
+  const counts = `from ${rowCount} to ${count}`;
   throw new TildefitError(
     "bad-data",
     `Missing values change the number of rows ${counts}, so AICs cannot be compared. Leave those rows out first.`,
@@ -164,7 +165,7 @@ export function* stepTask(
       "step()",
       quiet(context),
     );
-    checkRows(model, next.nobs);
+    checkRows(model, next.fit.rowCount ?? next.nobs);
     const before = criterion;
     [model, criterion] = [next, announce("\nStep", next)];
     visit?.(move.label, model, criterion);

@@ -121,10 +121,11 @@ export function* add1Task(model: Model, options: SingleTermOptions, context: Con
   if (terms.length === 0)
     throw new TildefitError("bad-argument", "add1() needs a scope with terms that the model lacks.");
   const { table, nobs } = yield* additions(model, scope, terms, testsOf(options), context);
-  if (nobs < model.nobs) {
+  const { rowCount = model.nobs } = model.fit;
+  if (nobs < rowCount) {
     context.warn(
       "inference",
-      `The added terms have missing values, so every fit here uses ${nobs} of the ${model.nobs} rows.`,
+      `The added terms have missing values, so every fit here uses ${nobs} of the ${rowCount} rows.`,
     );
   }
   return testTable(["Single term additions", "\nModel:", formulaLines(model)], table);
