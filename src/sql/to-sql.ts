@@ -3,11 +3,14 @@ import { describe } from "../data/cells";
 import { TildefitError } from "../errors";
 import { compile } from "../expr/program";
 import { atEstimate } from "../fitted/at-estimate";
-import { quantityOf } from "../fitted/predict";
+import { isByLevel } from "../fitted/conventions";
+import type { Fit } from "../fitted/fit";
+import { predictedBy } from "../fitted/predict";
 import type { ColumnLayout } from "../likelihood/layout";
 import { bindInputs } from "../likelihood/plan";
 import { Model } from "../models/model";
-import { checkOptions } from "../suggest";
+import type { Expr } from "../parser/expr";
+import { checkChoice, checkOptions } from "../suggest";
 import { dialectOf, type DialectName } from "./dialects";
 import { expression } from "./layers";
 import { SqlRow } from "./row";
@@ -19,6 +22,22 @@ export interface ToSqlOptions {
   readonly dialect?: DialectName;
   /** `"link"` is the linear predictor, and `"response"` the mean. The default is that of the model's `predict`. */
   readonly type?: "link" | "response";
+  /** For a model of categories: the level whose probability is wanted. */
+  readonly level?: string;
+}
+
+function chosenQuantity(fit: Fit, { type, level }: ToSqlOptions): Expr {
+  const quantity = predictedBy(fit, type);
+  if (!isByLevel(quantity)) {
+    if (level === undefined) return quantity;
+    throw new TildefitError("bad-argument", "level is for the probabilities of a model of categories.");
+  }
+  if (level === undefined)
+    throw new TildefitError(
+      "unsupported",
+      `toSql() gives one number, and ${fit.conventions.noun} has a probability for each level. Name one as level.`,
+    );
+  return quantity.exprs[quantity.levels.indexOf(checkChoice("level", level, quantity.levels))];
 }
 
 /**
@@ -28,10 +47,10 @@ export interface ToSqlOptions {
 export function toSql(model: Model, options: ToSqlOptions = {}): string {
   if (!(model instanceof Model))
     throw new TildefitError("bad-argument", `toSql() needs a model, not ${describe(model)}.`);
-  checkOptions("toSql", options, ["dialect", "type"]);
+  checkOptions("toSql", options, ["dialect", "type", "level"]);
   const { fit } = model;
   const dialect = dialectOf(options.dialect ?? "trino");
-  const [exprs, variables] = atEstimate(fit, [quantityOf(fit, options.type)]);
+  const [exprs, variables] = atEstimate(fit, [chosenQuantity(fit, options)]);
   const program = compile(exprs);
   const layouts: ColumnLayout[] = [];
   const inputs = bindInputs(program, variables, fit.frame, layouts);

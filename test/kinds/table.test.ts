@@ -41,6 +41,8 @@ async function attempt<T>(work: () => T | Promise<T>): Promise<T | typeof REFUSE
 
 function numbersIn(value: unknown): number[] {
   if (typeof value === "number" || typeof value === "boolean") return [Number(value)];
+  // The examples' classes are named by numerals.
+  if (typeof value === "string") return /^\d$/.test(value) ? [Number(value)] : [];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(numbersIn) : [];
 }
 

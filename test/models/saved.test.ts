@@ -1,7 +1,17 @@
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { lm, loadModel, Model, poisson, TildefitError, TwoPartModel, type Data, type SavedModel } from "../../src";
+import {
+  lm,
+  loadModel,
+  Model,
+  poisson,
+  TildefitError,
+  TwoPartModel,
+  type Data,
+  type SavedModel,
+  type LevelPrediction,
+} from "../../src";
 import { SavedPart } from "../../src/design/saved-part";
 import { template } from "../../src/expr/substitute";
 import { loadFamily, saveFamily } from "../../src/models/saved/family";
@@ -43,7 +53,7 @@ describe.each(Object.keys(kinds))("a saved %s model", (kind) => {
     const { model, data } = fitted(kind);
     const text = JSON.stringify(model);
     const expected = everything(model, data);
-    expect(expected[0]).toBeInstanceOf(Float64Array);
+    expect("levels" in model ? (expected[0] as LevelPrediction).fit[0] : expected[0]).toBeInstanceOf(Float64Array);
     expect(everything(loadModel(text), data)).toEqual(expected);
     expect(everything(loadModel(model.toJSON()), data)).toEqual(expected);
     expect(JSON.stringify(loadModel(text))).toBe(text);

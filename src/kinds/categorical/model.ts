@@ -18,7 +18,7 @@ export type ProbsOptions = CategoricalPredictOptions & { readonly type: "probs" 
 export type ClassOptions = CategoricalPredictOptions & { readonly type?: "class" };
 
 /** A model of a response with several categories. */
-export class CategoricalModel<F extends CategoricalFit = CategoricalFit> extends Model<F> {
+export class CategoricalModel extends Model<CategoricalFit> {
   /** The levels of the response, in the order of the probabilities. */
   get levels(): string[] {
     return [...this.fit.levels];

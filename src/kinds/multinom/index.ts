@@ -7,11 +7,11 @@ import { devianceColumns, ratioTable } from "../../models/inference/ratio-table"
 import type { ModelKind } from "../../models/kind";
 import { controlOf, solverOptions, type SolverOptions } from "../../models/options";
 import { fitRequest, specOf } from "../../models/request";
-import { fitTyped, type DataSource, type ModelOptions } from "../../models/typed-call";
+import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { printMatrix } from "../../report/matrices";
 import { printDescription, summarizeDescription, type ModelDescription } from "../../report/model-summary";
 import type { LabelledMatrix } from "../../results";
-import { runAsync, runSync } from "../../task";
+import { runSync } from "../../task";
 import {
   categoricalFit,
   categoricalPredictions,
@@ -104,5 +104,5 @@ export function multinom(formula: FormulaLike, options: MultinomOptions): Catego
 
 /** `multinom`, for streams and databases too. */
 export function multinomAsync(formula: FormulaLike, options: MultinomOptions<DataSource>): Promise<CategoricalModel> {
-  return runAsync(fitTyped(multinomKind, formula, options));
+  return runOnSource(fitTyped(multinomKind, formula, options));
 }

@@ -9,10 +9,10 @@ import { devianceColumns, ratioTable } from "../../models/inference/ratio-table"
 import type { ModelKind } from "../../models/kind";
 import { choiceOption, controlOf, solverOptions, type SolverOptions } from "../../models/options";
 import { fitRequest, specOf } from "../../models/request";
-import { fitTyped, type DataSource, type ModelOptions } from "../../models/typed-call";
+import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { call } from "../../parser/expr";
 import type { NamedNumbers } from "../../results";
-import { runAsync, runSync } from "../../task";
+import { runSync } from "../../task";
 import {
   categoricalFit,
   categoricalPredictions,
@@ -38,7 +38,10 @@ export interface OrdinalFit extends CategoricalFit {
 }
 
 /** A model of ordered categories. Its `coefficients` end in the thresholds, as `vcov` and `tidy` do. */
-export class OrdinalModel extends CategoricalModel<OrdinalFit> {
+export class OrdinalModel extends CategoricalModel {
+  /** @internal */
+  declare readonly fit: OrdinalFit;
+
   /** The thresholds between the levels, in P(y ≤ level) = F(zeta - eta). */
   get zeta(): NamedNumbers {
     return partOf(this.fit.coefficients, this.fit.predictors[0].names.length);
@@ -98,5 +101,5 @@ export function polr(formula: FormulaLike, options: PolrOptions): OrdinalModel {
 
 /** `polr`, for streams and databases too. */
 export function polrAsync(formula: FormulaLike, options: PolrOptions<DataSource>): Promise<OrdinalModel> {
-  return runAsync(fitTyped(polrKind, formula, options));
+  return runOnSource(fitTyped(polrKind, formula, options));
 }

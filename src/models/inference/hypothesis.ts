@@ -30,12 +30,16 @@ const unspaced = (text: string): string => text.replace(/\s/g, "");
 export function readRestriction(equation: string, { fit }: Model): Restriction {
   const names = fit.coefficients.names.map(unspaced);
   const weights = new Float64Array(names.length);
+  const nameStarting = (text: string): string =>
+    names
+      .filter((name) => text.startsWith(name) && /^([=+-]|$)/.test(text.slice(name.length)))
+      .reduce((longest, other) => (other.length > longest.length ? other : longest), "");
   let [rest, side, value] = [unspaced(equation), 1, 0];
   do {
-    const [prefix, sign, number] = MULTIPLE.exec(rest)!;
+    // A name may start with a digit, as that of a threshold such as 1|2 does.
+    const [prefix, sign, number] = (nameStarting(rest.replace(/^[+-]/, "")) ? /^([+-]?)/ : MULTIPLE).exec(rest)!;
     rest = rest.slice(prefix.length);
-    const fitting = names.filter((name) => rest.startsWith(name) && /^([=+-]|$)/.test(rest.slice(name.length)));
-    const name = fitting.reduce((longest, other) => (other.length > longest.length ? other : longest), "");
+    const name = nameStarting(rest);
     if (!name && !(number && !prefix.endsWith("*") && /^([=+-]|$)/.test(rest))) {
       const message = `Cannot read the hypothesis "${equation}". Write an equation in ${listOf(fit.coefficients.names)}.`;
       throw new TildefitError("bad-argument", message);

@@ -1,6 +1,18 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { confint, fit, loadModel, multinom, polr, run, type LevelPrediction, type Model } from "../../../src";
+import {
+  confint,
+  effectPlot,
+  fit,
+  loadModel,
+  multinom,
+  polr,
+  run,
+  type LevelPrediction,
+  type Model,
+} from "../../../src";
+import { toSql } from "../../../src/sql";
+import { query } from "../../sql/duckdb";
 import { read } from "../../models/saved-kinds";
 
 const cases: Record<string, { script: string[]; answers: Record<string, number[]> }> = JSON.parse(
@@ -130,6 +142,16 @@ describe("multinom", () => {
     expect(parts.flatMap(({ fit }) => [...fit[0]])).toEqual([
       ...model.predict({ "Sepal.Width": [2, 4] }, { type: "probs" }).fit[0],
     ]);
+  });
+
+  test("gives a level's probability as SQL, and a curve for each level", async () => {
+    const model = multinom("Species ~ Sepal.Width", { data: iris });
+    const probability = toSql(model, { level: "virginica", dialect: "duckdb" });
+    const [[found]] = await query(`SELECT ${probability} FROM (SELECT 3.0::DOUBLE AS "Sepal.Width")`, {
+      signal: new AbortController().signal,
+    });
+    expect(found).toBeCloseTo(model.predict({ "Sepal.Width": [3] }, { type: "probs" }).fit[2][0], 12);
+    expect(effectPlot(model, "Sepal.Width").layers.filter(({ kind }) => kind === "line")).toHaveLength(3);
   });
 
   test("refuses what is impossible", () => {

@@ -26,7 +26,9 @@ for (link in c("logistic", "probit", "loglog", "cloglog"))
   ordinal(link, 400, sprintf('polr(y ~ x + z + g, d, weights = w, method = "%s")', link))
 ordinal("terms", 400, "polr(y ~ x * z + g, d)",
   c("coef(summary(m))", "confint(m)", 'drop1(m, test = "Chisq")$LRT[-1]', 'anova(update(m, . ~ . - g), m)[2, "Pr(Chi)"]'))
-ordinal("offset", 400, "polr(y ~ z + offset(x), d, subset = w > 1)")
+# predict.polr leaves the offset out of new rows.
+case("offset", 400, "polr(y ~ z + offset(x), d, subset = w > 1)", "control = list(reltol = 1e-15)",
+  c("coef(m)", "m$zeta", "logLik(m)", "head(fitted(m))", "head(m$lp)"))
 ordinal("many rows", 30000, "polr(y ~ x + z + g, d)")
 multinomial("weights", 400, "multinom(y ~ x + g, d, weights = w)",
   c("summary(m)$standard.errors", 'anova(update(m, . ~ . - g), m)[, "Resid. df"]', 'anova(update(m, . ~ . - g), m)[2, "LR stat."]'))
