@@ -44,7 +44,7 @@ export function* estimateFamily(specification: Specification, control: Control, 
   const expected = specification.designs.slice(1).some(Boolean) ? undefined : expectedLoss(family);
   const { hessian } = expected ? yield* problemOf(rows, expected, run.predictors).evaluate(run.at, 2) : run;
   const found = estimateOf(run, { covariance: covarianceAt(run, hessian as Float64Array, context), response });
-  return hasThresholds(family) ? withoutIntercept(found, family) : found;
+  return hasThresholds(family) ? withoutIntercept(found, family, rows.frame) : found;
 }
 
 /** The maximum alone, without standard errors. */

@@ -1,7 +1,8 @@
+import type { Design, ModelFrame } from "../design/model-frame";
 import type { Family } from "../families/family";
 import type { Estimate, LinearPredictor } from "../fitted/fit";
-import type { Basis } from "../likelihood/basis";
-import { combine, sandwich, sparse, weightedSum, widthOf, type Combination } from "../likelihood/layout";
+import { basisOf } from "../likelihood/basis";
+import { combine, sandwich, sparse, transpose, weightedSum, type Combination } from "../likelihood/layout";
 import { startsOf } from "../likelihood/problem";
 import type { Start } from "./run";
 
@@ -25,44 +26,62 @@ export function withInterceptAbsorbed(start: Start, family: Family): Start {
   return { ...start, predictors: start.predictors.with(0, { ...first, basis }), at };
 }
 
-/** The estimate in a design with no intercept. What centring took from the columns goes back, and into the thresholds. */
-export function withoutIntercept(found: Estimate, family: Family): Estimate {
-  const [{ design, names, basis: centred, separation, ...first }, ...others] = found.predictors;
-  const centres = centred.inModel.map(({ indices, weights }) => -(weights[indices.indexOf(0)] ?? 0));
-  const ones = { indices: [centred.layout.firstDense], weights: [1] };
-  const basis: Basis = {
-    layout: centred.layout,
-    columns: centred.columns.map((column, k) =>
-      centres[k] ? sparse(combine([column, ones], [1, centres[k]], widthOf(centred.layout))) : column,
-    ),
-    inModel: centred.inModel.map((column) => sparse(combine([column], [1], names.length).subarray(1))),
-    kept: centred.kept.map((j) => j - 1),
+/** The plain columns of a design, and what marks the rows that they cannot predict, given that in the `fitted` layout. */
+function plainColumns(
+  design: Design,
+  frame: ModelFrame,
+  { basis: fitted, undetermined }: LinearPredictor,
+): Pick<LinearPredictor, "basis" | "undetermined"> {
+  const { layout, columns, inModel } = basisOf(design, frame);
+  const kept = fitted.kept.map((j) => j - 1);
+  const basis = { layout, kept, columns: kept.map((j) => columns[j]), inModel: kept.map((j) => inModel[j]) };
+  if (!undetermined) return { basis };
+  // A column may be aliased with the constant, so the ones stay in the layout, last.
+  const { dense, firstDense } = fitted.layout;
+  const amounts = [...combine([undetermined], [1], firstDense + dense.length)];
+  const constant = dense.reduce((sum, { centre }, d) => sum - centre * amounts[firstDense + d], amounts[firstDense]);
+  return {
+    basis: { ...basis, layout: { ...layout, dense: [...layout.dense, dense[0]] } },
+    undetermined: sparse(Float64Array.of(...amounts.toSpliced(firstDense, 1), constant)),
   };
+}
+
+/** The estimate in the model's own columns, with no intercept. What centring took from them goes into the thresholds. */
+export function withoutIntercept(found: Estimate, family: Family, frame: ModelFrame): Estimate {
+  const [first, ...others] = found.predictors;
+  const { basis: centred, names, offset, separation } = first;
+  const design = { ...first.design, columns: first.design.columns.slice(1), intercept: false };
+  const plain = plainColumns(design, frame, first);
   const predictor = {
-    ...first,
-    design: { ...design, columns: design.columns.slice(1), intercept: false },
+    ...plain,
+    design,
+    offset,
     names: names.slice(1),
-    basis,
-    separation: separation && { ...separation, basis, columns: separation.columns.map((j) => j - 1) },
+    separation: separation && { ...separation, ...plain, columns: separation.columns.map((j) => j - 1) },
   };
 
-  const [thresholds, shift] = [thresholdsIn(found.predictors, family), sparse(Float64Array.from(centres))];
-  const moves = Array.from(found.workingCoefficients, (_, i): Combination =>
-    thresholds.has(i)
-      ? { indices: [...shift.indices, i], weights: [...shift.weights, 1] }
-      : { indices: [i], weights: [1] },
-  );
+  // Each new coefficient in terms of the working ones.
+  const [intercept, ...slopes] = transpose(centred.inModel, names.length);
+  const thresholds = thresholdsIn(found.predictors, family);
+  const moves = Array.from(found.workingCoefficients, (_, i): Combination => {
+    if (i < centred.kept.length) return slopes[centred.kept[i] - 1];
+    if (!thresholds.has(i)) return { indices: [i], weights: [1] };
+    return { indices: [...intercept.indices, i], weights: [...intercept.weights.map((weight) => -weight), 1] };
+  });
   const workingCoefficients = Float64Array.from(moves, (move) => weightedSum(move, found.workingCoefficients));
   // The thresholds follow a centred column whose coefficient is infinite.
-  const isDragged = shift.indices.some((k) => separation?.columns.includes(centred.kept[k]));
+  const isDragged = intercept.indices.some((k) => separation?.columns.includes(centred.kept[k]));
   const dragged = (other: LinearPredictor, k: number): LinearPredictor => {
     const limits = [workingCoefficients[startsOf(found.predictors)[k + 1]] * Infinity];
     return { ...other, separation: { basis: other.basis, direction: new Float64Array(1), columns: [0], limits } };
   };
+  const size = moves.length;
+  const covariance = sandwich(moves, found.covariance, size, moves);
   return {
     ...found,
     predictors: [predictor, ...(isDragged ? others.map(dragged) : others)],
     workingCoefficients,
-    covariance: sandwich(moves, found.covariance, moves.length, moves),
+    // Rounding leaves the two triangles a hair apart.
+    covariance: covariance.map((entry, i) => (entry + covariance[(i % size) * size + Math.floor(i / size)]) / 2),
   };
 }

@@ -57,7 +57,7 @@ describe.each(Object.keys(kinds))("a saved %s model", (kind) => {
     expect(everything(loadModel(text), data)).toEqual(expected);
     expect(everything(loadModel(model.toJSON()), data)).toEqual(expected);
     expect(JSON.stringify(loadModel(text))).toBe(text);
-    expect(outcome(() => loadModel(text).fitted())).toBe("no-rows");
+    expect(outcome(() => loadModel(text).predict())).toBe("no-rows");
   });
 });
 
