@@ -75,8 +75,8 @@ export function givenGuesses(model: FamilyModel, control: Control): Guesses {
   const left = [...control.start];
   const guesses = model.family.parameters.map(({ name, link }, k) => {
     const design = model.designs[k];
+    if (left.length === 0 && (k > 0 || !design)) return undefined;
     if (design) return guessOf(left.splice(0, design.columns.length), design, columnsOf(model, k));
-    if (left.length === 0) return undefined;
     const eta = linkOf(link, left.shift() as number);
     if (Number.isFinite(eta)) return { basis: constantBasis, coefficients: [eta] };
     throw new TildefitError("bad-argument", `The start of ${name} is outside the range of its ${link.name} link.`);

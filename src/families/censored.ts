@@ -67,6 +67,12 @@ function weightOfTail(family: Family): Expr {
   return template(family.support.name === "proportion" ? "weight / trials" : "weight");
 }
 
+/** A response to start from: the middle of an interval, and the mean in place of a limit that is outside the support. */
+function typicalOf({ support: { required } }: Family, censoring: Censoring): Expr {
+  const y = template(censoring === "interval" ? "(y + .upper) / 2" : "y");
+  return required ? template("ifelse(holds, y, .mean)", { holds: at(required.holds, y), y }) : y;
+}
+
 function build(uncensored: Family, censoring: Censoring): Family {
   const family = withScale(uncensored);
   const tails = logTailsOf(family);
@@ -79,6 +85,10 @@ function build(uncensored: Family, censoring: Censoring): Family {
   const entered = censoring === "counting" ? weighted(flatAtOne(at(tails[1], name(".entry")))) : ZERO;
   return {
     ...family,
+    parameters: family.parameters.map((one) => ({
+      ...one,
+      start: one.start && at(one.start, typicalOf(family, censoring)),
+    })),
     logDensity: minus(seen, entered),
     deviance: undefined,
     support: censoredSupport(family.support, censoring),

@@ -10,6 +10,7 @@ import { multinomScript } from "./multinom/script";
 import { negativeBinomialScript } from "./negative-binomial/script";
 import { nlsScript } from "./nls/script";
 import { polrScript } from "./polr/script";
+import { survregScript } from "./survreg/script";
 import { zeroinflScript } from "./zeroinfl/script";
 
 /** Every kind of model. A line here gives a kind its functions in scripts, and lets its saved models be loaded. */
@@ -24,6 +25,7 @@ export const registered = [
   mixtureScript,
   mleScript,
   nlsScript,
+  survregScript,
   lmerScript,
   glmerScript,
   glmerNbScript,

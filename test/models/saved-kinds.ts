@@ -41,6 +41,8 @@ export const kinds: Readonly<Record<string, readonly [string, string]>> = {
   mle: ["aircraft", "mle(damage ~ dpois(exp(a + b * load)), start = c(a = 0, b = 0))"],
   "formula-for-sigma": ["mtcars", "glm(list(mpg ~ wt, sigma ~ factor(am)))"],
   nls: ["mtcars", "nls(mpg ~ b * exp(-k * wt), start = c(b = 40, k = 0.3), parameters = b ~ factor(am))"],
+  survreg: ["lung", "survreg(Surv(time, status) ~ age + strata(sex))"],
+  censored: ["tobin", 'glm(Surv(durable, durable > 0, type = "left") ~ age, gaussian)'],
   mixture: ["faithful", "glm(waiting ~ 1, mixture(gaussian, k = 2, concomitant = ~ I(eruptions %% 1)))"],
   "mixture-of-two-families": ["faithful", "glm(waiting ~ 1, mixture(gaussian, weibull))"],
 };

@@ -57,7 +57,7 @@ export function covarianceArgument(
   };
 }
 
-function intervals(args: Arguments, model: Model, options: ConfintOptions): LabelledMatrix {
+export function intervals(args: Arguments, model: Model, options: ConfintOptions): LabelledMatrix {
   const isNamed = args.has("parm") && args.value("parm")?.kind === "text";
   const positions =
     args.has("parm") && !isNamed ? Array.from(args.numbers("parm"), (position) => position - 1) : undefined;

@@ -107,11 +107,11 @@ function quantileColumns(
   return { levels: probabilities.map((p) => `${formatNumber(100 * p)}%`), fit, seFit, lower, upper };
 }
 
-/** `usualQuantiles` are the probabilities that the type "quantile" has without `p`. */
-export function predict(args: Arguments, usualQuantiles: readonly number[] = []): Value {
+/** A kind may replace the `type`, and give the `p` that the type "quantile" has by default. */
+export function predict(args: Arguments, own: { readonly type?: string; readonly p?: readonly number[] } = {}): Value {
   const [model, data] = [args.model("object"), newRows(args)];
   const seFit = args.optional("se.fit", "flag");
-  const type = args.optional("type", "text");
+  const type = own.type ?? args.optional("type", "text");
   const isParameter = model.fit.family.parameters.some((parameter) => parameter.name === type);
   if (type && !isParameter && "terms".startsWith(type)) return predictedTerms(args, model, data, seFit);
   const quantities = model.fit.conventions.predictions(model.fit);
@@ -127,7 +127,7 @@ export function predict(args: Arguments, usualQuantiles: readonly number[] = [])
     weights: newWeights(args),
     seFit,
   };
-  const probabilities = [...(args.optional("p", "numbers") ?? (chosen === "quantile" ? usualQuantiles : []))];
+  const probabilities = [...(args.optional("p", "numbers") ?? (chosen === "quantile" ? (own.p ?? []) : []))];
   if (probabilities.length > 1)
     return levelValue(model, quantileColumns(model, data, options, probabilities), data, seFit);
   const result = model.predict(data, { ...options, p: probabilities[0] }) as Predicted;
