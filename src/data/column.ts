@@ -60,7 +60,12 @@ export interface MatrixColumn {
   readonly logical?: boolean;
   readonly rowNames?: readonly string[];
   readonly columnNames?: readonly string[];
+  /** @internal It is a response that `Surv()` made. */
+  readonly censoring?: Censoring;
 }
+
+/** How a response is censored. `"counting"` is right censoring with late entry. */
+export type Censoring = "right" | "left" | "interval" | "counting";
 
 /** Text as positions among distinct labels, or -1 for missing. The labels are in no order, and some may be unused. */
 type LabelCodes = Pick<Factor, "codes" | "levels">;

@@ -7,7 +7,7 @@ import { flatten, isCategorical, isDate, sizeOf } from "../expr/functions/coerce
 import type { Vector } from "../expr/functions/vector-function";
 import { deparse } from "../parser/deparse";
 import { name, type Expr, type NameExpr } from "../parser/expr";
-import { emptied, literalOf, matrixRows, type Frozen, type PerRow, type PerRowMatrix } from "./frozen";
+import { emptied, literalOf, matrixRows, storedTimes, type Frozen, type PerRow, type PerRowMatrix } from "./frozen";
 import type { ModelFrame, RawColumn } from "./model-frame";
 import { matrixColumn } from "./row-values";
 import type { RowReader, Scope } from "./source";
@@ -72,10 +72,9 @@ export class Freezer {
     const [expr, type] = [name(columnName), typeOf(column)];
     this.columns.push(outside ? { name: columnName, type, outside } : { name: columnName, type });
     if (column.kind !== "matrix") return { kind: "rows", expr, like: emptied(column) };
-    return matrixRows({
-      columns: column.columns.map((_, index) => matrixColumn(expr, index)),
-      names: column.columnNames,
-    });
+    const [columns, names] = [column.columns.map((_, index) => matrixColumn(expr, index)), column.columnNames];
+    const survival = storedTimes(column.censoring, columns);
+    return survival ? { kind: "matrix", columns, names, survival } : matrixRows({ columns, names });
   }
 
   /** Whether this has a value for each row: a constant does if it is as long as the data. */

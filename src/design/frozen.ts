@@ -1,9 +1,10 @@
-import { takeFromColumn, type Column } from "../data/column";
+import { takeFromColumn, type Censoring, type Column } from "../data/column";
 import { asTexts, flatten, isDate, numbers, type PlainColumn } from "../expr/functions/coerce";
 import type { BasisExpansion } from "../expr/functions/transform";
 import type { Vector } from "../expr/functions/vector-function";
+import { template } from "../expr/substitute";
 import { call, number, string, type Expr } from "../parser/expr";
-import type { Censoring, RowCheck } from "./model-frame";
+import type { RowCheck } from "./model-frame";
 
 /** What is known of an expression once it has learnt all that it needs from the rows. */
 export type Frozen = Constant | PerRow | PerRowMatrix;
@@ -77,4 +78,19 @@ export function literalOf(value: Vector): Expr {
         );
   const vector: Expr = elements.length === 1 ? elements[0] : { kind: "call", name: "c", args: elements };
   return isDate(plain) ? call("as.Date", vector) : vector;
+}
+
+/** The times in a matrix that `Surv()` made, if it still has all its columns. */
+export function storedTimes(type: Censoring | undefined, columns: readonly Expr[]): SurvivalTimes | undefined {
+  if (!type || columns.length !== (type === "counting" || type === "interval" ? 3 : 2)) return undefined;
+  const [first, second] = columns;
+  const status = columns[columns.length - 1];
+  const fails = template("status != floor(status) | status < 0 | status > most", {
+    status,
+    most: type === "interval" ? 3 : 1,
+  });
+  const checks = [{ fails, problem: "The status that Surv() made has been changed" }];
+  if (type === "counting") return { type, entry: first, time: second, status, checks };
+  if (type === "interval") return { type, time: first, upper: second, status, checks };
+  return { type, time: first, status: type === "left" ? template("2 - status", { status }) : status, checks };
 }

@@ -1,5 +1,5 @@
 import type { UserFunction } from "../context";
-import type { MatrixColumn } from "../data/column";
+import type { Censoring, MatrixColumn } from "../data/column";
 import type { Boundary } from "../expr/functions/transform";
 import type { Expr } from "../parser/expr";
 import { inSlices, type Task } from "../task";
@@ -44,8 +44,7 @@ export interface ModelFrame {
   readonly functions?: ReadonlyMap<string, UserFunction>;
 }
 
-/** How a response is censored. `"counting"` is right censoring with late entry. */
-export type Censoring = "right" | "left" | "interval" | "counting";
+export type { Censoring };
 
 /** Impossible data. Its error is the `problem`, the first row in which `fails` is true, and any `advice`. */
 export interface RowCheck {

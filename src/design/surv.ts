@@ -21,7 +21,7 @@ interface Given {
   readonly isLogical: boolean;
 }
 
-const PARAMETERS = ["time", "time2", "event", "type", "origin"];
+export const SURV_PARAMETERS = ["time", "time2", "event", "type", "origin"];
 const NA: Expr = { kind: "logical", value: null };
 
 /** The expressions that a row needs, in the order of R's columns. */
@@ -34,7 +34,7 @@ export function* freezeSurv(
   written: CallExpr,
   freeze: (expr: Expr) => Learning<Frozen>,
 ): Learning<SurvivalTimes> {
-  const { named } = matchArguments(written, PARAMETERS);
+  const { named } = matchArguments(written, SURV_PARAMETERS);
   const refuse = (problem: string): TildefitError =>
     new TildefitError("bad-response", `${deparse(written)} ${problem}`, { at: written.at });
   function* read(parameter: string): Learning<Given | undefined> {

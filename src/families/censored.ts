@@ -1,3 +1,4 @@
+import type { Censoring } from "../data/column";
 import { minus, ONE, times, ZERO } from "../expr/algebra";
 import { builtIn } from "../expr/primitives";
 import { fold, namesIn, substitute, template } from "../expr/substitute";
@@ -7,9 +8,6 @@ import { perFamily, type Family, type LogTails } from "./family";
 import { readsWeight } from "./loss";
 import { withScale } from "./scale";
 import type { Support } from "./supports";
-
-/** How a response is censored. `"counting"` is right censoring with late entry. */
-type Censoring = "right" | "left" | "interval" | "counting";
 
 const at = (expr: Expr, y: Expr): Expr => substitute(expr, new Map([["y", y]]));
 

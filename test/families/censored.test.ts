@@ -42,6 +42,7 @@ describe("a censored response", () => {
     for (const call of [
       "glm(list(Surv(entry, t, s) ~ x, shape ~ x), weibull)",
       "glm(Surv(from, to, type = 'interval2') ~ x, lognormal)",
+      "survreg(Surv(t, s) ~ x + strata(z > 0), dist = 'loglogistic')",
       "glm(Surv(z, s, type = 'left') ~ x, gaussian)",
     ]) {
       expectSameFit(await fitAsync(call, stream), fit(call, sorted));

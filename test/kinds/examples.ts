@@ -8,7 +8,7 @@ export const examples = {
   polr: "polr(factor(pmin(events, 3) + 1) ~ x + h, weights = w)",
   multinom: "multinom(I(pmin(events, 2) + 1) ~ x + h)",
   mixture: "glm(twin ~ x + h, mixture(gaussian, k = 2))",
-  survreg: "survreg(Surv(wait, won) ~ x + h + strata(h))",
+  survreg: "survreg(Surv(wait, won) ~ x + h, weights = w)",
   nls: "nls(y ~ a + b * x + c * x^2, start = c(a = 0, b = 0, c = 0))",
   mle: "mle(events ~ dpois(exp(a + b * x)), start = c(a = 0, b = 0))",
 };

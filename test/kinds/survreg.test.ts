@@ -29,6 +29,20 @@ describe("survreg", () => {
     }
   });
 
+  it.each([
+    "Surv(t, w > 1)",
+    "Surv(t, w > 1, type = 'left')",
+    "Surv(entry, t, w > 1)",
+    "Surv(from, to, type = 'interval2')",
+  ])("takes %s from a variable or a column", (response) => {
+    const script = `s <- with(d, ${response}); d$held <- s
+        cat(coef(survreg(${response} ~ x, d, subset = x > -1)), "\n")
+        cat(coef(survreg(s ~ x, d, subset = x > -1)), "\n")
+        cat(coef(survreg(held ~ x, d[d$x > -1, ])), "\n")`;
+    const [written, ...held] = run(script, { d: data }).output.split("\n").slice(0, 3);
+    expect(held).toEqual([written, written]);
+  });
+
   it("finds an infinite estimate, in a group with no events", () => {
     const model = survreg("Surv(t, w > 1) ~ I(w == 1)", { data, onWarning: () => undefined });
     expect(model.coefficients.values[1]).toBe(Infinity);

@@ -3,6 +3,7 @@ import { registered } from "../../kinds";
 import { builtin, type Builtin } from "../builtin";
 import { applying } from "./applying";
 import { attributes } from "./attributes";
+import { censoredResponses } from "./censoring";
 import { comparing } from "./comparing";
 import { defining } from "./defining";
 import { effects } from "./effects";
@@ -57,6 +58,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
         random,
         formulas,
         families,
+        censoredResponses,
         defining,
         updating,
         methods,
