@@ -86,7 +86,6 @@ const whole: Options = {
   minify: true,
   external: [],
   noExternal: [/./],
-  esbuildPlugins: [nativeFunctions],
 };
 
 const scorer: Options = {
@@ -119,7 +118,7 @@ export default defineConfig(({ outDir }) => {
   return [
     ...imported,
     forBundlers,
-    whole,
+    { ...whole, esbuildPlugins: [nativeFunctions, notices] },
     scorer,
     // `treeshake` has Rollup turn the chunks into CommonJS. tsup's other converter breaks `a ?? (yield* b)`.
     { ...shared, entry: entries, format: "cjs", shims: true, treeshake: true, esbuildPlugins: forEntries },

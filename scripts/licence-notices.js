@@ -16,15 +16,16 @@ function noticesFor(files) {
   return ["This build contains code from the following packages.\n", ...sections].join(`\n${"=".repeat(80)}\n`);
 }
 
-/** An esbuild plugin that writes the notices of all that was bundled to `path`. */
+/** An esbuild plugin that writes the notices of all that was bundled, by every build that it is given to, to `path`. */
 export function licenceNotices(path) {
+  const bundled = [];
   return {
     name: "licence-notices",
     setup(build) {
       build.initialOptions.metafile = true;
       build.onEnd(({ metafile }) => {
         if (!metafile) return;
-        const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+        for (const { inputs } of Object.values(metafile.outputs)) bundled.push(...Object.keys(inputs));
         mkdirSync(dirname(path), { recursive: true });
         writeFileSync(path, noticesFor(bundled.filter((file) => !file.startsWith("(disabled)"))));
       });

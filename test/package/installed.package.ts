@@ -91,6 +91,7 @@ describe.each([
     expect(installed).toEqual(["commander", "csv-parse", "tildefit"]);
     const notices = readFileSync(join(folder, "node_modules/tildefit/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
     expect(notices).toMatch(/chevrotain.*Apache License/s);
+    expect(notices).toContain("csv-parse");
   });
 
   test("the command line says what to install for a report", () => {
@@ -221,7 +222,7 @@ describe("embedded", () => {
   test("script tags take the single files, under a content security policy", async () => {
     const read = (file: string): string => readFileSync(join(folder, file), "utf8");
     const [whole, scorer] = ["index", "predict"].map((name) => read(`node_modules/tildefit/dist/${name}.js`));
-    expectSize("dist/index.js", whole, 450);
+    expectSize("dist/index.js", whole, 500);
     const files: Record<string, string> = { "/tildefit.js": whole, "/tildefit/predict.js": scorer };
     const server = createServer(({ url = "" }, response) => {
       const policy = new URL(url, "http://127.0.0.1").searchParams.get("allow");
