@@ -87,14 +87,14 @@ function asJson(value: object): object {
 }
 
 /** Expects the same fields as were recorded, and perhaps more. A later release may round differently in the last digits. */
-export function like(recorded: unknown): unknown {
+export function like(recorded: unknown, tolerance = 1e-10): unknown {
   if (typeof recorded === "number") {
-    const asymmetricMatch = (x: number): boolean => Math.abs(x - recorded) <= 1e-10 * Math.abs(recorded) + 1e-300;
+    const asymmetricMatch = (x: number): boolean => Math.abs(x - recorded) <= tolerance * Math.abs(recorded) + 1e-300;
     return { asymmetricMatch, toString: () => String(recorded) };
   }
   if (typeof recorded !== "object" || recorded === null) return recorded;
-  if (Array.isArray(recorded)) return recorded.map(like);
-  return Object.fromEntries(Object.entries(recorded).map(([key, value]) => [key, like(value)]));
+  if (Array.isArray(recorded)) return recorded.map((item) => like(item, tolerance));
+  return Object.fromEntries(Object.entries(recorded).map(([key, value]) => [key, like(value, tolerance)]));
 }
 
 type Intervals = { seFit?: unknown[]; lower: unknown[]; upper: unknown[] };

@@ -118,11 +118,14 @@ describe.each([
 
 describe("embedded", () => {
   let folder: string;
-  const scored = like(fixtures.map(({ recorded }) => recorded.predictions["response alone"]));
+  const cases = fixtures.flatMap(({ text, rows, recorded }) =>
+    Object.entries(recorded.predictions)
+      .filter(([name]) => name.endsWith(" alone"))
+      .map(([name, wanted]) => ({ text, rows, type: name.split(" ")[0], wanted })),
+  );
   const REFUSAL = /true no-webassembly: .*tildefit\/predict/;
   beforeAll(() => {
     folder = project("embedded", tarball, "webpack@5.114.5", "workerd@1.20261217.1");
-    const cases = fixtures.map(({ text, rows }) => ({ text, rows }));
     writeFileSync(join(folder, "fixtures.mjs"), `export default ${JSON.stringify(cases)};`);
     writeFileSync(join(folder, "scorer.mjs"), 'export { loadModel } from "tildefit/predict";');
   });
@@ -157,8 +160,7 @@ describe("embedded", () => {
   }
 
   function expectScores(output: string): void {
-    const predictions = JSON.parse(/\[\[.*\]\]/.exec(output)![0]) as (number | null)[][];
-    expect(predictions.map((values) => values.map((value) => value ?? "NaN"))).toEqual(scored);
+    expect(JSON.parse(/scores: (\[.*\])/.exec(output)![1])).toEqual(like(cases.map(({ wanted }) => wanted)));
   }
 
   describe.each([

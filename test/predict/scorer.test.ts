@@ -17,7 +17,12 @@ test("it holds no parser, fitter, stream, kind of model or WebAssembly", () => {
 });
 
 test.each(fixtures)("$name predicts what it did", ({ text, rows, recorded, options }) => {
-  expect(predictionsOf(scorer.loadModel(text), rows, options)).toMatchObject(like(recorded.predictions) as object);
+  const predictions = predictionsOf(scorer.loadModel(text), rows, options) as Record<string, unknown>;
+  for (const [name, wanted] of Object.entries(recorded.predictions)) {
+    // Its exp and log round otherwise in the last digit, which the terms of a variance magnify as they cancel.
+    const tolerance = name.endsWith("alone") ? 1e-10 : 1e-8;
+    expect({ [name]: predictions[name] }).toMatchObject({ [name]: like(wanted, tolerance) });
+  }
 });
 
 test("raw rows go through every sort of transform, in batches longer than a block", () => {
