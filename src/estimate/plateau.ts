@@ -161,12 +161,13 @@ function* holdConstants(
   const diagonal = diagonalOf(hessian);
   const held = far.filter((k) => gains[k] < 0.02 && Math.abs(Math.log(diagonal[k] / gains[k])) < 1);
 
-  // Where the density keeps its digits, go on until the rest of the gain is had.
+  // Where the density and its derivatives keep their digits, go on until the rest of the gain is had.
   let [at, reached] = [end, value];
   for (const k of held) {
     const beyond = at.with(k, at[k] + 12 * Math.sign(at[k] - start[k]));
-    const further = (yield* problem.evaluate(beyond, 0)).value;
-    if (Math.abs((reached - further) / gains[k] - 1) < 0.05) [at, reached] = [beyond, further];
+    const further = (yield* problem.evaluate(beyond, 2)) as Required<Evaluation>;
+    const isLevel = Math.abs(further.gradient[k]) + Math.abs(diagonalOf(further.hessian)[k]) < gains[k];
+    if (isLevel && Math.abs((reached - further.value) / gains[k] - 1) < 0.05) [at, reached] = [beyond, further.value];
   }
   return { at, held };
 }

@@ -58,6 +58,10 @@ const tTail: Tail = {
   derivative: (order) => (t, df) => logTCdfDerivative(t, df, order),
 };
 
+/** log(√df B(df / 2, ½)). At a large df its derivatives would cancel, so there it is its asymptotic series. */
+const LOG_T_CONSTANT = `ifelse(y < 200, lbeta(y / 2, 0.5) + log(y) / 2,
+  ${LOG_ROOT_TWO_PI} + (0.25 - (1 / 24 - 0.05 / y^2) / y^2) / y)`;
+
 /** The primitives that R's densities, tails and quantiles are rewritten into. */
 export const tailPrimitives: Readonly<Record<string, Primitive>> = {
   logchoose: {
@@ -67,7 +71,7 @@ export const tailPrimitives: Readonly<Record<string, Primitive>> = {
   },
   logdt: {
     arity: 2,
-    definition: `ifelse(y == Inf, -x^2 / 2 - ${LOG_ROOT_TWO_PI}, -(y + 1) / 2 * log1p(x^2 / y) - (lbeta(y / 2, 0.5) + log(y) / 2))`,
+    definition: `ifelse(y == Inf, -x^2 / 2 - ${LOG_ROOT_TWO_PI}, -(y + 1) / 2 * log1p(x^2 / y) - ${LOG_T_CONSTANT})`,
   },
   ...withDerivatives("logpt", tTail),
   ...withDerivatives("logpgamma", gammaTail(false)),

@@ -1,4 +1,4 @@
-import { digamma, logBetaCdf, logGammaCdf, tetragamma, trigamma } from "./special";
+import { digamma, LOG_ROOT_TWO_PI, logNormalCdf, logBetaCdf, logGammaCdf, tetragamma, trigamma } from "./special";
 import { Taylor } from "./taylor";
 
 // The derivatives of the incomplete gamma and beta functions in their shapes have no closed form. Here the functions' own
@@ -95,12 +95,36 @@ export function logBetaCdfDerivative(x: number, a: number, b: number, upper: boo
   return scaled / (unitA ** i * unitB ** j);
 }
 
+/** From these degrees of freedom the fraction's derivatives lose more digits than Hill's series does. */
+const NEARLY_NORMAL = 1e4;
+
+/** The derivatives of log Φ(z), for the normal score z that Hill's (1970) series gives Student's t. */
+function logNearlyNormal(t: number, df: Taylor): Taylor {
+  const [excess, a] = [new Taylor(t * t).over(df), df.linear(1, -0.5)];
+  const r = 1 / (1 + excess.value);
+  const square = a.times(excess.compose(Math.log1p(excess.value), r, -r * r, 2 * r ** 3));
+  const root = square
+    .linear(1 / square.value)
+    .compose(1, 0.5, -0.25, 0.375)
+    .linear(Math.sign(t) * Math.sqrt(square.value));
+  const z = root.times(
+    square
+      .linear(1 / 48, 1 / 16)
+      .over(a.times(a))
+      .linear(1, 1),
+  );
+  const slope = Math.exp(-(z.value ** 2) / 2 - LOG_ROOT_TWO_PI - logNormalCdf(z.value));
+  const curvature = -slope * (z.value + slope);
+  return z.compose(0, slope, curvature, -curvature * (z.value + 2 * slope) - slope);
+}
+
 /** The derivative of this order in `df`, of `logTCdf`. */
 export function logTCdfDerivative(t: number, df: number, order: number): number {
   if (Number.isNaN(t) || !(df > 0)) return NaN;
   const square = t * t;
   if (square === 0 || square === Infinity || df === Infinity) return 0;
   const n = new Taylor(df, unitOf(df));
+  if (df > NEARLY_NORMAL) return logNearlyNormal(t, n).derivative(order) / n.c1 ** order;
   const total = n.linear(1, square);
   const both = logBetaTail(n.over(total), new Taylor(square).over(total), n.linear(0.5), new Taylor(0.5));
   return (t < 0 ? both : logComplement(both, both.value - Math.LN2)).derivative(order) / n.c1 ** order;

@@ -20,7 +20,7 @@ export interface TestTableFormat {
 /** The line that explains the stars. */
 export const LEGEND = "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1";
 
-const isPValue = (column: string): boolean => /^(Pr?\(|p[ .-]value)/.test(column);
+const isPValue = (column: string): boolean => /^(Pr?\(|p[ .-]value|p$)/.test(column);
 
 /** R's `printCoefmat`, for columns of estimates, errors, a statistic and perhaps its p-value. */
 export function printCoefficients(table: LabelledMatrix, format: TestTableFormat = {}): string {

@@ -57,7 +57,19 @@ it.each([
   [-2, 4],
   [0.4, 1],
   [3, 30],
+  [-3, 2e4],
   [-50, 2.5],
 ])("differentiates Student's tail at %d on %d degrees of freedom", (t, df) => {
   expectDerivatives(template("logpt(t, df)"), { t, df }, { t: 1e-3, df: stepOf(df) });
+});
+
+it("keeps the slope of Student's t in huge degrees of freedom", () => {
+  // To the first order in 1 / df, the density is φ(t) (1 + (t⁴ - 2t² - 1) / 4df) and its integral Φ(t) - φ(t) (t³ + t) / 4df.
+  const [t, df] = [-2, 1e9];
+  const slope = (formula: string): number => -4 * df * df * valueAt(differentiate(template(formula), "df"), { t, df });
+  expect(slope("logdt(t, df)")).toBeCloseTo(t ** 4 - 2 * t * t - 1, 4);
+  expect(slope("logpt(t, df)")).toBeCloseTo(
+    -valueAt(template("exp(logdt(t, Inf) - logpnorm(t))"), { t }) * (t ** 3 + t),
+    4,
+  );
 });

@@ -77,6 +77,19 @@ describe("a censored response", () => {
     expect(model.logLik).toBeCloseTo(-2.837877066409 - 804.608442013754, 8);
   });
 
+  it.each([
+    ["Surv(pmin(w, 2), w <= 2) ~ x", "negative.binomial()", "poisson"],
+    ["Surv(pmin(size, 10), size < 10) ~ x", "student", "gaussian"],
+  ])("is fitted by the limiting family where a shape is infinite: %s, %s", (formula, family, limit) => {
+    const model = fit(`glm(${formula}, ${family})`, data, { onWarning: () => undefined });
+    expect(model.coefficients.values.at(-1)).toBe(Infinity);
+    expectClose(
+      model.coefficients.values.slice(0, -1),
+      fit(`glm(${formula}, ${limit})`, data).coefficients.values,
+      1e-4,
+    );
+  });
+
   it("can be updated to another response", () => {
     const model = glm("Surv(z, w > 1) ~ x", { data, family: gaussian });
     expect(update(model, "z ~ .").coefficients).toEqual(glm("z ~ x", { data }).coefficients);
