@@ -50,6 +50,15 @@ export function boxAround(
 export const holding = (held: readonly number[], scales: Float64Array): Float64Array =>
   scales.map((scale, k) => (held.includes(k) ? Infinity : scale));
 
+/** A Hessian as it is in the limit, where a constant that has gone to infinity moves no other coefficient. */
+function uncoupled(hessian: Float64Array, held: readonly number[]): Float64Array {
+  const size = Math.sqrt(hessian.length);
+  return hessian.map((entry, at) => {
+    const [i, j] = [Math.floor(at / size), at % size];
+    return i !== j && (held.includes(i) || held.includes(j)) ? 0 : entry;
+  });
+}
+
 /** The larger of two Hessians' diagonals. */
 function scalesOf(end: Evaluation, start: Evaluation): Float64Array {
   const [last, first] = [end, start].map(
@@ -90,7 +99,7 @@ export function* explorePlateau(
     const { at, value, gradient, hessian } = point;
     if (!gradient || !hessian || point.reason === "unbounded") return undefined;
     const scales = scalesOf(point, initial);
-    const curvature = DenseCurvature.of(hessian, {
+    const curvature = DenseCurvature.of(uncoupled(hessian, tail.held), {
       tolerance: GONE,
       scales: holding(tail.held, scales),
     });
