@@ -168,7 +168,9 @@ export class RowSelector {
     for (const { fails, problem, advice } of frame.checks ?? []) {
       const row = rows.numbers([fails])[0].findIndex((flag, at) => flag === 1 && !statuses.of?.[at]);
       if (row >= 0)
-        throw new TildefitError("bad-data", `${problem} in row ${rows.firstRow + row + 1}. ${advice ?? ""}`.trim());
+        throw new TildefitError("bad-data", `${problem} in row ${rows.firstRow + row + 1}. ${advice ?? ""}`.trim(), {
+          row: rows.firstRow + row + 1,
+        });
     }
 
     const kept = statuses.rowsWith(KEPT, frame.rowOrder);

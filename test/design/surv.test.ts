@@ -62,6 +62,10 @@ describe("Surv() as a response", () => {
     expect(() => inputsOf(response, { t, s: [0, 1, 2], a: [1, 9, 1] })).toThrow(message);
   });
 
+  it("gives the impossible row as a field of the error", () => {
+    expect(() => inputsOf("Surv(t, s)", { t, s: [0, 2, 1] })).toThrow(expect.objectContaining({ row: 2 }));
+  });
+
   it("is refused by a model that would ignore the censoring", () => {
     expect(() => prepared("Surv(t, s) ~ 1", { t, s: [0, 1, 1] })).toThrow(/is censored/);
   });
