@@ -19,5 +19,7 @@ export interface OpenStream {
    * may differ between chunks. `columns` is every column that this call will ever ask for, so that text is parsed once.
    */
   scan(columns: readonly string[], visit: (chunk: DataFrame, firstRow: number) => void): Task<void>;
+  /** Visits the first chunk that has rows. In a file that takes no pass. */
+  head(columns: readonly string[], visit: (chunk: DataFrame) => void): Task<void>;
   close(): Task<void>;
 }

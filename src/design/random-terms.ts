@@ -91,7 +91,7 @@ export function withRandomTerms(
   bars: readonly Bar[],
   context: Context,
 ): Trimmed & { readonly randomTerms: readonly RandomTerm[] } {
-  const { frame, convert } = trimmed;
+  const { frame, levelCounts, convert } = trimmed;
   const added: ModelColumn[] = [];
   const slotOf = (column: ModelColumn): number | undefined =>
     column.factors.length === 0 && column.numbers.length < 2
@@ -116,10 +116,10 @@ export function withRandomTerms(
       columns: own,
     }));
   });
-  if (added.length === 0) return { ...trimmed, randomTerms };
+  if (added.length === 0) return { frame, levelCounts, convert, randomTerms };
   const slots = added.map((column) => ({ label: column.name, expr: exprOf(column, frame) }));
   return {
-    ...trimmed,
+    levelCounts,
     randomTerms,
     frame: { ...frame, numbers: [...frame.numbers, ...slots] },
     convert(rows) {

@@ -130,7 +130,8 @@ export class RowSelector {
     const computed = rows.numbers(this.#exprs);
     const numbers = computed.slice(0, frame.numbers.length);
     const codes = frame.factors.map(({ expr, levels, label }) => rows.codes(expr, levels, label));
-    const borrowed = [...numbers.keys()].filter((slot) => isBorrowed(frame.numbers[slot], rows));
+    const borrowed: number[] = [];
+    for (let slot = 0; slot < numbers.length; slot++) if (isBorrowed(frame.numbers[slot], rows)) borrowed.push(slot);
     const copies = statuses.of
       ? undefined
       : copy?.(

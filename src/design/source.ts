@@ -136,8 +136,7 @@ const SAMPLE_ROWS = 100;
 
 function* readStream(stream: OpenStream, columns: readonly string[], context: Context): Task<RowReader> {
   let head: DataFrame | undefined;
-  yield* stream.scan(columns, (chunk) => {
-    if (head || chunk.rowCount === 0) return;
+  yield* stream.head(columns, (chunk) => {
     const rows = Array.from({ length: Math.min(chunk.rowCount, SAMPLE_ROWS) }, (_, row) => row);
     // A chunk's memory may be used again for the next, so its rows are taken now.
     head = new DataFrame(

@@ -30,10 +30,11 @@ export type Recovery = (failed: Run) => Task<Run | undefined>;
 export const SMALL_ROWS = 20_000;
 
 /** The rows of a pilot fit, whose information is off by about sqrt(coefficients / rows). All of them, if they are few. */
-export function drawSample(rows: Rows, coefficients: number): Task<Chunk> {
-  const size = Math.max(4000, 50 * coefficients, Math.min(Math.ceil(rows.count / 24), 200_000));
-  return rows.sample(rows.count <= SMALL_ROWS ? rows.count : size);
+export function pilotSize({ count }: Rows, coefficients: number): number {
+  return count <= SMALL_ROWS ? count : Math.max(4000, 50 * coefficients, Math.min(Math.ceil(count / 24), 200_000));
 }
+
+export const drawSample = (rows: Rows, coefficients: number): Task<Chunk> => rows.sample(pilotSize(rows, coefficients));
 
 /** Start, sample, iterate, verify. A sample only suggests where to start: all the rows decide the rest. */
 export function* maximise(estimator: Estimator, sample?: Chunk): Task<Run> {

@@ -47,6 +47,9 @@ export function* estimateFamily(specification: Specification, control: Control, 
   return hasThresholds(family) ? withoutIntercept(found, family, rows.frame) : found;
 }
 
+export const columnCount = (designs: Specification["designs"]): number =>
+  designs.reduce((sum, design) => sum + (design?.columns.length ?? 0), 0);
+
 /** The maximum alone, without standard errors. */
 export function* maximiseFamily(specification: Specification, control: Control, context: Context): Task<Run> {
   const { rows, family, designs, prefixes, response } = specification;
@@ -57,7 +60,7 @@ export function* maximiseFamily(specification: Specification, control: Control, 
       `${option} needs a family of one parameter with a variance and a deviance.`,
     );
   }
-  const width = designs.reduce((sum, design) => sum + (design?.columns.length ?? 0), 0);
+  const width = columnCount(designs);
   const sample = yield* drawSample(rows, width);
   // Predictors of one design share its layout, so that a pass computes those columns once.
   const basisFor = memoized((design: Design) => basisOf(design, rows.frame, sample));

@@ -4,11 +4,13 @@ import { isGlmFamily, type Family, type GlmFamily } from "../families/family";
 import { withScale } from "../families/scale";
 import { coefficientsOf } from "../fitted/coefficients";
 import type { Estimate, Fit } from "../fitted/fit";
+import type { Rows } from "../likelihood/pass";
 import type { Task } from "../task";
 import type { Control } from "./control";
+import { pilotSize } from "./driver";
 import { EXACT_FIT, isExactFit } from "./exact";
-import { estimateFamily, type Specification } from "./family";
-import { estimateGlm } from "./glm";
+import { columnCount, estimateFamily, type Specification } from "./family";
+import { estimateGlm, glmSampleSize } from "./glm";
 import { dispersionOf } from "./goodness";
 import { checkIntegrable, estimateMixed } from "./mixed/any-family";
 import { checkResponse } from "./response";
@@ -23,6 +25,12 @@ export function estimate(specification: Specification, control: Control, context
   return isGlmFamily(family) && designs[0]
     ? estimateGlm(specification as Specification<GlmFamily>, control, context)
     : estimateFamily(specification, control, context);
+}
+
+/** The size of the sample that `estimate` begins with. */
+function sampleSizeOf(rows: Rows, family: Family, designs: Specification["designs"], control: Control): number {
+  if (isGlmFamily(family) && designs[0]) return glmSampleSize(rows, family, designs[0], control);
+  return pilotSize(rows, columnCount(designs));
 }
 
 /** `estimate`, with the random effects of the formula if it has any. The fit without them gives the rank and the start. */
@@ -50,7 +58,7 @@ export function* fitFamily(
 ): Task<Fit> {
   const { rows, prepared } = training;
   const family = underCensoring(prepared.randomTerms.length > 0 ? withScale(given) : given, rows.frame.censoring);
-  const response = yield* checkResponse(rows, family, context);
+  const response = yield* checkResponse(rows, family, context, sampleSizeOf(rows, family, designs, control));
   const fit = yield* record(
     training,
     family,

@@ -5,13 +5,14 @@ import { glmTerms } from "../families/scoring";
 import { warnOfRank } from "../fitted/coefficients";
 import type { Estimate } from "../fitted/fit";
 import { basisOf, checkSquarable } from "../likelihood/basis";
+import type { Rows } from "../likelihood/pass";
 import { DenseCurvature } from "../linalg/curvature";
 import { curvatureOf } from "../optim/problem";
 import { solverNamed, type SolverName } from "../optim/solve";
 import { dot, subtract } from "../optim/solver";
 import type { Task } from "../task";
 import { checkConvergence, guessesOf, type Control } from "./control";
-import { drawSample, maximise, SMALL_ROWS } from "./driver";
+import { maximise, pilotSize, SMALL_ROWS } from "./driver";
 import type { Specification } from "./family";
 import { Firth } from "./firth";
 import { warnOfLimits } from "./infinite";
@@ -20,6 +21,13 @@ import { endOfOwnSolver, likelihoodProblem } from "./objective";
 import { withExpectedInformation, withinRange } from "./recovery";
 import { estimateOf, runSolver, type Run, type Start } from "./run";
 import { guessOf, regress } from "./starts";
+
+const needsNoPilot = (rows: Rows, family: GlmFamily, { method = "irls", firth }: Control): boolean =>
+  rows.count > SMALL_ROWS && glmTerms(family).isLinear && method === "irls" && !firth;
+
+/** Least squares needs no pilot fit, and a few rows only to see which columns to shift. */
+export const glmSampleSize = (rows: Rows, family: GlmFamily, design: Design, control: Control): number =>
+  needsNoPilot(rows, family, control) ? 1000 : pilotSize(rows, design.columns.length);
 
 /** Fits a generalised linear model. Its one parameter has a design. */
 export function* estimateGlm(
@@ -32,9 +40,8 @@ export function* estimateGlm(
   const { isLinear } = glmTerms(family);
   if (isLinear) checkSquarable("The response", Math.abs(response.mean));
   const { method = "irls", epsilon, maxIterations, trace, start, firth } = control;
-  // Least squares needs no pilot fit, and a few rows only to see which columns to shift.
-  const isDirect = isLinear && rows.count > SMALL_ROWS && method === "irls" && !firth;
-  const sample = yield* isDirect ? rows.sample(1000) : drawSample(rows, design.columns.length);
+  const isDirect = needsNoPilot(rows, family, control);
+  const sample = yield* rows.sample(glmSampleSize(rows, family, design, control));
   const columns = { basis: basisOf(design, rows.frame, sample), offset: design.offset };
   const guess = start ? guessOf(start, design, columns) : guessesOf(control)[0];
 

@@ -21,12 +21,17 @@ const rulesOf = perFamily(({ support, logDensity }: Family) => {
   ];
 });
 
-/** Checks the response against the family's support, in one pass that reads no predictor. */
-export function* checkResponse(rows: Rows, family: Family, context: Context): Task<ResponseSummary> {
+/** Checks the response against the family's support, in one pass, which may also draw the fit's sample. */
+export function* checkResponse(
+  rows: Rows,
+  family: Family,
+  context: Context,
+  sampleSize?: number,
+): Task<ResponseSummary> {
   const exprs = rulesOf(family);
   // A written likelihood need not have a response.
   const scalars = rows.frame.inputs.some(({ name }) => name === "y") ? undefined : new Map([["y", NaN]]);
-  const [refused, unusual, weight, total, squares] = yield* sums(rows, exprs, { scalars });
+  const [refused, unusual, weight, total, squares] = yield* sums(rows, exprs, { scalars, sampleSize });
   const { required, expected } = family.support;
   if (required && refused !== 0) {
     throw new TildefitError("bad-response", yield* complain(rows, family, required, exprs[0], refused));

@@ -7,7 +7,7 @@ import type { Link } from "../families/links";
 import { WEIGHT } from "../families/loss";
 import { listOf } from "../fitted/coefficients";
 import { toWorking } from "../likelihood/basis";
-import { sums, type PredictorVariable, type Rows, type RowVariables } from "../likelihood/pass";
+import { passOf, sums, type PredictorVariable, type Rows, type RowVariables } from "../likelihood/pass";
 import type { Columns } from "../likelihood/problem";
 import { leastSquares, type LeastSquares, type Rank } from "../likelihood/rank";
 import { solveCholesky } from "../linalg/cholesky";
@@ -60,7 +60,7 @@ export function* regress(
 ): Task<Projection | undefined> {
   const { basis, blocks, offset } = columns;
   const predictors = [{ name: OFFSET.name, basis, blocks, offset, coefficients: [] }, ...(variables.predictors ?? [])];
-  const rank = yield* leastSquares(rows, basis, problem, { ...variables, predictors });
+  const rank = yield* leastSquares(rows, basis, problem, passOf([], variables, predictors));
   return rank && { rank, at: solveCholesky(rank.factor, rank.normal.products) };
 }
 

@@ -56,7 +56,8 @@ export function coefficientsOf({ predictors, workingCoefficients, family }: Coor
   const values: number[] = [];
   predictors.forEach((part, k) => {
     const first = names.length;
-    const inModel = toModel(part.basis, workingCoefficients.subarray(starts[k], starts[k + 1]), part.names.length);
+    const own = predictors.length === 1 ? workingCoefficients : workingCoefficients.subarray(starts[k], starts[k + 1]);
+    const inModel = toModel(part.basis, own, part.names.length);
     part.names.forEach((name) => (values[names.push(name) - 1] = NaN));
     part.basis.kept.forEach((j) => {
       values[first + j] = part.natural ? naturalAt(family.parameters[k].link, inModel[j]).value : inModel[j];

@@ -4,7 +4,7 @@ import { createRandom } from "../numeric/random";
 import { sumOf } from "../numeric/sums";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import type { Expr } from "../parser/expr";
-import { isPauseDue, pause, runSync, type Task } from "../task";
+import { isPauseDue, mapTask, pause, runSync, type Task } from "../task";
 import { hasBlocks } from "./by-level";
 import { evaluateRows, mirror, totalRows } from "./fused";
 import type { Pass, Rows, RowVariables } from "./pass";
@@ -23,12 +23,14 @@ export interface ChunkedRows {
 /** Runs passes on this machine. */
 export function localRows(data: ChunkedRows, context: Context): Rows {
   let passes = 0;
+  const drawn: Drawn = { size: undefined, sample: undefined };
   return {
     frame: data.frame,
     count: data.count,
     scan: (visit) => data.scan(visit),
-    total: (pass) => totalOf(data, pass, ++passes, context),
-    sample: (size) => sampleOf(data, size),
+    total: (pass) =>
+      totalOf(data.chunk || !pass.sampleSize ? data : sampling(data, pass.sampleSize, drawn), pass, ++passes, context),
+    sample: (size) => sampleOf(data, size, drawn),
     sampleByChance: (chance, variables) => sampleByChance(data, chance, variables),
   };
 }
@@ -55,11 +57,29 @@ function* totalOfChunks(data: ChunkedRows, plan: Plan, pass: number, context: Co
   return totals;
 }
 
-function* sampleOf(data: ChunkedRows, size: number): Task<Chunk> {
-  if (data.chunk && data.count <= size) return data.chunk;
+/** A sample that was drawn during a pass, until it is asked for. */
+interface Drawn {
+  size?: number;
+  sample?: Chunk;
+}
+
+/** The same rows, a scan of which also draws a sample. */
+function sampling(data: ChunkedRows, size: number, drawn: Drawn): ChunkedRows {
   const sampler = createSampler(data.count, size);
-  yield* data.scan(sampler.add);
-  return sampler.result();
+  const scan: ChunkedRows["scan"] = (visit) =>
+    mapTask(
+      data.scan((chunk, sourceRow) => (sampler.add(chunk), visit(chunk, sourceRow))),
+      () => void Object.assign(drawn, { size, sample: sampler.result() }),
+    );
+  return { frame: data.frame, count: data.count, scan };
+}
+
+function* sampleOf(data: ChunkedRows, size: number, drawn: Drawn): Task<Chunk> {
+  if (data.chunk && data.count <= size) return data.chunk;
+  if (drawn.size !== size) yield* sampling(data, size, drawn).scan(() => undefined);
+  const sample = drawn.sample as Chunk;
+  drawn.size = drawn.sample = undefined;
+  return sample;
 }
 
 function* sampleByChance(data: ChunkedRows, chance: Expr, variables: RowVariables): Task<Chunk> {

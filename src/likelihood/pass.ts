@@ -59,6 +59,8 @@ export interface Pass extends RowVariables {
   readonly totals: readonly Total[];
   /** X'WX may be taken in single precision. Only `problem.ts` sets it, and checks the result. */
   readonly inSingles?: boolean;
+  /** The size of the `sample` that will be asked for next. A stream draws it in this pass, and so spares one. */
+  readonly sampleSize?: number;
 }
 
 /** The rows of a fit, wherever they are. */
@@ -76,12 +78,17 @@ export interface Rows {
 }
 
 /** A pass with these variables. Passes of one shape keep the code that runs them fast. */
-export function passOf(totals: readonly Total[], variables: RowVariables, predictors = variables.predictors): Pass {
-  return { totals, predictors, forms: variables.forms, slots: variables.slots, scalars: variables.scalars };
+export function passOf(
+  totals: readonly Total[],
+  variables: Omit<Pass, "totals">,
+  predictors = variables.predictors,
+): Pass {
+  const { forms, slots, scalars, sampleSize } = variables;
+  return { totals, predictors, forms, slots, scalars, sampleSize };
 }
 
 /** Plain sums of expressions over the rows. */
-export function* sums(rows: Rows, exprs: readonly Expr[], variables: RowVariables = {}): Task<number[]> {
+export function* sums(rows: Rows, exprs: readonly Expr[], variables: Omit<Pass, "totals"> = {}): Task<number[]> {
   const totals = exprs.map((of) => ({ of }));
   return (yield* rows.total(passOf(totals, variables))).map((total) => total[0]);
 }

@@ -87,7 +87,8 @@ function* solver(start: ScoringPoint, options: ScoringOptions): Steps<StopReason
 
     const hasConverged = mayEnd && (isIdle || Math.abs(next.value - point.value) <= tolerance(next.value));
     if (!hasConverged && !next.hessian && !next.curvature) next = yield* evaluate(next.at, 2);
-    yield* accept<ScoringPoint>((point = Object.assign(next, { step })));
+    const { at, value, gradient, hessian, curvature } = next;
+    yield* accept<ScoringPoint>((point = { at, value, gradient, hessian, curvature, step }));
     if (hasConverged) return halvings > 10 && !isIdle ? "stalled" : "converged";
   }
 }
@@ -98,8 +99,13 @@ export function stepFrom(point: Point, earlier?: readonly number[], nearness = S
   const curvature = curvatureOf(point);
   const direction = curvature.solve(gradient);
   for (let i = 0; i < direction.length; i++) direction[i] = -direction[i];
-  const isSteady = earlier?.every((pivot, i) => Math.abs(Math.log(curvature.pivots[i] / pivot)) < nearness) ?? false;
+  const isSteady = earlier !== undefined && areNear(curvature.pivots, earlier, nearness);
   return { from: point.at, curvature, direction, gain: -dot(direction, gradient) / 2, isSteady, leftRange: false };
+}
+
+function areNear(pivots: readonly number[], earlier: readonly number[], nearness: number): boolean {
+  for (let i = 0; i < earlier.length; i++) if (!(Math.abs(Math.log(pivots[i] / earlier[i])) < nearness)) return false;
+  return true;
 }
 
 function along({ from, direction }: Step, length: number): Float64Array {

@@ -15,6 +15,8 @@ export interface Reading {
   readonly fromFile: boolean;
   /** Columns that a formula's dot leaves out. */
   readonly indexNames?: readonly string[];
+  /** The caller's code gives the rows in each pass, so only a whole pass can show that it starts again. */
+  readonly isReadAfresh?: boolean;
   /** Work that must be done once before these columns can be visited. It reports its own progress. */
   prepare?(columns: readonly string[]): Promise<void>;
   portions(columns: readonly string[]): AsyncIterable<Portion>;
@@ -55,12 +57,20 @@ export function streamOf(read: (context: Context) => Promise<Reading>): Readable
           turnEnd = performance.now() + TURN_MS;
         }
       };
+      const head = async (columns: readonly string[], visit: (rows: DataFrame) => void): Promise<void> => {
+        if (reading.isReadAfresh) return scan(columns, (rows, first) => void (first === 0 && visit(rows)));
+        await reading.prepare?.(columns);
+        for await (const { rows } of reading.portions(columns)) if (rows.rowCount > 0) return visit(rows);
+      };
       return {
         names: reading.names,
         fromFile: reading.fromFile,
         indexNames: reading.indexNames,
         *scan(columns, visit) {
           yield* wait(scan([...new Set(columns)], visit));
+        },
+        *head(columns, visit) {
+          yield* wait(head([...new Set(columns)], visit));
         },
         *close() {
           yield* wait(reading.close());

@@ -79,6 +79,7 @@ async function readInTurn(streams: readonly ReadableSource[], context: Context):
     names: readings[0].names,
     fromFile: readings[0].fromFile,
     indexNames: readings[0].indexNames,
+    isReadAfresh: readings.some((reading) => reading.isReadAfresh),
     async prepare(columns) {
       for (const [index, reading] of readings.entries()) {
         const absent = columns.find((name) => !reading.names.includes(name));

@@ -9,6 +9,7 @@ export function unchanging(source: Reading): Reading {
   const firstPasses = new Map<string, { count: number; hash: number }>();
   return {
     ...source,
+    isReadAfresh: true,
     async *portions(columns): AsyncGenerator<Portion> {
       const key = JSON.stringify(columns);
       const first = firstPasses.get(key);

@@ -103,6 +103,9 @@ describe("a stream", () => {
       *scan(_, visit) {
         chunks.reduce((first, chunk) => (visit(chunk, first), first + chunk.rowCount), 0);
       },
+      *head(_, visit) {
+        visit(chunks[0]);
+      },
       *close() {},
     };
     return runSync(prepare(specOf(formula, { subset: code("k != 0") }), sourceOf(stream), createContext()));

@@ -91,7 +91,7 @@ test("a likelihood that grows without limit as a threshold nears the least value
   expect(fitting).toThrow(/without limit/);
 });
 
-test("a Poisson fit reads a stream for its levels, its response, a sample, three steps and its statistics", async () => {
+test("a Poisson fit reads a stream for its first rows, their count, its response with a sample, two steps and its statistics", async () => {
   const { x1, x2, count } = simulate(1, 60_000);
   let passes = 0;
   async function* data() {
@@ -99,5 +99,5 @@ test("a Poisson fit reads a stream for its levels, its response, a sample, three
     yield { x1, x2, count };
   }
   await glmAsync("count ~ x1 + x2", { data, family: poisson });
-  expect(passes).toBeLessThanOrEqual(7);
+  expect(passes).toBeLessThanOrEqual(6);
 });
