@@ -24,7 +24,7 @@ for (const [name, { rows, setup, r, prepare = (data) => data, ours }] of Object.
   if (!isWanted(name)) continue;
   withColumns(columnsOf(rows), { setup, r }, (folder) => {
     const d = readColumns(folder, (text) => text);
-    const input = ours ? prepare(d) : { ...(setup && run(setup, { d }).variables), d };
+    const input = ours ? prepare(d) : { d, ...(setup && run(setup, { d }).variables) };
     const seconds = bestSeconds(() => (ours ? ours(input) : run(r, input)));
     report(name, rows, seconds, () => ask(rscript, benchFile("everyday.R"), folder));
   });

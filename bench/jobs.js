@@ -2,6 +2,7 @@
 import { defineFamily, fit, glm } from "tildefit";
 
 const MAIN = "y ~ x1 + x2 + x3 + g";
+const MANY = Array.from({ length: 50 }, (_, j) => `z${j + 1}`);
 const POISSON = `m <- glm(${MAIN}, poisson, d)`;
 const LINEAR = `m <- lm(${MAIN}, d)`;
 const summarised = (call) => `coef(summary(${call}))`;
@@ -36,6 +37,11 @@ export const jobs = {
   "factor by number": model(3e5, "glm(y ~ g * (x1 + x2), poisson, d)"),
   splines: model(3e5, "glm(y ~ ns(x1, 5) + bs(x2, 6) + poly(x3, 3), poisson, d)"),
   "2,000 levels, lm": model(2e4, "lm(y ~ x1 + many, d)"),
+  "50 columns, lm": {
+    rows: 3e3,
+    setup: MANY.map((name) => `d$${name} <- rnorm(nrow(d))`).join("; "),
+    r: summarised(`lm(y ~ ${MANY.join(" + ")}, d)`),
+  },
   "zero-inflated": { rows: 1e5, r: "vcov(zeroinfl(zeros ~ x1 + x2 + g | x3, data = d))" },
   mle: {
     rows: 1e5,

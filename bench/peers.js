@@ -20,6 +20,8 @@ export function ask(program, ...args) {
   return JSON.parse(output.trim().split("\n").at(-1));
 }
 
+export const rowCountOf = ({ y }) => (y.codes ?? y).length;
+
 /** Calls `work` with a folder that holds each column as raw doubles, and `meta.json`. */
 export function withColumns(columns, meta, work) {
   const folder = mkdtempSync(join(tmpdir(), "tildefit-bench-"));
@@ -29,7 +31,7 @@ export function withColumns(columns, meta, work) {
       writeFileSync(join(folder, name), column.codes ?? column);
       levels[name] = column.levels ?? [];
     }
-    writeFileSync(join(folder, "meta.json"), JSON.stringify({ ...meta, n: columns.y.length, columns: levels }));
+    writeFileSync(join(folder, "meta.json"), JSON.stringify({ ...meta, n: rowCountOf(columns), columns: levels }));
     return work(folder);
   } finally {
     rmSync(folder, { recursive: true });
@@ -57,10 +59,10 @@ export function readColumns(folder, ofText) {
   return Object.fromEntries(entries);
 }
 
-/** The best of up to five rounds, or of fewer if they take five seconds. `prepare` is not timed. */
-export function bestSeconds(work, prepare = () => undefined) {
+/** The best of up to so many rounds, or of fewer if they take five seconds. `prepare` is not timed. */
+export function bestSeconds(work, prepare = () => undefined, rounds = 5) {
   const times = [];
-  while (times.length < 5 && times.reduce((sum, time) => sum + time, 0) < 5) {
+  while (times.length < rounds && times.reduce((sum, time) => sum + time, 0) < 5) {
     const input = prepare();
     globalThis.gc?.();
     const start = performance.now();
