@@ -7,6 +7,7 @@ import { checkChoice } from "../suggest";
 import type { Task } from "../task";
 import { warnIfExact, type FittedModel } from "./fitted-model";
 import { profileIntervals } from "./intervals";
+import { mixedIntervals } from "./mixed-profile";
 import { withRefits } from "./refit";
 import { waldIntervals } from "./wald";
 
@@ -14,7 +15,7 @@ import { waldIntervals } from "./wald";
 export interface IntervalRequest {
   /** The default is 0.95. */
   readonly level?: number;
-  /** As in R, the default is `"profile"` for GLMs and written likelihoods. A linear model's intervals are exact either way. */
+  /** As in R, the default is `"profile"` for GLMs, mixed models and written likelihoods. A linear model's intervals are exact either way. */
   readonly method?: "profile" | "wald";
   /** A covariance for Wald intervals, such as `vcovHC` gives. */
   readonly vcov?: LabelledMatrix;
@@ -27,10 +28,10 @@ export function checkLevel(level = 0.95): number {
   throw new TildefitError("bad-argument", `level must be a number between 0 and 1, not ${level}.`);
 }
 
-const isProfiled = ({ conventions, method }: Fit): boolean =>
-  conventions.profilesIntervals === true && method !== "firth";
+const isProfiled = ({ conventions, method, random }: Fit): boolean =>
+  (conventions.profilesIntervals === true || random !== undefined) && method !== "firth";
 
-/** The lower and upper end for each of the coefficients `chosen`. */
+/** The lower and upper end for each of the parameters `chosen`: the coefficients, and then those of `varianceParametersOf`. */
 export function* confidenceIntervals(
   model: FittedModel,
   chosen: readonly number[],
@@ -42,6 +43,7 @@ export function* confidenceIntervals(
   const level = checkLevel(request.level);
   const standard = isProfiled(fit) && !vcov ? "profile" : "wald";
   const method = checkChoice("method", request.method ?? standard, vcov ? ["wald"] : ["profile", "wald"]);
+  if (method === "profile" && fit.random) return yield* mixedIntervals(model, chosen, level, context);
   if (method === "profile" && !fit.conventions.sumsOfSquares) {
     return yield* withRefits(model, "profile", "A profile", context, (refits) =>
       profileIntervals(refits, chosen, level, context),
@@ -49,5 +51,5 @@ export function* confidenceIntervals(
   }
   warnIfExact([fit], context);
   const intervals = waldIntervals(fit, level, df, vcov);
-  return chosen.map((j) => intervals[j]);
+  return chosen.map((j) => intervals[j] ?? [NaN, NaN]);
 }

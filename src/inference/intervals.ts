@@ -50,8 +50,8 @@ export function* profiles(refits: RefitContext, chosen: readonly number[], alpha
  * The position at which the root is `target`, going from `inside`, where it is less, by way of `first`. It is by secants,
  * since the root is nearly linear, and by halving where they fail. Infinite if the likelihood never falls that far.
  */
-function* crossing(
-  profiler: Profiler,
+export function* crossing(
+  profiler: Pick<Profiler, "rootAt">,
   target: number,
   inside: { position: number; root: number },
   first: number,

@@ -16,30 +16,18 @@ import type { Run } from "../run";
 import type { Training } from "../training";
 import { concatenated, Laplace, type Marginal } from "./laplace";
 import { Quadrature } from "./quadrature";
-import { randomDesignOf, type RandomDesign } from "./random-design";
-import {
-  checkIdentified,
-  marginalProblem,
-  searchVariances,
-  type MarginalLikelihood,
-  type MarginalMinimum,
-} from "./search";
+import { randomDesignOf } from "./random-design";
+import { checkIdentified, marginalProblem, searchVariances, type MarginalMinimum, type MixedModel } from "./search";
 import { checkResidualVariance, CovarianceParameters, fittedTermsOf, warnOfSingular, withEffects } from "./variances";
 
-/** The marginal likelihood of a family, in the working coefficients of a fit without the random effects, and then θ. */
-export interface MixedModel extends MarginalLikelihood<Marginal> {
-  readonly design: RandomDesign;
-  readonly start: Float64Array;
-}
-
-/** `plain` is the fit without the random effects. It settles the rank, and which rows separation fits exactly. */
+/** The likelihood of a family, in the coordinates of `plain`, which settles the rank and the rows that are separated. */
 export function* mixedModelOf(
   training: Training,
   family: Family,
   plain: Coordinates,
   nodes: number,
   context: Context,
-): Task<MixedModel> {
+): Task<MixedModel<Marginal>> {
   const { predictors, workingCoefficients: coefficients } = plain;
   const sides = [...predictors.keys()].filter((k) => !predictors[k].natural);
   const design = yield* randomDesignOf(training, sides, context);
@@ -55,6 +43,7 @@ export function* mixedModelOf(
   return {
     design,
     covariances,
+    predictors,
     start: concatenated([coefficients, covariances.start(scores)]),
     // What moves a typical row's predictor by its standard deviation. Without information there is no such scale.
     units: diagonalOf(hessian!).map((own) =>
@@ -63,8 +52,7 @@ export function* mixedModelOf(
     ...boxAround({ predictors, at: coefficients }, family),
     *evaluate(at) {
       const found = yield* integral.evaluate(at.subarray(0, count), covariances.lambda(at.subarray(count)));
-      found.gradient?.set(covariances.gradient(found.gradient.subarray(count)), count);
-      return found;
+      return { ...found, gradient: found.gradient && covariances.gradient(found.gradient) };
     },
   };
 }
@@ -138,7 +126,7 @@ type Verified = Pick<Run, "predictors" | "at" | "converged" | "reason" | "limiti
 
 /** Where information on a coefficient has gone, the common driver tells an infinite estimate from a finite one. */
 function* verified(
-  model: MixedModel,
+  model: MixedModel<Marginal>,
   family: Family,
   plain: Estimate,
   minimum: MarginalMinimum<Marginal>,

@@ -12,8 +12,8 @@ import type { Estimate } from "../../fitted/fit";
 import { basisOf } from "../../likelihood/basis";
 import { predictorsAt } from "../../likelihood/problem";
 import { cholesky } from "../../linalg/cholesky";
-import { blockOf, DenseCurvature } from "../../linalg/curvature";
-import { sumOf } from "../../numeric/sums";
+import { blockOf, DenseCurvature, diagonalOf } from "../../linalg/curvature";
+import { sumOf, sumOfProducts } from "../../numeric/sums";
 import type { Evaluation } from "../../optim/problem";
 import { call, name } from "../../parser/expr";
 import { isPauseDue, pause, type Task } from "../../task";
@@ -30,7 +30,13 @@ import {
   type Lambda,
   type RandomDesign,
 } from "./random-design";
-import { checkIdentified, searchVariances, type MarginalLikelihood, type MarginalMinimum } from "./search";
+import {
+  checkIdentified,
+  searchVariances,
+  type MarginalLikelihood,
+  type MarginalMinimum,
+  type MixedModel,
+} from "./search";
 import { checkResidualVariance, CovarianceParameters, fittedTermsOf, warnOfSingular, withEffects } from "./variances";
 
 /** All that a linear mixed model needs of its rows. The last column of each is that of the least-squares residuals r. */
@@ -89,9 +95,16 @@ const combined = (vectors: readonly Float64Array[], amounts: ArrayLike<number>):
 
 /**
  * Minus the log-likelihood, or the restricted one, with β and σ at their best for this Λ (Bates et al., 2015):
- * (log det A + log det X'V⁻¹X + df (1 + log(2π r² / df))) / 2, where r² is the penalised sum of squares.
+ * (log det A + log det X'V⁻¹X + df log(2πσ²) + r² / σ²) / 2, where r² is the penalised sum of squares. With β and σ
+ * `held`, the gradient starts with those in β and in log σ.
  */
-export function profiledAt(design: RandomDesign, products: CrossProducts, lambda: Lambda, reml: boolean): Profiled {
+export function profiledAt(
+  design: RandomDesign,
+  products: CrossProducts,
+  lambda: Lambda,
+  reml: boolean,
+  held?: Pick<Profiled, "shift" | "dispersion">,
+): Profiled {
   const { random, mixed, fixed, count, logWeights } = products;
   const [size, width] = [mixed.length, mixed.length - 1];
   const logDet = design.factor(lambda, random);
@@ -105,10 +118,12 @@ export function profiledAt(design: RandomDesign, products: CrossProducts, lambda
   }
   const curvature = DenseCurvature.of(blockOf(marginal, [...Array(width).keys()]));
   const last = marginal.subarray(width * size, width * size + width);
-  const shift = curvature.solve(last);
-  const squares = marginal[size * size - 1] - innerProduct(shift, last);
+  const shift = held?.shift ?? curvature.solve(last);
+  const residual = Float64Array.of(...shift.map((x) => -x), 1);
+  const withResidual = residual.map((_, i) => sumOfProducts(marginal, i * size, residual, 0, size));
+  const squares = innerProduct(residual, withResidual);
   const df = reml ? count - width : count;
-  const dispersion = squares / df;
+  const dispersion = held?.dispersion ?? squares / df;
   const determinants = logDet + (reml ? curvature.logDet() : 0) - logWeights;
 
   // For a column c of [X r], the derivative of c'V⁻¹c / 2 is -e u', where u = A⁻¹Λ'Z'Wc and e = Z'W(c - ZΛu).
@@ -116,7 +131,6 @@ export function profiledAt(design: RandomDesign, products: CrossProducts, lambda
   const gradient = logDetGradient(lambda, random, inverse);
   const errors = (column: Float64Array, effects: Float64Array): Float64Array =>
     addMultiple(column.slice(), -1, design.multiply(random, design.transform(lambda, effects)));
-  const residual = [...shift.map((x) => -x), 1];
   const u = combined(solved, residual);
   addMultiple(gradient, -1 / dispersion, design.outer(lambda, errors(combined(mixed, residual), u), u));
   for (let j = 0; j < width && reml; j++) {
@@ -124,8 +138,13 @@ export function profiledAt(design: RandomDesign, products: CrossProducts, lambda
     addMultiple(gradient, -1, design.outer(lambda, errors(mixed[j], solved[j]), weighted));
   }
   const value =
-    curvature.singular.length > 0 ? NaN : (determinants + df * (1 + Math.log(2 * Math.PI * dispersion))) / 2;
-  return { value, gradient, shift, covariance, dispersion, u, inverse };
+    curvature.singular.length > 0
+      ? NaN
+      : (determinants + df * Math.log(2 * Math.PI * dispersion) + squares / dispersion) / 2;
+  const others = held
+    ? [...withResidual.subarray(0, width).map((x) => -x / dispersion), df - squares / dispersion]
+    : [];
+  return { value, gradient: Float64Array.of(...others, ...gradient), shift, covariance, dispersion, u, inverse };
 }
 
 /** A linear mixed model as its cross-products, after which no row is read. */
@@ -162,6 +181,50 @@ function startOf({ products, covariances }: LinearMixedModel): Float64Array {
   return theta;
 }
 
+function profiledLikelihood(
+  { design, products, covariances }: LinearMixedModel,
+  reml: boolean,
+): MarginalLikelihood<Profiled> {
+  return {
+    covariances,
+    units: [],
+    *evaluate(theta) {
+      if (isPauseDue()) yield pause();
+      const state = profiledAt(design, products, covariances.lambda(theta), reml);
+      return { ...state, gradient: covariances.gradient(state.gradient!) };
+    },
+  };
+}
+
+/** The plain likelihood in the working coefficients, log σ and θ, with its maximum as the start. */
+export function* unprofiledModelOf(training: Training, context: Context): Task<MixedModel> {
+  const [fixed] = training.prepared.designs;
+  const model = yield* linearMixedModelOf(training, fixed, context);
+  const { design, products, covariances, leastSquares } = model;
+  const { at: theta, state } = yield* searchVariances(
+    profiledLikelihood(model, false),
+    design,
+    startOf(model),
+    {},
+    context,
+  );
+  const width = state.shift.length;
+  return {
+    design,
+    covariances,
+    predictors: [linearPredictorOf(fixed, leastSquares.rank)],
+    start: Float64Array.of(...addMultiple(state.shift, 1, leastSquares.at), Math.log(state.dispersion) / 2, ...theta),
+    units: [...diagonalOf(state.covariance).map((own) => Math.sqrt(own * state.dispersion * products.count)), 1],
+    sigmaAt: (at) => Math.exp(at[width]),
+    *evaluate(at) {
+      if (isPauseDue()) yield pause();
+      const held = { shift: addMultiple(at.slice(0, width), -1, leastSquares.at), dispersion: Math.exp(2 * at[width]) };
+      const found = profiledAt(design, products, covariances.lambda(at.subarray(width + 1)), false, held);
+      return { ...found, gradient: covariances.gradient(found.gradient!) };
+    },
+  };
+}
+
 /** Fits a linear mixed model, by restricted or by plain maximum likelihood. */
 export function* estimateLinearMixed(
   training: Training,
@@ -184,15 +247,7 @@ export function* estimateLinearMixed(
       "The fixed effects fit the response exactly, so there is no variance left to estimate.",
     );
   }
-  const likelihood: MarginalLikelihood<Profiled> = {
-    covariances,
-    units: [],
-    *evaluate(theta) {
-      if (isPauseDue()) yield pause();
-      const state = profiledAt(design, products, covariances.lambda(theta), reml);
-      return { ...state, gradient: covariances.gradient(state.gradient!) };
-    },
-  };
+  const likelihood = profiledLikelihood(model, reml);
   const minimum = yield* searchVariances(likelihood, design, startOf(model), control, context);
   const { state, iterations, converged, history } = minimum;
   const { shift, covariance, dispersion, u, inverse } = state;

@@ -213,8 +213,11 @@ export function* randomDesignOf(
   predictorOfSide: readonly number[],
   context: Context,
 ): Task<RandomDesign> {
-  const terms = prepared.randomTerms;
   const levelsOf = (factor: number): number => plain.frame.factors[factor].levels.length;
+  // As in lme4, terms are listed by their number of levels, and sorting them reverses any ties.
+  const sorted = prepared.randomTerms.toSorted((a, b) => levelsOf(a.factor) - levelsOf(b.factor)).reverse();
+  const isInOrder = sorted.every(({ factor }, i) => levelsOf(factor) === levelsOf(prepared.randomTerms[i].factor));
+  const terms = isInOrder ? prepared.randomTerms : sorted;
   const single = terms.find(({ factor }) => levelsOf(factor) < 2);
   if (single)
     throw new TildefitError(

@@ -1,4 +1,5 @@
 import { quiet, type Context } from "../../context";
+import type { LinearPredictor } from "../../fitted/fit";
 import { DenseCurvature, diagonalOf } from "../../linalg/curvature";
 import { bfgsFromNear } from "../../optim/bfgs";
 import { drive, type Solution } from "../../optim/driver";
@@ -17,6 +18,15 @@ export interface MarginalLikelihood<State extends Evaluation = Evaluation> {
   readonly units: ArrayLike<number>;
   readonly lower?: Float64Array;
   readonly upper?: Float64Array;
+}
+
+/** A marginal likelihood whose first parameters are the working coefficients of `predictors`. */
+export interface MixedModel<State extends Evaluation = Evaluation> extends MarginalLikelihood<State> {
+  readonly design: RandomDesign;
+  readonly predictors: readonly LinearPredictor[];
+  readonly start: Float64Array;
+  /** In a linear model: the residuals' standard deviation, which is the unit of Λ. */
+  sigmaAt?(at: Float64Array): number;
 }
 
 /** A minimum, with its Hessian. A θ that is held at zero has a row of the identity there. */
@@ -70,6 +80,18 @@ export function marginalProblem<State extends Evaluation>(
   };
 }
 
+/** The bounds of all the parameters. Those that are `held` cannot leave the start. */
+export function boxOf(
+  likelihood: MarginalLikelihood,
+  start: Float64Array,
+  held: readonly number[] = [],
+): { lower: Float64Array; upper: Float64Array } {
+  const [lower, upper] = [likelihood.lower, likelihood.upper].map((ends, side) =>
+    start.map((x, i) => (held.includes(i) ? x : (ends?.[i] ?? (side ? Infinity : -Infinity)))),
+  );
+  return { lower, upper };
+}
+
 function* descend<State extends Evaluation>(
   likelihood: MarginalLikelihood<State>,
   start: Float64Array,
@@ -78,9 +100,6 @@ function* descend<State extends Evaluation>(
   context: Context,
 ): Task<MarginalMinimum<State>> {
   const problem = marginalProblem(likelihood, held);
-  const [lower, upper] = [likelihood.lower, likelihood.upper].map((ends, side) =>
-    start.map((x, i) => (held.includes(i) ? x : (ends?.[i] ?? (side ? Infinity : -Infinity)))),
-  );
   // Where θ is all there is, its expected information saves taking the first Hessian by differences.
   const information = likelihood.units.length === 0 && likelihood.covariances.expectedInformation(start);
   const first: Problem = {
@@ -101,7 +120,7 @@ function* descend<State extends Evaluation>(
     bfgsFromNear,
     first,
     start,
-    { lower, upper, maxIterations, tolerance, trace, onIteration },
+    { ...boxOf(likelihood, start, held), maxIterations, tolerance, trace, onIteration },
     context,
   );
   const { state, neighbours, hessian = new Float64Array() } = yield* problem.evaluate(end.at, 2);

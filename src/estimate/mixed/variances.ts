@@ -34,9 +34,9 @@ export class CovarianceParameters {
     return this.units.map(({ row, column, value }, i) => ({ row, column, value: value * theta[i] }));
   }
 
-  /** A gradient in the entries of Λ as one in θ. */
+  /** A gradient that ends in the entries of Λ as one that ends in θ. */
   gradient(inLambda: Float64Array): Float64Array {
-    return inLambda.map((slope, i) => slope * this.units[i].value);
+    return inLambda.map((slope, i) => slope * (this.units[i + this.size - inLambda.length]?.value ?? 1));
   }
 
   /** Uncorrelated effects, each of this θ. */
@@ -105,6 +105,27 @@ export function checkResidualVariance({ columns, rows }: RandomDesign): void {
   }
 }
 
+/** Λ for the columns as they are and not centred, times `scale`. An entry may be listed in several parts. */
+export function uncentred(design: RandomDesign, lambda: Lambda, scale: number): Lambda {
+  return design
+    .uncentring()
+    .flatMap((shift) =>
+      lambda.flatMap(({ row, column, value }) =>
+        row === shift.column ? [{ row: shift.row, column, value: shift.value * value * scale }] : [],
+      ),
+    );
+}
+
+/** An entry of ΛΛ'. */
+export function covarianceIn(lambda: Lambda, c: number, d: number): number {
+  const [first, second] = [c, d].map((wanted) => {
+    const entries = new Float64Array(lambda.length);
+    for (const { row, column, value } of lambda) if (row === wanted) entries[column] += value;
+    return entries;
+  });
+  return innerProduct(first, second);
+}
+
 /** The terms as users see them: the covariances of their effects, and those of each level's effects given the data. */
 export function fittedTermsOf(
   design: RandomDesign,
@@ -113,27 +134,17 @@ export function fittedTermsOf(
   dispersion: number,
 ): FittedTerm[] {
   const { columns } = design;
-  const raw = design
-    .uncentring()
-    .flatMap((shift) =>
-      lambda.flatMap(({ row, column, value }) =>
-        row === shift.column ? [{ row: shift.row, column, value: shift.value * value * Math.sqrt(dispersion) }] : [],
-      ),
-    );
+  const raw = uncentred(design, lambda, Math.sqrt(dispersion));
   const conditional = sandwiched(transposed(raw), inverse);
   return [...new Set(columns.map(({ term }) => term))].map((term) => {
     const own = [...columns.keys()].filter((c) => columns[c].term === term);
-    const rowOf = (c: number): Float64Array =>
-      Float64Array.from(own, (d) =>
-        raw.reduce((sum, { row, column, value }) => sum + (row === c && column === d ? value : 0), 0),
-      );
     const { predictor } = columns[own[0]];
     return {
       group: term.group,
       predictor,
       firstBlock: columns.slice(0, own[0]).filter((column) => column.predictor === predictor).length,
       names: term.columns.map(({ name }) => name),
-      covariance: Float64Array.from(own.flatMap((c) => own.map((d) => innerProduct(rowOf(c), rowOf(d))))),
+      covariance: Float64Array.from(own.flatMap((c) => own.map((d) => covarianceIn(raw, c, d)))),
       rank: own.filter((c) => lambda.some(({ column, value }) => column === c && value !== 0)).length,
       conditional: own.flatMap((c) => own.map((d) => conditional[c][d])),
     };

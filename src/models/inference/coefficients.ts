@@ -4,6 +4,7 @@ import type { Fit } from "../../fitted/fit";
 import { coefficientTable } from "../../inference/coefficient-tests";
 import { checkLevel, confidenceIntervals, type IntervalRequest } from "../../inference/confidence";
 import { profiles } from "../../inference/intervals";
+import { varianceParametersOf } from "../../inference/mixed-profile";
 import { withRefits } from "../../inference/refit";
 import { unaliased, variancesFrom } from "../../inference/wald";
 import { printCoefficients } from "../../report/coefficients";
@@ -18,7 +19,7 @@ import { checkedContext, printedMatrix } from "./support";
 /** Coefficients by name, or by position from 0. */
 export type Chosen = string | number | readonly (string | number)[];
 
-function positionsOf({ coefficients: { names } }: Fit, parm: Chosen | undefined): number[] {
+function positionsOf(names: readonly string[], parm: Chosen | undefined): number[] {
   if (parm === undefined) return [...names.keys()];
   return [parm].flat().map((wanted) => {
     const position = typeof wanted === "number" ? wanted : names.indexOf(wanted);
@@ -46,11 +47,27 @@ export interface ConfintOptions extends IntervalRequest, ContextOptions {
 }
 
 export function* confintTask(model: Model, options: ConfintOptions, context: Context): Task<Printed<LabelledMatrix>> {
-  const chosen = options.parm === undefined ? coveredBy(model.fit, options.vcov) : positionsOf(model.fit, options.parm);
+  const { fit } = model;
+  // As in lme4, a mixed model lists its variance parameters first, and "theta_" and "beta_" choose them or the rest.
+  const variances = varianceParametersOf(fit).map(({ name }) => name);
+  const names = [...fit.coefficients.names, ...variances];
+  const [theta, beta] = [variances.map((name) => names.lastIndexOf(name)), coveredBy(fit, options.vcov)];
+  const listed = [...theta, ...fit.coefficients.names.keys()];
+  const sets = new Map<Chosen | undefined, number[]>([
+    [undefined, [...theta, ...beta]],
+    ["theta_", theta],
+    ["beta_", beta],
+  ]);
+  const chosen =
+    sets.get(options.parm?.toString()) ??
+    positionsOf(
+      listed.map((j) => names[j]),
+      options.parm,
+    ).map((i) => listed[i]);
   const tail = (1 - checkLevel(options.level)) / 2;
   const percents = formatNumbers([100 * tail, 100 * (1 - tail)], 3, { scientific: false });
   return printedMatrix({
-    rows: chosen.map((j) => model.fit.coefficients.names[j]),
+    rows: chosen.map((j) => names[j]),
     columns: percents.map((percent) => `${percent.trim()} %`),
     values: yield* confidenceIntervals(model, chosen, options, context),
   });
@@ -91,7 +108,7 @@ export interface ProfileOptions extends ContextOptions {
 }
 
 export function* profileTask(model: Model, options: ProfileOptions, context: Context): Task<Profile[]> {
-  const chosen = positionsOf(model.fit, options.parm);
+  const chosen = positionsOf(model.fit.coefficients.names, options.parm);
   const alpha = 1 - checkLevel(options.level ?? 0.99);
   const found = yield* withRefits(model, "profile", "A profile", context, (refits) => profiles(refits, chosen, alpha));
   return found.map((points, i) => ({
