@@ -92,4 +92,5 @@ export type { LocalMaximum, SelectionRow } from "./kinds/mixture/mixture-fit";
 export type { Bounds } from "./kinds/mle/parameters";
 export type { ProbabilityOptions, TwoPartPredictOptions } from "./kinds/two-part/model";
 export { glmer, glmerAsync, glmerNb, glmerNbAsync, lmer, lmerAsync } from "./kinds/mixed";
-export type { GlmerNbOptions, GlmerOptions, LmerOptions } from "./kinds/mixed";
+export type { GlmerNbOptions, GlmerOptions, GlmerSettings, LmerOptions, LmerSettings } from "./kinds/mixed";
+export { MixedModel } from "./kinds/mixed/model";

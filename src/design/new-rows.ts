@@ -11,7 +11,7 @@ import { fold, namesIn } from "../expr/substitute";
 import { hasMissing } from "../numeric/samples";
 import type { Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
-import type { Chunk, Design, ModelColumn, ModelFrame, RawColumn } from "./model-frame";
+import type { Chunk, Design, FactorSlot, ModelColumn, ModelFrame, RawColumn } from "./model-frame";
 import { columnOfRowObjects } from "./row-objects";
 import { RowValues, withoutLevels } from "./row-values";
 import { firstUndefinedRow } from "./select";
@@ -20,6 +20,8 @@ import { firstUndefinedRow } from "./select";
 export interface NewRowsContext extends Context {
   /** What becomes of a row with a level that the model was not fitted to. The default is an error. */
   readonly newLevels?: "error" | "missing";
+  /** The factors that only `further` terms read are the groups of random effects. A new one that is allowed has the code -1. */
+  readonly newGroups?: "refused" | "allowed";
   /** The position of the first of these rows in their stream, for messages. */
   readonly firstRow?: number;
 }
@@ -149,6 +151,21 @@ function withRowsMissing({ length, numbers, codes }: Chunk, rows: readonly numbe
   };
 }
 
+/** The codes of a grouping factor. A new level is named by its raw columns. */
+function groupCodes({ expr, levels }: FactorSlot, rows: RowValues, { newGroups }: NewRowsContext): Int32Array {
+  const [others, found] = [rows.newLevelRows, [] as number[]];
+  rows.newLevelRows = newGroups === "allowed" ? found : (others ?? found);
+  const codes = rows.codes(expr, levels);
+  rows.newLevelRows = others;
+  if (newGroups === "allowed" || found.length === 0) return codes;
+  const [names, row] = [[...namesIn(expr)], rows.firstRow + found[0] + 1];
+  const level = names.map((name) => asTexts(rows.rawColumn(name))[found[0]]).join(":");
+  const message =
+    `${names.join(":")} is "${level}" in row ${row}, a group that the model was not fitted to. ` +
+    "allow.new.levels = TRUE gives new groups an effect of zero, and re.form = NA does so for all.";
+  throw new TildefitError("new-level", message, { row, columnName: names.length === 1 ? names[0] : undefined });
+}
+
 /**
  * The slots that `designs`, the named `inputs` and any `further` terms use, for rows that the model has not seen; other slots are left empty.
  * Nothing is learnt from these rows, and none is dropped: a missing number is `NaN`, and a missing level -1. The chunk
@@ -181,7 +198,9 @@ export function evaluateNewRows(
   rows.numbers(needs.exprs).forEach((values, index) => (numbers[needs.numbers[index]] = values));
   for (const slot of needs.factors) {
     const { expr, levels, label } = frame.factors[slot];
-    codes[slot] = rows.codes(expr, levels, label);
+    const isGroup =
+      context.newGroups && !designs.some(({ columns }) => columns.some(({ factors }) => factors.includes(slot)));
+    codes[slot] = isGroup ? groupCodes(frame.factors[slot], rows, context) : rows.codes(expr, levels, label);
   }
   for (const slot of needs.numbers) {
     const { label, expr } = frame.numbers[slot];

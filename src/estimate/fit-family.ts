@@ -2,9 +2,11 @@ import type { Context } from "../context";
 import { underCensoring } from "../families/censored";
 import { isGlmFamily, type Family, type GlmFamily } from "../families/family";
 import { withScale } from "../families/scale";
+import { glmTerms } from "../families/scoring";
+import { informativeRows, variablesAt } from "../fitted/at-estimate";
 import { coefficientsOf } from "../fitted/coefficients";
 import type { Estimate, Fit } from "../fitted/fit";
-import type { Rows } from "../likelihood/pass";
+import { sums, type Rows } from "../likelihood/pass";
 import type { Task } from "../task";
 import type { Control } from "./control";
 import { pilotSize } from "./driver";
@@ -65,6 +67,11 @@ export function* fitFamily(
     yield* estimateWithRandomEffects(training, { rows, family, designs, prefixes, response }, control, context),
     labels,
   );
+  if (fit.random && isGlmFamily(family)) {
+    // As in lme4, this is the deviance given the random effects.
+    const [deviance] = yield* sums(informativeRows(fit, rows), [glmTerms(family).deviance], variablesAt(fit));
+    return { ...fit, deviance };
+  }
   if (fit.random || !(yield* isExactFit(fit, family, rows))) return fit;
   context.warn("perfect-fit", EXACT_FIT);
   return { ...fit, deviance: 0, dispersion: 0 };
@@ -83,6 +90,6 @@ export function* record({ rows, prepared }: Training, family: Family, found: Est
     dispersion: yield* dispersionOf(found, family, rows),
     nobs: rows.count,
     missing: prepared.missing,
-    dfResidual: rows.count - found.rank,
+    dfResidual: rows.count - (found.random?.df ?? found.rank),
   });
 }

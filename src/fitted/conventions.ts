@@ -57,9 +57,11 @@ export interface Conventions {
   readonly coeftestIsT?: boolean;
 }
 
-/** With random effects the likelihood is no sum over the rows, which all but marginal effects take it to be. */
+/** With random effects the likelihood is no sum over the rows, as these take it to be. */
+const OF_INDEPENDENT_ROWS: readonly Capability[] = ["glm", "profile", "sandwich"];
+
 export const isCapable = ({ conventions, random }: Fit, capability: Capability): boolean =>
-  conventions.capabilities.includes(capability) && (!random || capability === "effects");
+  conventions.capabilities.includes(capability) && !(random && OF_INDEPENDENT_ROWS.includes(capability));
 
 const REMEDIES: Partial<Record<Capability, string>> = {
   glm: " It needs a linear model or a GLM.",

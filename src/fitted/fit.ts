@@ -61,6 +61,8 @@ export interface RandomEffects {
   /** The likelihood is the restricted one. */
   readonly reml?: boolean;
   readonly nodes?: number;
+  /** In a linear model: the weighted sum of squares of the residuals. */
+  readonly squares?: number;
   /**
    * In a linear model: the change in the fixed effects' covariance with each of the independent errors, of unit size,
    * in the variances. For a combination l of variance v, Satterthwaite's degrees of freedom are 2v² / Σ (l'Dl)².

@@ -5,7 +5,7 @@ import type { Fit } from "./fit";
 
 /** New rows, with all that a fit's linear predictors read, and the frame's `inputs` of these names. */
 export function newRowsOf(
-  { frame, predictors }: Pick<Fit, "frame" | "predictors">,
+  { frame, predictors, random }: Pick<Fit, "frame" | "predictors" | "random">,
   data: DataFrame,
   context: NewRowsContext,
   inputs: readonly string[] = [],
@@ -14,5 +14,5 @@ export function newRowsOf(
   const blocks = predictors
     .flatMap((predictor) => predictor.blocks ?? [])
     .map(({ factor, times }) => ({ factors: [factor], numbers: times === undefined ? [] : [times] }));
-  return evaluateNewRows(frame, designs, data, context, inputs, blocks);
+  return evaluateNewRows(frame, designs, data, random ? { newGroups: "refused", ...context } : context, inputs, blocks);
 }

@@ -11,6 +11,7 @@ import { evaluateAt } from "./at-estimate";
 import type { Fit } from "./fit";
 import { quantityOf } from "./predict";
 import { quantileResiduals } from "./quantile-residuals";
+import { isLinearMixed } from "./random-effects";
 
 export const residualTypes = ["deviance", "pearson", "working", "response", "quantile"] as const;
 export type ResidualType = (typeof residualTypes)[number];
@@ -47,7 +48,7 @@ export function residualOf(fit: Fit, type?: ResidualType): Expr {
   const expr =
     residuals[
       type ??
-        (conventions.sumsOfSquares
+        (conventions.sumsOfSquares || isLinearMixed(fit)
           ? "response"
           : (residualTypes.find((name) => name !== "working" && residuals[name]) as ResidualType))
     ];

@@ -133,9 +133,14 @@ interface Hypothesis {
 export function hypothesesOf(fit: Fit, terms: readonly ModelTerm[], type: 2 | 3): Hypothesis[] {
   if (type === 2)
     return terms.map((term) => ({ term, ignored: terms.filter((other) => other !== term && contains(other, term)) }));
+  checkTypeThree(fit);
+  return terms.map((term) => ({ term, ignored: [] }));
+}
+
+export function checkTypeThree(fit: Fit): void {
   const estimated = new Set(unaliased(fit));
   const aliased = fit.coefficients.names.filter((_, j) => !estimated.has(j));
-  if (aliased.length === 0) return terms.map((term) => ({ term, ignored: [] }));
+  if (aliased.length === 0) return;
   const message = `Type III tests are not defined with an empty cell or aliased columns: ${listOf(aliased)}. Use type 2.`;
   throw new TildefitError("unsupported", message);
 }

@@ -31,7 +31,7 @@ export function checkLevel(level = 0.95): number {
 const isProfiled = ({ conventions, method, random }: Fit): boolean =>
   (conventions.profilesIntervals === true || random !== undefined) && method !== "firth";
 
-/** The lower and upper end for each of the parameters `chosen`: the coefficients, and then those of `varianceParametersOf`. */
+/** The lower and upper end for each of the parameters `chosen`: the coefficients, and then those of `profiledVariancesOf`. */
 export function* confidenceIntervals(
   model: FittedModel,
   chosen: readonly number[],

@@ -18,6 +18,8 @@ export interface FittedModel {
   readonly fit: Fit;
   readonly origin?: Origin;
   readonly goodness: Goodness;
+  /** Where `fit` leaves out some random effects: the fit with them all. */
+  readonly whole?: Fit;
 }
 
 /** Where a model's rows are, for `purpose`, which cannot do without them. */
@@ -44,15 +46,18 @@ export function withRows<T>(
 }
 
 /** Rows that were read again must give the estimate the same deviance or log-likelihood as before. */
-export function* checkUnchanged({ fit, goodness }: FittedModel, rows: Rows): Task<void> {
+export function* checkUnchanged(model: FittedModel, rows: Rows): Task<void> {
+  const { goodness, whole: fit = model.fit } = model;
   const { rowCount = fit.nobs } = fit;
   if (rows.count !== rowCount) {
     const counts = `${rows.count} rows, but the model was fitted to ${rowCount}`;
     throw new TildefitError("source-changed", `The source now has ${counts}.`);
   }
-  const [loss, before] = isGlmFit(fit)
-    ? [glmTerms(fit.family).deviance, fit.deviance]
-    : [logLikelihoodOf(fit.family) as Expr, fit.deviance === undefined ? goodness.logLik : -fit.deviance / 2];
+  const [loss, before] = fit.random
+    ? [glmTerms(fit.family as GlmFamily).deviance, fit.random.squares!]
+    : isGlmFit(fit)
+      ? [glmTerms(fit.family).deviance, fit.deviance]
+      : [logLikelihoodOf(fit.family) as Expr, fit.deviance === undefined ? goodness.logLik : -fit.deviance / 2];
   const sameLevels = fit.frame.factors.every(
     ({ levels }, slot) => `${levels}` === `${rows.frame.factors[slot].levels}`,
   );

@@ -5,7 +5,6 @@ import { addMultiple } from "../estimate/mixed/random-design";
 import { boxOf, marginalProblem, searchVariances, type MixedModel } from "../estimate/mixed/search";
 import { covarianceIn, uncentred } from "../estimate/mixed/variances";
 import { coefficientsOf } from "../fitted/coefficients";
-import type { Fit } from "../fitted/fit";
 import { sandwich, sparse } from "../likelihood/layout";
 import { DenseCurvature } from "../linalg/curvature";
 import { normalQuantile } from "../numeric/special";
@@ -15,26 +14,7 @@ import type { Problem } from "../optim/problem";
 import type { Task } from "../task";
 import { withRows, type FittedModel } from "./fitted-model";
 import { crossing } from "./intervals";
-
-/** A standard deviation or a correlation: an entry of the covariance of all the random columns, or else the residuals'. */
-export interface VarianceParameter {
-  readonly name: string;
-  readonly entry?: readonly [number, number];
-}
-
-/** As lme4 names and orders them: each term's standard deviations and correlations, and then the residuals'. */
-export function varianceParametersOf({ random }: Fit): VarianceParameter[] {
-  const entries: [number, number][] = [];
-  let end = 0;
-  for (const { names } of random?.terms ?? []) {
-    const first = end;
-    end += names.length;
-    for (let c = first; c < end; c++) entries.push([c, c]);
-    for (let d = first; d < end; d++) for (let c = d + 1; c < end; c++) entries.push([c, d]);
-  }
-  const own = entries.map((entry, i) => ({ name: `.sig${String(i + 1).padStart(2, "0")}`, entry }));
-  return random?.reml === undefined ? own : [...own, { name: ".sigma" }];
-}
+import { profiledVariancesOf, type VarianceParameter } from "./mixed/components";
 
 /** A function of the likelihood's parameters, to be profiled. */
 interface ProfiledQuantity {
@@ -44,10 +24,10 @@ interface ProfiledQuantity {
   held?(value: number): number;
 }
 
-function profiledVariance(model: MixedModel, { entry }: VarianceParameter): ProfiledQuantity {
+function profiledVariance(model: MixedModel, { term, row, column }: VarianceParameter): ProfiledQuantity {
   const { design, covariances, units, sigmaAt = () => 1 } = model;
-  if (!entry) return { valueAt: sigmaAt, range: [0, Infinity] };
-  const [c, d] = entry;
+  if (!term) return { valueAt: sigmaAt, range: [0, Infinity] };
+  const [c, d] = [term.firstColumn + row, term.firstColumn + column];
   const valueAt = (at: Float64Array): number => {
     const lambda = uncentred(design, covariances.lambda(at.subarray(units.length)), sigmaAt(at));
     const product = Math.sqrt(covarianceIn(lambda, c, c) * covarianceIn(lambda, d, d));
@@ -162,7 +142,7 @@ export function mixedIntervals(
         valueAt: (point) => coefficientsAt(point)[j],
         range: [-Infinity, Infinity],
       })),
-      ...varianceParametersOf(fit).map((parameter) => profiledVariance(model, parameter)),
+      ...profiledVariancesOf(fit).map((parameter) => profiledVariance(model, parameter)),
     ];
     const intervals: number[][] = [];
     for (const j of chosen)

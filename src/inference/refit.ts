@@ -2,14 +2,16 @@ import { quiet, type Context } from "../context";
 import type { Design, ModelColumn } from "../design/model-frame";
 import { SMALL_ROWS } from "../estimate/driver";
 import { isExactFit } from "../estimate/exact";
-import { estimate } from "../estimate/fit-family";
+import { estimate, estimateWithRandomEffects } from "../estimate/fit-family";
 import { logLikelihoodAt } from "../estimate/goodness";
+import { estimateLinearMixed } from "../estimate/mixed/linear";
 import { checkResponse } from "../estimate/response";
 import type { Training } from "../estimate/training";
 import { glmTerms } from "../families/scoring";
 import { covarianceOf } from "../fitted/coefficients";
 import { checkCapable, type Capability } from "../fitted/conventions";
 import type { Estimate, Fit, ResponseSummary } from "../fitted/fit";
+import { isLinearMixed } from "../fitted/random-effects";
 import { predictorsAt } from "../likelihood/problem";
 import type { Task } from "../task";
 import { checkMaximum, isGlmFit, warnIfExact, withRows, type FittedModel, type GlmFit } from "./fitted-model";
@@ -37,7 +39,9 @@ export interface RefitContext extends Training {
 
 export function* refitContextOf(fit: Fit, training: Training, outer: Context): Task<RefitContext> {
   const context = quiet(outer);
-  return { ...training, fit, context, response: yield* checkResponse(training.rows, fit.family, context) };
+  // A mixed model's deviances are minus twice its log-likelihoods, which need no scaling.
+  const unscaled = fit.random ? { ...fit, dispersion: 1 } : fit;
+  return { ...training, fit: unscaled, context, response: yield* checkResponse(training.rows, fit.family, context) };
 }
 
 /** Opens a model's rows for refits, whose likelihoods are to be compared with its own. */
@@ -77,11 +81,19 @@ export function* refit(
   const isWarm = parent && rows.count > SMALL_ROWS && !parent.predictors.some(({ separation }) => separation);
   const control = isWarm && isGlmFit(fit) ? { guess: predictorsAt(parent.predictors, parent.workingCoefficients) } : {};
   const prefixes = fit.predictors.map((_, k) => prefixOf(fit, k));
-  const found = yield* estimate({ rows, family: fit.family, designs, prefixes, response }, control, context);
+  const specification = { rows, family: fit.family, designs, prefixes, response };
+  if (fit.random) {
+    const mixed = isLinearMixed(fit)
+      ? estimateLinearMixed({ rows, prepared: { ...prepared, designs } }, false, {}, context)
+      : estimateWithRandomEffects(refits, specification, { nodes: fit.random.nodes }, context);
+    return yield* submodelOf(refits, yield* mixed);
+  }
+  const found = yield* estimate(specification, control, context);
   return yield* submodelOf(refits, (yield* isExactFit(found, fit.family, rows)) ? { ...found, deviance: 0 } : found);
 }
 
 export function* submodelOf({ fit, rows, response }: RefitContext, found: Estimate): Task<Submodel> {
+  if (found.random) return { rank: found.random.df, deviance: -2 * found.random.logLik, estimate: found };
   const deviance = found.deviance ?? -2 * (yield* logLikelihoodAt(found, fit.family, rows, response)).logLik;
   return { rank: found.rank, deviance, estimate: found };
 }

@@ -35,6 +35,7 @@ export function criterionOf(model: FittedModel, k: number): number {
   const { conventions, family, nobs, deviance, rank } = model.fit;
   if (conventions.sumsOfSquares) return nobs * Math.log((deviance as number) / nobs) + k * rank;
   const { logLik, df } = model.goodness;
+  if (model.fit.random) return -2 * logLik + k * df;
   // R counts a dispersion, always at 2, but not the theta of glm.nb.
   return -2 * logLik + k * rank + 2 * (df - rank - (family.estimatedConstants ?? 0));
 }
@@ -134,7 +135,7 @@ function* neighbourTable(
   const criteria = all.map((submodel) => constant + misfit(submodel) + k * submodel.rank);
   const deviances = all.map(({ deviance }) => deviance);
 
-  const columns: TestColumn[] = [["Df", dfs]];
+  const columns: TestColumn[] = [[fit.random ? "npar" : "Df", dfs]];
   if (fit.conventions.sumsOfSquares) columns.push(["Sum of Sq", explained], ["RSS", deviances]);
   else if (isGlmFit(fit)) columns.push(["Deviance", deviances]);
   if (!Number.isNaN(constant)) columns.push(["AIC", criteria]);
@@ -155,7 +156,7 @@ function* neighbourTable(
     columns.push([isScaled ? "scaled Rao sc." : "Rao score", scores], ["Pr(>Chi)", chiSquaredTails(scores, dfs)]);
   } else if (test !== "none") {
     if (!fit.conventions.sumsOfSquares) columns.push([isScaled ? "scaled dev." : "LRT", ratios]);
-    columns.push(["Pr(>Chi)", chiSquaredTails(ratios, dfs)]);
+    columns.push([fit.random ? "Pr(Chi)" : "Pr(>Chi)", chiSquaredTails(ratios, dfs)]);
   }
   return tableOf(["<none>", ...neighbours.labels], columns);
 }

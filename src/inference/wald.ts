@@ -6,7 +6,7 @@ import { cholesky, invertCholesky, logDeterminant, solveCholesky } from "../lina
 import { tQuantile } from "../numeric/distributions";
 import { toRows } from "../optim/objective";
 import type { LabelledMatrix } from "../results";
-import { coefficientsIn, fittedTerms } from "./model-terms";
+import { coefficientsIn, columnOf, fittedTerms } from "./model-terms";
 
 /** The rows and columns `chosen` of a square matrix. */
 function submatrix(matrix: Float64Array, chosen: readonly number[]): Float64Array {
@@ -60,9 +60,12 @@ export function unaliased({ predictors }: Fit): number[] {
   });
 }
 
+/** The same without the constant parameters of the family. */
+export const fixedEffectsIn = (fit: Fit): number[] =>
+  unaliased(fit).filter((j) => !fit.predictors[columnOf(fit, j).predictor].natural);
+
 /** A covariance of all the coefficients as users see it, without the aliased ones. */
-export function labelledCovariance(fit: Fit, covariance: Float64Array): LabelledMatrix {
-  const chosen = unaliased(fit);
+export function labelledCovariance(fit: Fit, covariance: Float64Array, chosen = unaliased(fit)): LabelledMatrix {
   const names = chosen.map((j) => fit.coefficients.names[j]);
   return { rows: names, columns: names, values: toRows(submatrix(covariance, chosen), names.length) };
 }
@@ -72,7 +75,7 @@ export function fullCovariance(fit: Fit, given?: LabelledMatrix): Float64Array {
   if (given === undefined) return covarianceOf(fit, fit.covariance).map((entry) => entry * fit.dispersion);
   const { names } = fit.coefficients;
   const rows = Array.isArray(given?.values) ? given.values : [];
-  const chosen = rows.length === names.length ? [...names.keys()] : unaliased(fit);
+  const chosen = rows.length === names.length ? [...names.keys()] : fit.random ? fixedEffectsIn(fit) : unaliased(fit);
   const isSquare = rows.length === chosen.length && rows.every((row) => row?.length === rows.length);
   if (!isSquare || chosen.some((j, i) => (given.columns?.[i] ?? names[j]) !== names[j])) {
     throw new TildefitError(
@@ -91,11 +94,15 @@ export function variancesFrom(fit: Fit, given?: LabelledMatrix): number[] {
   return fit.coefficients.names.map((_, j, all) => covariance[j * (all.length + 1)]);
 }
 
-/** Each estimate, less and plus a quantile of t on `df` degrees of freedom times its standard error. */
-export function waldIntervals(fit: Fit, level: number, df: number, given?: LabelledMatrix): number[][] {
+/** An estimate, less and plus a quantile of t on `df` degrees of freedom times its standard error. */
+export function waldInterval(estimate: number, stdError: number, level: number, df: number): number[] {
   const quantile = df > 0 ? tQuantile((1 + level) / 2, df) : NaN;
+  return [-1, 1].map((side) => estimate + side * quantile * (stdError || NaN));
+}
+
+export function waldIntervals(fit: Fit, level: number, df: number, given?: LabelledMatrix): number[][] {
   return variancesFrom(fit, given).map((variance, j) =>
-    [-1, 1].map((side) => fit.coefficients.values[j] + side * quantile * (Math.sqrt(variance) || NaN)),
+    waldInterval(fit.coefficients.values[j], Math.sqrt(variance), level, df),
   );
 }
 

@@ -16,6 +16,8 @@ export interface Builtin {
   readonly methods?: ReadonlyMap<string, Builtin>;
   /** The same for marginal means. */
   readonly ofMeans?: Builtin;
+  /** The same for a model with random effects, whatever its kind. */
+  readonly ofMixed?: Builtin;
   /** For a family's name: what it means when it is not called. */
   readonly family?: FamilyLike;
 }

@@ -5,6 +5,7 @@ import { listedRows } from "../design/select";
 import { computeColumns } from "../expr/machine";
 import type { Family } from "../families/family";
 import { checkGlm } from "../inference/fitted-model";
+import { constantsOf } from "../inference/mixed/components";
 import { formulaOf } from "../models/inference/support";
 import { inputOf } from "../models/inputs";
 import type { Model } from "../models/model";
@@ -79,6 +80,7 @@ export function modelFields({ model, anova }: ModelValue, environment: Environme
   const { fit, origin } = model;
   const { context, scriptKind } = environment.session;
   const factors = fit.frame.factors;
+  const theta = fit.random && constantsOf(fit).get("theta");
   return listValue({
     coefficients: () => namedValue(model.coefficients),
     residuals: () => fittedValues(model, model.residuals("response")),
@@ -106,6 +108,7 @@ export function modelFields({ model, anova }: ModelValue, environment: Environme
     },
     contrasts: () => codings(fit.frame),
     anova,
+    theta: theta ? numberValue(theta) : undefined,
     ...scriptKind(fit.kind).fields?.(model, environment),
   });
 }

@@ -33,9 +33,13 @@ export function variablesFrame(
   const right = rightSidesOf(formula).reduce((first, second) => call("+", first, call("(", second)));
   const environment = outer.within(data);
   for (const { name, expr } of declarations) environment.variables.set(name, evaluate(expr, environment));
-  const { variables, offsets } = expandTerms(right, { response, columns: data.names }, outer.session.context);
+  const { context } = outer.session;
+  const { variables, offsets, bars } = expandTerms(right, { response, columns: data.names }, context);
+  const inBars = bars.flatMap(({ args }) =>
+    args.flatMap((side) => [...expandTerms(side, {}, context).variables.values()]),
+  );
   const exprs = new Map(
-    [response ?? [], [...variables.values()], offsets]
+    [response ?? [], [...variables.values()], inBars, offsets]
       .flat()
       .map((expr) => [expr.kind === "name" ? expr.name : deparse(expr), expr]),
   );

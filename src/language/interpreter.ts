@@ -79,6 +79,7 @@ function methodOf(general: Builtin, call: CallExpr, environment: Environment, kn
   if (!known.has(first)) known.set(first, evaluate(first, environment));
   const value = known.get(first);
   if (value?.kind === "printed" && value.means) return general.ofMeans ?? general;
+  if (value?.kind === "model" && value.model.fit.random && general.ofMixed) return general.ofMixed;
   return (value?.kind === "model" && general.methods?.get(value.model.kind)) || general;
 }
 

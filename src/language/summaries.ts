@@ -20,7 +20,7 @@ function estimatedCoefficients({ fit }: Model): LabelledMatrix {
 export function withDispersion(model: Model, args: Arguments): Model {
   if (!args.has("dispersion")) return model;
   const [{ fit, origin, goodness }, dispersion] = [model, args.number("dispersion")];
-  if (!(model.modelKind.classes.includes("glm") && dispersion > 0))
+  if (!(model.modelKind.classes.includes("glm") && !fit.random && dispersion > 0))
     args.refuse("dispersion", "a positive number, for a GLM");
   return model.modelKind.model({
     kind: model.modelKind,
@@ -32,7 +32,11 @@ export function withDispersion(model: Model, args: Arguments): Model {
 }
 
 /** R's `summary` of a model: its text, and the fields that `$` reads. A host gets the table and the figures. */
-export function modelSummary(given: Model, args: Arguments): Value {
+export function modelSummary(
+  given: Model,
+  args: Arguments,
+  ownFields = args.session.scriptKind(given.kind).summaryFields,
+): Value {
   const model = withDispersion(given, args);
   const { fit } = model;
   const isLinear = fit.conventions.sumsOfSquares;
@@ -54,7 +58,7 @@ export function modelSummary(given: Model, args: Arguments): Value {
     aic: () => numberValue(model.aic),
     "df.residual": integerValue(fit.dfResidual),
     iter: integerValue(model.iterations),
-    ...args.session.scriptKind(fit.kind).summaryFields?.(model),
+    ...ownFields?.(model),
   };
   const fields = listValue({
     ...figures,

@@ -4,6 +4,7 @@ import type { Family } from "../families/family";
 import type { Means } from "../inference/means/means";
 import type { Model } from "../models/model";
 import type { Expr } from "../parser/expr";
+import type { Figure } from "../report/plots/figure";
 import type { CountTable } from "../report/tables";
 import type { TextTable } from "../report/text-table";
 import type { LabelledMatrix, NamedNumbers } from "../results";
@@ -63,6 +64,9 @@ export interface Printed {
   readonly attributes?: ReadonlyMap<string, Value>;
   /** What a host gets, if not all of `value`. */
   readonly plain?: Bare;
+  /** What `as.data.frame` and `plot` make of it. */
+  readonly frame?: () => DataFrame;
+  readonly figures?: () => Figure[];
   /** What a page shows in place of the text. */
   readonly table?: TextTable;
   /** For marginal means, which have methods of their own. */

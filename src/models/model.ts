@@ -18,19 +18,24 @@ import {
   type ExplainedVariance,
   type TidyRow,
 } from "../inference/coefficient-tests";
+import { intraclassCorrelation, residualSd } from "../inference/mixed/components";
 import { fittedTerms } from "../inference/model-terms";
 import { tidyRows, type TidyOptions } from "../inference/tidy";
+import { fixedEffectsIn, labelledCovariance } from "../inference/wald";
 import { localRows } from "../likelihood/local-rows";
 import { toRows } from "../optim/objective";
+import { printMixed, summarizeMixed } from "../report/mixed";
 import type { ResidualSummary } from "../report/model-summary";
 import { INSPECT } from "../report/printing";
 import type { LabelledMatrix, NamedNumbers } from "../results";
 import { toStream, type StreamSource } from "../stream/to-stream";
 import { checkChoice, checkOptions } from "../suggest";
 import { runAsync, runSync } from "../task";
+import { readEffectChoice } from "./chosen-effects";
 import { coefficientTermsOf, describeFamily, type CoefficientTerm, type FamilyDescription } from "./description";
 import type { ModelKind } from "./kind";
 import {
+  fitToPredict,
   predictFitted,
   predictFrame,
   predictionRequest,
@@ -56,6 +61,8 @@ export interface Glance extends Partial<ExplainedVariance> {
   readonly dfNull: number;
   readonly dispersion: number;
   readonly converged: boolean;
+  /** In a mixed model with random intercepts alone: the intraclass correlation. */
+  readonly icc?: number;
 }
 
 /** A fitted model. It holds its own copy of the rows it used, and computes what is per row when asked. */
@@ -169,17 +176,31 @@ export class Model<F extends Fit = Fit> {
     const { dfResidual, dispersion } = fit;
     const { nullDeviance, dfNull } = goodness;
     const explained = fit.conventions.sumsOfSquares ? explainedVariance(fit, goodness) : undefined;
-    return { ...explained, nobs, logLik, aic, bic, deviance, dfResidual, nullDeviance, dfNull, dispersion, converged };
+    const mixed = fit.random && { sigma: residualSd(fit) ?? NaN, icc: intraclassCorrelation(fit) };
+    return {
+      ...explained,
+      ...mixed,
+      nobs,
+      logLik,
+      aic,
+      bic,
+      deviance,
+      dfResidual,
+      nullDeviance,
+      dfNull,
+      dispersion,
+      converged,
+    };
   }
 
   /** The text of R's `summary`, followed by any warnings. */
   summary(): string {
-    return this.modelKind.summary(this);
+    return this.fit.random ? summarizeMixed(this.fit) : this.modelKind.summary(this);
   }
 
   /** The text of R's `print`. */
   toString(): string {
-    return this.modelKind.print(this);
+    return this.fit.random ? printMixed(this.fit) : this.modelKind.print(this);
   }
 
   /** @internal */
@@ -207,10 +228,11 @@ export class Model<F extends Fit = Fit> {
     };
   }
 
-  /** The covariance of the coefficients, with NaN for those that have no finite estimate. */
+  /** The covariance of the coefficients, with NaN for those that have no finite estimate. Of a mixed model, that of `fixef`. */
   vcov(): LabelledMatrix {
     const { names } = this.coefficients;
     const covariance = covarianceOf(this.fit, this.fit.covariance).map((entry) => entry * this.fit.dispersion);
+    if (this.fit.random) return labelledCovariance(this.fit, covariance, fixedEffectsIn(this.fit));
     return { rows: names, columns: names, values: toRows(covariance, names.length) };
   }
 
@@ -240,9 +262,10 @@ export class Model<F extends Fit = Fit> {
   predict(data?: Data, options: PredictOptions = {}): Predicted {
     const request = predictionRequest(this.fit, options, readWeights);
     const context = createContext(options);
-    if (data !== undefined) return predictFrame(this.fit, toFrame(data), request, context);
+    const fit = fitToPredict(this.fit, options, readEffectChoice);
+    if (data !== undefined) return predictFrame(fit, toFrame(data), request, context);
     const place = (values: Float64Array): Float64Array => this.perRow("predict", () => values);
-    return predictFitted(this, this.training("predict"), request, context, place);
+    return predictFitted({ fit, origin: this.origin }, this.training("predict"), request, context, place);
   }
 
   /** Predicts the rows of a stream a chunk at a time, in memory that does not grow with them. */
@@ -253,10 +276,11 @@ export class Model<F extends Fit = Fit> {
   ): Promise<void> {
     const request = predictionRequest(this.fit, options, readWeights);
     const context = keepingWarnings(createContext(options), []);
+    const fit = fitToPredict(this.fit, options, readEffectChoice);
     const stream = toStream(source as StreamSource);
     const take = visit as (predictions: Predicted, firstRow: number) => void;
-    if (!stream) return take(predictFrame(this.fit, toFrame(source), request, context), 0);
-    await runAsync(predictStream(this.fit, stream, request, context, take));
+    if (!stream) return take(predictFrame(fit, toFrame(source), request, context), 0);
+    await runAsync(predictStream(fit, stream, request, context, take));
   }
 
   /** @internal The rows that were fitted, for something that needs them in memory. */

@@ -21,6 +21,7 @@ import {
   type PredictionRequest,
 } from "../fitted/predict";
 import { dependsOnWeight } from "../fitted/quantiles";
+import { randomEffectsOf, withChosenEffects, type EffectChoice } from "../fitted/random-effects";
 import { hasDistribution } from "../fitted/row-distributions";
 import type { FittedModel } from "../inference/fitted-model";
 import { toVector } from "../optim/objective";
@@ -46,6 +47,10 @@ export interface PredictOptions extends ContextOptions {
   readonly level?: number;
   /** A level that the model was not fitted to is an error by default. With `"missing"` its row gets NaN. */
   readonly newLevels?: "error" | "missing";
+  /** The random effects to include: by default all, with `false` none, or those of a formula such as `"~ (1 | g)"`. */
+  readonly reForm?: false | string;
+  /** A group that a mixed model has not seen gets random effects of zero, rather than an error. */
+  readonly allowNewLevels?: boolean;
   /**
    * For quantiles and prediction intervals: an expression in the columns, one number, or a number for each row. The default is the
    * model's own weights.
@@ -59,7 +64,18 @@ export type WithInterval = PredictOptions & { readonly interval: "confidence" | 
 /** Options that ask for uncertainty, and so get a `Prediction`. */
 export type WithUncertainty = WithInterval | (PredictOptions & { readonly seFit: true });
 
-const OPTIONS = ["type", "p", "seFit", "interval", "level", "weights", "newLevels", ...contextOptionNames];
+const OPTIONS = [
+  "type",
+  "p",
+  "seFit",
+  "interval",
+  "level",
+  "weights",
+  "newLevels",
+  "reForm",
+  "allowNewLevels",
+  ...contextOptionNames,
+];
 
 /** Weights that are written in the columns. */
 export interface WeightsExpression {
@@ -68,7 +84,7 @@ export interface WeightsExpression {
 }
 
 /** The options of `predict`, as checked. */
-export interface CheckedPrediction extends PredictionRequest, Pick<PredictOptions, "newLevels"> {
+export interface CheckedPrediction extends PredictionRequest, Pick<PredictOptions, "newLevels" | "allowNewLevels"> {
   readonly weights?: WeightsExpression | Float64Array;
 }
 
@@ -105,6 +121,32 @@ function distributionRequest(
     : { quantity: predictedBy(fit, "response") };
 }
 
+/** A mixed model's fit with the random effects that the options choose. `read` is given, since the scorer has no parser. */
+export function fitToPredict(
+  fit: Fit,
+  {
+    reForm,
+    allowNewLevels,
+    seFit,
+    interval = "none",
+  }: Pick<PredictOptions, "reForm" | "allowNewLevels" | "seFit" | "interval">,
+  read: (formula: string, fit: Fit) => EffectChoice,
+): Fit {
+  if (!fit.random && reForm === undefined && allowNewLevels === undefined) return fit;
+  randomEffectsOf(fit, reForm === undefined ? "allow.new.levels" : "re.form");
+  if (reForm !== undefined && reForm !== false && typeof reForm !== "string")
+    throw new TildefitError("bad-argument", `reForm must be false or a formula such as "~ (1 | g)", not ${reForm}.`);
+  const choice = reForm === false ? () => [] : reForm === undefined ? undefined : read(reForm, fit);
+  const chosen = withChosenEffects(fit, choice, allowNewLevels ? 0 : NaN);
+  if (interval === "prediction" || ((seFit || interval !== "none") && chosen.predictors.some(({ blocks }) => blocks))) {
+    const message =
+      "That would leave out the uncertainty of the random effects. " +
+      "A mixed model has standard errors and confidence intervals with re.form = NA, and no prediction intervals.";
+    throw new TildefitError("unsupported", message);
+  }
+  return chosen;
+}
+
 /** `read` is given, since the scorer has no parser. */
 export function predictionRequest(
   fit: Fit,
@@ -121,6 +163,7 @@ export function predictionRequest(
     weights: checkedWeights(options.weights, read),
     ...(quantile ?? { quantity: predictedBy(fit, type) }),
     newLevels: checkChoice("newLevels", options.newLevels ?? "error", ["error", "missing"] as const),
+    allowNewLevels: options.allowNewLevels,
     seFit,
     interval: kind === "none" ? undefined : kind,
     level,
@@ -167,7 +210,8 @@ export function predictFrame(
   request: CheckedPrediction,
   context: NewRowsContext,
 ): Predicted {
-  const chunk = newRowsOf(fit, data, { ...context, newLevels: request.newLevels }, [
+  const { newLevels, allowNewLevels } = request;
+  const chunk = newRowsOf(fit, data, { ...context, newLevels, ...(allowNewLevels && { newGroups: "allowed" }) }, [
     ...namesInQuantity(request.quantity),
     ...(isOfDistribution(fit, request) ? (fit.family.columns ?? []) : []),
   ]);
@@ -178,7 +222,7 @@ export function predictFrame(
 
 /** Predicts the rows that were fitted, which are in memory. */
 export function predictFitted(
-  { fit, origin }: FittedModel,
+  { fit, origin }: Pick<FittedModel, "fit" | "origin">,
   { chunk, kept }: Prepared & { readonly chunk: Chunk },
   request: CheckedPrediction,
   context: Context,

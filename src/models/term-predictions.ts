@@ -33,7 +33,7 @@ export function predictTerms(
 ): TermPredictions {
   const purpose = 'type = "terms"';
   const { fit } = model;
-  checkCapable(fit, "terms", purpose);
+  checkCapable(fit, fit.random ? "glm" : "terms", purpose);
   const fitted = model.training(purpose).chunk;
   const predictors = formulaPredictors(fit, originOf(model, purpose).terms.length);
   if (predictors.some((k) => fit.predictors[k].separation))

@@ -53,7 +53,7 @@ export function changedFormula(model: Model, change: Formula, context: Context):
 }
 
 /** A call's text with another formula, without the arguments in `dropped`, and with those in `written`. */
-function changedCall(
+export function changedCall(
   text: string,
   formula: Formula,
   dropped: readonly string[],

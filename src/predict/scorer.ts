@@ -6,14 +6,15 @@ import type { Fit } from "../fitted/fit";
 import { inputsOf, type ModelInput } from "../fitted/inputs";
 import type { Classes, LevelPrediction, Predicted, Prediction } from "../fitted/predict";
 import { fromFormat1 } from "../kinds/format-1";
-import { predictFrame, predictionRequest, type PredictOptions } from "../models/predicting";
+import { fitToPredict, predictFrame, predictionRequest, type PredictOptions } from "../models/predicting";
 import { loadFamily } from "../models/saved/family";
 import { loadFit } from "../models/saved/fit";
 import { openSaved } from "../models/saved/format";
 import { loadPredictions } from "../models/saved/predictions";
 
-/** The options of a scorer's `predict`: those of a model's, but that `weights` cannot be an expression. */
-export interface ScorerOptions extends Omit<PredictOptions, "type" | "weights"> {
+/** The options of a scorer's `predict`: those of a model's, but that `weights` and `reForm` cannot be expressions. */
+export interface ScorerOptions extends Omit<PredictOptions, "type" | "weights" | "reForm"> {
+  readonly reForm?: false;
   /** One of the scorer's `types`. The default is the first. */
   readonly type?: string;
   readonly weights?: number | ArrayLike<number>;
@@ -41,7 +42,7 @@ export interface Scorer {
 function refuseExpression(): never {
   throw new TildefitError(
     "unsupported",
-    "A scorer reads no expressions. Give weights as one number, or one for each row.",
+    "A scorer reads no expressions. Give weights as one number, or one for each row, and reForm as false.",
   );
 }
 
@@ -56,7 +57,7 @@ function scorerOf(saved: SavedPart): Scorer {
     if (data === undefined)
       throw new TildefitError("no-rows", "A saved model does not keep its rows. Give the rows to predict.");
     const request = predictionRequest(fit, options, refuseExpression);
-    return predictFrame(fit, toFrame(data), request, createContext(options));
+    return predictFrame(fitToPredict(fit, options, refuseExpression), toFrame(data), request, createContext(options));
   }
   return { kind, formula: fit.formula, inputs: inputsOf(fit), types, predict: predict as Scorer["predict"] };
 }

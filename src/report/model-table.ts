@@ -121,6 +121,7 @@ const STATISTICS = new Map<string, [label: string, decimals: number]>([
   ["bic", ["BIC", 1]],
   ["log.lik", ["Log.Lik.", 3]],
   ["statistic", ["F", 3]],
+  ["icc", ["ICC", 3]],
 ]);
 
 const ON_REQUEST = new Set("sigma p.value df deviance df.residual null.deviance df.null dispersion".split(" "));

@@ -10,5 +10,8 @@ export const examples = {
   mixture: "glm(twin ~ x + h, mixture(gaussian, k = 2))",
   survreg: "survreg(Surv(wait, won) ~ x + h, weights = w)",
   nls: "nls(y ~ a + b * x + c * x^2, start = c(a = 0, b = 0, c = 0))",
+  lmer: "lmer(y ~ x + h + (1 | g), weights = w)",
+  glmer: "glmer(events ~ x + h + (1 | g), family = poisson)",
+  "glmer.nb": "glmer.nb(events ~ x + h + (1 | g))",
   mle: "mle(events ~ dpois(exp(a + b * x)), start = c(a = 0, b = 0))",
 };

@@ -43,6 +43,10 @@ export const kinds: Readonly<Record<string, readonly [string, string]>> = {
   nls: ["mtcars", "nls(mpg ~ b * exp(-k * wt), start = c(b = 40, k = 0.3), parameters = b ~ factor(am))"],
   survreg: ["lung", "survreg(Surv(time, status) ~ age + strata(sex))"],
   censored: ["tobin", 'glm(Surv(durable, durable > 0, type = "left") ~ age, gaussian)'],
+  lmer: ["sleepstudy", "lmer(Reaction ~ Days + (Days | Subject))"],
+  glmer: ["cbpp", "glmer(cbind(incidence, size - incidence) ~ factor(period) + (1 | herd), family = binomial)"],
+  "glmer.nb": ["salamanders", "glmer.nb(count ~ mined + (1 | site))"],
+  "zeroinfl-mixed": ["salamanders", "zeroinfl(count ~ mined + (1 | site) | mined)"],
   mixture: ["faithful", "glm(waiting ~ 1, mixture(gaussian, k = 2, concomitant = ~ I(eruptions %% 1)))"],
   "mixture-of-two-families": ["faithful", "glm(waiting ~ 1, mixture(gaussian, weibull))"],
 };

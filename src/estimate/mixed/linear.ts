@@ -273,10 +273,11 @@ export function* estimateLinearMixed(
   if (!isCutShort(minimum, control)) checkIdentified(likelihood, minimum);
   checkConvergence({ ...estimate, family: gaussian() }, minimum.reason, control, context);
   warnOfSingular(terms, context);
-  const variability = variabilityOf(minimum, products.count - (reml ? at.length : 0));
+  const df = products.count - (reml ? at.length : 0);
+  const [variability, squares] = [variabilityOf(minimum, df), dispersion * df - innerProduct(u, u)];
   return {
     ...estimate,
-    random: { terms, logLik: -minimum.value, df: at.length + covariances.size + 1, reml, variability },
+    random: { terms, logLik: -minimum.value, df: at.length + covariances.size + 1, reml, squares, variability },
   };
 }
 

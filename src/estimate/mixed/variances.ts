@@ -170,6 +170,6 @@ export function withEffects<P extends Columns>(predictors: readonly P[], design:
   const blocks = design.blocks(b);
   return predictors.map((predictor, k) => {
     const own = blocks.filter((_, c) => design.columns[c].predictor === k);
-    return own.length > 0 ? { ...predictor, blocks: own } : predictor;
+    return own.length > 0 ? { ...predictor, blocks: own.map((block) => ({ ...block, unknown: 0 })) } : predictor;
   });
 }

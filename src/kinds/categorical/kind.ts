@@ -68,7 +68,14 @@ export function responseLevels(
 export function categoricalFit(fit: Fit, { predictions }: Categorical): CategoricalFit {
   const { nobs: rowCount, rank, frame, response } = fit;
   const nobs = response!.weight;
-  return { ...fit, predictions, levels: frame.categories!, nobs, rowCount, dfResidual: nobs - rank };
+  return {
+    ...fit,
+    predictions,
+    levels: frame.categories!,
+    nobs,
+    rowCount,
+    dfResidual: nobs - (fit.random?.df ?? rank),
+  };
 }
 
 /** A saved fit with its levels, from which `build` makes its predictions again. */

@@ -10,8 +10,9 @@ import { gaussian } from "../../families/gaussian";
 import type { FamilyLike } from "../../families/named";
 import { negativeBinomial } from "../../families/negative-binomial";
 import { linkAndResponse } from "../../fitted/predict";
+import { satterthwaite } from "../../fitted/random-effects";
+import { sparse } from "../../likelihood/layout";
 import type { ModelKind } from "../../models/kind";
-import { Model } from "../../models/model";
 import {
   controlOf,
   familyOption,
@@ -22,16 +23,18 @@ import {
 } from "../../models/options";
 import { fitRequest, specOf, type ModelRequest } from "../../models/request";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
+import { printMixed, summarizeMixed } from "../../report/mixed";
 import { runSync } from "../../task";
 import { glmKind } from "../glm";
 import { distributional, parameterSides } from "../glm/parameters";
+import { MixedModel } from "./model";
 
-interface LmerSettings extends Pick<SolverOptions, "epsilon" | "maxit" | "trace"> {
+export interface LmerSettings extends Pick<SolverOptions, "epsilon" | "maxit" | "trace"> {
   /** Restricted maximum likelihood, which is the default. */
   readonly reml?: boolean;
 }
 
-interface GlmerSettings extends Omit<SolverOptions, "method"> {
+export interface GlmerSettings extends Omit<SolverOptions, "method"> {
   readonly family?: Family;
   /** The points of adaptive Gauss-Hermite quadrature, for one term such as `(1 | g)`. The default, 1, is Laplace's approximation. */
   readonly nAGQ?: number;
@@ -61,8 +64,10 @@ function checkHasRandomEffects({ prepared }: Training, { kind }: ModelRequest): 
   );
 }
 
+const conventions = { noun: "a mixed model", capabilities: ["terms", "effects"] } as const;
+
 /** A linear mixed model. */
-export const lmerKind: ModelKind<"lmer", LmerSettings> = {
+export const lmerKind: ModelKind<"lmer", LmerSettings, MixedModel> = {
   name: "lmer",
   classes: ["lmerMod"],
   options: {
@@ -71,7 +76,11 @@ export const lmerKind: ModelKind<"lmer", LmerSettings> = {
     maxit,
     trace,
   },
-  conventions: { noun: "a mixed model", capabilities: ["effects"], predictions: linkAndResponse },
+  conventions: {
+    ...conventions,
+    predictions: linkAndResponse,
+    degreesOfFreedom: (fit, combination) => satterthwaite(fit, sparse(combination)),
+  },
   fit: (request, context) =>
     fitRequest(
       request,
@@ -89,17 +98,17 @@ export const lmerKind: ModelKind<"lmer", LmerSettings> = {
         return { ...(yield* record(training, gaussian(), found, labels)), dispersion };
       },
     ),
-  model: (fitted) => new Model(fitted),
-  print: glmKind.print,
-  summary: glmKind.summary,
+  model: (fitted) => new MixedModel(fitted),
+  print: ({ fit }) => printMixed(fit),
+  summary: ({ fit }) => summarizeMixed(fit),
 };
 
 /** Any family with random effects. */
-export const glmerKind: ModelKind<"glmer", GlmerSettings> = {
+export const glmerKind: ModelKind<"glmer", GlmerSettings, MixedModel> = {
   name: "glmer",
   classes: ["glmerMod"],
   options: { family: familyOption, nAGQ, start, epsilon, maxit, trace },
-  conventions: { ...lmerKind.conventions, predictions: glmKind.conventions.predictions },
+  conventions: { ...conventions, predictions: glmKind.conventions.predictions },
   takesParameterFormulas: true,
   sides: parameterSides,
   fit(request, context) {
@@ -116,7 +125,7 @@ export const glmerKind: ModelKind<"glmer", GlmerSettings> = {
 };
 
 /** The negative binomial with random effects, and its theta. */
-export const glmerNbKind: ModelKind<"glmer.nb", Omit<GlmerSettings, "family">> = {
+export const glmerNbKind: ModelKind<"glmer.nb", Omit<GlmerSettings, "family">, MixedModel> = {
   ...glmerKind,
   name: "glmer.nb",
   options: { nAGQ, start, epsilon, maxit, trace },
@@ -125,31 +134,31 @@ export const glmerNbKind: ModelKind<"glmer.nb", Omit<GlmerSettings, "family">> =
 };
 
 /** Fits a linear mixed model: `lmer("y ~ x + (x | g)", { data })`. */
-export function lmer(formula: FormulaLike, options: LmerOptions): Model {
+export function lmer(formula: FormulaLike, options: LmerOptions): MixedModel {
   return runSync(fitTyped(lmerKind, formula, options));
 }
 
 /** `lmer`, for streams and databases too. */
-export function lmerAsync(formula: FormulaLike, options: LmerOptions<DataSource>): Promise<Model> {
+export function lmerAsync(formula: FormulaLike, options: LmerOptions<DataSource>): Promise<MixedModel> {
   return runOnSource(fitTyped(lmerKind, formula, options));
 }
 
 /** Fits any family with random effects: `glmer("y ~ x + (1 | g)", { data, family: binomial })`. */
-export function glmer(formula: FormulaLike, options: GlmerOptions): Model {
+export function glmer(formula: FormulaLike, options: GlmerOptions): MixedModel {
   return runSync(fitTyped(glmerKind, formula, options));
 }
 
 /** `glmer`, with pauses. */
-export function glmerAsync(formula: FormulaLike, options: GlmerOptions): Promise<Model> {
+export function glmerAsync(formula: FormulaLike, options: GlmerOptions): Promise<MixedModel> {
   return runOnSource(fitTyped(glmerKind, formula, options));
 }
 
 /** Fits a negative binomial model with random effects, and its theta: `glmerNb("y ~ x + (1 | g)", { data })`. */
-export function glmerNb(formula: FormulaLike, options: GlmerNbOptions): Model {
+export function glmerNb(formula: FormulaLike, options: GlmerNbOptions): MixedModel {
   return runSync(fitTyped(glmerNbKind, formula, options));
 }
 
 /** `glmerNb`, with pauses. */
-export function glmerNbAsync(formula: FormulaLike, options: GlmerNbOptions): Promise<Model> {
+export function glmerNbAsync(formula: FormulaLike, options: GlmerNbOptions): Promise<MixedModel> {
   return runOnSource(fitTyped(glmerNbKind, formula, options));
 }

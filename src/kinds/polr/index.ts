@@ -63,7 +63,11 @@ export const polrKind: ModelKind<"polr", PolrSettings, OrdinalModel> = {
   fit(request, outer) {
     const { method: link = "logistic", start, ...solver } = request.settings;
     // The thresholds stand in for the intercept, so a formula cannot remove it.
-    const spec = specOf(request, "real", { responseKind: "ordinal", sides: [call("+", request.formula.right, ONE)] });
+    const spec = specOf(request, "real", {
+      responseKind: "ordinal",
+      allowsRandomEffects: true,
+      sides: [call("+", request.formula.right, ONE)],
+    });
     return fitRequest(request, spec, outer, function* (training, labels, context) {
       const ordinal = ordinalFamily(responseLevels(training.rows, request, 3, context), link);
       const control = controlOf({ ...solver, start: start && checkedStart(start, training, ordinal.family) });

@@ -85,7 +85,7 @@ export function fitSurvreg(request: ModelRequest<SurvregSettings>, outer: Contex
     throw refuse("strata() gives each stratum a scale of its own, so the scale cannot be fixed.");
   const family = locationScale(dist, df)({ scale: fixedScale });
   const sides = fixedScale ? [location] : [location, stratum ?? number(1)];
-  const spec = specOf(request, family.support.name, { sides, allowsCensoring: true });
+  const spec = specOf(request, family.support.name, { sides, allowsCensoring: true, allowsRandomEffects: true });
 
   return fitRequest(request, spec, outer, function* (training, labels, context) {
     const { rows, prepared } = training;

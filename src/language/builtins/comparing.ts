@@ -4,7 +4,7 @@ import { TildefitError } from "../../errors";
 import { criterionOf } from "../../inference/single-terms";
 import { rises, testNames, type TestName } from "../../inference/table";
 import { sparse } from "../../likelihood/layout";
-import { anovaTask, partialAnovaTask } from "../../models/inference/anova";
+import { anovaTask, partialAnovaTask, type AnovaOptions } from "../../models/inference/anova";
 import { checkPenalty, criterionTable, likelihoodRatioTable, waldTable } from "../../models/inference/comparison";
 import { hypothesisTable, readRestriction, type Restriction } from "../../models/inference/hypothesis";
 import { stepTask } from "../../models/inference/step";
@@ -156,27 +156,41 @@ function restrictionsOf(args: Arguments, model: Model): Restriction[] {
   return rows.map((weights, row) => ({ ...sparse(Float64Array.from(weights)), value: values[row] }));
 }
 
+/** The type of a table of tests, which may be in Roman numerals. */
+function typeOf(args: Arguments): AnovaOptions["type"] {
+  if (!args.has("type") || args.value("type")?.kind !== "text")
+    return args.optional("type", "number") as AnovaOptions["type"];
+  const type = args.choice("type", ["1", "2", "3", "I", "II", "III"]);
+  return (Number(type) || type?.length) as AnovaOptions["type"];
+}
+
+const modelNames = (args: Arguments): string[] =>
+  [args.required("object"), ...args.rest.map(({ expr }) => expr)].map((expr) => deparse(expr));
+
 function criterion(args: Arguments, penalty: (model: Model) => number): Value {
-  const names = [args.required("object"), ...args.rest.map(({ expr }) => expr)].map((expr) => deparse(expr));
+  const names = modelNames(args);
   const table = criterionTable(args.call.name, modelsOf(args), penalty, names, args.context);
   return names.length === 1 ? numberValue(table.values[0][1]) : matrixFrame(matrixValue(table));
 }
 
 /** Comparing models, and testing and choosing their terms. */
 export const comparing: Builtins = {
-  anova: builtin("object, ..., dispersion, test", (args) => {
+  anova: builtin("object, ..., dispersion, test, type, ddf, refit", (args) => {
+    args.choice("ddf", ["Satterthwaite"]);
+    const options = {
+      test: testOf(args),
+      type: typeOf(args),
+      names: modelNames(args),
+      refit: args.optional("refit", "flag"),
+    };
     const models = modelsOf(args).map((model) => withDispersion(model, args));
-    return tableValue(runSync(anovaTask(models, { test: testOf(args) }, args.context)));
+    return tableValue(runSync(anovaTask(models, options, args.context)));
   }),
   Anova: builtin("mod, type, test.statistic, vcov.", (args) => {
     const model = args.model("mod");
-    const type =
-      args.has("type") && args.value("type")?.kind === "text"
-        ? args.choice("type", ["2", "3", "II", "III"])
-        : String(args.optional("type", "number") ?? 2);
     const test = args.choice("test.statistic", ["LR", "F", "Wald", "Chisq"]);
     const options = {
-      type: (Number(type) || type?.length) as 2 | 3,
+      type: typeOf(args) as 2 | 3,
       test: test === "Chisq" ? "Wald" : test,
       vcov: covarianceArgument(args, "vcov.")?.(model),
     } as const;
@@ -188,7 +202,10 @@ export const comparing: Builtins = {
   stepAIC: step,
   extractAIC: builtin("fit, k", (args) => {
     const model = args.model("fit");
-    return numberValue([model.fit.rank, criterionOf(model, checkPenalty(args.optional("k", "number")))]);
+    return numberValue([
+      model.fit.random?.df ?? model.fit.rank,
+      criterionOf(model, checkPenalty(args.optional("k", "number"))),
+    ]);
   }),
   AIC: builtin("object, ..., k", (args) => criterion(args, () => checkPenalty(args.optional("k", "number")))),
   BIC: builtin("object, ...", (args) => criterion(args, ({ nobs }) => Math.log(nobs))),

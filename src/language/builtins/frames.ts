@@ -217,7 +217,8 @@ function within(args: Arguments): Bare {
 export const frames: Builtins = {
   "data.frame": builtin("..., row.names, check.names, stringsAsFactors", dataFrame),
   "as.data.frame": builtin("x, ..., responseName, stringsAsFactors", (args) => {
-    const value = args.value("x");
+    const [value, whole] = [args.value("x"), args.printable("x")];
+    if (whole?.kind === "printed" && whole.frame) return whole.frame();
     if (value?.kind === "table") return tableFrame(value, args.context, args.optional("responseName", "text"));
     return withFactors(asFrame(value, deparse(args.required("x")), args.context), args);
   }),

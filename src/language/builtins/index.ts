@@ -18,6 +18,7 @@ import { lists } from "./lists";
 import { marginalMeanFunctions, methodsOfMeans } from "./marginal-means";
 import { matrices } from "./matrices";
 import { methods } from "./methods";
+import { methodsOfMixed, mixed } from "./mixed";
 import { modelTables } from "./model-table";
 import { output } from "./output";
 import { plotting } from "./plotting";
@@ -62,6 +63,7 @@ export function builtins(): ReadonlyMap<string, Builtin> {
         defining,
         updating,
         methods,
+        mixed,
         comparing,
         inferring,
         marginalMeanFunctions,
@@ -92,6 +94,10 @@ function withMethods(general: Map<string, Builtin>): Map<string, Builtin> {
     }
   }
   for (const [name, ofMeans] of Object.entries(methodsOfMeans)) general.set(name, { ...general.get(name)!, ofMeans });
+  for (const [name, ofMixed] of Object.entries(methodsOfMixed)) {
+    const generic = general.get(name)!;
+    general.set(name, { methods: new Map(), ...generic, ofMixed });
+  }
   return general;
 }
 

@@ -2,7 +2,7 @@ import type { Column } from "../../data/column";
 import { toFormula } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import { robustTypes } from "../../inference/robust";
-import { tidyRows } from "../../inference/tidy";
+import { tidyRows, type TidyOptions } from "../../inference/tidy";
 import { coeftest, coeftestDf, confintTask, type ConfintOptions } from "../../models/inference/coefficients";
 import {
   changeColumns,
@@ -123,7 +123,7 @@ export const inferring: Builtins = {
     });
     return printed(matrixValue(table), () => String(table));
   }),
-  tidy: builtin("x, conf.int, conf.level, exponentiate, vcov", (args) => {
+  tidy: builtin("x, conf.int, conf.level, exponentiate, vcov, effects, conf.method", (args) => {
     // A table of effects is tidy already.
     if (args.value("x")?.kind === "frame" && args.frame("x").names.includes("estimate")) return args.frame("x");
     const model = args.model("x");
@@ -131,6 +131,8 @@ export const inferring: Builtins = {
       confInt: args.optional("conf.int", "flag"),
       level: args.optional("conf.level", "number"),
       exponentiate: args.optional("exponentiate", "flag"),
+      effects: args.optional("effects", "texts") as TidyOptions["effects"],
+      method: args.optional("conf.method", "text")?.toLowerCase() as TidyOptions["method"],
       vcov: covarianceArgument(args, "vcov")?.(model),
     };
     return broomFrame(tidyRows(model, options, args.context));

@@ -5,6 +5,7 @@ import { toColumn } from "../../data/to-column";
 import { toFormula } from "../../design/formula";
 import type { ByLevel } from "../../fitted/conventions";
 import type { LevelPrediction, Predicted, Prediction } from "../../fitted/predict";
+import { isLinearMixed } from "../../fitted/random-effects";
 import { residualTypes } from "../../fitted/residuals";
 import { checkGlm } from "../../inference/fitted-model";
 import { inputOf } from "../../models/inputs";
@@ -70,7 +71,17 @@ function withErrors({ fit }: Model, estimate: Value, errors: Value): Value {
   });
 }
 
-export const PREDICT = "object, newdata, type, se.fit, interval, level, weights, p";
+export const PREDICT = "object, newdata, type, se.fit, interval, level, weights, p, re.form, allow.new.levels";
+
+/** lme4's `re.form`: `NA` for no random effects, `NULL` for all, or a formula of some. */
+export function reFormOf(args: Arguments): PredictOptions["reForm"] {
+  if (!args.has("re.form")) return undefined;
+  const value = args.value("re.form");
+  if (value?.kind === "code") return deparse(value.expr);
+  return value?.kind === "logical" && Number.isNaN(value.values[0])
+    ? false
+    : args.refuse("re.form", "NA, NULL or a formula");
+}
 
 /** Numbers, or as in R a formula in the columns of the rows to predict. */
 function newWeights(args: Arguments): PredictOptions["weights"] {
@@ -125,6 +136,8 @@ export function predict(args: Arguments, own: { readonly type?: string; readonly
     interval: args.choice("interval", ["none", "confidence", "prediction"]),
     level: args.optional("level", "number"),
     weights: newWeights(args),
+    reForm: reFormOf(args),
+    allowNewLevels: args.optional("allow.new.levels", "flag"),
     seFit,
   };
   const probabilities = [...(args.optional("p", "numbers") ?? (chosen === "quantile" ? (own.p ?? []) : []))];
@@ -204,9 +217,17 @@ const coef = builtin("object", (args) => {
     : namedValue(args.model("object").coefficients);
 });
 const fitted = method((model) => rowValues(model, model.fitted()));
-const residuals = builtin("object, type, seed", (args) => {
+const residuals = builtin("object, type, seed, scaled", (args) => {
   const model = args.model("object");
   const type = args.choice("type", [...residualTypes, "partial"]);
+  if (args.optional("scaled", "flag")) {
+    if (!isLinearMixed(model.fit) || type === "partial" || type === "quantile")
+      return args.refuse("scaled", "left out, but for lmer()");
+    return rowValues(
+      model,
+      model.residuals({ type }).map((residual) => residual / Math.sqrt(model.fit.dispersion)),
+    );
+  }
   if (type !== "partial") return rowValues(model, model.residuals({ type, seed: args.optional("seed", "number") }));
   checkGlm(model.fit, 'type = "partial"');
   const { labels, columns, constants } = predictTerms(model, undefined, false, args.context);

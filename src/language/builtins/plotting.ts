@@ -122,7 +122,8 @@ function curve(args: Arguments): void {
 /** The functions that start a plot. */
 export const plotting: Builtins = {
   plot: command("x, y, ...", (args) => {
-    if (args.value("x")?.kind === "model")
+    const value = args.printable("x");
+    if (args.value("x")?.kind === "model" || (value?.kind === "printed" && value.figures))
       drawWith(graphical(args, "x, which, term, level, data, ask, type"), plotModel);
     else drawWith(withinData(args, "x, y, type, data"), plot);
   }),

@@ -1,6 +1,7 @@
 import type { Context, ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
 import { checkCapable } from "../../fitted/conventions";
+import { isLinearMixed } from "../../fitted/random-effects";
 import { defaultTest, hypothesesOf, partialTable, partialWaldTable, sequentialTable } from "../../inference/anova";
 import { checkComparable, devianceComparison } from "../../inference/comparison";
 import { checkMaximum, isGlmFit, originOf } from "../../inference/fitted-model";
@@ -12,18 +13,33 @@ import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
 import { likelihoodRatioTable, modelLines } from "./comparison";
+import { byMaximumLikelihood, mixedComparison, satterthwaiteTable, type MixedComparisonOptions } from "./mixed-tests";
 import { checkedContext, listOfModels, responseOf, testTable, type Models, type TestTable } from "./support";
 
 /** The options of `anova`. */
-export interface AnovaOptions extends ContextOptions {
+export interface AnovaOptions extends ContextOptions, MixedComparisonOptions {
   /** The default is `"F"` where the dispersion is estimated, and otherwise `"Chisq"`. */
   readonly test?: TestName;
+  /** Of one linear mixed model: type 3, the default, or 1 or 2. */
+  readonly type?: 1 | 2 | 3;
 }
 
 export function* anovaTask(models: readonly Model[], options: AnovaOptions, context: Context): Task<TestTable> {
   const [model] = models;
   const { conventions, family } = model.fit;
   const test = checkChoice("test", options.test ?? defaultTest(model.fit), testNames);
+  if (models.length === 1 && isLinearMixed(model.fit))
+    return yield* satterthwaiteTable(model, options.type ?? 3, context);
+  if (options.type !== undefined)
+    throw new TildefitError(
+      "bad-argument",
+      "type is for one model of lmer(). For types 2 and 3 of others, use Anova().",
+    );
+  if (models.length > 1 && models.some(({ fit }) => fit.random)) {
+    checkComparable(models);
+    for (const { fit } of models) checkMaximum(fit, "anova()");
+    return yield* mixedComparison(models, options, context);
+  }
   if (models.length > 1) return yield* compare(models, test, context);
 
   const table = yield* withRefits(model, "terms", "anova()", context, (refits) =>
@@ -62,7 +78,7 @@ function* compare(models: readonly Model[], test: TestName, context: Context): T
 
 function* typedAnova(models: Models, options: AnovaOptions): Task<TestTable> {
   const list = listOfModels(models);
-  return yield* anovaTask(list, options, checkedContext("anova", list, options, ["test"]));
+  return yield* anovaTask(list, options, checkedContext("anova", list, options, ["test", "type", "names", "refit"]));
 }
 
 /** Tests the terms of one model in order, or each of several nested models against the one before it. */
@@ -79,18 +95,19 @@ export function anovaAsync(models: Models, options: AnovaOptions = {}): Promise<
 export interface PartialAnovaOptions extends ContextOptions {
   /** Type 2, the default, tests each term after those that do not contain it, and type 3 after all the others. */
   readonly type?: 2 | 3;
-  /** The default is `"F"` for `lm`, and otherwise `"LR"`. */
+  /** The default is `"F"` for `lm`, `"Wald"` for a mixed model, and otherwise `"LR"`. */
   readonly test?: "LR" | "F" | "Wald";
   /** A covariance for Wald tests, such as `vcovHC` gives. */
   readonly vcov?: LabelledMatrix;
 }
 
-export function* partialAnovaTask(model: Model, options: PartialAnovaOptions, context: Context): Task<TestTable> {
+export function* partialAnovaTask(given: Model, options: PartialAnovaOptions, context: Context): Task<TestTable> {
+  const model = options.test === "LR" ? yield* byMaximumLikelihood(given, "Anova()", context) : given;
   const { fit } = model;
   const { type = 2, vcov } = options;
   if (type !== 2 && type !== 3) throw new TildefitError("bad-argument", `type must be 2 or 3, not ${type}.`);
   const isLinear = fit.conventions.sumsOfSquares === true;
-  const standard = vcov ? "Wald" : isLinear ? "F" : "LR";
+  const standard = vcov || fit.random ? "Wald" : isLinear ? "F" : "LR";
   const test = checkChoice(
     "test",
     options.test ?? standard,

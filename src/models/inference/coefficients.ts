@@ -4,9 +4,9 @@ import type { Fit } from "../../fitted/fit";
 import { coefficientTable } from "../../inference/coefficient-tests";
 import { checkLevel, confidenceIntervals, type IntervalRequest } from "../../inference/confidence";
 import { profiles } from "../../inference/intervals";
-import { varianceParametersOf } from "../../inference/mixed-profile";
+import { profiledVariancesOf } from "../../inference/mixed/components";
 import { withRefits } from "../../inference/refit";
-import { unaliased, variancesFrom } from "../../inference/wald";
+import { fixedEffectsIn, unaliased, variancesFrom } from "../../inference/wald";
 import { printCoefficients } from "../../report/coefficients";
 import { formatNumbers } from "../../report/numbers";
 import { printing, type Printed } from "../../report/printing";
@@ -49,9 +49,10 @@ export interface ConfintOptions extends IntervalRequest, ContextOptions {
 export function* confintTask(model: Model, options: ConfintOptions, context: Context): Task<Printed<LabelledMatrix>> {
   const { fit } = model;
   // As in lme4, a mixed model lists its variance parameters first, and "theta_" and "beta_" choose them or the rest.
-  const variances = varianceParametersOf(fit).map(({ name }) => name);
+  const variances = profiledVariancesOf(fit).map(({ name }) => name);
   const names = [...fit.coefficients.names, ...variances];
-  const [theta, beta] = [variances.map((name) => names.lastIndexOf(name)), coveredBy(fit, options.vcov)];
+  const theta = variances.map((name) => names.lastIndexOf(name));
+  const beta = fit.random ? fixedEffectsIn(fit) : coveredBy(fit, options.vcov);
   const listed = [...theta, ...fit.coefficients.names.keys()];
   const sets = new Map<Chosen | undefined, number[]>([
     [undefined, [...theta, ...beta]],
@@ -132,8 +133,8 @@ export interface CoeftestOptions {
 }
 
 /** As in the lmtest package, every GLM has z tests, and a two-part model t tests. */
-export function coeftestDf({ conventions, dfResidual }: Fit): number {
-  return conventions.coeftestIsT ? dfResidual : Infinity;
+export function coeftestDf({ conventions, dfResidual, random }: Fit): number {
+  return conventions.coeftestIsT && !random ? dfResidual : Infinity;
 }
 
 /** The table of coefficients and their tests, under any covariance. */

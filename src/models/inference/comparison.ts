@@ -1,4 +1,5 @@
 import type { Context, ContextOptions } from "../../context";
+import { rightSideOf, type Formula } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import { checkComparable, likelihoodRatios, mismatchOf, waldComparison } from "../../inference/comparison";
 import { checkMaximum } from "../../inference/fitted-model";
@@ -9,10 +10,12 @@ import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import { runSync } from "../../task";
 import type { Model } from "../model";
+import { byMaximumLikelihood, restrictedMismatch } from "./mixed-tests";
 import {
   checkedContext,
   formulaLines,
   formulaOf,
+  formulaSides,
   listOfModels,
   printedMatrix,
   refitted,
@@ -27,18 +30,29 @@ export function modelLines(models: readonly Model[]): string {
   return models.map((model, i) => `Model ${String(i + 1).padStart(width)}: ${formulaLines(model)}`).join("\n");
 }
 
+/** A model's formula with only intercepts, and any random effects. */
+function withoutTerms(model: Model): Formula {
+  const [formula, right] = [formulaOf(model), number(1)];
+  const sides =
+    model.fit.random && model.origin?.terms.map((own) => rightSideOf({ ...own, terms: [], intercept: true }));
+  if (sides) return formulaSides(model).join(formula, sides);
+  return { response: formula.response, right, parameters: formula.parameters?.map(({ name }) => ({ name, right })) };
+}
+
 /** The models to compare. One alone is compared with the model that has no terms. */
 function pairedUp(models: readonly Model[], purpose: string, context: Context): readonly Model[] {
   const [model] = models;
-  const { response, parameters } = formulaOf(model);
-  const empty = { response, right: number(1), parameters: parameters?.map(({ name }) => ({ name, right: number(1) })) };
-  const all = models.length > 1 ? models : [model, runSync(refitted(model, empty, purpose, context, true))];
+  const all =
+    models.length > 1 ? models : [model, runSync(refitted(model, withoutTerms(model), purpose, context, true))];
   checkComparable(all);
   return all;
 }
 
 export function likelihoodRatioTable(given: readonly Model[], context: Context): TestTable {
-  const models = pairedUp(given, "lrtest()", context);
+  const paired = pairedUp(given, "lrtest()", context);
+  const models = restrictedMismatch(paired)
+    ? paired.map((model) => runSync(byMaximumLikelihood(model, "lrtest()", context)))
+    : paired;
   for (const { fit } of models) checkMaximum(fit, "lrtest()");
   const caveats = models.flatMap((model) =>
     models.flatMap((other) => model.modelKind.irregularRatio?.(model, other) ?? []),
@@ -96,7 +110,7 @@ export function criterionTable(
 ): Printed<LabelledMatrix> {
   if (rows && rows.length !== models.length)
     throw new TildefitError("bad-argument", "names needs a name for each model.");
-  const mismatch = mismatchOf(models);
+  const mismatch = mismatchOf(models) ?? restrictedMismatch(models);
   if (mismatch) context.warn("inference", `These values of ${heading} cannot be compared. ${mismatch}`);
   const dfs = models.map(({ goodness }) => goodness.df);
   const criteria = models.map((model, i) => penalty(model) * dfs[i] - 2 * model.logLik);

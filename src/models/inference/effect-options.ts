@@ -21,7 +21,9 @@ import { printing, type Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
 import type { Task } from "../../task";
+import { readEffectChoice } from "../chosen-effects";
 import type { Model } from "../model";
+import { fitToPredict } from "../predicting";
 import { vcovCLTask, vcovHCTask } from "./robust";
 
 /** One value of a column, or several. */
@@ -56,6 +58,8 @@ export interface PredictionsOptions extends EstimateOptions {
   readonly wts?: string | ArrayLike<number> | boolean;
   /** One of the model's types of prediction. The default is the mean. */
   readonly type?: string;
+  /** The random effects to include, as in `predict`. */
+  readonly reForm?: false | string;
 }
 
 /** The options of `comparisons` and `avgComparisons`. */
@@ -72,6 +76,7 @@ export interface SlopesOptions extends PredictionsOptions {
 export interface EffectSettings extends Pick<EffectRequest, "newdata" | "variables" | "type">, TestSettings {
   readonly by?: readonly string[] | boolean;
   readonly wts?: string | Float64Array | boolean;
+  readonly reForm?: false | string;
   readonly comparison?: string;
   readonly slope?: string;
 }
@@ -83,7 +88,7 @@ export interface TestSettings extends Partial<Inference> {
 export const testOptionNames = ["vcov", "level", "df", "hypothesis", "transform"];
 
 export const effectOptionNames = (estimand: EffectRequest["estimand"]): string[] => [
-  ...["newdata", "variables", "by", "wts", "type", ...testOptionNames],
+  ...["newdata", "variables", "by", "wts", "type", "reForm", ...testOptionNames],
   ...(estimand === "predictions" ? [] : [estimand.slice(0, -1)]),
 ];
 
@@ -125,7 +130,13 @@ export function* effectsTask(
     inference: inferenceOf(settings),
     vcov: yield* covarianceTask(model, settings.vcov, context),
   };
-  return yield* effectTable(model, request, context);
+  if (settings.reForm === undefined) return yield* effectTable(model, request, context);
+  const fit = fitToPredict(model.fit, { reForm: settings.reForm }, readEffectChoice);
+  return yield* effectTable(
+    { fit, whole: model.fit, origin: model.origin, goodness: model.goodness },
+    request,
+    context,
+  );
 }
 
 const keysOf = <T extends object>(table: T): (keyof T & string)[] => Object.keys(table) as (keyof T & string)[];
@@ -181,7 +192,7 @@ function newRowsFrame(data: Data): DataFrame {
 }
 
 export function effectSettingsOf(options: ComparisonsOptions & SlopesOptions): EffectSettings {
-  const { newdata, variables, by, wts, type, comparison, slope } = options;
+  const { newdata, variables, by, wts, type, reForm, comparison, slope } = options;
   return {
     ...testSettingsOf(options),
     newdata: newdata === undefined ? newdata : typeof newdata === "string" ? namedGrid(newdata) : newRowsFrame(newdata),
@@ -189,6 +200,7 @@ export function effectSettingsOf(options: ComparisonsOptions & SlopesOptions): E
     by: by === undefined || typeof by === "boolean" ? by : [by].flat().map(String),
     wts: typeof wts === "object" ? toVector(wts, "wts") : wts,
     type,
+    reForm,
     comparison: comparison && String(comparison),
     slope,
   };

@@ -45,6 +45,19 @@ export {
   type DeltaOptions,
   type HypothesesOptions,
 } from "./functions";
+export {
+  fixef,
+  groupCoefficients,
+  isSingular,
+  ngrps,
+  ranef,
+  VarCorr,
+  type TermCovariance,
+  type VarianceComponents,
+} from "./mixed";
+export type { MixedComparisonOptions } from "./mixed-tests";
+export type { GroupEffects } from "../../inference/mixed/components";
+export type { EffectKind } from "../../inference/mixed/tidy";
 export { linearHypothesis, type HypothesisOptions } from "./hypothesis";
 export { cooksDistance, dfbeta, dfbetas, dffits, hatvalues, rstandard, rstudent, vif } from "./influence";
 export { vcovCL, vcovCLAsync, vcovHC, vcovHCAsync, type ClusterOptions, type RobustOptions } from "./robust";

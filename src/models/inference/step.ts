@@ -23,6 +23,7 @@ import { checkChoice } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
 import { checkPenalty } from "./comparison";
+import { byMaximumLikelihood } from "./mixed-tests";
 import { checkedContext, checkTerms, formulaLines, formulaOf, formulaSides, refitted } from "./support";
 import { ownTerms, scopeTerms, termsOf, type TermScope } from "./terms";
 
@@ -122,12 +123,13 @@ function* bestMove(model: Model, { lower, upper, k }: SearchScope, context: Cont
 
 /** `visit` is told of the first model, and of each move with the model that it gives. */
 export function* stepTask(
-  start: Model,
+  given: Model,
   options: StepOptions,
   context: Context,
   visit?: (move: string, model: Model, criterion: number) => void,
 ): Task<Model> {
-  checkTerms(start, "step()");
+  checkTerms(given, "step()");
+  const start = yield* byMaximumLikelihood(given, "step()", context);
   const { scope, lower, steps = 1000 } = options;
   const standard = scope === undefined && lower === undefined ? "backward" : "both";
   const direction = checkChoice("direction", options.direction ?? standard, ["both", "backward", "forward"] as const);

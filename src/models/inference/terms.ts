@@ -2,7 +2,9 @@ import { quiet, type Context, type ContextOptions } from "../../context";
 import { parseFormula, readFormula, rightSideOf, sidesOf, updateFormula, type Formula } from "../../design/formula";
 import { expandTerms, type Terms } from "../../design/terms";
 import { TildefitError } from "../../errors";
+import { isLinearMixed } from "../../fitted/random-effects";
 import { checkMaximum, originOf } from "../../inference/fitted-model";
+import { fTable, ownContrasts } from "../../inference/mixed/f-tests";
 import {
   addable,
   droppable,
@@ -20,6 +22,7 @@ import { checkChoice, didYouMean } from "../../suggest";
 import { runAsync, runSync, type Task } from "../../task";
 import type { Model } from "../model";
 import { checkPenalty } from "./comparison";
+import { byMaximumLikelihood } from "./mixed-tests";
 import {
   checkedContext,
   checkTerms,
@@ -40,7 +43,7 @@ export type TermScope = string | readonly string[] | Formula;
 export interface SingleTermOptions extends ContextOptions {
   /** The terms to try. `add1` needs it; for `drop1` the default is each term that no other contains. */
   readonly scope?: TermScope;
-  /** The default is `"none"`. */
+  /** The default is `"none"`, and in `drop1` of a linear mixed model `"F"`. */
   readonly test?: Exclude<TestName, "Cp">;
   /** AIC's penalty for a parameter. The default is 2. */
   readonly k?: number;
@@ -105,11 +108,20 @@ export function* drop1Task(model: Model, options: SingleTermOptions, context: Co
     options.scope === undefined
       ? droppable(own)
       : ownTerms(modelTerms(model.fit, scopeTerms(options.scope, model, context)), own, "scope");
-  const tests = testsOf(options);
-  const table = yield* withRefits(model, "terms", "drop1()", context, (refits) =>
-    deletions(model, refits, terms, tests, context),
+  const [tests, heading] = [testsOf(options), ["\nModel:", formulaLines(model)]];
+  if (isLinearMixed(model.fit) && (options.test ?? "F") === "F") {
+    const table = fTable(
+      model.fit,
+      terms.map(({ label }) => label),
+      terms.map((term) => ownContrasts(model.fit, term)),
+    );
+    return testTable(["Single term deletions using Satterthwaite's method:", ...heading], table);
+  }
+  const maximum = yield* byMaximumLikelihood(model, "drop1()", context);
+  const table = yield* withRefits(maximum, "terms", "drop1()", context, (refits) =>
+    deletions(maximum, refits, terms, tests, context),
   );
-  return testTable(["Single term deletions", "\nModel:", formulaLines(model)], table);
+  return testTable(["Single term deletions", ...heading], table);
 }
 
 export function* add1Task(model: Model, options: SingleTermOptions, context: Context): Task<TestTable> {
@@ -120,7 +132,13 @@ export function* add1Task(model: Model, options: SingleTermOptions, context: Con
   const terms = addable(own, modelTerms(model.fit, scope));
   if (terms.length === 0)
     throw new TildefitError("bad-argument", "add1() needs a scope with terms that the model lacks.");
-  const { table, nobs } = yield* additions(model, scope, terms, testsOf(options), context);
+  const { table, nobs } = yield* additions(
+    yield* byMaximumLikelihood(model, "add1()", context),
+    scope,
+    terms,
+    testsOf(options),
+    context,
+  );
   const { rowCount = model.nobs } = model.fit;
   if (nobs < rowCount) {
     context.warn(

@@ -1,5 +1,6 @@
 import { TildefitError } from "../../errors";
 import { testDf } from "../../fitted/predict";
+import type { TidyRow } from "../../inference/coefficient-tests";
 import { checkLevel } from "../../inference/confidence";
 import { isGlmFit } from "../../inference/fitted-model";
 import { tQuantile } from "../../numeric/distributions";
@@ -20,9 +21,11 @@ export function coefficientPlot(model: Model, options: LevelOption = {}): Figure
   const slopes = all.filter(({ term }) => term !== "(Intercept)");
   // The y axis counts upwards, and the list reads downwards.
   const rows = (slopes.length > 0 ? slopes : all).toReversed();
-  const reach = tQuantile((1 + level) / 2, testDf(model.fit));
+  const reach = ({ df = testDf(model.fit) }: TidyRow): number => tQuantile((1 + level) / 2, df);
   const y = rows.map((_, i) => i + 1);
-  const [x1, x, x2] = [-reach, 0, reach].map((step) => rows.map((row) => row.estimate + (step && step * row.stdError)));
+  const [x1, x, x2] = [-1, 0, 1].map((side) =>
+    rows.map((row) => row.estimate + (side && side * reach(row) * row.stdError)),
+  );
   return {
     title: "Coefficients",
     x: { label: `Estimate, with its ${intervalName(level)}`, limits: finiteRange([0, ...x1, ...x, ...x2]) },

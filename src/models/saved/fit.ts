@@ -6,6 +6,7 @@ import type { Fit } from "../../fitted/fit";
 import { startsOf } from "../../likelihood/problem";
 import { loadNumbers } from "./parts";
 import { loadPredictor } from "./predictors";
+import { loadRandomEffects } from "./random-effects";
 
 function loadCovariance(saved: SavedPart, size: number): Float64Array {
   if (Array.isArray(saved.value) && saved.value.length === 0) return new Float64Array();
@@ -32,6 +33,7 @@ export function loadFit(
     saved.field(key),
   );
   const figure = (key: string): number => statistics.field(key).number();
+  const random = saved.field("details").optional("random");
   return {
     kind,
     conventions,
@@ -53,7 +55,10 @@ export function loadFit(
     dfResidual: figure("dfResidual"),
     dispersion: figure("dispersion"),
     deviance:
-      conventions.sumsOfSquares || isGlmFamily(family) ? figure("deviance") : statistics.optional("deviance")?.number(),
+      !random && (conventions.sumsOfSquares || isGlmFamily(family))
+        ? figure("deviance")
+        : statistics.optional("deviance")?.number(),
+    random: random && loadRandomEffects(random, { predictors, frame }, size),
     method: printable(solver.field("method").text()),
     iterations: solver.field("iterations").number(),
     converged: solver.field("converged").flag(),

@@ -60,7 +60,11 @@ export function saveModel(model: Model): SavedModel {
       converged: fit.converged,
       history: saveNumbers(fit.history),
     },
-    details: { ...(savedData(kind.details?.save(fit)) as object | undefined), residuals: residualsOf(model) },
+    details: {
+      ...(savedData(kind.details?.save(fit)) as object | undefined),
+      residuals: residualsOf(model),
+      random: savedData(fit.random),
+    },
     family: { ...saveFamily(fit.family), parts: kind.family?.save(fit.family) },
     frame: frameToJson({ frame: fit.frame, designs: fit.predictors.map(({ design }) => design) }),
     predictors: fit.predictors.map((predictor) => savePredictor(predictor, fit.frame)),
