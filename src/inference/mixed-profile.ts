@@ -139,7 +139,7 @@ export function mixedIntervals(
       coefficientsOf({ predictors: model.predictors, workingCoefficients, family }).values;
     const quantities = [
       ...coefficients.names.map((_, j): ProfiledQuantity => ({
-        valueAt: (point) => coefficientsAt(point)[j],
+        valueAt: (point) => coefficientsAt(point.subarray(0, fit.workingCoefficients.length))[j],
         range: [-Infinity, Infinity],
       })),
       ...profiledVariancesOf(fit).map((parameter) => profiledVariance(model, parameter)),

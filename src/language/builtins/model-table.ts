@@ -83,7 +83,7 @@ function modelsummary(args: Arguments): Value {
   if (models.length === 0) args.refuse("models", "a list of one model or more");
   const asked = args.optional("output", "text") ?? "default";
   const ofFile = EXTENSIONS.get(/\.(\w+)$/.exec(asked)?.[1].toLowerCase() ?? "");
-  const choice = ofFile ?? checkChoice("output", asked, ["default", "data.frame", ...EXTENSIONS.values()]);
+  const choice = ofFile ?? checkChoice("output", asked, ["default", "data.frame", ...EXTENSIONS.values()] as const);
   const output = choice === "default" || choice === "data.frame" ? "text" : choice;
   const labels = (given?.kind === "list" && given.names) || [];
   const options = { ...optionsIn(args), vcov: covariancesArgument(args, models), output };

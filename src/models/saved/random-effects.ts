@@ -33,6 +33,7 @@ export function loadRandomEffects(
     df: saved.field("df").number(),
     reml: saved.optional("reml")?.flag(),
     nodes: saved.optional("nodes")?.number(),
+    squares: saved.optional("squares")?.number(),
     variability: saved.optional("variability")?.list((change) => Float64Array.from(loadNumbers(change, size * size))),
   };
 }
