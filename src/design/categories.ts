@@ -51,6 +51,7 @@ export interface CodedResponse {
   readonly expr: Expr;
   readonly values: readonly number[];
   readonly categories?: readonly string[];
+  readonly classes?: readonly string[];
 }
 
 /** The levels that some fitted row has, and each row's position among them from 1. */

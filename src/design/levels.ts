@@ -52,7 +52,11 @@ function successesOf(response: FactorSlot, counts: Float64Array, context: Contex
     );
   }
   const expr = call("!=", call("as.character", response.expr), string(failure));
-  return { expr, values: response.levels.map((level) => Number(level !== failure)) };
+  return {
+    expr,
+    values: response.levels.map((level) => Number(level !== failure)),
+    classes: levels.length === 2 ? levels : undefined,
+  };
 }
 
 /** Drops the levels that no fitted row has, unless all are to be kept, and turns a factor response into numbers. */
@@ -89,7 +93,7 @@ export function trimLevels(
   const response = untrimmed.factors[predictors.length];
   const responseCounts = counts[predictors.length];
   warnOfLookalikes({ ...response, levels: response.levels.filter((_, code) => responseCounts[code] > 0) }, context);
-  const { expr, values, categories } = (responseKind === "binomial" ? successesOf : categoriesOf)(
+  const { expr, values, categories, classes } = (responseKind === "binomial" ? successesOf : categoriesOf)(
     response,
     responseCounts,
     context,
@@ -98,6 +102,7 @@ export function trimLevels(
     frame: {
       ...frame,
       categories,
+      classes,
       numbers: [...untrimmed.numbers, { label: response.label, expr }],
       inputs: [...untrimmed.inputs, { name: "y", slot: untrimmed.numbers.length }],
     },

@@ -34,6 +34,8 @@ export interface ModelFrame {
   readonly checks?: readonly RowCheck[];
   /** The levels of a response of categories. `y` is a position among them from 1, and counts have a share of each. */
   readonly categories?: readonly string[];
+  /** The levels that mean failure and success, if a binomial response is a factor of two. */
+  readonly classes?: readonly string[];
   /** The type of a `Surv()` response. */
   readonly censoring?: Censoring;
   /** Whether a row of weight 0 is left out. */

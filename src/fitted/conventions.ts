@@ -47,6 +47,8 @@ export interface Conventions {
   degreesOfFreedom?(fit: Fit, combination: Float64Array): number;
   /** One right-hand side drives all its linear predictors, so a term goes from them all at once. */
   readonly sharesTerms?: boolean;
+  /** Why its fits have no standard errors, if they have none. */
+  readonly withoutErrors?: string;
   /** Its tables hold sums of squares and its tests are exact, as a linear model's are. */
   readonly sumsOfSquares?: boolean;
   /** `confint` profiles the likelihood, unless Wald's intervals are asked for. */
@@ -73,4 +75,11 @@ export function checkCapable(fit: Fit, capability: Capability, purpose: string):
   if (isCapable(fit, capability)) return;
   const message = `${purpose} is not available for ${fit.random ? "a mixed model" : fit.conventions.noun}.${REMEDIES[capability] ?? ""}`;
   throw new TildefitError("unsupported", message);
+}
+
+/** Refuses whatever needs the covariance of a fit that has none. */
+export function checkCovariance({ covariance, workingCoefficients, conventions }: Fit): void {
+  const { noun, withoutErrors = "" } = conventions;
+  if (!withoutErrors && covariance.length >= workingCoefficients.length) return;
+  throw new TildefitError("unsupported", `There are no standard errors for ${noun}. ${withoutErrors}`.trim());
 }

@@ -7,6 +7,7 @@ import { startsOf } from "../likelihood/problem";
 import { memoized } from "../memo";
 import { name, type Expr } from "../parser/expr";
 import { evaluateAt } from "./at-estimate";
+import { checkCovariance } from "./conventions";
 import type { Fit } from "./fit";
 
 const FORM = name(".form");
@@ -42,6 +43,7 @@ function diagonalBlock(covariance: Float64Array, size: number, from: number, to:
  * its derivative in predictor j. It is NaN in a row whose predictor is infinite.
  */
 export function deltaVariances(fit: Fit, quantity: Expr, chunk: Chunk): Float64Array {
+  checkCovariance(fit);
   const { predictors } = fit;
   const [involved, starts, covariance] = [predictorsIn(fit, quantity), startsOf(predictors), heldCovariance(fit)];
   const size = starts[predictors.length];

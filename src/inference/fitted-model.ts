@@ -55,7 +55,7 @@ export function* checkUnchanged(model: FittedModel, rows: Rows): Task<void> {
   }
   const [loss, before] = fit.random
     ? [glmTerms(fit.family as GlmFamily).deviance, fit.random.squares!]
-    : isGlmFit(fit)
+    : isGlmFamily(fit.family) && fit.deviance !== undefined
       ? [glmTerms(fit.family).deviance, fit.deviance]
       : [logLikelihoodOf(fit.family) as Expr, fit.deviance === undefined ? goodness.logLik : -fit.deviance / 2];
   const sameLevels = fit.frame.factors.every(

@@ -1,6 +1,7 @@
 import { TildefitError } from "../errors";
 import { EXACT_FIT } from "../estimate/exact";
 import { covarianceOf, listOf } from "../fitted/coefficients";
+import { checkCovariance } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
 import { cholesky, invertCholesky, logDeterminant, solveCholesky } from "../linalg/cholesky";
 import { tQuantile } from "../numeric/distributions";
@@ -72,7 +73,10 @@ export function labelledCovariance(fit: Fit, covariance: Float64Array, chosen = 
 
 /** The covariance of all the coefficients, row by row: the fit's own, or one given with or without the aliased ones. */
 export function fullCovariance(fit: Fit, given?: LabelledMatrix): Float64Array {
-  if (given === undefined) return covarianceOf(fit, fit.covariance).map((entry) => entry * fit.dispersion);
+  if (given === undefined) {
+    checkCovariance(fit);
+    return covarianceOf(fit, fit.covariance).map((entry) => entry * fit.dispersion);
+  }
   const { names } = fit.coefficients;
   const rows = Array.isArray(given?.values) ? given.values : [];
   const chosen = rows.length === names.length ? [...names.keys()] : fit.random ? fixedEffectsIn(fit) : unaliased(fit);

@@ -1,6 +1,7 @@
 import type { ModelKind } from "../models/kind";
 import type { Model } from "../models/model";
 import { glmScript } from "./glm/script";
+import { cvGlmnetScript, glmnetScript } from "./glmnet/script";
 import { hurdleScript } from "./hurdle/script";
 import { lmScript } from "./lm/script";
 import { glmerNbScript, glmerScript, lmerScript } from "./mixed/script";
@@ -25,6 +26,8 @@ export const registered = [
   mixtureScript,
   mleScript,
   nlsScript,
+  glmnetScript,
+  cvGlmnetScript,
   survregScript,
   lmerScript,
   glmerScript,

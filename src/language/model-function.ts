@@ -1,9 +1,10 @@
-import { toFormula } from "../design/formula";
+import { toFormula, type Formula } from "../design/formula";
 import { TildefitError } from "../errors";
 import type { Fit } from "../fitted/fit";
 import { fitModel, type ModelKind } from "../models/kind";
 import type { Model } from "../models/model";
 import { optionsIn, readOptions, type NamedOption, type Option } from "../models/options";
+import type { ModelRequest } from "../models/request";
 import type { NamedNumbers } from "../results";
 import type { Task } from "../task";
 import type { Arguments } from "./arguments";
@@ -72,6 +73,7 @@ const READERS_BY_FORM: Record<Extract<Option<unknown>["form"], string>, Reader> 
   text: (args, name) => args.text(name),
   link: linkOf,
   family: (args, name) => familyOf(args.value(name), args),
+  expression: perRowArgument,
 };
 
 /** R's other names for solvers. */
@@ -89,9 +91,9 @@ const READERS_BY_NAME: Record<string, Reader | undefined> = {
   },
 };
 
-/** A link may be written without quotes, and so is not evaluated. */
+/** A link may be written without quotes, and an expression is in the columns, so neither is evaluated. */
 const isGiven = (args: Arguments, name: string, form: Option<unknown>["form"]): boolean =>
-  form === "link" ? args.expr(name) !== undefined : args.has(name);
+  form === "link" || form === "expression" ? args.expr(name) !== undefined : args.has(name);
 
 /** The kind's options, given in the call itself or in its `control` list. */
 function settingsOf({ kind, control = "epsilon, maxit, trace", readers }: ModelFunction, args: Arguments): object {
@@ -112,15 +114,15 @@ export function parametersOf({ kind, signature }: ModelFunction): string {
   return [...new Set([...signature.split(", "), ...options])].join(", ");
 }
 
-/** Fits the model that a call asks for. */
-export function fitCall(definition: ModelFunction, args: Arguments): Task<Model> {
+/** What a call asks for. */
+export function requestOf(definition: ModelFunction, args: Arguments, formula?: Formula): ModelRequest {
   const settings = settingsOf(definition, args);
   const { dataset, declarations } = rowsOf(args);
-  const request = {
+  return {
     kind: definition.kind,
     settings,
     call: args.matchedText(),
-    formula: toFormula(args.formulas("formula")),
+    formula: formula ?? toFormula(args.formulas("formula")),
     dataset,
     declarations,
     weights: perRowArgument(args, "weights"),
@@ -130,7 +132,11 @@ export function fitCall(definition: ModelFunction, args: Arguments): Task<Model>
     naAction: naActionOf(args),
     scope: scopeOf(args.environment),
   };
-  return fitModel(request, args.context);
+}
+
+/** Fits the model that a call asks for. */
+export function fitCall(definition: ModelFunction, args: Arguments): Task<Model> {
+  return fitModel(requestOf(definition, args), args.context);
 }
 
 /** The function of scripts that fits a kind of model. */

@@ -45,6 +45,8 @@ export interface ModelKind<Name, Settings, M> {
   showsResiduals?(fit: M["fit"]): boolean;
   /** What `plot` draws of a model whose rows are in memory. The default is its coefficients. */
   plots?(model: M): Figure[];
+  /** Its `plots` need no rows. */
+  readonly plotsWithoutRows?: boolean;
   /** What its fits have beyond every fit's fields. `save` gives plain data, in which any number may stand. */
   readonly details?: { save(fit: M["fit"]): object; load(saved: SavedPart, fit: Fit): M["fit"] };
   /** For a family that is built again from its parts, which are saved beside its formulas. */

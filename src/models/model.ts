@@ -8,6 +8,7 @@ import { goodnessOf, type Goodness } from "../estimate/goodness";
 import type { Origin } from "../estimate/training";
 import { evaluateAt } from "../fitted/at-estimate";
 import { covarianceOf } from "../fitted/coefficients";
+import { checkCovariance } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
 import { inputsOf, type ModelInput } from "../fitted/inputs";
 import { quantityOf, type Predicted, type Prediction } from "../fitted/predict";
@@ -230,6 +231,7 @@ export class Model<F extends Fit = Fit> {
 
   /** The covariance of the coefficients, with NaN for those that have no finite estimate. Of a mixed model, that of `fixef`. */
   vcov(): LabelledMatrix {
+    checkCovariance(this.fit);
     const { names } = this.coefficients;
     const covariance = covarianceOf(this.fit, this.fit.covariance).map((entry) => entry * this.fit.dispersion);
     if (this.fit.random) return labelledCovariance(this.fit, covariance, fixedEffectsIn(this.fit));

@@ -14,7 +14,8 @@ import { checkChoice } from "../suggest";
 /** One option of a kind of model. The typed function and the function of scripts both read it by this. */
 export interface Option<T> {
   /** What a script gives for it: a type of value, or one of some words. */
-  readonly form: "number" | "numbers" | "named numbers" | "flag" | "text" | "link" | "family" | readonly string[];
+  readonly form:
+    "number" | "numbers" | "named numbers" | "flag" | "text" | "link" | "family" | "expression" | readonly string[];
   /** R's name for it, if that is not its own with dots, as `zero.dist` is for `zeroDist`. */
   readonly rName?: string;
   /** Checks a value that was given. */

@@ -19,12 +19,13 @@ export const placeOf = (kernel: RowKernelName): number => 1 + ROW_KERNELS.indexO
 type BlockKernelName =
   | ("runSteps" | "addCombination" | "addProducts" | "addGram" | "packSingles" | "addSingleGram")
   | ("addLookup" | "addPairLookup" | "addByCodes" | "addColumnsByCode" | "packRows" | "addRowsByCode")
-  | "subtractRowProducts";
+  | ("subtractRowProducts" | "addMultiple" | "moments" | "packShorts" | "shortProducts");
 
 /** The exports of `assembly/`, where each is described. */
 export type Kernels = Record<RowKernelName, RowKernel> &
   Record<BlockKernelName, (...operands: number[]) => void> & {
     sum(x: Address, rows: number): number;
+    dot(x: Address, y: Address, rows: number): number;
     memory: { readonly buffer: ArrayBufferLike; grow(pages: number): unknown };
   };
 

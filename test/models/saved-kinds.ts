@@ -47,6 +47,8 @@ export const kinds: Readonly<Record<string, readonly [string, string]>> = {
   glmer: ["cbpp", "glmer(cbind(incidence, size - incidence) ~ factor(period) + (1 | herd), family = binomial)"],
   "glmer.nb": ["salamanders", "glmer.nb(count ~ mined + (1 | site))"],
   "zeroinfl-mixed": ["salamanders", "zeroinfl(count ~ mined + (1 | site) | mined)"],
+  glmnet: ["mtcars", "glmnet(mpg ~ wt + hp + qsec + factor(carb), alpha = 0.5, lambda = c(2, 1))"],
+  "cv.glmnet": ["pima.tr", 'cv.glmnet(type ~ glu + bmi, family = "binomial", nlambda = 8, nfolds = 3)'],
   mixture: ["faithful", "glm(waiting ~ 1, mixture(gaussian, k = 2, concomitant = ~ I(eruptions %% 1)))"],
   "mixture-of-two-families": ["faithful", "glm(waiting ~ 1, mixture(gaussian, weibull))"],
 };
@@ -79,10 +81,13 @@ export function predictionsOf(model: { predict(rows: Data, options: object): unk
 }
 
 /** All that a loaded model gives. */
-export const resultsOf = (model: Model, rows: Data, options = {}): object => ({
-  predictions: predictionsOf(model, rows, options),
-  ...asJson({ tidy: model.tidy(), glance: model.glance(), vcov: model.vcov(), summary: model.summary() }),
-});
+export function resultsOf(model: Model, rows: Data, options = {}): object {
+  const vcov = model.kind.endsWith("glmnet") ? undefined : model.vcov();
+  return {
+    predictions: predictionsOf(model, rows, options),
+    ...asJson({ tidy: model.tidy(), glance: model.glance(), vcov, summary: model.summary() }),
+  };
+}
 
 function asJson(value: object): object {
   const plain = (_: string, x: unknown): unknown =>

@@ -84,7 +84,7 @@ function modelsummary(args: Arguments): Value {
   const asked = args.optional("output", "text") ?? "default";
   const ofFile = EXTENSIONS.get(/\.(\w+)$/.exec(asked)?.[1].toLowerCase() ?? "");
   const choice = ofFile ?? checkChoice("output", asked, ["default", "data.frame", ...EXTENSIONS.values()] as const);
-  const output = choice === "default" || choice === "data.frame" ? "text" : choice;
+  const output: TableFormat = choice === "default" || choice === "data.frame" ? "text" : choice;
   const labels = (given?.kind === "list" && given.names) || [];
   const options = { ...optionsIn(args), vcov: covariancesArgument(args, models), output };
   const result = runSync(tableOfModels(models, labels, options, args.context));

@@ -12,7 +12,10 @@ import { integerValue, numberValue, type Value } from "../value";
 /** As in R, the generator's state is a variable, so it passes from one run to the next. */
 const STATE = ".Random.seed";
 
-function drawing<T>(args: Arguments, draw: (random: Twister) => T): T {
+/** Whether the script has set a seed, or drawn a random number. */
+export const hasRandomState = ({ environment }: Arguments): boolean => environment.global.find(STATE) !== undefined;
+
+export function drawing<T>(args: Arguments, draw: (random: Twister) => T): T {
   const { global } = args.environment;
   const saved = global.find(STATE);
   const random = new Twister(saved?.kind === "number" ? saved.values : Math.random() * 2 ** 32);
@@ -64,7 +67,7 @@ function firstReaching(sums: Float64Array, target: number): number {
   return low;
 }
 
-function plainSample(random: Twister, count: number, size: number, replace: boolean): Int32Array {
+export function plainSample(random: Twister, count: number, size: number, replace: boolean): Int32Array {
   const rows = new Int32Array(size);
   const pool = replace ? undefined : positionsTo(count);
   for (let i = 0; i < size; i++) {

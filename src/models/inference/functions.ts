@@ -2,6 +2,7 @@ import type { Context, ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
 import { texts } from "../../expr/functions/coerce";
 import { listOf } from "../../fitted/coefficients";
+import { checkCovariance } from "../../fitted/conventions";
 import { expressionIn, ownEstimates, testedBy, type NamedEstimates } from "../../inference/effects/hypothesis";
 import { estimatesTable, jointTable, type EffectTable } from "../../inference/effects/table";
 import { fullCovariance } from "../../inference/wald";
@@ -36,8 +37,7 @@ export function* coefficientEstimates(
 ): Task<NamedEstimates> {
   const { fit } = model;
   const given = yield* covarianceTask(model, vcov, context);
-  if (given === undefined && fit.covariance.length < fit.workingCoefficients.length)
-    throw new TildefitError("unsupported", `There are no standard errors for ${fit.conventions.noun}.`);
+  if (given === undefined) checkCovariance(fit);
   context.allocate(2 * fit.coefficients.names.length ** 2);
   return ownEstimates(fit.coefficients, given === false ? undefined : fullCovariance(fit, given));
 }

@@ -30,5 +30,6 @@ export function modelPlots(model: Model): Figure[] {
   const hasRows = model.origin?.prepared?.chunk !== undefined;
   if (model.fit.random)
     return [...(hasRows && hasDistribution(model.fit.family) ? diagnosticPlots(model) : []), ...ranefPlots(model)];
-  return (hasRows ? model.modelKind.plots?.(model) : undefined) ?? [coefficientPlot(model)];
+  const canDraw = hasRows || model.modelKind.plotsWithoutRows;
+  return (canDraw ? model.modelKind.plots?.(model) : undefined) ?? [coefficientPlot(model)];
 }

@@ -4,3 +4,4 @@ export * from "./single";
 export * from "./coded";
 export * from "./logarithms";
 export * from "./steps";
+export * from "./columns";

@@ -1,0 +1,229 @@
+import type { Context } from "../context";
+import type { Design } from "../design/model-frame";
+import { TildefitError } from "../errors";
+import { isGlmFamily, type Family } from "../families/family";
+import { sparse, type Combination } from "../likelihood/layout";
+import type { ElasticNet } from "../optim/coordinate-descent";
+import { ProximalNewton } from "../optim/proximal-newton";
+import type { Task } from "../task";
+import { pathProblem, type PathModel, type PathProblem } from "./path-problem";
+
+/** The penalty of a path, and where it runs. A list has an entry for each column of the design. */
+export interface PathControl {
+  readonly alpha: number;
+  /** In falling order. The default is a geometric sequence from the least λ at which no column is in the model. */
+  readonly lambda?: readonly number[];
+  readonly nlambda: number;
+  readonly lambdaMinRatio?: number;
+  /** 0 for the intercept. */
+  readonly penaltyFactors: readonly number[];
+  readonly lower: readonly number[];
+  readonly upper: readonly number[];
+  readonly standardize: boolean;
+  /** The ridge part is divided by the standard deviation of the response. */
+  readonly scalesRidge: boolean;
+  readonly dfmax: number;
+  readonly thresh?: number;
+}
+
+/** Why a path has fewer values of λ than were asked for. */
+export const pathEndings = ["saturated", "levelled", "dfmax", "no-convergence"] as const;
+
+/** The minimum for one λ. */
+export interface Solution {
+  readonly lambda: number;
+  /** Those that are not zero, of the design's columns and then of the family's constants on the scale of their links. */
+  readonly coefficients: Combination;
+  /** For a family without one, minus twice the log-likelihood. */
+  readonly deviance: number;
+  readonly devRatio: number;
+}
+
+/** Penalised fits for falling values of λ. */
+export interface Path {
+  readonly solutions: readonly Solution[];
+  readonly nullDeviance: number;
+  /** From here up, every penalised coefficient is zero. It is infinite if the path does not show where. */
+  readonly lambdaMax: number;
+  readonly ending?: (typeof pathEndings)[number];
+}
+
+/** No λ makes a ridge's coefficients zero, so its path starts where that of this `alpha` would. */
+const LEAST_ALPHA = 1e-3;
+const MOST_ITERATIONS = 100;
+
+/** The penalty at λ = 1, for the standardised coefficients and a loss that is a sum over the rows. */
+function unitPenalty({ scales, start, weight }: PathProblem, control: PathControl, ridgeDivisor: number): ElasticNet {
+  const [lasso, ridge, lower, upper] = [0, 0, -Infinity, Infinity].map((x) => new Float64Array(start.length).fill(x));
+  scales.forEach((scale, j) => {
+    [lower[j], upper[j]] = scale === 0 ? [0, 0] : [control.lower[j] * scale, control.upper[j] * scale];
+    if (lower[j] === upper[j]) return;
+    const [factor, unit] = [weight * control.penaltyFactors[j], control.standardize ? 1 : 1 / scale];
+    lasso[j] = factor * unit;
+    ridge[j] = (factor * unit * unit) / ridgeDivisor;
+  });
+  return { lasso, ridge, lower, upper };
+}
+
+/** The penalty with these coefficients held at zero. */
+function holding(net: ElasticNet, isHeld: (j: number) => boolean): ElasticNet {
+  const [lower, upper] = [net.lower, net.upper].map((bounds) => bounds.map((bound, j) => (isHeld(j) ? 0 : bound)));
+  return { ...net, lower, upper };
+}
+
+function times(vector: Float64Array, factor: number): Float64Array {
+  const product = new Float64Array(vector.length);
+  for (let j = 0; j < vector.length; j++) product[j] = vector[j] * factor;
+  return product;
+}
+
+function unstandardised({ centres, scales }: PathProblem, at: Float64Array, hasIntercept: boolean): Combination {
+  const coefficients = at.slice();
+  for (let j = Number(hasIntercept); j < scales.length; j++) {
+    if (at[j] === 0) continue;
+    coefficients[j] /= scales[j];
+    if (hasIntercept) coefficients[0] -= centres[j] * coefficients[j];
+  }
+  return sparse(coefficients);
+}
+
+/** How many of a design's columns, the intercept aside, are in a solution. */
+export const degreesOfFreedom = ({ coefficients }: Pick<Solution, "coefficients">, { columns }: Design): number =>
+  coefficients.indices.filter((j) => columns[j]?.term > 0).length;
+
+/** glmnet's rules for ending a path of its own choosing, once smaller penalties explain little more. */
+function endingOf(solutions: readonly Solution[], family: Family): Path["ending"] {
+  if (solutions.length < 5) return undefined;
+  const ratio = (back: number): number => solutions[solutions.length - 1 - back].devRatio;
+  if (ratio(0) > 0.999) return "saturated";
+  const hasLevelled =
+    family.name === "poisson"
+      ? ratio(0) - ratio(4) < 1e-4 * ratio(0)
+      : ratio(0) - ratio(1) < 1e-5 * (family.name === "gaussian" ? ratio(0) : 1);
+  return hasLevelled ? "levelled" : undefined;
+}
+
+/** Between changes of the active set the lasso's path is nearly straight. A coefficient stops at zero or at its bound. */
+function extrapolated(
+  now: Float64Array,
+  before: Float64Array,
+  share: number,
+  { lower, upper }: ElasticNet,
+): Float64Array {
+  const guess = new Float64Array(now.length);
+  for (let j = 0; j < now.length; j++) {
+    const next = now[j] + share * (now[j] - before[j]);
+    if (next * now[j] > 0) guess[j] = Math.min(upper[j], Math.max(lower[j], next));
+  }
+  return guess;
+}
+
+export function notConverged(lambda: number): string {
+  const cause =
+    "A coefficient with little or no penalty may be infinite, or the fit may lie on the edge of the family's range.";
+  return `The penalised fit did not converge at lambda = ${Number(lambda.toPrecision(4))}. ${cause}`;
+}
+
+/** A solver at the model with no terms, and that model's deviance. */
+function* atNullModel(model: PathModel, problem: PathProblem, thresh: number): Task<ProximalNewton> {
+  const { family, hasIntercept } = model;
+  const point = yield* problem.expandable.expand(problem.start, false);
+  if (!Number.isFinite(point.value) && !hasIntercept) {
+    const message = `With no intercept, a path starts from a linear predictor of 0, which the ${family.name} family with the ${family.parameters[0].link.name} link does not allow.`;
+    throw new TildefitError("bad-argument", message);
+  }
+  const size = isGlmFamily(family) ? 2 * point.value : problem.weight;
+  // The deviance of a constant is rounding, of about the curvature times the square of eta's last digit.
+  if (
+    !(
+      size >
+      problem.curvature * (1e-14 * Math.max(Math.abs(problem.start[0]), +!problem.expandable.isQuadratic * 1e6)) ** 2
+    )
+  )
+    throw new TildefitError("bad-response", "The response is constant, so a penalised fit has nothing to explain.");
+  return new ProximalNewton(problem.expandable, point, {
+    sweep: size * (problem.expandable.isQuadratic ? thresh : Math.max(thresh / 100, 1e-22)),
+    step: size * Math.max(thresh, 1e-16),
+    diagonal: problem.curvature,
+    iterations: MOST_ITERATIONS,
+  });
+}
+
+/**
+ * Minimises -logLik / n + λ Σ f (α |β| + (1 - α) β² / 2) for each λ in turn (Friedman, Hastie and Tibshirani, 2010). A GLM
+ * has half its deviance for -logLik, and n is the sum of the weights.
+ */
+export function* fitPath(
+  model: PathModel,
+  control: PathControl,
+  context: Context,
+): Task<Path & { iterations: number }> {
+  const { rows, design, family, hasIntercept } = model;
+  const { alpha } = control;
+  const problem = yield* pathProblem(model, context);
+  const solver = yield* atNullModel(model, problem, control.thresh ?? problem.thresh);
+  const unit = unitPenalty(
+    problem,
+    control,
+    control.scalesRidge ? Math.sqrt((2 * solver.point.value) / problem.weight) : 1,
+  );
+  function* valueWithout(isHeld: (j: number) => boolean): Task<number> {
+    if (yield* solver.minimise(holding(unit, isHeld))) return solver.point.value;
+    throw new TildefitError(
+      "no-convergence",
+      "The columns with no penalty have no finite estimates. Give them a penalty.factor above 0.",
+    );
+  }
+  const nullDeviance = 2 * (yield* valueWithout((j) => design.columns[j]?.term > 0));
+  yield* valueWithout((j) => unit.lasso[j] > 0);
+
+  let [lambdas, lambdaMax] = [control.lambda, Infinity];
+  if (!lambdas) {
+    const gradient = solver.point.quadratic.gradient(new Float64Array(unit.lasso.length));
+    const largest = gradient.reduce(
+      (most, entry, j) => (unit.lasso[j] > 0 ? Math.max(most, Math.abs(entry) / unit.lasso[j]) : most),
+      0,
+    );
+    if (largest === 0)
+      throw new TildefitError("bad-data", "No penalised column varies with the response, so there is no path.");
+    const { nlambda, lambdaMinRatio = rows.count < design.columns.length - Number(design.intercept) ? 1e-2 : 1e-4 } =
+      control;
+    const first = largest / Math.max(alpha, LEAST_ALPHA);
+    lambdas = Array.from({ length: nlambda }, (_, k) => first * lambdaMinRatio ** (k && k / (nlambda - 1)));
+  }
+
+  const solutions: Solution[] = [];
+  let [ending, before] = [undefined as Path["ending"], solver.point.at];
+  for (let k = 0; k < lambdas.length && !ending; k++) {
+    const [lambda, last] = [lambdas[k], lambdas[k - 1] ?? lambdas[k]];
+    const net = { ...unit, lasso: times(unit.lasso, lambda * alpha), ridge: times(unit.ridge, lambda * (1 - alpha)) };
+    // The strong rule (Tibshirani et al., 2012): a derivative seldom changes faster than its threshold does.
+    const screen = times(unit.lasso, alpha * Math.max(2 * lambda - last, lambda / 2));
+    const now = solver.point.at.slice();
+    const share = k > 1 ? (last - lambda) / (lambdas[k - 2] - last) : NaN;
+    const isReached = yield* solver.minimise(
+      net,
+      screen,
+      share <= 1.5 ? extrapolated(now, before, share, net) : undefined,
+    );
+    if (!isReached) {
+      if (k === 0) throw new TildefitError("no-convergence", notConverged(lambda));
+      context.warn("no-convergence", `${notConverged(lambda)} The path ends before it.`);
+      ending = "no-convergence";
+      break;
+    }
+    before = now;
+    const { at, value } = solver.point;
+    const deviance = isGlmFamily(family) ? Math.max(0, 2 * value) : 2 * value;
+    // Without a deviance it is the R² of Cox and Snell, which for normal errors is the same.
+    const devRatio = isGlmFamily(family)
+      ? 1 - deviance / nullDeviance
+      : -Math.expm1((deviance - nullDeviance) / problem.weight);
+    solutions.push({ lambda, coefficients: unstandardised(problem, at, hasIntercept), deviance, devRatio });
+    if (at.every((x, j) => x === 0 || unit.lasso[j] === 0)) lambdaMax = lambda;
+    if (k === lambdas.length - 1) break;
+    if (degreesOfFreedom(solutions[k], design) > control.dfmax) ending = "dfmax";
+    else if (!control.lambda) ending = endingOf(solutions, family);
+  }
+  return { solutions, nullDeviance, lambdaMax, ending, iterations: solver.iterations };
+}
