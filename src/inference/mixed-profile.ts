@@ -135,8 +135,12 @@ export function mixedIntervals(
     const covariance = DenseCurvature.of(hessian).inverseBlock();
     const minimum = { at, value, near: offBoundary(model, at), hessian, covariance };
 
-    const coefficientsAt = (workingCoefficients: Float64Array): ArrayLike<number> =>
-      coefficientsOf({ predictors: model.predictors, workingCoefficients, family }).values;
+    const coefficientsAt = (point: Float64Array): ArrayLike<number> =>
+      coefficientsOf({
+        predictors: model.predictors,
+        workingCoefficients: point.subarray(0, fit.workingCoefficients.length),
+        family,
+      }).values;
     const quantities = [
       ...coefficients.names.map((_, j): ProfiledQuantity => ({
         valueAt: (point) => coefficientsAt(point.subarray(0, fit.workingCoefficients.length))[j],

@@ -1,10 +1,13 @@
 import { quiet, type Context } from "../../context";
 import { TildefitError } from "../../errors";
+import { template } from "../../expr/substitute";
 import type { Family } from "../../families/family";
+import { observedLoss } from "../../families/loss";
 import { informativeRows } from "../../fitted/at-estimate";
 import type { Coordinates } from "../../fitted/coefficients";
 import type { Estimate } from "../../fitted/fit";
-import { problemOf } from "../../likelihood/problem";
+import type { Rows } from "../../likelihood/pass";
+import { predictorsAt, problemOf } from "../../likelihood/problem";
 import { blockOf, DenseCurvature, diagonalOf } from "../../linalg/curvature";
 import type { Problem } from "../../optim/problem";
 import type { Task } from "../../task";
@@ -18,7 +21,14 @@ import { concatenated, Laplace, type Marginal } from "./laplace";
 import { Quadrature } from "./quadrature";
 import { randomDesignOf } from "./random-design";
 import { checkIdentified, marginalProblem, searchVariances, type MarginalMinimum, type MixedModel } from "./search";
-import { checkResidualVariance, CovarianceParameters, fittedTermsOf, warnOfSingular, withEffects } from "./variances";
+import {
+  checkResidualVariance,
+  CovarianceParameters,
+  fittedTermsOf,
+  unidentified,
+  warnOfSingular,
+  withEffects,
+} from "./variances";
 
 /** The likelihood of a family, in the coordinates of `plain`, which settles the rank and the rows that are separated. */
 export function* mixedModelOf(
@@ -106,12 +116,27 @@ export function* estimateMixed(
     history: minimum.history,
     random: { terms, logLik: -value, df: plain.rank + covariances.size, nodes: control.nodes ?? 1 },
   };
+  if (value > 1 && (yield* isSeparated(design.rows, { ...estimate, family }))) {
+    const largest = theta.reduce((best, x, i) => (Math.abs(x) > Math.abs(theta[best]) ? i : best), 0);
+    throw unidentified(covariances.termOf(largest), "the groups separate the outcomes, so it has no upper limit");
+  }
   if (!isCutShort(minimum, control))
     checkIdentified(model, { ...minimum, hessian: withHeld(minimum.hessian, run.limiting?.singular) });
   checkConvergence({ ...estimate, family }, run.reason, control, context);
   warnOfLimits(run.predictors, context);
   warnOfSingular(terms, context);
   return estimate;
+}
+
+/**
+ * Whether every row's outcome has a probability over 0.9 given the effects, as when each group is all 0 or all 1.
+ * Laplace's approximation then has a maximum, at a huge variance, that the likelihood lacks.
+ */
+function* isSeparated(rows: Rows, fit: Coordinates): Task<boolean> {
+  const isDoubtful = template("abs(loss) > 0.1 * weight", { loss: observedLoss(fit.family).value });
+  const predictors = predictorsAt(fit.predictors, fit.workingCoefficients);
+  const [[count]] = yield* informativeRows(fit, rows).total({ totals: [{ of: isDoubtful }], predictors });
+  return count === 0;
 }
 
 /** A Hessian in which some parameters have rows of the identity. */

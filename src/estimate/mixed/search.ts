@@ -44,6 +44,8 @@ const STEP = 3e-6;
 const SMALL = 0.02;
 /** With so few levels the likelihood may have several maxima, and if the effects are few too, each search is quick. */
 const [FEW_LEVELS, FEW_EFFECTS] = [60, 600];
+/** A boundary is searched from if its log-likelihood is within this of the best. */
+const PLAUSIBLE = 3;
 
 type Differenced<State extends Evaluation> = Evaluation & Pick<MarginalMinimum<State>, "state" | "neighbours">;
 
@@ -159,7 +161,7 @@ function* descendToBoundary<State extends Evaluation>(
   return best;
 }
 
-/** Maximises a marginal likelihood. Few levels get further starts, with small variances and with large. */
+/** Maximises a marginal likelihood. Few levels get further starts: variances all small, all large, and each near zero. */
 export function* searchVariances<State extends Evaluation>(
   likelihood: MarginalLikelihood<State>,
   design: RandomDesign,
@@ -170,8 +172,15 @@ export function* searchVariances<State extends Evaluation>(
   const { covariances, units } = likelihood;
   let best = yield* descendToBoundary(likelihood, start, control, context);
   const mayHaveOthers = design.size <= FEW_EFFECTS && design.columns.some(({ levels }) => levels <= FEW_LEVELS);
-  for (const theta of mayHaveOthers && control.maxIterations === undefined ? [0.1, 8] : []) {
-    const from = Float64Array.from([...start.subarray(0, units.length), ...covariances.diagonal(() => theta)]);
+  if (!mayHaveOthers || control.maxIterations !== undefined) return best;
+  const starts = [0.1, 8].map((theta) =>
+    Float64Array.of(...start.subarray(0, units.length), ...covariances.diagonal(() => theta)),
+  );
+  for (const theta of covariances.nearEachBoundary(best.at.subarray(units.length), SMALL)) {
+    const from = Float64Array.of(...best.at.subarray(0, units.length), ...theta);
+    if ((yield* likelihood.evaluate(from)).value < best.value + PLAUSIBLE) starts.push(from);
+  }
+  for (const from of starts) {
     const other = yield* descendToBoundary(likelihood, from, control, quiet(context));
     if (other.value < best.value - 1e-6 || (other.converged && !best.converged && other.value < best.value + 1e-6))
       best = other;
@@ -185,9 +194,11 @@ export function checkIdentified(
   { at, hessian, neighbours }: MarginalMinimum<Evaluation>,
 ): void {
   const expected = covariances.expectedInformation(at.subarray(units.length));
-  const scales = diagonalOf(hessian).map((own, i) =>
-    neighbours[i] ? (expected[i - units.length] ?? Math.abs(own)) : 0,
-  );
+  // A pivot counts as zero if it is a millionth of what is expected, or is within the error of the differences.
+  const scales = diagonalOf(hessian).map((own, i) => {
+    if (!neighbours[i]) return 0;
+    return i < units.length ? Math.abs(own) : Math.max(expected[i - units.length], 200 * Math.abs(own));
+  });
   const flat = DenseCurvature.of(hessian, { tolerance: 1e-6, scales }).singular.find((i) => i >= units.length);
   if (flat === undefined) return;
   throw unidentified(

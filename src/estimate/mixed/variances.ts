@@ -83,6 +83,13 @@ export class CovarianceParameters {
     };
   }
 
+  /** For each diagonal entry of Λ above `least`, the same θ with that entry at `least`. */
+  nearEachBoundary(theta: Float64Array, least: number): Float64Array[] {
+    return this.units.flatMap(({ row, column }, i) =>
+      row === column && Math.abs(theta[i]) > least ? [theta.with(i, least)] : [],
+    );
+  }
+
   termOf(index: number): RandomTerm {
     return this.design.columns[this.units[index].row].term;
   }
