@@ -80,13 +80,18 @@ function recode(codes: Int32Array, table: Int32Array, into: Int32Array): Task<vo
 export function* findDistinct<T>(values: ArrayLike<T | null>): Task<{ codes: Int32Array; found: T[] }> {
   const codes = new Int32Array(values.length);
   const positions = new Map<T, number>();
+  // Ids are mostly small whole numbers, for which an array is ten times as quick as a Map. It holds each code plus 1.
+  const ofWhole = new Int32Array(values instanceof Float64Array ? values.length : 0);
   yield* inSlices(codes.length, (from, to) => {
     for (let row = from; row < to; row++) {
       const value = values[row];
+      const whole = typeof value === "number" && value >>> 0 === value && value < ofWhole.length ? value >>> 0 : -1;
+      if (whole >= 0 && (codes[row] = ofWhole[whole] - 1) >= 0) continue;
       countSteps();
       let code = value === null || value !== value ? -1 : positions.get(value);
       if (code === undefined) positions.set(value as T, (code = positions.size));
       codes[row] = code;
+      if (whole >= 0) ofWhole[whole] = code + 1;
     }
   });
   return { codes, found: [...positions.keys()] };

@@ -10,7 +10,7 @@ function addEffects(sum: Float64Array, { factor, times, effects, unknown = NaN }
   const codes = chunk.codes[factor];
   const values = times === undefined ? undefined : chunk.numbers[times];
   for (let row = 0; row < sum.length; row++) {
-    const effect = codes[row] < 0 ? unknown : effects[codes[row]];
+    const effect = codes[row] < 0 ? Number(unknown) : effects[codes[row]];
     sum[row] += values ? effect * values[row] : effect;
   }
 }
@@ -55,6 +55,9 @@ export function addByLevel(
       const rows = Math.min(BLOCK_ROWS, to - start);
       for (const block of blocks) block?.load(chunk, start, rows);
       grouped.forEach(({ left, right, first, by }, k) => {
+        const own = values.subarray(k * (to - from) + start - from);
+        if (left === undefined && right === undefined && by!.factors.length === 1)
+          return addByCode(totals.subarray(first), chunk.codes[by!.factors[0]].subarray(start), own, rows);
         const width = spanOf(layouts, right);
         for (const across of entriesOf(right)) {
           space.integers.fill(first + across.first, places / 4, places / 4 + rows);
@@ -64,13 +67,17 @@ export function addByLevel(
             addCodes(space.integers, places / 4, chunk.codes[slot], start, stride, rows);
             stride *= by!.sizes[f];
           });
-          space.load(weights, values, k * (to - from) + start - from, rows);
+          space.load(weights, own, 0, rows);
           if (across.values) space.kernels.multiply(weights, weights, across.values, weights, BLOCK_ROWS);
           for (const down of entriesOf(left)) scatter(totals, space, places, weights, down, width, rows);
         }
       });
     }
   });
+}
+
+function addByCode(totals: Float64Array, codes: Int32Array, values: Float64Array, rows: number): void {
+  for (let i = 0; i < rows; i++) totals[codes[i]] += values[i];
 }
 
 /** places[at + i] += stride * codes[from + i] */

@@ -12,18 +12,20 @@ const PANEL = 48;
 export class PositiveDefinite {
   readonly pitch: number;
   private readonly space = new Workspace();
-  /** In numbers from the start of the memory: L, and the rows of L⁻ᵀ. */
+  /** In numbers from the start of the memory: L, the rows of L⁻ᵀ, and A⁻¹. */
   private readonly lower: number;
   private readonly upper: number;
+  private readonly inverse: number;
 
   constructor(readonly size: number) {
     // Rows that are a multiple of 4 kB apart would compete for the same lines of the cache.
     this.pitch = padded(size) % 64 === 0 ? padded(size) + 4 : padded(size);
     this.lower = this.space.allocate(this.pitch ** 2) / 8;
     this.upper = this.space.allocate(this.pitch ** 2) / 8;
+    this.inverse = this.space.allocate(this.pitch ** 2) / 8;
   }
 
-  /** The matrix to fill before `factor`. It then holds L, and after `invert` the inverse. */
+  /** The matrix to fill before `factor`. It then holds L. */
   get entries(): Float64Array {
     return this.space.view(8 * this.lower, this.pitch ** 2);
   }
@@ -52,7 +54,7 @@ export class PositiveDefinite {
     return logDet;
   }
 
-  /** Overwrites x with A⁻¹ x, between `factor` and `invert`. */
+  /** Overwrites x with A⁻¹ x, after `factor`. */
   solve(x: Float64Array): void {
     const { pitch, lower, size } = this;
     const { numbers } = this.space;
@@ -64,23 +66,24 @@ export class PositiveDefinite {
     }
   }
 
-  /** Replaces L by A⁻¹ = L⁻ᵀ L⁻¹. */
-  invert(): void {
-    const { pitch, lower, upper, space } = this;
+  /** A⁻¹ = L⁻ᵀ L⁻¹, after `factor`. */
+  invert(): Float64Array {
+    const { pitch, inverse, upper, space } = this;
     const { numbers, kernels } = space;
     numbers.fill(0, upper, upper + pitch ** 2);
     for (let i = 0; i < pitch; i++) numbers[upper + i * pitch + i] = 1;
     for (let top = 0; top < pitch; top += PANEL) this.forward(upper, top, Math.min(top + PANEL, pitch), top, pitch);
-    numbers.fill(0, lower, lower + pitch ** 2);
+    numbers.fill(0, inverse, inverse + pitch ** 2);
     for (let top = 0; top < pitch; top += PANEL) {
       const [rows, corner] = [Math.min(PANEL, pitch - top), top * pitch];
       countSteps(rows * pitch);
       for (let j = 0; j < top + rows; j += 4) {
-        const [out, a, b] = [lower + corner + j, upper + corner + top, upper + j * pitch + top];
+        const [out, a, b] = [inverse + corner + j, upper + corner + top, upper + j * pitch + top];
         kernels.subtractRowProducts(8 * out, 8 * a, rows, 8 * b, pitch - top, 8 * pitch);
       }
-      for (let at = lower + corner; at < lower + corner + rows * pitch; at++) numbers[at] = -numbers[at];
+      for (let at = inverse + corner; at < inverse + corner + rows * pitch; at++) numbers[at] = -numbers[at];
     }
+    return space.view(8 * inverse, pitch ** 2);
   }
 
   /** Solves X L' = X in columns `from` up to `to`, for rows `top` up to `end` of X, which are zero before column `first`. */

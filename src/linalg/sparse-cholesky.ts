@@ -79,7 +79,7 @@ export class SparseCholesky {
     return logDet + this.dense.factor();
   }
 
-  /** A⁻¹ b, between `factor` and `invert`. */
+  /** A⁻¹ b, after `factor`. */
   solve(b: Float64Array): Float64Array {
     const { starts, rows, values, leading } = this;
     const x = b.slice();
@@ -96,11 +96,10 @@ export class SparseCholesky {
     return x;
   }
 
-  /** The values of A⁻¹ in each list of entries, without the rest of it (Takahashi et al., 1973). The factor is used up. */
+  /** The values of A⁻¹ in each list of entries, without the rest of it (Takahashi et al., 1973). */
   invert(): Float64Array[] {
-    const { starts, rows, values, leading } = this;
-    const [{ entries: block, pitch }, count] = [this.dense, values.length];
-    this.dense.invert();
+    const { starts, rows, leading } = this;
+    const [values, block, { pitch }, count] = [this.values.slice(), this.dense.invert(), this.dense, rows.length];
     const sums = new Float64Array(starts.reduce((most, start, j) => Math.max(most, start - (starts[j - 1] ?? 0)), 0));
     for (let j = leading - 1; j >= 0; j--) {
       const first = starts[j], end = starts[j + 1], root = values[first]; // prettier-ignore

@@ -176,7 +176,6 @@ export class Laplace {
     const inEffects = design.joined(byEffect);
 
     // The mode moves with the parameters too. One solve gives what that does to the value (the adjoint method).
-    design.factor(lambda, information);
     const inU = design.transform(transposed(lambda), inEffects);
     const adjoint = design.solve(inMode ? addMultiple(inU, 1, inMode) : inU);
     const shift = design.transform(lambda, adjoint);

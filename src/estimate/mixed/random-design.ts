@@ -159,7 +159,7 @@ export class RandomDesign {
     return this.cholesky.solve(b);
   }
 
-  /** A⁻¹ wherever Z'WZ has entries. It must come after every `solve`. */
+  /** A⁻¹ wherever Z'WZ has entries. */
   invert(): ByColumns {
     return this.symmetric(this.cholesky.invert());
   }
