@@ -99,3 +99,10 @@ export type { ProbabilityOptions, TwoPartPredictOptions } from "./kinds/two-part
 export { glmer, glmerAsync, glmerNb, glmerNbAsync, lmer, lmerAsync } from "./kinds/mixed";
 export type { GlmerNbOptions, GlmerOptions, GlmerSettings, LmerOptions, LmerSettings } from "./kinds/mixed";
 export { MixedModel } from "./kinds/mixed/model";
+export { feglm, feglmAsync, feols, feolsAsync, fepois, fepoisAsync } from "./kinds/absorbed";
+export type { FeglmOptions, FeolsOptions, FepoisOptions } from "./kinds/absorbed";
+export { AbsorbedModel, type RSquaredType } from "./kinds/absorbed/model";
+export type { AbsorbingOptions, CovarianceOptions, IrlsOptions } from "./kinds/absorbed/options";
+export type { SmallSample } from "./inference/absorbed/covariance";
+export type { FirstStage, InstrumentTest } from "./inference/absorbed/instrument-tests";
+export { ivreg, ivregAsync, type IvregOptions } from "./kinds/ivreg";

@@ -14,6 +14,8 @@ export interface Formula {
   /** Absent in a one-sided formula. */
   readonly response?: Expr;
   readonly right: Expr;
+  /** What follows a second "~", as in `y ~ x | endogenous ~ instruments`. */
+  readonly instruments?: Expr;
   /** The formulas of a list after its first. */
   readonly parameters?: readonly ParameterFormula[];
 }
@@ -45,6 +47,10 @@ export function readFormula(formula: FormulaLike, limits?: Limits): Formula {
 
 function sidesOfTilde(expr: Expr): Formula {
   const isTilde = (side: Expr): boolean => side.kind === "call" && side.name === "~";
+  if (expr.kind === "call" && isTilde(expr) && expr.args.length === 2 && isTilde(expr.args[0])) {
+    const first = sidesOfTilde(expr.args[0]);
+    if (sidesOf(first.right).length > 1 && !first.instruments) return { ...first, instruments: expr.args[1] };
+  }
   if (expr.kind !== "call" || !isTilde(expr) || expr.args.length === 0 || expr.args.some(isTilde)) {
     throw new TildefitError("bad-formula", `A formula has one "~", as in y ~ x.`, { at: expr.at });
   }
@@ -76,8 +82,9 @@ export function toFormula(expr: Expr): Formula {
 export const parameterExpr = (formula: ParameterFormula): Expr => call("~", name(formula.name), formula.right);
 
 /** The formula as a call of `~`, or of `list`. */
-export function formulaExpr({ response, right, parameters }: Formula): Expr {
-  const first = response ? call("~", response, right) : call("~", right);
+export function formulaExpr({ response, right, instruments, parameters }: Formula): Expr {
+  const plain = response ? call("~", response, right) : call("~", right);
+  const first = instruments ? call("~", plain, instruments) : plain;
   return parameters ? call("list", first, ...parameters.map(parameterExpr)) : first;
 }
 
@@ -86,7 +93,9 @@ const textOfSides = memoizedByItems((sides: readonly Expr[]) => deparse(call("~"
 /** The formula as R writes it. */
 export function formulaText(formula: Formula): string {
   const { response, right, parameters } = formula;
-  return parameters ? deparse(formulaExpr(formula)) : textOfSides(response ? [response, right] : [right]);
+  return parameters || formula.instruments
+    ? deparse(formulaExpr(formula))
+    : textOfSides(response ? [response, right] : [right]);
 }
 
 /** The right-hand side of each formula of a list. */

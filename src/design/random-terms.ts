@@ -47,11 +47,11 @@ function groupsIn(expr: Expr): Expr[][] {
 }
 
 /** The combinations of some variables that occur, as a factor. One that lacks a value is missing. */
-function groupingFactor(variables: readonly Expr[]): Expr {
+export function groupingFactor(variables: readonly Expr[], separator = ":"): Expr {
   if (variables.length === 1) return call("factor", variables[0]);
   const isMissing = variables.map((variable) => call("is.na", variable)).reduce((a, b) => call("|", a, b));
   const labels: Expr = {
-    ...call("paste", ...variables, string(":")),
+    ...call("paste", ...variables, string(separator)),
     argNames: [...variables.map(() => undefined), "sep"],
   };
   return call("factor", call("ifelse", isMissing, parseExpression("NA"), labels));

@@ -6,7 +6,7 @@ import { logLikelihoodOf, readsWeight } from "../families/loss";
 import { glmTerms } from "../families/scoring";
 import { informativeRows, variablesAt } from "../fitted/at-estimate";
 import { coefficientsOf } from "../fitted/coefficients";
-import type { Estimate, Fit, ResponseSummary } from "../fitted/fit";
+import { absorbsFactors, type Estimate, type Fit, type ResponseSummary } from "../fitted/fit";
 import { pearsonOf, previousOf } from "../fitted/last-weights";
 import { directionOf, isSeparated } from "../fitted/separation";
 import { constantBasis, constantDesign } from "../likelihood/basis";
@@ -35,7 +35,8 @@ export function* goodnessOf(fit: Fit, rows: Rows, context: Context): Task<Goodne
   if (!isGlmFamily(family) && fit.deviance !== undefined)
     return { logLik: -fit.deviance / 2, df: fit.rank, nullDeviance: NaN, dfNull: NaN };
   const response = fit.response ?? (yield* checkResponse(rows, family, quiet(context)));
-  const [{ design, separation }] = predictors;
+  const [{ design: own, separation }] = predictors;
+  const design = absorbsFactors(fit) ? { ...own, intercept: true } : own;
   const dfNull = nobs - Number(design.intercept);
   if (!isGlmFamily(family))
     return { ...(yield* logLikelihoodAt(fit, family, rows, response)), nullDeviance: NaN, dfNull };

@@ -20,9 +20,10 @@ const wellKnown = {
   robustbase: "lmrob glmrob",
   betareg: "betareg",
   ordinal: "clm clmm",
-  AER: "ivreg tobit",
+  AER: "tobit",
   plm: "plm",
   lfe: "felm",
+  fixest: "fenegbin femlm feNmlm sunab etable",
   rms: "ols lrm cph rcs",
   survey: "svydesign svyglm",
   bbmle: "mle2",
@@ -50,6 +51,8 @@ const alternatives = [
   ["optim nlm nlminb mle2", "To maximise a likelihood, use mle()."],
   ["flexmix Mclust", "Use glm(…, family = mixture(gaussian, k = 2))."],
   ["gam s rcs pspline", "For a smooth term, use ns() or bs()."],
+  ["felm plm", "To absorb fixed effects, use feols()."],
+  ["etable", "Use modelsummary()."],
   ["read_csv fread", "Use read.csv()."],
 ];
 

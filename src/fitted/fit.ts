@@ -120,5 +120,11 @@ export interface Fit extends Estimate {
   /** Rows left out for missing values. */
   readonly missing: number;
   readonly dfResidual: number;
+  /** The degrees of freedom of its t tests where those are not `dfResidual`, as with clusters. */
+  readonly dfTests?: number;
   readonly warnings: readonly Warning[];
 }
+
+/** Whether factors were absorbed. They stand for an intercept, and the covariance has nothing of their effects. */
+export const absorbsFactors = ({ predictors }: Pick<Estimate, "predictors">): boolean =>
+  predictors[0]?.blocks?.some(({ unknown }) => unknown === undefined) ?? false;

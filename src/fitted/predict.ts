@@ -51,8 +51,8 @@ export type Classes = (string | null)[];
 export type Predicted = Float64Array | Prediction | LevelPrediction | Classes;
 
 /** The degrees of freedom of a fit's t tests: infinite, and so normal, unless the dispersion is estimated. */
-export function testDf({ family, dfResidual, random }: Fit): number {
-  return family.estimatesDispersion && !random ? dfResidual : Infinity;
+export function testDf({ family, dfResidual, dfTests = dfResidual, random }: Fit): number {
+  return family.estimatesDispersion && !random ? dfTests : Infinity;
 }
 
 /** What a regression predicts. As in R, a GLM's default is the first. */

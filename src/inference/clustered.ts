@@ -5,7 +5,7 @@ import { template } from "../expr/substitute";
 import { informativeRows, variablesAt } from "../fitted/at-estimate";
 import type { Fit } from "../fitted/fit";
 import { lastWeightOf } from "../fitted/last-weights";
-import { basisOf } from "../likelihood/basis";
+import { basisOf, designOfSlots } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows, Total } from "../likelihood/pass";
 import type { Expr } from "../parser/expr";
@@ -34,22 +34,25 @@ export interface Clustering {
 export const crossingsOf = <Way>(ways: readonly Way[]): Way[][] =>
   Array.from({ length: 2 ** ways.length - 1 }, (_, index) => ways.filter((_, way) => ((index + 1) >> way) & 1));
 
-/** Totals by cluster as columns, with a row for each of the clusters `chosen`. */
-function columnsOf(totals: Float64Array, count: number, chosen: Float64Array): Float64Array[] {
+/** Totals by cluster as columns, with a row for each of the clusters `chosen`, by default all. */
+export function clusterColumns(
+  totals: Float64Array,
+  count: number,
+  chosen: Float64Array = new Float64Array(count).map((_, cluster) => cluster),
+): Float64Array[] {
   const width = totals.length / count;
   return Array.from({ length: width }, (_, j) => chosen.map((cluster) => totals[cluster * width + j]));
 }
 
 /** Σ weight u u', as a pass whose rows are the clusters, and whose columns are those of u. */
-function* sumOverClusters(
+export function* sumOverClusters(
   numbers: Float64Array[],
   context: Context,
   weighting?: { readonly weight: Expr; readonly matrix: Float64Array; readonly sizes: Float64Array },
 ): Task<Float64Array> {
   if (!numbers[0]?.length) return new Float64Array();
-  const columns = numbers.map((_, j) => ({ name: "", term: 1, numbers: [j], factors: [], cells: [0], weights: [1] }));
   const frame = { columns: [], variables: [], numbers: [], factors: [], inputs: [], required: [], nonNegative: [] };
-  const basis = basisOf({ columns, termLabels: [], intercept: false }, frame);
+  const basis = basisOf(designOfSlots(numbers.length), frame);
   const variables = weighting && {
     forms: [{ name: "form", basis, matrix: weighting.matrix }],
     slots: new Map([["size", numbers.push(weighting.sizes) - 1]]),
@@ -100,7 +103,7 @@ export function* clusteredCovariance(
     const correction = (cadjust ? count / (count - 1) : 1) * (type === "HC1" ? (fit.nobs - 1) / fit.dfResidual : 1);
     const factor = ways % 2 === 1 ? correction : -correction;
     const all = new Float64Array(count).map((_, cluster) => cluster);
-    const columns = totals.flatMap((total) => columnsOf(total, count, all));
+    const columns = totals.flatMap((total) => clusterColumns(total, count, all));
     (yield* sumOverClusters(columns, context)).forEach((entry, j) => (meat[j] += factor * entry));
     if (!sizes) continue;
 
@@ -108,7 +111,7 @@ export function* clusteredCovariance(
     const slack = 1e-4 * fit.dispersion + 1e-8 * (fit.deviance as number);
     const suspects = all.filter((cluster) => !(sums[cluster] ** 2 > slack * sizes[cluster]));
     const weighting = { weight: ifMeanIsFitted(), matrix: fit.covariance, sizes: suspects.map((g) => sizes[g]) };
-    const information = yield* sumOverClusters(columnsOf(weighted, count, suspects), context, weighting);
+    const information = yield* sumOverClusters(clusterColumns(weighted, count, suspects), context, weighting);
     information.forEach((entry, j) => (unchecked[j] += entry));
   }
   const cause = "a cluster whose mean the model fits exactly, as with one cluster for each arm";

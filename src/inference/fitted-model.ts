@@ -8,7 +8,7 @@ import { logLikelihoodOf } from "../families/loss";
 import { glmTerms } from "../families/scoring";
 import { informativeRows, variablesAt } from "../fitted/at-estimate";
 import { checkCapable, isCapable } from "../fitted/conventions";
-import type { Fit } from "../fitted/fit";
+import { absorbsFactors, type Fit } from "../fitted/fit";
 import { sums, type Rows } from "../likelihood/pass";
 import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
@@ -49,6 +49,10 @@ export function withRows<T>(
 export function* checkUnchanged(model: FittedModel, rows: Rows): Task<void> {
   const { goodness, whole: fit = model.fit } = model;
   const { rowCount = fit.nobs } = fit;
+  if (rows.count > rowCount && absorbsFactors(fit)) {
+    const message = `The stream has ${rows.count} rows, and the fit kept ${rowCount} beside its absorbed factors. Give newdata, or fit rows in memory.`;
+    throw new TildefitError("unsupported", message);
+  }
   if (rows.count !== rowCount) {
     const counts = `${rows.count} rows, but the model was fitted to ${rowCount}`;
     throw new TildefitError("source-changed", `The source now has ${counts}.`);

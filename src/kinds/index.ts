@@ -1,8 +1,10 @@
 import type { ModelKind } from "../models/kind";
 import type { Model } from "../models/model";
+import { feglmScript, feolsScript } from "./absorbed/script";
 import { glmScript } from "./glm/script";
 import { cvGlmnetScript, glmnetScript } from "./glmnet/script";
 import { hurdleScript } from "./hurdle/script";
+import { ivregScript } from "./ivreg/script";
 import { lmScript } from "./lm/script";
 import { glmerNbScript, glmerScript, lmerScript } from "./mixed/script";
 import { mixtureScript } from "./mixture/script";
@@ -32,6 +34,9 @@ export const registered = [
   lmerScript,
   glmerScript,
   glmerNbScript,
+  feolsScript,
+  feglmScript,
+  ivregScript,
 ] as const;
 
 /** The `kind` of a model. */

@@ -2,7 +2,7 @@ import { TildefitError } from "../errors";
 
 /** The packages of R whose modelling functions are built in. */
 const packages = new Set(
-  "base stats utils graphics grDevices methods splines MASS nnet survival glmnet lme4 lmerTest broom.mixed car sandwich lmtest pscl AER statmod broom marginaleffects modelsummary emmeans magrittr stats4 tildefit".split(
+  "base stats utils graphics grDevices methods splines MASS nnet survival glmnet lme4 lmerTest broom.mixed car sandwich lmtest pscl AER fixest ivreg statmod broom marginaleffects modelsummary emmeans magrittr stats4 tildefit".split(
     " ",
   ),
 );

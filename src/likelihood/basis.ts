@@ -25,6 +25,13 @@ export const constantDesign: Design = {
   intercept: true,
 };
 
+/** The design whose columns are the first `count` slots of numbers. */
+export function designOfSlots(count: number): Design {
+  const [ones] = constantDesign.columns;
+  const columns = Array.from({ length: count }, (_, slot) => ({ ...ones, name: "", term: 1, numbers: [slot] }));
+  return { columns, termLabels: [], intercept: false };
+}
+
 /** Whether a layout's first dense column is all ones. */
 export function leadsWithOnes({ dense }: ColumnLayout): boolean {
   return dense[0]?.numbers.length === 0 && dense[0].factors.length === 0;

@@ -36,6 +36,10 @@ export interface ModelKind<Name, Settings, M> {
   readonly sides?: FormulaSides;
   /** It takes a list of formulas, as in `list(y ~ x, sigma ~ z)`. */
   readonly takesParameterFormulas?: boolean;
+  /** It takes `y ~ x | endogenous ~ instruments`. */
+  readonly takesInstruments?: boolean;
+  /** What `update` makes of its formula, if the parts of that are not all lists of terms. */
+  updateFormula?(old: Formula, change: Formula, context: Context): Formula;
   /** The right side of its formula is arithmetic, and not a list of terms. */
   readonly isArithmetic?: boolean;
   /** The text of R's `print`, and that of its `summary`. */
@@ -75,8 +79,12 @@ export interface FamilyWithKind extends Family {
   readonly kind?: ModelKind;
 }
 
-/** Refuses a list of formulas for a kind that would read only the first. */
-export function checkFormulas({ kind, formula: { parameters } }: ModelRequest): void {
+/** Refuses a list of formulas, or instruments, for a kind that would not read them. */
+export function checkFormulas({ kind, formula: { parameters, instruments } }: ModelRequest): void {
+  if (instruments && !kind.takesInstruments) {
+    const message = `A formula has one "~", as in y ~ x. Only feols() takes instruments after a second.`;
+    throw new TildefitError("bad-formula", message, { at: instruments.at });
+  }
   if (!parameters || kind.takesParameterFormulas) return;
   const [{ name, right }] = parameters;
   const message = `A formula for ${name} is not available for a model of the kind "${kind.name}". glm() takes one for each parameter of a family.`;

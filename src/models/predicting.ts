@@ -10,7 +10,7 @@ import { namesIn } from "../expr/substitute";
 import { noDistribution } from "../families/distribution";
 import { predictorOf } from "../families/family";
 import { namesInQuantity } from "../fitted/conventions";
-import type { Fit } from "../fitted/fit";
+import { absorbsFactors, type Fit } from "../fitted/fit";
 import { newRowsOf } from "../fitted/new-rows";
 import {
   hasNormalErrors,
@@ -158,6 +158,8 @@ export function predictionRequest(
   if (!(level > 0 && level < 1))
     throw new TildefitError("bad-argument", `level must be between 0 and 1, not ${level}.`);
   const kind = checkChoice("interval", interval, ["none", "confidence", "prediction"] as const);
+  if ((seFit || kind !== "none") && absorbsFactors(fit))
+    throw new TildefitError("unsupported", "Absorbed effects have no standard errors, so predictions have none.");
   const quantile = distributionRequest(fit, type, options.p, kind === "prediction");
   return {
     weights: checkedWeights(options.weights, read),

@@ -65,12 +65,18 @@ export function specOf(request: ModelRequest, support: string, more: Partial<Fra
 export const columnsReadBy = ({ columns }: Pick<Family, "columns">): FrameSpec["inputs"] =>
   columns?.map((column) => ({ name: column, expr: name(column) }));
 
+/** A fit that left out some of the rows it was given, with those that it kept. */
+export interface Narrowed<F extends Fit> {
+  readonly fit: F;
+  readonly training: Training;
+}
+
 /** Opens the rows, runs `work` on them with its warnings kept, and takes what cannot be had once they are closed. */
 export function fitRequest<F extends Fit>(
   request: ModelRequest,
   spec: FrameSpec,
   outer: Context,
-  work: (training: Training, labels: Labels, context: Context) => Task<F>,
+  work: (training: Training, labels: Labels, context: Context) => Task<F | Narrowed<F>>,
 ): Task<Fitted<F>> {
   const { kind, call, formula, dataset } = request;
   const warnings: Warning[] = dataset.kind === "frame" ? [...(dataset.origin.warnings ?? [])] : [];
@@ -82,13 +88,15 @@ export function fitRequest<F extends Fit>(
 }
 
 function* fittedOf<F extends Fit>(
-  work: Task<F>,
+  work: Task<F | Narrowed<F>>,
   request: ModelRequest,
   spec: FrameSpec,
-  { prepared, rows }: Training,
+  given: Training,
   context: Context,
 ): Task<Fitted<F>> {
-  const [{ kind, dataset }, { terms }, fit] = [request, prepared, yield* work];
+  const result = yield* work;
+  const { fit, training } = "training" in result ? result : { fit: result, training: given };
+  const [{ kind, dataset }, { prepared, rows }, { terms }] = [request, training, training.prepared];
   const origin = dataset.kind === "frame" ? { dataset, spec, terms, prepared } : { dataset, spec, terms };
   // Rows in memory can be read when `logLik` is, but that could not pause.
   if (origin.prepared && !needsSlices(rows.count)) return { kind, fit, request, origin };

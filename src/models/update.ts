@@ -40,6 +40,7 @@ export type UpdateOptions<Source = Data> = ContextOptions & {
 /** The formula of a model after a change, in which `.` stands for a side of its own. */
 export function changedFormula(model: Model, change: Formula, context: Context): Formula {
   const old = formulaOf(model);
+  if (model.modelKind.updateFormula) return model.modelKind.updateFormula(old, change, context);
   if (!model.modelKind.isArithmetic) return updateFormula(old, change, undefined, context);
   const fill = (expr: Expr, dot: Expr): Expr =>
     expr.kind === "name" && expr.name === "." ? dot : substitute(expr, new Map([[".", call("(", dot)]]));

@@ -16,4 +16,7 @@ export const examples = {
   glmer: "glmer(events ~ x + h + (1 | g), family = poisson)",
   "glmer.nb": "glmer.nb(events ~ x + h + (1 | g))",
   mle: "mle(events ~ dpois(exp(a + b * x)), start = c(a = 0, b = 0))",
+  feols: "feols(y ~ x + w | h + g, cluster = ~ k)",
+  feglm: "fepois(events ~ x + w | h + g)",
+  ivreg: "ivreg(y ~ x + h | h + twin + w, cluster = ~ k + g)",
 };

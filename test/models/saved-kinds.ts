@@ -49,6 +49,9 @@ export const kinds: Readonly<Record<string, readonly [string, string]>> = {
   "zeroinfl-mixed": ["salamanders", "zeroinfl(count ~ mined + (1 | site) | mined)"],
   glmnet: ["mtcars", "glmnet(mpg ~ wt + hp + qsec + factor(carb), alpha = 0.5, lambda = c(2, 1))"],
   "cv.glmnet": ["pima.tr", 'cv.glmnet(type ~ glu + bmi, family = "binomial", nlambda = 8, nfolds = 3)'],
+  feols: ["mtcars", "feols(mpg ~ qsec | cyl + am | wt ~ disp + drat, cluster = ~ carb, weights = ~ gear)"],
+  feglm: ["quine", "fepois(Days ~ Lrn | Age + Eth^Sex, vcov = 'hetero')"],
+  ivreg: ["mtcars", "ivreg(mpg ~ wt + factor(am) | disp + drat + factor(am))"],
   mixture: ["faithful", "glm(waiting ~ 1, mixture(gaussian, k = 2, concomitant = ~ I(eruptions %% 1)))"],
   "mixture-of-two-families": ["faithful", "glm(waiting ~ 1, mixture(gaussian, weibull))"],
 };

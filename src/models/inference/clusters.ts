@@ -5,6 +5,7 @@ import { findName, type DataFrame } from "../../data/frame";
 import { isColumnData, toColumn, type ColumnData } from "../../data/to-column";
 import { parseFormula, type Formula } from "../../design/formula";
 import type { FrameSpec } from "../../design/frame-spec";
+import type { Chunk, ModelFrame } from "../../design/model-frame";
 import { expandTerms } from "../../design/terms";
 import { TildefitError } from "../../errors";
 import { withTraining, type Origin } from "../../estimate/training";
@@ -27,7 +28,7 @@ type Work<T> = (rows: Rows, clusterings: readonly Clustering[]) => Task<T>;
 /** Each further way doubles the work. */
 const MOST_WAYS = 4;
 
-function checkWays<Way>(ways: readonly Way[]): readonly Way[] {
+export function checkWays<Way>(ways: readonly Way[]): readonly Way[] {
   if (ways.length >= 1 && ways.length <= MOST_WAYS) return ways;
   throw new TildefitError("bad-argument", `cluster takes 1 to ${MOST_WAYS} variables, not ${ways.length}.`);
 }
@@ -102,20 +103,26 @@ function* crossed(ways: readonly Int32Array[]): Task<Int32Array> {
 
 function* inMemory<T>(model: Model, ways: readonly Int32Array[], context: Context, work: Work<T>): Task<T> {
   const { frame, chunk } = model.training("vcovCL()");
+  const clustered = yield* withCrossings(frame, chunk, ways);
+  return yield* work(rowsOfChunk(clustered.frame, clustered.chunk, context), clustered.clusterings);
+}
+
+/** Rows in memory with a factor slot for each way of clustering them, and for each crossing. Every level has rows. */
+export function* withCrossings(
+  frame: ModelFrame,
+  chunk: Chunk,
+  ways: readonly Int32Array[],
+): Task<{ frame: ModelFrame; chunk: Chunk; clusterings: Clustering[] }> {
   const crossings = crossingsOf(ways);
   const codes: Int32Array[] = [];
   for (const crossing of crossings) codes.push(yield* crossed(crossing));
   // Totals by level read only the number of levels.
   const factors = codes.map((own) => ({ label: "cluster", expr: ONE, levels: new Array<string>(countOf(own)) }));
-  const rows = rowsOfChunk(
-    { ...frame, factors: [...frame.factors, ...factors] },
-    { ...chunk, codes: [...chunk.codes, ...codes] },
-    context,
-  );
-  return yield* work(
-    rows,
-    crossings.map(({ length }, i) => ({ slot: frame.factors.length + i, ways: length })),
-  );
+  return {
+    frame: { ...frame, factors: [...frame.factors, ...factors] },
+    chunk: { ...chunk, codes: [...chunk.codes, ...codes] },
+    clusterings: crossings.map(({ length }, i) => ({ slot: frame.factors.length + i, ways: length })),
+  };
 }
 
 /** A stream or a table is opened again, with the clusters as further factors. */

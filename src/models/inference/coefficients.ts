@@ -133,8 +133,8 @@ export interface CoeftestOptions {
 }
 
 /** As in the lmtest package, every GLM has z tests, and a two-part model t tests. */
-export function coeftestDf({ conventions, dfResidual, random }: Fit): number {
-  return conventions.coeftestIsT && !random ? dfResidual : Infinity;
+export function coeftestDf({ conventions, dfResidual, dfTests = dfResidual, random }: Fit): number {
+  return conventions.coeftestIsT && !random ? dfTests : Infinity;
 }
 
 /** The table of coefficients and their tests, under any covariance. */

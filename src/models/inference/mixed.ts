@@ -26,8 +26,13 @@ function fitOf(owner: string, model: Model): Fit {
   return model.fit;
 }
 
+/** The effects of each absorbed factor. */
+export function fixef(model: Model & { fixef(): Record<string, NamedNumbers> }): Record<string, NamedNumbers>;
 /** The coefficients of a mixed model, without those that are aliased and the family's constants, such as theta. */
-export function fixef(model: Model): NamedNumbers {
+export function fixef(model: Model): NamedNumbers;
+export function fixef(model: Model & { fixef?(): Record<string, NamedNumbers> }): object {
+  checkedContext("fixef", [model], {}, []);
+  if (model.fixef && !model.fit.random) return model.fixef();
   const fit = fitOf("fixef", model);
   const [chosen, { names, values }] = [fixedEffectsIn(fit), fit.coefficients];
   return { names: chosen.map((j) => names[j]), values: chosen.map((j) => values[j]) };

@@ -49,6 +49,7 @@ export function loadFit(
     workingCoefficients: Float64Array.from(loadNumbers(working.field("coefficients"), size)),
     covariance: loadCovariance(working.field("covariance"), size),
     nobs: figure("nobs"),
+    dfTests: statistics.optional("dfTests")?.number(),
     rowCount: statistics.optional("rowCount")?.number(),
     missing: figure("missing"),
     rank: figure("rank"),

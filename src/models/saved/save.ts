@@ -39,6 +39,7 @@ export function saveModel(model: Model): SavedModel {
     missing: fit.missing,
     rank: fit.rank,
     dfResidual: fit.dfResidual,
+    ...(fit.dfTests !== undefined && { dfTests: fit.dfTests }),
     dispersion: fit.dispersion,
     ...(fit.deviance !== undefined && { deviance: fit.deviance }),
     logLik: goodness.logLik,

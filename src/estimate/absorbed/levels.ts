@@ -1,0 +1,119 @@
+import { countSteps } from "../../deadline";
+import { countCodes } from "../../expr/learning";
+import { groupRows } from "../../numeric/grouping";
+import type { Codes } from "./cross-table";
+
+// What follows from the codes of absorbed factors alone: the rows that say nothing, and the effects that are identified.
+
+/** Why a row is left out. */
+export const SINGLETON = 1;
+export const PERFECT = 2;
+
+/**
+ * Marks in `reasons` the rows that their own effect fits exactly: the one row of a level, if `dropsSingletons`, and all
+ * those of a level whose `edges` are all 1 or all -1. Each row that goes may leave another such level (Correia, 2015).
+ */
+export function markUninformative(
+  reasons: Uint8Array,
+  factors: readonly Codes[],
+  dropsSingletons: boolean,
+  edges?: Float64Array,
+): void {
+  const tallies = factors.map(({ codes, size }) => {
+    const [counts, sums] = [new Int32Array(size), new Int32Array(size)];
+    for (let row = 0; row < codes.length; row++) if (!reasons[row]) counts[codes[row]]++;
+    if (edges) for (let row = 0; row < codes.length; row++) if (!reasons[row]) sums[codes[row]] += edges[row];
+    return { counts, sums };
+  });
+  const reasonOf = (k: number, level: number): number => {
+    const count = tallies[k].counts[level];
+    if (count === 1 && dropsSingletons) return SINGLETON;
+    return count > 0 && Math.abs(tallies[k].sums[level]) === count ? PERFECT : 0;
+  };
+  const drop = (row: number, reason: number): void => {
+    reasons[row] = reason;
+    factors.forEach(({ codes }, k) => {
+      tallies[k].counts[codes[row]]--;
+      tallies[k].sums[codes[row]] -= edges?.[row] ?? 0;
+    });
+  };
+
+  // A few sweeps over the rows settle most data.
+  for (let sweep = 0; sweep < 4; sweep++) {
+    let hasDropped = false;
+    factors.forEach(({ codes, size }, k) => {
+      const ofLevel = new Uint8Array(size).map((_, level) => reasonOf(k, level));
+      if (!ofLevel.some(Boolean)) return;
+      hasDropped = true;
+      for (let row = 0; row < codes.length; row++)
+        if (ofLevel[codes[row]] && !reasons[row]) drop(row, ofLevel[codes[row]]);
+    });
+    if (!hasDropped) return;
+  }
+  // A long chain loses a row at a time, so from here on only the levels that lost one are looked at again.
+  const grouped = factors.map(({ codes, size }) => groupRows(codes, size));
+  const pending = factors.map(({ size }) => Array.from({ length: size }, (_, level) => level));
+  for (let k = 0; k >= 0; k = pending.findIndex((levels) => levels.length > 0)) {
+    const level = pending[k].pop() as number;
+    const [reason, { rows, starts }] = [reasonOf(k, level), grouped[k]];
+    countSteps();
+    for (let i = starts[level]; reason && i < starts[level + 1]; i++) {
+      if (reasons[rows[i]]) continue;
+      drop(rows[i], reason);
+      factors.forEach(({ codes }, other) => pending[other].push(codes[rows[i]]));
+    }
+  }
+}
+
+/** Whether each level of `inner` lies within one level of `outer`. */
+export function isNested(inner: Codes, outer: Codes): boolean {
+  const within = new Int32Array(inner.size).fill(-1);
+  for (let row = 0; row < inner.codes.length; row++) {
+    const level = inner.codes[row];
+    if (within[level] < 0) within[level] = outer.codes[row];
+    else if (within[level] !== outer.codes[row]) return false;
+  }
+  return true;
+}
+
+/**
+ * Shared rows link the levels of two factors into connected sets, in each of which a constant can move from the effects
+ * of one to those of the other (Abowd, Creecy and Kramarz, 2002). This gives each level of both the first level of `b`
+ * in its set, or -1 if it has no rows.
+ */
+function connectedSets(a: Codes, b: Codes): [Int32Array, Int32Array] {
+  const [linked, parents] = [new Int32Array(a.size).fill(-1), new Int32Array(b.size).fill(-1)];
+  const rootOf = (start: number): number => {
+    let level = start;
+    while (parents[level] !== level) level = parents[level] = parents[parents[level]];
+    return level;
+  };
+  for (let row = 0; row < a.codes.length; row++) {
+    const level = b.codes[row], other = linked[a.codes[row]]; // prettier-ignore
+    if (parents[level] < 0) parents[level] = level;
+    if (other < 0) linked[a.codes[row]] = level;
+    else if (parents[other] !== parents[level]) {
+      const one = rootOf(level), two = rootOf(other); // prettier-ignore
+      parents[Math.max(one, two)] = Math.min(one, two);
+    }
+  }
+  const setOf = (level: number): number => (level < 0 ? -1 : rootOf(level));
+  return [linked.map(setOf), parents.slice().map(setOf)];
+}
+
+/**
+ * Shifts the effects so that, in each factor after the first, the first level of each connected set has 0, and makes
+ * those of levels without rows NaN. It gives the number of such reference levels in each factor.
+ */
+export function normalise(factors: readonly Codes[], effects: readonly Float64Array[]): number[] {
+  return factors.map((factor, k) => {
+    if (k === 0) {
+      countCodes(factor.codes, factor.size).forEach((count, level) => count > 0 || (effects[0][level] = NaN));
+      return 0;
+    }
+    const [[setsOfFirst, sets], references] = [connectedSets(factors[0], factor), effects[k].slice()];
+    setsOfFirst.forEach((set, level) => (effects[0][level] += references[set] ?? NaN));
+    sets.forEach((set, level) => (effects[k][level] -= references[set] ?? NaN));
+    return sets.filter((set, level) => set === level).length;
+  });
+}

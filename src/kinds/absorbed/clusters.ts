@@ -1,0 +1,73 @@
+import type { Context } from "../../context";
+import type { Chunk } from "../../design/model-frame";
+import { TildefitError } from "../../errors";
+import type { CovarianceRule } from "../../inference/absorbed/covariance";
+import type { Codes } from "../../estimate/absorbed/cross-table";
+import { isNested } from "../../estimate/absorbed/levels";
+import { crossingsOf, type Clustering } from "../../inference/clustered";
+import { rowsOfChunk } from "../../likelihood/local-rows";
+import type { Rows } from "../../likelihood/pass";
+import { withCrossings } from "../../models/inference/clusters";
+import type { Task } from "../../task";
+import type { LevelCount } from "./fit";
+import type { Grouping } from "./formula";
+import type { CovarianceOptions } from "./options";
+import { codesAt } from "./rows";
+
+// Which covariance a fit gets, and what its small-sample corrections count.
+
+/** With no more clusters than this, a clustered covariance is too noisy for its tests to be trusted. */
+const FEW_CLUSTERS = 5;
+
+/** An absorbed factor, with its levels that have rows and those of them that are references. */
+export interface CountedFactor extends LevelCount {
+  readonly codes: Codes;
+  readonly references: number;
+}
+
+/** The effects that are free. As in fixest, each factor after the first has one reference unless the count is exact. */
+export function effectCountOf(factors: readonly CountedFactor[], isExact = false): number {
+  return factors.reduce((sum, { count, references }, k) => sum + count - (isExact ? references : Math.min(k, 1)), 0);
+}
+
+/** The rows with a slot for each clustering, and the rule for their covariance. `slots` has the ways, and any crossings. */
+export function* covarianceRule(
+  given: Rows,
+  chunk: Chunk | undefined,
+  { ways, slots, factors }: { ways: readonly Grouping[]; slots: readonly number[]; factors: readonly CountedFactor[] },
+  { vcov, ssc = {} }: CovarianceOptions,
+  context: Context,
+): Task<{ rows: Rows; rule: CovarianceRule; clusters: LevelCount[] }> {
+  let rows = given;
+  let clusterings = crossingsOf(ways).map(({ length }, i): Clustering => ({ slot: slots[i], ways: length }));
+  let unnested = factors;
+  if (chunk && ways.length > 0) {
+    const codes = clusterings.flatMap(({ slot, ways: count }) => (count === 1 ? codesAt(rows.frame, chunk, slot) : []));
+    const crossed = yield* withCrossings(
+      rows.frame,
+      chunk,
+      codes.map((way) => way.codes),
+    );
+    [rows, clusterings] = [rowsOfChunk(crossed.frame, crossed.chunk, context), crossed.clusterings];
+    // Effects that are nested in clusters cost those no degrees of freedom.
+    if (ssc.kFixef !== "full") unnested = factors.filter((factor) => !codes.some((way) => isNested(factor.codes, way)));
+  }
+  const withCounts = clusterings.map((own) => ({ ...own, count: rows.frame.factors[own.slot].levels.length }));
+  const clusters = withCounts.filter((own) => own.ways === 1).map(({ count }, i) => ({ label: ways[i].label, count }));
+  for (const { label, count } of clusters) {
+    if (count === 1)
+      throw new TildefitError(
+        "bad-argument",
+        `All the rows are in one cluster of ${label}, and a clustered covariance needs two or more.`,
+      );
+    if (count <= FEW_CLUSTERS)
+      context.warn(
+        "inference",
+        `There are only ${count} clusters of ${label}, so the standard errors and tests are unreliable.`,
+      );
+  }
+  const effectCount =
+    ssc.kFixef === "none" || factors.length === 0 ? 0 : Math.max(1, effectCountOf(unnested, ssc.kExact));
+  const type = ways.length > 0 ? "cluster" : vcov === "hetero" ? vcov : "iid";
+  return { rows, rule: { type, clusterings: withCounts, effectCount, ssc }, clusters };
+}

@@ -1,0 +1,272 @@
+import type { Context } from "../../context";
+import { TildefitError } from "../../errors";
+import { Absorber, levelsIn } from "../../estimate/absorbed/absorber";
+import { positiveSemidefinite, regressionCovariance } from "../../inference/absorbed/covariance";
+import { estimateAbsorbedGlm } from "../../estimate/absorbed/glm";
+import { diagnose } from "../../inference/absorbed/instrument-tests";
+import {
+  estimateLinear,
+  type AbsorbedEstimate,
+  type LinearEstimate,
+  type Panel,
+} from "../../estimate/absorbed/least-squares";
+import { normalise } from "../../estimate/absorbed/levels";
+import { inModelColumns } from "../../estimate/absorbed/regression";
+import { checkConvergence, type Control } from "../../estimate/control";
+import { EXACT_FIT } from "../../estimate/exact";
+import { fitFamily, type Labels } from "../../estimate/fit-family";
+import { checkResponse } from "../../estimate/response";
+import type { Training } from "../../estimate/training";
+import { ONE } from "../../expr/algebra";
+import type { GlmFamily } from "../../families/family";
+import { gaussian } from "../../families/gaussian";
+import { glmTerms } from "../../families/scoring";
+import { informativeRows, variablesAt } from "../../fitted/at-estimate";
+import { coefficientsOf, listOf } from "../../fitted/coefficients";
+import { crossingsOf } from "../../inference/clustered";
+import { columnsReadBy, fitRequest, specOf, type Fitted, type ModelRequest, type Narrowed } from "../../models/request";
+import { deparse } from "../../parser/deparse";
+import type { Expr } from "../../parser/expr";
+import { counted } from "../../report/text";
+import { isPauseDue, pause, type Task } from "../../task";
+import { covarianceRule, effectCountOf } from "./clusters";
+import { modelColumns, predictorWith, type ModelColumns } from "./columns";
+import type { AbsorbedFit } from "./fit";
+import { factorOf, type Grouping, type Parts } from "./formula";
+import { clustersOf, type Settings } from "./options";
+import { codesAt, gathered, informative, type Informative } from "./rows";
+
+/** What a request asks for, once its rows are open. */
+interface Plan extends ModelColumns {
+  readonly settings: Settings;
+  /** Nothing for least squares. */
+  readonly family?: GlmFamily;
+  readonly absorbed: readonly Grouping[];
+  readonly ways: readonly Grouping[];
+  /** The factor slots of those absorbed, and of each clustering. */
+  readonly slots: readonly number[];
+  readonly clusterSlots: readonly number[];
+}
+
+/** fixest writes `weights = ~ w`. */
+const withoutTilde = (expr?: Expr): Expr | undefined =>
+  expr?.kind === "call" && expr.name === "~" && expr.args.length === 1 ? expr.args[0] : expr;
+
+/** Fits a request by least squares, in two stages if it has instruments, or given a family by IRLS. */
+export function fitAbsorbed(
+  request: ModelRequest<Settings>,
+  parts: Parts,
+  context: Context,
+  family?: GlmFamily,
+): Task<Fitted<AbsorbedFit>> {
+  const [{ settings, dataset, kind }, { regressors, instruments, absorbed }] = [request, parts];
+  if (dataset.kind === "table" && absorbed.length > 0) {
+    const message = `${kind.name}() cannot absorb factors in a database, since it reads the rows dozens of times. Give it the rows or a stream of them, or write the factors as terms.`;
+    throw new TildefitError("unsupported", message);
+  }
+  const ways = clustersOf(settings, absorbed, context);
+  // Rows in memory are crossed by their codes, which is much the quicker.
+  const isInMemory = dataset.kind === "frame" || absorbed.length > 0;
+  const crossings = crossingsOf(ways).map((crossing) =>
+    isInMemory ? crossing[0] : { label: "", variables: crossing.flatMap(({ variables }) => variables) },
+  );
+  const groups = [...absorbed, ...crossings].map(factorOf);
+  const [weights, offset, subset] = [request.weights, request.offset, request.subset].map(withoutTilde);
+  const sides = instruments ? [regressors, instruments] : [regressors];
+  const inputs = family && columnsReadBy(family);
+  const spec = specOf(request, family?.support.name ?? "real", { sides, groups, weights, offset, subset, inputs });
+  return fitRequest(request, spec, context, (training, labels, told) => {
+    const { frame, designs } = training.prepared;
+    const slots = groups
+      .map((group) => deparse(group))
+      .map((text) => frame.factors.findIndex(({ label }) => label === text));
+    const clusterSlots = slots.splice(absorbed.length);
+    const plan = { ...modelColumns(designs, parts), settings, family, absorbed, ways, slots, clusterSlots };
+    return family && absorbed.length === 0
+      ? fitPlainGlm(training, plan, family, labels, told)
+      : fitPlan(training, plan, labels, told);
+  });
+}
+
+const controlIn = ({ glmTol, glmIter, trace }: Settings): Control => ({
+  epsilon: glmTol,
+  maxIterations: glmIter,
+  trace,
+});
+
+const NO_DETAILS = {
+  absorbed: [],
+  dropped: { singletons: 0, perfect: 0 },
+  vcov: "iid",
+  clusters: [],
+  withinSquares: NaN,
+  lastStageSquares: NaN,
+  tests: [],
+  firstStages: [],
+};
+
+/** With nothing to absorb it is `glm`'s fit, with fixest's covariance. */
+function* fitPlainGlm(
+  training: Training,
+  plan: Plan,
+  family: GlmFamily,
+  labels: Labels,
+  context: Context,
+): Task<AbsorbedFit> {
+  const fit = yield* fitFamily(
+    training,
+    family,
+    { ...controlIn(plan.settings), epsilon: plan.settings.glmTol ?? 1e-12 },
+    labels,
+    context,
+  );
+  const clustering = { ways: plan.ways, slots: plan.clusterSlots, factors: [] };
+  const { rows, rule, clusters } = yield* covarianceRule(
+    training.rows,
+    training.prepared.chunk,
+    clustering,
+    plan.settings,
+    context,
+  );
+  const residual = { expr: glmTerms(family).score, predictors: variablesAt(fit).predictors ?? [] };
+  const scored = { basis: fit.predictors[0].basis, bread: fit.covariance, residual };
+  const { matrix, dfTests } = yield* regressionCovariance(
+    { rows: informativeRows(fit, rows), weight: ONE },
+    scored,
+    fit.dispersion,
+    rule,
+    context,
+  );
+  const covariance = plan.ways.length > 1 ? positiveSemidefinite(matrix, context) : matrix;
+  return {
+    ...fit,
+    covariance: unscaled(covariance, fit.dispersion),
+    dfTests,
+    details: { ...NO_DETAILS, vcov: rule.type, clusters },
+  };
+}
+
+/** A fit holds its covariance at a dispersion of 1, and symmetric to the last bit. */
+function unscaled(covariance: Float64Array, dispersion: number): Float64Array {
+  const size = Math.sqrt(covariance.length);
+  const mirrored = (at: number): number => covariance[(at % size) * size + Math.floor(at / size)];
+  return covariance.map((entry, at) => (dispersion === 0 ? 0 : (entry + mirrored(at)) / 2 / dispersion));
+}
+
+/** Drops the rows that say nothing, and estimates. Rows that turn out to be separated go too, and it starts again. */
+function* estimateOn(
+  training: Training,
+  plan: Plan,
+  context: Context,
+): Task<{ found: AbsorbedEstimate | LinearEstimate; kept?: Informative; panel: Panel }> {
+  const { family, slots, settings, all, instrumented } = plan;
+  if (slots.length === 0) {
+    const panel = { rows: training.rows };
+    return { found: yield* estimateLinear(panel, all, instrumented, context), panel };
+  }
+  if (family) yield* checkResponse(training.rows, family, context);
+  const dropsSingletons = settings.fixefRm !== "none" && settings.fixefRm !== "infinite_coef";
+  let [kept, separated]: [Informative, readonly number[]] = [yield* gathered(training, context), []];
+  for (;;) {
+    kept = informative(kept, slots, { dropsSingletons, edge: family && glmTerms(family).edge, separated }, context);
+    if (isPauseDue()) yield pause();
+    const [{ rows }, { chunk }] = [kept.training, kept];
+    const absorber = new Absorber(
+      slots.map((slot) => codesAt(rows.frame, chunk, slot)),
+      context,
+      settings.fixefIter,
+    );
+    const panel = { rows, absorbed: { chunk, slots, absorber } };
+    const found = yield* family
+      ? estimateAbsorbedGlm(panel, all, family, controlIn(settings), context)
+      : estimateLinear(panel, all, instrumented, context);
+    if (!("separated" in found)) return { found, kept, panel };
+    ({ separated } = found);
+    const message = `The regressors and effects together fit ${counted(separated.length, "row")} perfectly, so some estimates are infinite. Those rows are left out.`;
+    context.warn("separation", message);
+  }
+}
+
+function* fitPlan(given: Training, plan: Plan, labels: Labels, context: Context): Task<Narrowed<AbsorbedFit>> {
+  const { design, family = gaussian(), settings, slots, instrumented } = plan;
+  const { found, kept, panel } = yield* estimateOn(given, plan, context);
+  const [{ regression: last, deviance, pearson }, training, n] = [found, kept?.training ?? given, panel.rows.count];
+
+  const placed = panel.absorbed?.absorber.factors ?? [];
+  const effects = placed.map((factor) => levelsIn(found.effects as Float64Array, factor).slice());
+  const references = normalise(placed, effects);
+  const factors = placed.map((codes, k) => {
+    return {
+      label: plan.absorbed[k].label,
+      count: effects[k].filter(Number.isFinite).length,
+      references: references[k],
+      codes,
+    };
+  });
+  const blocks = slots.map((factor, k) => ({ factor, effects: effects[k] }));
+  const predictor = { ...(yield* predictorWith(design, last.kept, panel.rows)), ...(kept && { blocks }) };
+  const aliased = predictor.names.filter((_, j) => !last.kept.includes(j));
+  const cause = kept
+    ? "Explained by the absorbed effects and earlier columns"
+    : "Aliased with earlier columns of the model";
+  if (aliased.length > 0) context.warn("aliased", `${cause}, and so not estimated: ${listOf(aliased)}.`);
+
+  const clustering = { ways: plan.ways, slots: plan.clusterSlots, factors };
+  const { rows, rule, clusters } = yield* covarianceRule(
+    found.within.rows,
+    found.within.chunk ?? training.prepared.chunk,
+    clustering,
+    settings,
+    context,
+  );
+  const within = { ...found.within, rows };
+  const effectCount = effectCountOf(factors, settings.ssc?.kExact);
+  const rank = last.kept.length + effectCount;
+  const dispersion = !family.estimatesDispersion ? 1 : n > rank ? pearson / (n - rank) : NaN;
+  if (dispersion === 0) context.warn("perfect-fit", EXACT_FIT);
+  const { matrix, dfTests } = yield* regressionCovariance(
+    within,
+    last,
+    plan.family ? dispersion : pearson / (n - 1),
+    rule,
+    context,
+  );
+  const inModel = inModelColumns(last, matrix);
+  const covariance = plan.ways.length > 1 ? positiveSemidefinite(inModel, context) : inModel;
+
+  const { twoStages, withinSquares = NaN } = found as Partial<LinearEstimate>;
+  const coordinates = { predictors: [predictor], workingCoefficients: last.coefficients, family };
+  const { iterations, history, converged } = found;
+  checkConvergence({ ...coordinates, iterations, converged }, "iteration-limit", controlIn(settings), context);
+  const fit: AbsorbedFit = {
+    ...labels,
+    ...coordinates,
+    coefficients: coefficientsOf(coordinates),
+    covariance: unscaled(covariance, dispersion),
+    frame: panel.rows.frame,
+    method: "irls",
+    iterations,
+    history,
+    converged,
+    rank,
+    dispersion,
+    deviance: dispersion === 0 ? 0 : deviance,
+    nobs: n,
+    missing: training.prepared.missing,
+    dfResidual: n - rank,
+    dfTests,
+    details: {
+      ...NO_DETAILS,
+      absorbed: factors.map(({ label, count }) => ({ label, count })),
+      dropped: kept?.dropped ?? NO_DETAILS.dropped,
+      vcov: rule.type,
+      clusters,
+      withinSquares,
+      lastStageSquares: plan.family ? NaN : twoStages ? withinSquares - twoStages.explained : deviance,
+      ...(twoStages &&
+        instrumented &&
+        (yield* diagnose(within, instrumented, twoStages, { rule, effectCount, rss: deviance }, context))),
+    },
+  };
+  return { fit, training };
+}
