@@ -150,7 +150,7 @@ function average(args: Arguments): Vector {
   return numberValue(values);
 }
 
-/** Calling a function, given by its name, on each item, column or group. */
+/** By item, column or group. The function is given by its name. */
 export const applying: Builtins = {
   lapply: builtin("X, FUN, ...", mapList),
   sapply: builtin("X, FUN, ...", (args) => {

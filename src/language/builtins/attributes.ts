@@ -165,7 +165,7 @@ const getNames = (axis: number): Builtin => builtin("x", (args) => namesValue(na
 const setNames = (axis: number): Builtin =>
   builtin("x, value", (args) => withNamesAlong(args.value("x"), axis, args.optional("value", "texts")));
 
-/** Names, dimensions, levels and contrasts: to read, and to assign. */
+/** Names, dimensions, levels and contrasts. */
 export const attributes: Builtins = {
   names: builtin("x", (args) => namesValue(namesOf(withFields(args.value("x"), args.environment)))),
   "names<-": builtin("x, value", (args) => withNames(args.value("x"), args.optional("value", "texts"))),

@@ -89,7 +89,7 @@ function varianceOf(args: Arguments): (typeof varianceNames)[number] | undefined
   );
 }
 
-/** R's families. */
+/** Families. */
 export const families: Builtins = {
   gaussian: familyBuiltin(gaussian),
   binomial: familyBuiltin(binomial),

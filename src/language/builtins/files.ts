@@ -98,7 +98,7 @@ const writer = (sep: string, dec: string): Builtin =>
     else args.session.write(text);
   });
 
-/** Files, which a script reaches only through its host. */
+/** Files. A script reaches them only through its host. */
 export const files: Builtins = {
   "read.csv": reader({}),
   "read.csv2": reader({ sep: ";", dec: "," }),

@@ -213,7 +213,7 @@ function within(args: Arguments): Bare {
   return withColumns(args.frame("data"), columns, args.context);
 }
 
-/** Making data frames, and computing with their columns. */
+/** Data frames. */
 export const frames: Builtins = {
   "data.frame": builtin("..., row.names, check.names, stringsAsFactors", dataFrame),
   "as.data.frame": builtin("x, ..., responseName, stringsAsFactors", (args) => {

@@ -143,7 +143,7 @@ const margins = (along: "row" | "column", statistic: "sum" | "mean"): Builtin =>
     return numberValue(totals(matrix, args.optional("na.rm", "flag") ?? false, statistic === "mean"), names);
   });
 
-/** Small dense algebra, for working a fit by hand. */
+/** Matrices. They are small and dense, for working a fit by hand. */
 export const matrices: Builtins = {
   matrix: builtin("data, nrow, ncol, byrow, dimnames", (args) => {
     const names = ["data", "nrow", "ncol", "byrow"].filter((name) => args.has(name));

@@ -155,7 +155,7 @@ function rgb(args: Arguments): string[] {
   });
 }
 
-/** The functions that add to the last plot, and their helpers. */
+/** Adding to the last plot. */
 export const plotAdditions: Builtins = {
   lines: addingSeries("l"),
   points: addingSeries("p"),

@@ -119,7 +119,7 @@ function curve(args: Arguments): void {
   else plotSeries(args, series, "l");
 }
 
-/** The functions that start a plot. */
+/** Starting a plot. */
 export const plotting: Builtins = {
   plot: command("x, y, ...", (args) => {
     const value = args.printable("x");
