@@ -53,6 +53,10 @@ export const kinds: Readonly<Record<string, readonly [string, string]>> = {
   feglm: ["quine", "fepois(Days ~ Lrn | Age + Eth^Sex, vcov = 'hetero')"],
   ivreg: ["mtcars", "ivreg(mpg ~ wt + factor(am) | disp + drat + factor(am))"],
   mixture: ["faithful", "glm(waiting ~ 1, mixture(gaussian, k = 2, concomitant = ~ I(eruptions %% 1)))"],
+  "latent-classes": [
+    "betablocker",
+    "glm(cbind(Deaths, Total - Deaths) ~ Treatment, mixture(binomial, group = ~ Center, shared = ~ Treatment))",
+  ],
   "mixture-of-two-families": ["faithful", "glm(waiting ~ 1, mixture(gaussian, weibull))"],
 };
 

@@ -1,13 +1,14 @@
 import { times, weigh } from "../../expr/algebra";
 import { fold, template } from "../../expr/substitute";
 import { perFamily, type Family } from "../../families/family";
-import type { MixtureFamily } from "./family";
-import { caseCountOf, isDiscrete } from "./component-family";
-import { mixtureTerms } from "./losses";
 import { sums, type Rows } from "../../likelihood/pass";
 import { isCall, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
-import { isFree, variablesOf, type MixturePoint, type Structure } from "./structure";
+import { caseCountOf, isDiscrete } from "./component-family";
+import type { MixtureFamily } from "./family";
+import { posteriorVariables } from "./groups";
+import { mixtureTerms } from "./losses";
+import { isFree, type MixturePoint, type Structure } from "./structure";
 
 /** A summary of one component over the rows. */
 export interface ComponentSummary {
@@ -42,7 +43,7 @@ const totalsOf = perFamily((family: MixtureFamily) => {
 
 export function* summariseComponents(rows: Rows, point: MixturePoint): Task<ComponentSummary[]> {
   const { family } = point.structure;
-  const [cases, ...totals] = yield* sums(rows, totalsOf(family), variablesOf(point));
+  const [cases, ...totals] = yield* sums(rows, totalsOf(family), yield* posteriorVariables(rows, point));
   return family.components.map((_, j) => {
     const [prior, mean, size, logDensity, squares, kept] = totals.slice(6 * j);
     const [logWidth, magnitude] = [-logDensity / size, Math.sqrt(squares / size)];

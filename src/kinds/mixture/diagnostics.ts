@@ -15,9 +15,10 @@ import { name } from "../../parser/expr";
 import type { Task } from "../../task";
 import { componentName } from "./family";
 import type { FinalRun, Fitting } from "./final-run";
+import { posteriorVariables } from "./groups";
 import { mixtureTerms } from "./losses";
 import type { Observations } from "./observations";
-import { variablesOf, type Structure } from "./structure";
+import type { Structure } from "./structure";
 
 /** Tells of a component that adds nothing: it has no rows, or the density of its neighbour. */
 function* spareComponent({ rows }: Observations, point: FinalRun): Task<string | undefined> {
@@ -29,7 +30,7 @@ function* spareComponent({ rows }: Observations, point: FinalRun): Task<string |
     const bindings = { a: components[j].logDensity, b, share: posteriors[j], other: posteriors[j + 1] };
     return template("weigh(share + other, abs(a - b))", bindings);
   });
-  const totals = yield* sums(rows, differences, variablesOf(point));
+  const totals = yield* sums(rows, differences, yield* posteriorVariables(rows, point));
   const twin = totals.findIndex((total, j) => total < 2e-3 * (summaries[j].size + summaries[j + 1].size));
   return twin < 0 ? undefined : `${componentName(twin + 1)} is the same as ${componentName(twin)}`;
 }
@@ -42,7 +43,7 @@ const COUNTED_ROWS = 200_000;
  * over the distinct patterns of covariates, of the most trials that each has (Teicher 1963; Follmann and Lambert 1991).
  */
 function* mostParameters({ rows }: Observations, { family, columns }: Structure): Task<number> {
-  if (family.support.name !== "proportion") return Infinity;
+  if (family.support.name !== "proportion" || family.isGrouped || columns.common) return Infinity;
   const chunk = yield* rows.sample(COUNTED_ROWS);
   // At generic coefficients, rows with different covariates have different linear predictors.
   const random = createRandom(1);

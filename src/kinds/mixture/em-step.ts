@@ -1,7 +1,6 @@
 import { perFamily } from "../../families/family";
 import { scaleOf } from "../../families/scale";
 import { rowsOfChunk } from "../../likelihood/local-rows";
-import type { Rows } from "../../likelihood/pass";
 import { problemOf } from "../../likelihood/problem";
 import { cholesky, solveCholesky } from "../../linalg/cholesky";
 import type { EmMap, EmStep } from "../../optim/em";
@@ -9,16 +8,18 @@ import type { Evaluation, Problem } from "../../optim/problem";
 import type { Task } from "../../task";
 import { isLeastSquares } from "./component-family";
 import type { Component, MixtureFamily } from "./family";
-import { completeLoss, membershipLoss, membershipName } from "./losses";
-import type { Sample } from "./observations";
+import { groupCount, mixtureProblem } from "./groups";
+import { membershipLoss, membershipName } from "./losses";
+import type { Observations, Sample } from "./observations";
 import { constantPredictor, isFree, type MixturePoint, type Structure } from "./structure";
 
 /** A constant on the scale of a link moves no further than this in one step. */
 const LONGEST_STEP = 2;
 
 /** Which parameters have an M step in closed form. */
-const closedFormsOf = perFamily(({ components, parameters }: MixtureFamily) => {
-  const isLinear = ({ family }: Component): boolean => isLeastSquares(family);
+const closedFormsOf = perFamily(({ components, parameters, common }: MixtureFamily) => {
+  // Common terms tie each component's mean to the others' scales.
+  const isLinear = ({ family }: Component): boolean => common === undefined && isLeastSquares(family);
   const scales = parameters.flatMap(({ kind, owners }, u) => {
     const scale = kind === "constant" && scaleOf(components[owners[0]].family);
     if (!scale) return [];
@@ -91,10 +92,11 @@ function mapOf(structure: Structure, problem: Problem, isExact: boolean, cases?:
   };
 }
 
-/** One E step and M step, in one pass over rows whose case weights add up to `cases`. */
-export function emMap(rows: Rows, cases: number, structure: Structure): EmMap {
+/** One E step and M step, in one pass over the rows, or two if they are in groups. */
+export function emMap({ rows, cases }: Observations, structure: Structure): EmMap {
+  const units = structure.family.isGrouped ? groupCount(rows.frame) : cases;
   const isExact = closedFormsOf(structure.family).isExact && structure.columns.odds === constantPredictor;
-  return mapOf(structure, problemOf(rows, completeLoss(structure.family), structure.predictors), isExact, cases);
+  return mapOf(structure, mixtureProblem(rows, structure, "complete"), isExact, units);
 }
 
 /** Fits each component to its `members`, a weight for each row. A start needs no more than a rough fit. */

@@ -33,12 +33,16 @@ export function entriesOf({ predictors, family }: MixtureFit, u: number): Entry[
 export function parametersOf(fit: MixtureFit): LabelledMatrix {
   const { family, coefficients } = fit;
   const constants = constantNames(family);
-  const formula = entriesOf(fit, 0).map(({ name }) => name);
+  const common = family.common === undefined ? [] : [family.common];
+  const formula = [0, ...common].flatMap((u) => entriesOf(fit, u)).map(({ name }) => name);
   const columns = family.components.map(({ family: own, indices }) => {
     const values = (u?: number): number[] =>
       u === undefined ? [NaN] : entriesOf(fit, u).map(({ index }) => coefficients.values[index]);
     const names = asComponent(own).parameters.map(({ name }) => name);
-    return [...values(indices[0]), ...constants.flatMap((name) => values(indices[names.indexOf(name, 1)]))];
+    return [
+      ...[indices[0], ...common].flatMap((u) => values(u)),
+      ...constants.flatMap((name) => values(indices[names.indexOf(name, 1)])),
+    ];
   });
   const rows = [...formula, ...constants];
   return { rows, columns: componentNames(family), values: rows.map((_, i) => columns.map((column) => column[i])) };

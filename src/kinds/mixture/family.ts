@@ -5,15 +5,18 @@ import { substitute, template } from "../../expr/substitute";
 import { underCensoring } from "../../families/censored";
 import { complementOf } from "../../families/complement";
 import { cdfOf } from "../../families/expansion";
-import { perFamily, type Family, type Parameter } from "../../families/family";
-import { linkNamed } from "../../families/links";
+import { perFamily, predictorOf, type Family, type Parameter } from "../../families/family";
+import { linkNamed, type Link } from "../../families/links";
 import { call, name, type Expr } from "../../parser/expr";
 import { asComponent, caseWeightOf, domainOf, forOneCase, supportOfAll } from "./component-family";
 
 /** One of a mixture's parameters, such as `Comp.2_sigma`. */
 export interface MixtureParameter extends Parameter {
-  /** A family's first parameter follows the formula. The log-odds are of a component against the first. */
-  readonly kind: "formula" | "constant" | "odds";
+  /**
+   * A family's first parameter follows the formula. The log-odds are of a component against the first.
+   * What is `common` is added to the first linear predictor of every component.
+   */
+  readonly kind: "formula" | "constant" | "odds" | "common";
   /** Its name in its own family. */
   readonly ownName: string;
   /** The components that have it: one, unless it is shared. */
@@ -28,10 +31,21 @@ export interface Component {
   readonly odds?: number;
 }
 
-/** A family made of families, with a linear predictor for each of their parameters and for each mixing weight. */
-export interface MixtureFamily extends Family {
-  readonly components: readonly Component[];
+/** What the components of a mixture, and the rows of a group, have in common. */
+export interface Sharing {
+  /** Names of parameters, and formulas such as `"~ x"` of terms. */
   readonly shared: readonly string[];
+  /** All the rows of a group come from one component. The family's own formulas are then those of a group of one. */
+  readonly isGrouped?: boolean;
+}
+
+export const isFormula = (shared: unknown): boolean => String(shared).trimStart().startsWith("~");
+
+/** A family made of families, with a linear predictor for each of their parameters and for each mixing weight. */
+export interface MixtureFamily extends Family, Sharing {
+  readonly components: readonly Component[];
+  /** The index of the linear predictor of the common terms. */
+  readonly common?: number;
   readonly parameters: readonly MixtureParameter[];
 }
 
@@ -46,14 +60,26 @@ export const MOST_COMPONENTS = 1000;
 const builtFrom = perFamily<Family, Map<string, MixtureFamily>>(() => new Map());
 
 /** The mixture of these components. That of one family is kept, so that its expressions are compiled once. */
-export function mixtureOf(families: readonly Family[], shared: readonly string[]): MixtureFamily {
-  if (new Set(families).size > 1) return build(families, shared);
-  const [built, key] = [builtFrom(families[0]), JSON.stringify([families.length, shared])];
-  if (!built.has(key)) built.set(key, build(families, shared));
+export function mixtureOf(families: readonly Family[], sharing: Sharing): MixtureFamily {
+  if (new Set(families).size > 1) return build(families, sharing);
+  const [built, key] = [
+    builtFrom(families[0]),
+    JSON.stringify([families.length, sharing.shared, sharing.isGrouped === true]),
+  ];
+  if (!built.has(key)) built.set(key, build(families, sharing));
   return built.get(key) as MixtureFamily;
 }
 
-function build(families: readonly Family[], shared: readonly string[]): MixtureFamily {
+/** The link of a parameter whose linear predictor has another added to it. */
+function withAdded(link: Link, added: Expr): Link {
+  const sum = new Map([["eta", plus(name("eta"), added)]]);
+  const [inverse, log, complement, logComplement] = [link.inverse, link.log, link.complement, link.logComplement].map(
+    (formula) => formula && substitute(formula, sum),
+  );
+  return { ...link, inverse: inverse!, log, complement, logComplement, positiveEta: undefined };
+}
+
+function build(families: readonly Family[], { shared, isGrouped }: Sharing): MixtureFamily {
   const parameters: (MixtureParameter & { owners: number[] })[] = [];
   const indexOf = (j: number, { name: ownName, link }: Parameter, kind: MixtureParameter["kind"]): number => {
     const isShared = kind !== "odds" && shared.includes(ownName);
@@ -63,16 +89,28 @@ function build(families: readonly Family[], shared: readonly string[]): MixtureF
     parameters[index].owners.push(j);
     return index;
   };
-  const components = families
-    .map((family, j) => {
-      const indices = asComponent(family).parameters.map((own, i) => indexOf(j, own, i === 0 ? "formula" : "constant"));
-      return { family, indices };
-    })
-    .map((component, j): Component => {
-      return j === 0
-        ? component
-        : { ...component, odds: indexOf(j, { name: "logOdds", link: linkNamed("identity") }, "odds") };
+  const placed = families.map((family, j) => {
+    const indices = asComponent(family).parameters.map((own, i) => indexOf(j, own, i === 0 ? "formula" : "constant"));
+    return { family, indices };
+  });
+  const common = shared.some(isFormula) ? parameters.length : undefined;
+  if (common !== undefined) {
+    parameters.forEach((one, u) => {
+      if (one.kind === "formula") parameters[u] = { ...one, link: withAdded(one.link, predictorOf(common)) };
     });
+    parameters.push({
+      name: ".common",
+      ownName: ".common",
+      link: linkNamed("identity"),
+      kind: "common",
+      owners: [...families.keys()],
+    });
+  }
+  const components = placed.map((component, j): Component => {
+    return j === 0
+      ? component
+      : { ...component, odds: indexOf(j, { name: "logOdds", link: linkNamed("identity") }, "odds") };
+  });
 
   const support = supportOfAll(families);
   const variable = (index: number | undefined): Expr => (index === undefined ? ZERO : name(parameters[index].name));
@@ -110,6 +148,8 @@ function build(families: readonly Family[], shared: readonly string[]): MixtureF
     estimatesDispersion: false,
     components,
     shared,
+    isGrouped,
+    common,
   };
 }
 
@@ -122,5 +162,5 @@ export function mixtureUnder<F extends MixtureFamily>(mixture: F, censoring: Cen
   }
   const families = mixture.components.map(({ family }) => underCensoring(family, censoring));
   const isSame = families.every((family, j) => family === mixture.components[j].family);
-  return isSame ? mixture : { ...mixture, ...mixtureOf(families, mixture.shared) };
+  return isSame ? mixture : { ...mixture, ...mixtureOf(families, mixture) };
 }

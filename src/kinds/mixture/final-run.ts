@@ -3,13 +3,12 @@ import type { Control } from "../../estimate/control";
 import { maximiseFrom } from "../../estimate/newton";
 import type { OwnSolver } from "../../estimate/objective";
 import type { Run } from "../../estimate/run";
-import { problemOf } from "../../likelihood/problem";
 import type { SolverName } from "../../optim/solve";
 import type { Task } from "../../task";
 import { orderOf } from "./component-summary";
 import type { MixtureStart } from "./given-start";
+import { mixtureProblem } from "./groups";
 import { initialValuesAt } from "./initialisation";
-import { mixtureLoss } from "./losses";
 import type { Observations, Sample } from "./observations";
 import { runFrom, scored, type MixtureRun, type RunStart } from "./run";
 import { reordered } from "./structure";
@@ -65,7 +64,7 @@ export function* runOnFrom(
       epsilon: control.epsilon,
       maxIterations: control.maxIterations && control.maxIterations - done,
     } as const;
-    const problem = problemOf(rows, mixtureLoss(family), predictors);
+    const problem = mixtureProblem(rows, from.structure);
     const initial = { predictors, at: yield* initialValuesAt(pilot, from) };
     const run = yield* maximiseFrom(
       rows,

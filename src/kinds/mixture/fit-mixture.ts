@@ -11,15 +11,17 @@ import { sums, type Rows } from "../../likelihood/pass";
 import { checkLimit } from "../../limits";
 import { traceLine } from "../../optim/driver";
 import type { Task } from "../../task";
+import { designsOf } from "./common-terms";
 import { caseWeightOf } from "./component-family";
 import { orderOf } from "./component-summary";
 import { estimateFrom } from "./diagnostics";
 import { mixtureOf } from "./family";
 import { runToEnd, type Fitting, type MixtureControl } from "./final-run";
 import { pointOfStart, type MixtureStart } from "./given-start";
+import { checkConcomitants, groupCount, sampledByGroup } from "./groups";
 import { columnsOf, degenerate } from "./initialisation";
 import type { Mixture } from "./mixture";
-import type { LocalMaximum, MixtureFit, SelectionRow } from "./mixture-fit";
+import { groupedFields, type LocalMaximum, type MixtureFit, type SelectionRow } from "./mixture-fit";
 import { cached, sampleOf } from "./observations";
 import { fromOwnStarts, SEARCH_ROWS, searchSize } from "./own-starts";
 import type { Maxima } from "./refine";
@@ -37,23 +39,35 @@ export function* fitMixture(
   labels: Labels,
   context: Context,
 ): Task<MixtureFit> {
-  const { designs } = training.prepared;
-  const all = { ...training.rows, sample: cached(training.rows.sample) };
-  const [formula, odds = 1] = designs.map((design) => design.columns.length);
-  const size = mixture.parameters.reduce((sum, { kind }) => sum + { formula, odds, constant: 1 }[kind], 0);
+  const designs = designsOf(training.prepared, mixture, context);
+  const sampled = (rows: Rows): Rows => ({
+    ...rows,
+    sample: cached((mixture.isGrouped ? sampledByGroup(rows) : rows).sample),
+  });
+  const all = sampled(training.rows);
+  const [formula = 0, odds = 1, common = 0] = [designs.formula, designs.odds, designs.common].map(
+    (design) => design?.columns.length,
+  );
+  const size = mixture.parameters.reduce((sum, { kind }) => sum + { formula, odds, common, constant: 1 }[kind], 0);
   checkLimit(context.limits, "modelColumns", size, "parameters");
   const { mean, weight } = yield* checkResponse(all, mixture, context);
   const [cases] = caseWeightOf(mixture) === WEIGHT ? [weight] : yield* sums(all, [caseWeightOf(mixture)]);
   // Weights that have been scaled down do not make the rows fewer.
   const nobs = Math.max(all.count, Math.round(cases));
   const sizes = mixture.sizes ?? [mixture.components.length];
-  if (nobs < sizes[0]) throw degenerate(`${nobs} rows cannot make ${sizes[0]} components.`);
+  const [units, unit] = mixture.isGrouped ? [groupCount(all.frame), "groups"] : [nobs, "rows"];
+  if (units < sizes[0]) throw degenerate(`${units} ${unit} cannot make ${sizes[0]} components.`);
 
-  const pilotOf = (rows: Rows): Task<Chunk> => rows.sample(searchSize(rows.count, formula + odds));
+  const pilotOf = (rows: Rows): Task<Chunk> => rows.sample(searchSize(rows.count, formula + odds + common));
   const rows = (yield* tallied(all, yield* pilotOf(all), 2 * SEARCH_ROWS, context)) ?? all;
   const pilot = yield* pilotOf(rows);
   const columns = yield* columnsOf(rows, pilot, designs, context);
-  const isPlain = formula === 1 && odds === 1 && designs[0].intercept && columns.formula.offset === undefined;
+  if (mixture.isGrouped) yield* checkConcomitants(rows, columns);
+  const isPlain =
+    formula + odds + common === 2 &&
+    designs.formula.intercept &&
+    !mixture.isGrouped &&
+    columns.formula.offset === undefined;
   if (sizes[0] > 1 && isPlain && mixture.support.name === "proportion" && (yield* isBinary(rows))) {
     throw degenerate("every row has one trial, and without covariates any mixture of those is again one binomial.");
   }
@@ -77,7 +91,15 @@ export function* fitMixture(
   const estimate = yield* estimateFrom(fitting, best);
   const fit = yield* record(training, family, estimate, labels);
   const maxima = [{ ...maximumOf(best), spurious: false }, ...others.map(maximumOf)];
-  return { ...fit, nobs, rowCount: all.count, dfResidual: nobs - fit.rank, family, mixture: { maxima, selection } };
+  return {
+    ...fit,
+    ...groupedFields(fit, family, -best.value),
+    nobs,
+    rowCount: all.count,
+    dfResidual: nobs - fit.rank,
+    family,
+    mixture: { maxima, selection },
+  };
 }
 
 function* isBinary(rows: Rows): Task<boolean> {
@@ -94,7 +116,7 @@ function* spreadOf(rows: Rows, mean: number): Task<number> {
 function* fromStart(fitting: Fitting, mixture: Mixture, columns: MixtureColumns, start: MixtureStart): Task<Maxima> {
   const family = mixtureOf(
     mixture.components.map((component) => component.family),
-    mixture.shared,
+    mixture,
   );
   const best = yield* runToEnd(fitting, pointOfStart(start, structureOf(family, columns)));
   if (!best) throw degenerate(`from this start, ${COLLAPSES}.`);

@@ -1,12 +1,12 @@
 import { TildefitError } from "../../errors";
-import { componentName } from "./family";
-import { asComponent } from "./component-family";
+import { linkOf } from "../../estimate/starts";
+import { listOf } from "../../fitted/coefficients";
 import { toWorking } from "../../likelihood/basis";
 import type { LabelledMatrix } from "../../results";
 import { checkOptions } from "../../suggest";
-import { listOf } from "../../fitted/coefficients";
-import { linkOf } from "../../estimate/starts";
+import { asComponent } from "./component-family";
 import { constantNames } from "./estimates";
+import { componentName } from "./family";
 import { join, oddsOfShare, type ComponentValues, type MixturePoint, type Structure } from "./structure";
 
 /** Where to start a mixture, in the form that its `prior` and `parameters` have. */
@@ -32,7 +32,8 @@ export function pointOfStart(start: MixtureStart, structure: Structure): Mixture
 
   const { names, basis } = columns.formula;
   const constants = constantNames(family);
-  const labels = [...names, ...constants];
+  const coefficients = [...names, ...(columns.common?.names ?? [])];
+  const labels = [...coefficients, ...constants];
   const given: unknown = Array.isArray(start.parameters) ? start.parameters : start.parameters?.values;
   if (!Array.isArray(given) || given.length !== labels.length || given.some((row) => row?.length !== k)) {
     throw refusal(`The parameters in start must have a row for each of ${listOf(labels)}, and ${k} columns.`);
@@ -43,13 +44,19 @@ export function pointOfStart(start: MixtureStart, structure: Structure): Mixture
       if (Number.isFinite(value)) return value;
       throw refusal(`In start, ${labels[row]} of ${componentName(j)} cannot be ${given[row][j]}.`);
     };
-    const coefficients = names.map((_, row) => (basis.kept.includes(row) ? read(row) : 0));
+    const first = names.map((_, row) => (basis.kept.includes(row) ? read(row) : 0));
+    const common =
+      columns.common &&
+      toWorking(
+        columns.common.basis,
+        columns.common.names.map((_, row) => read(names.length + row)),
+      );
     const others = asComponent(own)
       .parameters.slice(1)
       .map(({ name, link }) => {
-        return Float64Array.of(read(names.length + constants.indexOf(name), (value) => linkOf(link, value)));
+        return Float64Array.of(read(coefficients.length + constants.indexOf(name), (value) => linkOf(link, value)));
       });
-    return { family: own, values: [toWorking(basis, coefficients), ...others], odds: oddsOfShare(columns, prior[j]) };
+    return { family: own, values: [toWorking(basis, first), ...others], common, odds: oddsOfShare(columns, prior[j]) };
   });
   return { structure, at: join(structure, components) };
 }

@@ -10,17 +10,19 @@ import { WEIGHT } from "../../families/loss";
 import { scaleOf } from "../../families/scale";
 import { glmTerms } from "../../families/scoring";
 import { variablesAt } from "../../fitted/at-estimate";
-import { linearPredictorOf, warnOfRank } from "../../fitted/coefficients";
+import { linearPredictorOf, listOf, warnOfRank } from "../../fitted/coefficients";
 import type { LinearPredictor } from "../../fitted/fit";
 import { basisOf, constantBasis, toModel, toWorking } from "../../likelihood/basis";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
-import { reweighted } from "../../likelihood/rewritten";
+import { reweighted, withOffset } from "../../likelihood/rewritten";
 import { rowsAt } from "../../likelihood/sample";
 import type { Task } from "../../task";
+import type { MixtureDesigns } from "./common-terms";
 import { caseWeightOf, domainOf } from "./component-family";
 import { mixtureOf, type MixtureFamily } from "./family";
+import { posteriorVariables } from "./groups";
 import { mixtureTerms } from "./losses";
 import { observationsOf, withWeights, type Observations, type Sample } from "./observations";
 import { runFrom, type MixtureRun } from "./run";
@@ -35,25 +37,35 @@ import {
 } from "./structure";
 
 /** The columns of the formula and of any concomitant formula, without those that are aliased. */
-export function* columnsOf(
-  rows: Rows,
-  sample: Chunk,
-  designs: readonly Design[],
-  context: Context,
-): Task<MixtureColumns> {
-  function* predictorOn(design: Design): Task<{ predictor: LinearPredictor; unit: Float64Array }> {
+export function* columnsOf(rows: Rows, sample: Chunk, designs: MixtureDesigns, context: Context): Task<MixtureColumns> {
+  function* rankOf(design: Design): Task<Projection> {
     const columns = { basis: basisOf(design, rows.frame, sample) };
-    let { rank, at } = (yield* project(rowsOfChunk(rows.frame, sample, context), columns, ONE)) as Projection;
+    const found = (yield* project(rowsOfChunk(rows.frame, sample, context), columns, ONE)) as Projection;
     // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
-    if (sample.length < rows.count && rank.aliases.length + rank.nearlyCollinear.length > 0) {
-      ({ rank, at } = (yield* project(rows, columns, ONE)) as Projection);
-    }
+    const isDoubtful = sample.length < rows.count && found.rank.aliases.length + found.rank.nearlyCollinear.length > 0;
+    return isDoubtful ? ((yield* project(rows, columns, ONE)) as Projection) : found;
+  }
+  function* predictorOn(design: Design): Task<{ predictor: LinearPredictor; unit: Float64Array }> {
+    const { rank, at } = yield* rankOf(design);
     warnOfRank(design, rank, context);
     return { predictor: linearPredictorOf(design, rank), unit: at };
   }
-  const formula = yield* predictorOn(designs[0]);
-  const odds = designs[1] ? yield* predictorOn(designs[1]) : { predictor: constantPredictor, unit: Float64Array.of(1) };
-  return { formula: formula.predictor, odds: odds.predictor, unitOdds: odds.unit };
+  function* commonOn(design: Design): Task<LinearPredictor> {
+    const own = designs.formula.columns;
+    const { rank } = yield* rankOf({ ...designs.formula, columns: [...own, ...design.columns] });
+    const aliased = rank.aliases.flatMap(({ column }) => design.columns[column - own.length]?.name ?? []);
+    if (aliased.length === 0) return (yield* predictorOn(design)).predictor;
+    throw new TildefitError(
+      "bad-formula",
+      `The other columns of the model determine ${listOf(aliased)}, so it cannot be shared.`,
+    );
+  }
+  const formula = yield* predictorOn(designs.formula);
+  const common = designs.common && (yield* commonOn(designs.common));
+  const odds = designs.odds
+    ? yield* predictorOn(designs.odds)
+    : { predictor: constantPredictor, unit: Float64Array.of(1) };
+  return { formula: formula.predictor, common, odds: odds.predictor, unitOdds: odds.unit };
 }
 
 export function degenerate(reason: string): TildefitError {
@@ -86,20 +98,31 @@ export function* initialValues(rows: Rows, family: Family, columns: MixtureColum
   return [coefficients, ...constants.map((constant) => Float64Array.of(constant))];
 }
 
+/** The same rows, with the common terms at `point` as an offset of one component's own. */
+export function withCommonHeld(rows: Rows, point: MixturePoint): Rows {
+  const { common } = point.structure.family;
+  return common === undefined ? rows : withOffset(rows, { ...variablesOf(point).predictors![common], name: ".common" });
+}
+
 /**
  * The initial values that each component would have on its own share of a sample. An estimate is infinite if it has lost
  * the information that it has there, which the starts of a search, being fits themselves, may have lost already.
  */
 export function* initialValuesAt({ rows, chunk, context }: Sample, point: MixturePoint): Task<Float64Array> {
   const { posteriors } = mixtureTerms(point.structure.family);
-  const [weights, ...shares] = evaluateRows([WEIGHT, ...posteriors], variablesOf(point), rows.frame, chunk);
+  const [weights, ...shares] = evaluateRows(
+    [WEIGHT, ...posteriors],
+    yield* posteriorVariables(rows, point),
+    rows.frame,
+    chunk,
+  );
   const components = split(point);
   for (const [j, own] of components.entries()) {
     const members = [...weights.keys()].filter((row) => shares[j][row] > 0.01);
     if (members.length === 0) continue;
     const memberWeights = Float64Array.from(members, (row) => weights[row] * shares[j][row]);
     const its = withWeights(rows.frame, rowsAt(chunk, members), memberWeights, context);
-    const initial = yield* initialValues(its, own.family, point.structure.columns);
+    const initial = yield* initialValues(withCommonHeld(its, point), own.family, point.structure.columns);
     // A dispersion has no limit but collapse, and a few rows tell little of it.
     components[j] = {
       ...own,
@@ -118,7 +141,7 @@ export function* fitSingle(
 ): Task<MixtureRun> {
   const domain = domainOf(family, mixture.support);
   const own = domain ? yield* observationsOf(reweighted(data.rows, domain), family, data) : data;
-  const structure = structureOf(mixtureOf([family], mixture.shared), columns);
+  const structure = structureOf(mixtureOf([family], { shared: mixture.shared }), columns);
   const values = yield* initialValues(own.rows, family, columns);
   const at = join(structure, [{ family, values, odds: columns.unitOdds }]);
   const single = yield* runFrom(own, { structure, at }, "em", { maxIterations: 20, tolerance: 1e-7 });

@@ -1,29 +1,39 @@
 import type { Context } from "../../context";
 import type { FrameSpec } from "../../design/frame-spec";
+import type { Design } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
 import { logLikelihoodFrom, type LogLikelihood } from "../../estimate/objective";
 import { checkResponse } from "../../estimate/response";
 import { withTraining } from "../../estimate/training";
 import type { LinearPredictor } from "../../fitted/fit";
 import { basisOf } from "../../likelihood/basis";
-import { problemOf } from "../../likelihood/problem";
 import { checkLimit } from "../../limits";
 import { columnsReadBy, specOf, type ModelRequest } from "../../models/request";
+import { deparse } from "../../parser/deparse";
+import { call, isCall } from "../../parser/expr";
 import { runSync } from "../../task";
+import { commonTermsOf, designsOf } from "./common-terms";
 import { mixtureUnder } from "./family";
-import { mixtureLoss } from "./losses";
+import { checkConcomitants, groupFactor, mixtureProblem } from "./groups";
 import type { Mixture } from "./mixture";
-import { constantPredictor, predictorsOf } from "./structure";
+import { constantPredictor, structureOf } from "./structure";
 
-/** The frame of a mixture: the formula's side, and that of any concomitants. */
+/** The frame of a mixture: the formula's side with any common terms, that of any concomitants, and any groups. */
 export function mixtureSpec(
   request: ModelRequest,
-  { components, concomitant, support, columns }: Mixture,
+  { components, concomitant, group, shared, support, columns }: Mixture,
   context: Context,
 ): FrameSpec {
   checkLimit(context.limits, "components", components.length, "components");
+  const { right } = request.formula;
+  if (isCall(right, "|")) {
+    const message = `For groups whose rows share a component, write ${deparse(right.args[0])} in the formula and group = ~ ${deparse(right.args[1])} in mixture().`;
+    throw new TildefitError("bad-formula", message, { at: right.at });
+  }
+  const common = commonTermsOf({ shared });
   return specOf(request, support.name, {
-    sides: [request.formula.right, ...(concomitant ? [concomitant] : [])],
+    groups: group && [groupFactor(group)],
+    sides: [common ? call("+", right, common) : right, ...(concomitant ? [concomitant] : [])],
     allowsCensoring: true,
     inputs: columnsReadBy({ columns }),
   });
@@ -40,16 +50,26 @@ export function mixtureLikelihood(
   const opening = withTraining(origin, context, function* ({ rows, prepared }) {
     const mixture = mixtureUnder(family, rows.frame.censoring);
     yield* checkResponse(rows, mixture, context);
-    const [formula, odds = constantPredictor] = prepared.designs.map((design): LinearPredictor => {
+    const designs = designsOf(prepared, mixture, context);
+    const predictorOn = (design: Design): LinearPredictor => {
       return {
         design,
         basis: basisOf(design, rows.frame),
         offset: design.offset,
         names: design.columns.map(({ name }) => name),
       };
+    };
+    const [common, odds = constantPredictor] = [designs.common, designs.odds].map(
+      (design) => design && predictorOn(design),
+    );
+    const structure = structureOf(mixture, {
+      formula: predictorOn(designs.formula),
+      common,
+      odds,
+      unitOdds: new Float64Array(),
     });
-    const predictors = predictorsOf(mixture, { formula, odds });
-    return logLikelihoodFrom(problemOf(rows, mixtureLoss(mixture), predictors), mixture, predictors);
+    if (mixture.isGrouped) yield* checkConcomitants(rows, structure.columns);
+    return logLikelihoodFrom(mixtureProblem(rows, structure), mixture, structure.predictors);
   });
   return runSync(opening);
 }

@@ -4,7 +4,7 @@ import { isGlmFamily, perFamily, predictorOf } from "../../families/family";
 import { logLikelihoodOf, lossOf, meanOf, type Loss } from "../../families/loss";
 import { scaleOf } from "../../families/scale";
 import { glmTerms } from "../../families/scoring";
-import { call, name, type Expr } from "../../parser/expr";
+import { call, name, type Expr, type NameExpr } from "../../parser/expr";
 import { asComponent, caseWeightOf, domainOf, forOneCase } from "./component-family";
 import type { Component, MixtureFamily } from "./family";
 
@@ -17,19 +17,27 @@ export interface ComponentTerms {
   /** Derivatives of its log-density plus its log-odds, in the mixture's parameters. */
   gradient(u: number): Expr;
   hessian(u: number, v: number): Expr;
-  /** A positive stand-in for minus the Hessian in one of its own parameters, for the M step. */
-  information(u: number): Expr;
+  /** A positive stand-in for minus the Hessian within one of its own parameters, for the M step. */
+  information(u: number, v: number): Expr;
 }
 
 /** The per-row quantities of a mixture. */
 export interface MixtureTerms {
   readonly components: readonly ComponentTerms[];
   readonly priors: readonly Expr[];
+  readonly logPriors: readonly Expr[];
   readonly posteriors: readonly Expr[];
   /** Of a row that counts once. */
   readonly logDensity: Expr;
   readonly caseWeight: Expr;
+  /** How many times a row's mixing weight counts: once for each case, or once for its whole group. */
+  readonly priorWeight: Expr;
 }
+
+/** What a row of a grouped mixture is told of its group: 1 over its cases, its log-likelihood a case, and its posteriors. */
+export const PER_CASE = name(".perCase");
+export const GROUP_LOG_DENSITY = name(".groupLogDensity");
+export const groupPosterior = (component: number): NameExpr => name(`.posterior${component}`);
 
 const sum = (terms: readonly Expr[]): Expr => terms.reduce(plus, ZERO);
 
@@ -61,7 +69,10 @@ const derivativesOf = perFamily((family: Component["family"]) => {
 
 function componentTerms({ family, indices, odds }: Component, mixture: MixtureFamily): ComponentTerms {
   const { value, gradient, hessian, information, mean } = derivativesOf(family);
-  const renamed = new Map(indices.map((place, i) => [predictorOf(i).name, predictorOf(place)]));
+  const { common, isGrouped } = mixture;
+  const renamed = new Map<string, Expr>(indices.map((place, i) => [predictorOf(i).name, predictorOf(place)]));
+  if (common !== undefined) renamed.set(predictorOf(0).name, plus(predictorOf(indices[0]), predictorOf(common)));
+  const ownIndex = (u: number): number => (u === common ? 0 : indices.indexOf(u));
   const placed = (expr: Expr | undefined): Expr => (expr ? substitute(expr, renamed) : ZERO);
   const domain = domainOf(family, mixture.support);
   const ownGradient = gradient.map(placed);
@@ -69,12 +80,12 @@ function componentTerms({ family, indices, odds }: Component, mixture: MixtureFa
     logDensity: domain ? template("ifelse(domain, value, -Inf)", { domain, value: placed(value) }) : placed(value),
     mean: placed(mean),
     domain: domain ?? ONE,
-    gradient: (u) => (u === odds ? ONE : (ownGradient[indices.indexOf(u)] ?? ZERO)),
+    gradient: (u) => (u !== odds ? (ownGradient[ownIndex(u)] ?? ZERO) : isGrouped ? PER_CASE : ONE),
     hessian(u, v) {
-      const [i, j] = [indices.indexOf(u), indices.indexOf(v)];
+      const [i, j] = [ownIndex(u), ownIndex(v)];
       return placed(hessian[Math.max(i, j)]?.[Math.min(i, j)]);
     },
-    information: (u) => placed(information[indices.indexOf(u)]),
+    information: (u, v) => (ownIndex(u) === ownIndex(v) ? placed(information[ownIndex(u)]) : ZERO),
   };
 }
 
@@ -82,9 +93,21 @@ export const mixtureTerms = perFamily((family: MixtureFamily): MixtureTerms => {
   const components = family.components.map((component) => componentTerms(component, family));
   const logOdds = family.components.map(({ odds }) => (odds === undefined ? ZERO : predictorOf(odds)));
   const prior = logSumExp(logOdds);
-  const joint = logSumExp(components.map(({ logDensity }, j) => plus(logDensity, minus(logOdds[j], prior.value))));
+  const logPriors = logOdds.map((own) => minus(own, prior.value));
+  const joint = family.isGrouped
+    ? { value: GROUP_LOG_DENSITY, shares: components.map((_, j) => groupPosterior(j)) }
+    : logSumExp(components.map(({ logDensity }, j) => plus(logDensity, logPriors[j])));
   const caseWeight = caseWeightOf(family);
-  return { components, priors: prior.shares, posteriors: joint.shares, logDensity: joint.value, caseWeight };
+  const priorWeight = family.isGrouped ? times(caseWeight, PER_CASE) : caseWeight;
+  return {
+    components,
+    priors: prior.shares,
+    logPriors,
+    posteriors: joint.shares,
+    logDensity: joint.value,
+    caseWeight,
+    priorWeight,
+  };
 });
 
 /** Σ shareⱼ termⱼ over the components that have parameter `u`. A share of 0 cancels even an infinite term. */
@@ -104,28 +127,31 @@ function lowerTriangle({ parameters }: MixtureFamily, entry: (u: number, v: numb
 
 /** The Hessian of the multinomial logit, which joins the log-odds to each other. */
 function oddsHessian(family: MixtureFamily, u: number, v: number): Expr {
-  const { priors, caseWeight } = mixtureTerms(family);
+  const { priors, priorWeight } = mixtureTerms(family);
   const [first, second] = [family.parameters[u], family.parameters[v]];
   if (first.kind !== "odds" || second.kind !== "odds") return ZERO;
-  const own = times(caseWeight, priors[first.owners[0]]);
+  const own = times(priorWeight, priors[first.owners[0]]);
   return times(own, minus(u === v ? ONE : ZERO, priors[second.owners[0]]));
 }
 
 /** Minus the log-likelihood with its gradient, and the Hessian that it would have if the components were known. */
 export const completeLoss = perFamily((family: MixtureFamily): Loss => {
-  const { priors, posteriors, logDensity, caseWeight } = mixtureTerms(family);
+  const { priors, posteriors, logDensity, caseWeight, priorWeight } = mixtureTerms(family);
   const shares = posteriors.map((posterior) => times(caseWeight, posterior));
   return {
     value: times(negative(caseWeight), logDensity),
     gradient: family.parameters.map(({ kind, owners }, u) => {
-      const expected = kind === "odds" ? times(caseWeight, priors[owners[0]]) : ZERO;
+      const expected = kind === "odds" ? times(priorWeight, priors[owners[0]]) : ZERO;
       return plus(
         expected,
         averaged(family, shares, u, (own) => negative(own.gradient(u))),
       );
     }),
     hessian: lowerTriangle(family, (u, v) => {
-      return plus(oddsHessian(family, u, v), u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO);
+      return plus(
+        oddsHessian(family, u, v),
+        averaged(family, shares, u, (own) => own.information(u, v)),
+      );
     }),
   };
 });
@@ -133,6 +159,7 @@ export const completeLoss = perFamily((family: MixtureFamily): Loss => {
 /**
  * Minus the log-likelihood with its exact derivatives: the complete information less the variance of the complete
  * score (Louis 1982). Between two components that is one product, where differentiating the log-sum would give many.
+ * Within groups the variance is no sum over rows, and is left to `mixtureProblem`.
  */
 export const mixtureLoss = perFamily((family: MixtureFamily): Loss => {
   const { posteriors, caseWeight } = mixtureTerms(family);
@@ -141,6 +168,11 @@ export const mixtureLoss = perFamily((family: MixtureFamily): Loss => {
     family.parameters.map((_, u) => averaged(family, by, u, (own) => own.gradient(u))),
   );
   const hessian = lowerTriangle(family, (u, v) => {
+    if (family.isGrouped)
+      return minus(
+        oddsHessian(family, u, v),
+        averaged(family, shares, u, (own) => own.hessian(u, v)),
+      );
     const within = averaged(family, shares, u, (own) => {
       const product = isNumber(own.gradient(v), 0) ? ZERO : times(own.gradient(u), own.gradient(v));
       return plus(product, own.hessian(u, v));
@@ -162,8 +194,6 @@ export const membershipLoss = perFamily((family: MixtureFamily): Loss => {
     gradient: family.parameters.map(({ kind }, u) => {
       return kind === "odds" ? ZERO : averaged(family, shares, u, (own) => negative(own.gradient(u)));
     }),
-    hessian: lowerTriangle(family, (u, v) =>
-      u === v ? averaged(family, shares, u, (own) => own.information(u)) : ZERO,
-    ),
+    hessian: lowerTriangle(family, (u, v) => averaged(family, shares, u, (own) => own.information(u, v))),
   };
 });

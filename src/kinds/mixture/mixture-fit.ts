@@ -1,5 +1,5 @@
-import type { MixtureFamily } from "./family";
 import type { Fit } from "../../fitted/fit";
+import type { MixtureFamily } from "./family";
 
 /** One local maximum of a mixture's likelihood, with its components in order of their means. */
 export interface LocalMaximum {
@@ -28,5 +28,14 @@ export interface MixtureFit extends Fit {
     readonly maxima: readonly LocalMaximum[];
     /** Each `k` that was asked for and has a maximum. */
     readonly selection: readonly SelectionRow[];
+  };
+}
+
+/** What differs in the fit of a grouped mixture. Its likelihood is no sum over rows, as profiles and sandwiches need. */
+export function groupedFields({ conventions }: Fit, family: MixtureFamily, logLik: number): Partial<Fit> {
+  if (!family.isGrouped) return {};
+  return {
+    deviance: -2 * logLik,
+    conventions: { ...conventions, noun: "a grouped mixture", capabilities: ["effects"] },
   };
 }

@@ -2,12 +2,12 @@ import { TildefitError } from "../../errors";
 import type { Family } from "../../families/family";
 import { toFamily, type FamilyLike } from "../../families/named";
 import type { ModelKind } from "../../models/kind";
-import { isCall, type Expr } from "../../parser/expr";
-import { parseExpression } from "../../parser/parse";
+import type { Expr } from "../../parser/expr";
 import { checkOptions, didYouMean } from "../../suggest";
 import { mixtureKind } from ".";
+import { commonTermsOf, rightSide } from "./common-terms";
 import { asComponent } from "./component-family";
-import { isMixture, mixtureOf, MOST_COMPONENTS, type MixtureFamily } from "./family";
+import { isFormula, isMixture, mixtureOf, MOST_COMPONENTS, type MixtureFamily } from "./family";
 
 /** What `mixture` returns: the largest of the mixtures to try. */
 export interface Mixture extends MixtureFamily {
@@ -17,6 +17,8 @@ export interface Mixture extends MixtureFamily {
   readonly sizes?: readonly number[];
   /** The right side of the mixing weights' formula. */
   readonly concomitant?: Expr;
+  /** What tells the groups apart. */
+  readonly group?: Expr;
   readonly seed?: number;
 }
 
@@ -24,8 +26,10 @@ export interface Mixture extends MixtureFamily {
 export interface MixtureOptions {
   /** The number of components of one family, by default 2. Given several, BIC chooses. */
   readonly k?: number | readonly number[];
-  /** Parameters that all components have in common, such as `"sigma"`. */
+  /** Parameters that all components have in common, such as `"sigma"`, or terms whose coefficients they do, such as `"~ x"`. */
   readonly shared?: string | readonly string[];
+  /** A one-sided formula, such as `"~ id"`, for groups whose rows all come from one component. */
+  readonly group?: string;
   /** A one-sided formula, such as `"~ age"`, for mixing weights that follow a multinomial logit. */
   readonly concomitant?: string;
   /** Of the random starts. The default is 1. A `seed` given to `glm` replaces it. */
@@ -44,7 +48,7 @@ export function mixture(...args: unknown[]): Mixture {
     typeof last !== "string" &&
     !Object.hasOwn(Object(last), "parameters");
   const options = ((hasOptions && last) || {}) as MixtureOptions;
-  checkOptions("mixture", options, ["k", "shared", "concomitant", "seed"]);
+  checkOptions("mixture", options, ["k", "shared", "group", "concomitant", "seed"]);
   const families = (hasOptions ? args.slice(0, -1) : args).flat().map(toFamily);
   if (families.length === 0) throw new TildefitError("bad-family", "mixture() needs a family, such as gaussian.");
   if (families.some(isMixture)) throw new TildefitError("bad-family", "A mixture cannot be a component of another.");
@@ -52,14 +56,19 @@ export function mixture(...args: unknown[]): Mixture {
   const sizes = sizesOf(options.k, families.length);
   const all = families.length > 1 ? families : new Array<Family>(sizes[sizes.length - 1]).fill(families[0]);
   const shared = [...new Set([options.shared ?? []].flat())];
-  checkShared(families, shared);
-  const { concomitant, seed } = options;
+  checkShared(
+    families,
+    shared.filter((one) => !isFormula(one)),
+  );
+  commonTermsOf({ shared });
+  const { concomitant, group, seed } = options;
   return {
-    ...mixtureOf(all, shared),
+    ...mixtureOf(all, { shared, isGrouped: group === undefined ? undefined : true }),
     kind: mixtureKind,
     sizes,
     seed,
-    concomitant: concomitant === undefined ? undefined : rightSide(concomitant),
+    concomitant: concomitant === undefined ? undefined : rightSide(concomitant, "concomitant"),
+    group: group === undefined ? undefined : groupOf(group),
   };
 }
 
@@ -84,7 +93,7 @@ function checkShared(families: readonly Family[], shared: readonly string[]): vo
     if (links.size === 1) continue;
     const message =
       links.size === 0
-        ? `shared must name a parameter (${known.join(", ")}), not "${wanted}".${didYouMean(String(wanted), known)}`
+        ? `shared must name a parameter (${known.join(", ")}) or be a formula such as ~ x, not "${wanted}".${didYouMean(String(wanted), known)}`
         : `${wanted} cannot be shared by families that give it different links.`;
     throw new TildefitError("bad-argument", message);
   }
@@ -93,8 +102,11 @@ function checkShared(families: readonly Family[], shared: readonly string[]): vo
   }
 }
 
-function rightSide(formula: unknown): Expr {
-  const expr = typeof formula === "string" ? parseExpression(formula) : undefined;
-  if (expr && isCall(expr, "~") && expr.args.length === 1) return expr.args[0];
-  throw new TildefitError("bad-argument", "concomitant must be a one-sided formula, such as ~ x.", { at: expr?.at });
+function groupOf(formula: unknown): Expr {
+  const group = rightSide(formula, "group");
+  if (group.kind === "name" || (group.kind === "call" && /^[a-z$]/i.test(group.name))) return group;
+  throw new TildefitError(
+    "bad-argument",
+    "group must name one variable, as in ~ id. For several, write ~ interaction(a, b).",
+  );
 }

@@ -8,6 +8,7 @@ import type { Expr } from "../../parser/expr";
 import { copyOfData, type LabelledMatrix } from "../../results";
 import { densitiesAt } from "./density";
 import { componentNames, parametersOf } from "./estimates";
+import { groupPosteriors } from "./groups";
 import { mixtureTerms } from "./losses";
 import type { LocalMaximum, MixtureFit, SelectionRow } from "./mixture-fit";
 
@@ -79,10 +80,14 @@ export class MixtureModel extends Model<MixtureFit> {
   byComponent(kind: "posteriors" | "priors" | "means", data?: Data, options?: ContextOptions): Float64Array[] {
     const terms = mixtureTerms(this.fit.family);
     const exprs: readonly Expr[] = kind === "means" ? terms.components.map(({ mean }) => mean) : terms[kind];
-    if (data !== undefined) {
-      return evaluateAt(this.fit, exprs, this.#newRows(data, kind === "posteriors" ? ["y", "trials"] : [], options));
-    }
-    return evaluateAt(this.fit, exprs, this.training(kind).chunk).map((column) => this.perRow(kind, () => column));
+    const isByGroup = kind === "posteriors" && this.fit.family.isGrouped;
+    const rows = data === undefined ? undefined : toFrame(data);
+    const inputs = kind === "posteriors" ? ["y", "trials", ...(isByGroup ? ["weight"] : [])] : [];
+    const chunk = rows ? this.#newRows(rows, inputs, options) : this.training(kind).chunk;
+    const columns = isByGroup
+      ? groupPosteriors(this.fit, chunk, createContext(options), rows)
+      : evaluateAt(this.fit, exprs, chunk);
+    return rows ? columns : columns.map((column) => this.perRow(kind, () => column));
   }
 
   #newRows(data: Data, inputs: readonly string[], options?: ContextOptions): Chunk {

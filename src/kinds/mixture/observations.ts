@@ -2,12 +2,14 @@ import type { Context } from "../../context";
 import type { Chunk, ModelFrame } from "../../design/model-frame";
 import { template } from "../../expr/substitute";
 import type { Family } from "../../families/family";
-import { caseWeightOf } from "./component-family";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
 import { name } from "../../parser/expr";
 import type { Task } from "../../task";
+import { caseWeightOf } from "./component-family";
+import type { MixtureFamily } from "./family";
+import { withOwnGroups } from "./groups";
 
 /** Rows to maximise the likelihood on: all of them, or some. */
 export interface Observations {
@@ -30,8 +32,9 @@ export function* observationsOf(rows: Rows, family: Family, { spread, context }:
 }
 
 /** A chunk of the rows of `parent`, as a sample. */
-export function* sampleOf(chunk: Chunk, family: Family, parent: Observations): Task<Sample> {
-  return { ...(yield* observationsOf(rowsOfChunk(parent.rows.frame, chunk, parent.context), family, parent)), chunk };
+export function* sampleOf(drawn: Chunk, family: MixtureFamily, parent: Observations): Task<Sample> {
+  const [frame, chunk] = family.isGrouped ? withOwnGroups(parent.rows.frame, drawn) : [parent.rows.frame, drawn];
+  return { ...(yield* observationsOf(rowsOfChunk(frame, chunk, parent.context), family, parent)), chunk };
 }
 
 const hasWeights = ({ frame }: Rows): boolean => frame.inputs.some(({ name }) => name === "weight");
@@ -40,9 +43,10 @@ const hasWeights = ({ frame }: Rows): boolean => frame.inputs.some(({ name }) =>
  * About `size` cases. A row's chance is in proportion to its weight, and it then weighs as much as the cases that it
  * would have had in a sample of the expanded rows, or 1 if that is less.
  */
-export function* sampleCases(whole: Observations, family: Family, size: number): Task<Sample> {
+export function* sampleCases(whole: Observations, family: MixtureFamily, size: number): Task<Sample> {
   const { rows, cases, context } = whole;
-  if (size >= rows.count || !hasWeights(rows)) return yield* sampleOf(yield* rows.sample(size), family, whole);
+  if (size >= rows.count || !hasWeights(rows) || family.isGrouped)
+    return yield* sampleOf(yield* rows.sample(size), family, whole);
   const variables = { scalars: new Map([[".rate", size / cases]]) };
   const caseWeight = caseWeightOf(family);
   const drawn = yield* rows.sampleByChance(template(".rate * caseWeight", { caseWeight }), variables);

@@ -1,17 +1,17 @@
 import { substitute, template } from "../../expr/substitute";
 import { perFamily, predictorOf } from "../../families/family";
-import type { MixtureFamily } from "./family";
-import { domainOf } from "./component-family";
-import { mixtureTerms } from "./losses";
 import { evaluateRows } from "../../likelihood/fused";
 import { sums, type Rows } from "../../likelihood/pass";
 import { predictorsAt } from "../../likelihood/problem";
 import { reweighted } from "../../likelihood/rewritten";
 import { call, name } from "../../parser/expr";
 import type { Task } from "../../task";
+import { domainOf } from "./component-family";
+import type { MixtureFamily } from "./family";
+import { initialValues, withCommonHeld } from "./initialisation";
+import { mixtureTerms } from "./losses";
 import type { Observations, Sample } from "./observations";
 import { ranked, runFrom, type MixtureRun } from "./run";
-import { initialValues } from "./initialisation";
 import { assemble, oddsOfShare, split, variablesOf, type MixturePoint } from "./structure";
 
 /** Rows must fall this far below what a sample's extremes predict, in log-density and in all, to be worth a start. */
@@ -45,7 +45,7 @@ export function* startOnOutliers(
 ): Task<MixtureRun[]> {
   const { rows, cases } = whole;
   const { family, columns } = fit.structure;
-  if (family.components.length === 1) return [];
+  if (family.components.length === 1 || family.isGrouped) return [];
   const [logDensities] = evaluateRows(
     [mixtureTerms(family).logDensity],
     variablesOf(fit),
@@ -67,7 +67,7 @@ export function* startOnOutliers(
   for (const [j, old] of components.entries()) {
     const domain = domainOf(old.family, family.support);
     if (domain && (yield* sums(outliers, [call("!", domain)]))[0] > 0) continue;
-    const seed = seeds.get(old.family) ?? (yield* initialValues(outliers, old.family, columns));
+    const seed = seeds.get(old.family) ?? (yield* initialValues(withCommonHeld(outliers, fit), old.family, columns));
     seeds.set(old.family, seed);
     const isOwn = (i: number): boolean => family.parameters[family.components[j].indices[i]].owners.length === 1;
     const values = seed.map((own, i) => (isOwn(i) && own.every(Number.isFinite) ? own : old.values[i]));

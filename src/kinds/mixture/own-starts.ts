@@ -37,8 +37,10 @@ export function* fromOwnStarts(
   const { whole, pilot, control } = fitting;
   const { count } = whole.rows;
   const families = mixture.components.map(({ family }) => family);
-  const structureWith = (k: number): Structure => structureOf(mixtureOf(families.slice(0, k), mixture.shared), columns);
-  const strata = sizes.some((k) => k > 1) ? yield* strataOf(whole, mixture, columns, pilot) : undefined;
+  const structureWith = (k: number): Structure => structureOf(mixtureOf(families.slice(0, k), mixture), columns);
+  // A group's other rows keep the components from trading places in one stratum.
+  const strata =
+    sizes.some((k) => k > 1) && !mixture.isGrouped ? yield* strataOf(whole, mixture, columns, pilot) : undefined;
 
   const searchOfSize = cached(function* (size) {
     const sampleOfSize = cached(function* (rows) {

@@ -1,12 +1,11 @@
 import { quiet } from "../../context";
-import { mixtureLoss } from "./losses";
-import { problemOf } from "../../likelihood/problem";
 import type { DriverOptions, Solution } from "../../optim/driver";
 import { solveEm } from "../../optim/em";
 import { solve } from "../../optim/solve";
 import type { Task } from "../../task";
 import { chanceGain, hasCollapsed, summariseComponents, type ComponentSummary } from "./component-summary";
 import { emMap } from "./em-step";
+import { mixtureProblem } from "./groups";
 import type { Observations } from "./observations";
 import type { MixturePoint } from "./structure";
 
@@ -36,11 +35,10 @@ export function* runFrom(
   method: "em" | "newton",
   options: DriverOptions,
 ): Task<MixtureRun> {
-  const { rows, cases, context } = data;
-  const { family, predictors } = from.structure;
+  const { rows, context } = data;
   const solution = yield* method === "em"
-    ? solveEm(emMap(rows, cases, from.structure), from.at, options, quiet(context))
-    : solve(problemOf(rows, mixtureLoss(family), predictors), from.at, { ...options, method }, quiet(context));
+    ? solveEm(emMap(data, from.structure), from.at, options, quiet(context))
+    : solve(mixtureProblem(rows, from.structure), from.at, { ...options, method }, quiet(context));
   return yield* scored(data, from, solution);
 }
 

@@ -6,7 +6,7 @@ import { familyOf } from "../../language/builtins/families";
 import { newRows, optionsOf } from "../../language/builtins/methods";
 import { labelledMatrix } from "../../language/convert";
 import type { ScriptKind } from "../../language/model-function";
-import { integerValue, itemsOf, matrixValue, numberValue, type Value } from "../../language/value";
+import { bare, integerValue, itemsOf, matrixValue, numberValue, type Value } from "../../language/value";
 import { checkLimit } from "../../limits";
 import { deparse } from "../../parser/deparse";
 import { didYouMean } from "../../suggest";
@@ -17,7 +17,18 @@ import type { MixtureStart } from "./given-start";
 import { mixture } from "./mixture";
 import { MixtureModel } from "./model";
 
-const OPTIONS = ["k", "shared", "concomitant", "seed"];
+const OPTIONS = ["k", "shared", "group", "concomitant", "seed"];
+
+/** Names of parameters, a formula, or a list of both. */
+function sharedOf(args: Arguments): string[] {
+  const value = args.value("shared");
+  return (value?.kind === "list" ? itemsOf(value) : [value]).map(bare).flatMap((item) => {
+    if (item?.kind === "code") return deparse(item.expr);
+    return item?.kind === "text"
+      ? item.values.map(String)
+      : args.refuse("shared", "names of parameters, or a formula such as ~ x");
+  });
+}
 
 function mixtureFamily(args: Arguments): Value {
   const stray = args.rest.find(({ name }) => name !== undefined && name !== "family");
@@ -38,7 +49,8 @@ function mixtureFamily(args: Arguments): Value {
     families.map((value) => familyOf(value, args)),
     {
       k: k && [...k],
-      shared: args.optional("shared", "texts"),
+      shared: args.has("shared") ? sharedOf(args) : undefined,
+      group: args.has("group") ? deparse(args.formula("group")) : undefined,
       concomitant: args.has("concomitant") ? deparse(args.formula("concomitant")) : undefined,
       seed: args.optional("seed", "number"),
     },

@@ -1,13 +1,14 @@
 import { template } from "../../expr/substitute";
 import { isGlmFamily, perFamily, type Family } from "../../families/family";
-import type { MixtureFamily } from "./family";
-import { caseCountOf, forOneCase } from "./component-family";
-import { mixtureTerms } from "./losses";
 import { glmTerms } from "../../families/scoring";
 import { evaluateRows } from "../../likelihood/fused";
 import type { Random } from "../../numeric/random";
-import type { Task } from "../../task";
+import { runSync, type Task } from "../../task";
+import { caseCountOf, forOneCase } from "./component-family";
 import { fitMembers } from "./em-step";
+import type { MixtureFamily } from "./family";
+import { meansByGroup, posteriorVariables } from "./groups";
+import { mixtureTerms } from "./losses";
 import type { Observations, Sample } from "./observations";
 import {
   casesIn,
@@ -44,10 +45,17 @@ const rowTermsOf = perFamily((family: MixtureFamily) => {
   return [logDensity, ...posteriors, ...components.map(({ mean }) => template("y - mean", { mean }))];
 });
 
-export function rowwise({ rows, chunk }: Sample, point: MixturePoint): RowwiseFit {
+export function rowwise(sample: Sample, point: MixturePoint): RowwiseFit {
+  const { rows, chunk } = sample;
   const { family } = point.structure;
-  const [logDensity, ...rest] = evaluateRows(rowTermsOf(family), variablesOf(point), rows.frame, chunk);
-  return { logDensity, posteriors: rest.splice(0, family.components.length), residuals: rest };
+  const [logDensity, ...rest] = evaluateRows(
+    rowTermsOf(family),
+    runSync(posteriorVariables(rows, point)),
+    rows.frame,
+    chunk,
+  );
+  const posteriors = rest.splice(0, family.components.length);
+  return { logDensity, posteriors, residuals: family.isGrouped ? meansByGroup(sample, rest) : rest };
 }
 
 /** Pearson's residual from the first component, where its family has one, and the row's count of cases. */
@@ -60,12 +68,14 @@ const residualTermsOf = perFamily((family: MixtureFamily) => {
 });
 
 /** What to draw starts from, given a fit whose first component spans the whole sample. */
-export function partitionSource({ rows, chunk }: Sample, single: MixturePoint, random: Random): PartitionSource {
+export function partitionSource(sample: Sample, single: MixturePoint, random: Random): PartitionSource {
+  const { rows, chunk } = sample;
   const {
     family,
     columns: { formula, odds },
   } = single.structure;
-  const [residuals, counts] = evaluateRows(residualTermsOf(family), variablesOf(single), rows.frame, chunk);
+  const [own, counts] = evaluateRows(residualTermsOf(family), variablesOf(single), rows.frame, chunk);
+  const [residuals] = family.isGrouped ? meansByGroup(sample, [own]) : [own];
   const covariates = new Set(
     [...formula.design.columns, ...odds.design.columns].flatMap(({ numbers, factors }) => [
       ...numbers.map((slot) => chunk.numbers[slot]),
@@ -83,7 +93,8 @@ function startFrom(
 ): Task<MixturePoint> {
   const { components } = structure.family;
   const order = singles.size > 1 ? shuffled([...components.keys()], source.random) : [...components.keys()];
-  const { members, shares = members.map((own) => casesIn(source, own)) } = partition;
+  const members = structure.family.isGrouped ? meansByGroup(sample, partition.members) : partition.members;
+  const { shares = members.map((own) => casesIn(source, own)) } = partition;
   const start = components.map(({ family }, j) => {
     return { ...(singles.get(family) as ComponentValues), odds: oddsOfShare(structure.columns, shares[order[j]]) };
   });

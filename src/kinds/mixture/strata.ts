@@ -1,8 +1,6 @@
 import type { Chunk, Design, ModelColumn } from "../../design/model-frame";
 import { ONE, plus, times } from "../../expr/algebra";
 import { template } from "../../expr/substitute";
-import type { Family } from "../../families/family";
-import { caseWeightOf } from "./component-family";
 import { basisOf, type Basis } from "../../likelihood/basis";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";
@@ -11,6 +9,8 @@ import { rowsAt } from "../../likelihood/sample";
 import { cholesky, regressionOf } from "../../linalg/cholesky";
 import { name, number, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
+import { caseWeightOf } from "./component-family";
+import type { MixtureFamily } from "./family";
 import { sampleOf, type Observations, type Sample } from "./observations";
 import type { MixtureColumns } from "./structure";
 
@@ -110,7 +110,12 @@ function* crossProducts(rows: Rows, basis: Basis): Task<Float64Array> {
 }
 
 /** Finds the strata. If there are any, one pass counts their rows, and another takes some of each and of the rest. */
-export function* strataOf(whole: Observations, family: Family, columns: MixtureColumns, pilot: Sample): Task<Strata> {
+export function* strataOf(
+  whole: Observations,
+  family: MixtureFamily,
+  columns: MixtureColumns,
+  pilot: Sample,
+): Task<Strata> {
   const { rows, context } = whole;
   const slots = new Map(rows.frame.numbers.map((_, slot) => [slotName(slot), slot]));
   const ways = stratificationsOf(pilot, [columns.formula.design, columns.odds.design], { slots });

@@ -48,8 +48,9 @@ function* restricted({ sample, directions }: Stratum, point: MixturePoint): Task
     formula: along(columns.formula, directions.formula),
     odds: along(columns.odds, directions.odds),
     constant: along(constantPredictor, []),
+    common: along(constantPredictor, []),
   };
-  const free = family.parameters.map(({ kind }) => (kind === "constant" ? [] : directions[kind]));
+  const free = family.parameters.map(({ kind }) => (kind === "constant" || kind === "common" ? [] : directions[kind]));
   const own = family.parameters.map(({ kind }, u) => ({ ...byKind[kind], offset: slotOf(variablesOf(point), u) }));
   const structure = { family, columns: { ...columns, ...byKind }, predictors: own, starts: startsOf(own) };
   return {

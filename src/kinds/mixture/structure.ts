@@ -1,13 +1,15 @@
 import type { Family } from "../../families/family";
-import { componentName, mixtureOf, type MixtureFamily } from "./family";
+import type { LinearPredictor } from "../../fitted/fit";
 import { constantBasis, constantDesign } from "../../likelihood/basis";
 import type { RowVariables } from "../../likelihood/pass";
 import { predictorsAt, startsOf } from "../../likelihood/problem";
-import type { LinearPredictor } from "../../fitted/fit";
+import { componentName, mixtureOf, type MixtureFamily } from "./family";
 
 /** The columns of full rank that every mixture of one model is built on. */
 export interface MixtureColumns {
   readonly formula: LinearPredictor;
+  /** Of the terms whose coefficients are the same in every component, which `formula` then lacks. */
+  readonly common?: LinearPredictor;
   /** Of the mixing weights. */
   readonly odds: LinearPredictor;
   /** The coefficients of `odds` that come nearest to 1 in every row. */
@@ -34,6 +36,8 @@ export interface ComponentValues {
   readonly family: Family;
   readonly values: readonly Float64Array[];
   readonly odds: Float64Array;
+  /** Of the common terms. Without them they are zeros. */
+  readonly common?: Float64Array;
 }
 
 export const constantPredictor: LinearPredictor = { design: constantDesign, basis: constantBasis, names: [] };
@@ -41,9 +45,10 @@ export const constantPredictor: LinearPredictor = { design: constantDesign, basi
 /** The columns and the names of each of a mixture's parameters. */
 export function predictorsOf(
   family: MixtureFamily,
-  columns: Pick<MixtureColumns, "formula" | "odds">,
+  columns: Pick<MixtureColumns, "formula" | "odds" | "common">,
 ): LinearPredictor[] {
   return family.parameters.map(({ kind, name: own, ownName, owners }): LinearPredictor => {
+    if (kind === "common") return columns.common!;
     if (kind === "constant") return { ...constantPredictor, names: [own], natural: true };
     const source = kind === "odds" ? columns.odds : columns.formula;
     if (source === constantPredictor) return { ...source, names: [own] };
@@ -66,14 +71,21 @@ export function variablesOf({ structure, at }: MixturePoint): RowVariables {
 
 export function split({ structure: { family, starts, columns }, at }: MixturePoint): ComponentValues[] {
   const own = (u: number): Float64Array => at.subarray(starts[u], starts[u + 1]);
+  const common = family.common === undefined ? undefined : own(family.common);
   return family.components.map(({ family, indices, odds }) => {
-    return { family, values: indices.map(own), odds: odds === undefined ? columns.unitOdds.map(() => 0) : own(odds) };
+    return {
+      family,
+      common,
+      values: indices.map(own),
+      odds: odds === undefined ? columns.unitOdds.map(() => 0) : own(odds),
+    };
   });
 }
 
 /** The coefficients of `structure` for these components. A shared parameter takes its first owner's value. */
 export function join({ family, starts }: Structure, components: readonly ComponentValues[]): Float64Array {
   const at = new Float64Array(starts[starts.length - 1]);
+  if (family.common !== undefined) at.set(components[0].common ?? [], starts[family.common]);
   for (let j = components.length - 1; j >= 0; j--) {
     const { indices, odds } = family.components[j];
     indices.forEach((u, i) => at.set(components[j].values[i], starts[u]));
@@ -91,7 +103,7 @@ export function oddsOfShare({ unitOdds }: MixtureColumns, share: number): Float6
 /** The mixture of any components, on the columns of another. */
 export function assemble({ family, columns }: Structure, components: readonly ComponentValues[]): MixturePoint {
   const families = components.map((component) => component.family);
-  const structure = structureOf(mixtureOf(families, family.shared), columns);
+  const structure = structureOf(mixtureOf(families, family), columns);
   return { structure, at: join(structure, components) };
 }
 

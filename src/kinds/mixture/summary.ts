@@ -7,6 +7,7 @@ import { formatNumber, formatNumbers } from "../../report/numbers";
 import { counted, escaped } from "../../report/text";
 import { componentNames, entriesOf, hasConcomitant, parametersOf, priorErrors, type Entry } from "./estimates";
 import { componentName } from "./family";
+import { groupCount } from "./groups";
 import type { MixtureFit } from "./mixture-fit";
 
 const METHODS = new Map([
@@ -20,8 +21,9 @@ const METHODS = new Map([
 function likelihoodLines(fit: MixtureFit): string[] {
   const { selection } = fit.mixture;
   const { logLik, df, aic, bic } = selection.find(({ k }) => k === fit.family.components.length) ?? selection[0];
+  const groups = fit.family.isGrouped ? ` in ${counted(groupCount(fit.frame), "group")}` : "";
   return [
-    `Log-likelihood: ${formatNumber(logLik, 8)} on ${df} Df, from ${counted(fit.nobs, "observation")}`,
+    `Log-likelihood: ${formatNumber(logLik, 8)} on ${df} Df, from ${counted(fit.nobs, "observation")}${groups}`,
     ...missingLines(fit),
     `AIC: ${formatNumber(aic)}    BIC: ${formatNumber(bic)}`,
   ];
@@ -89,6 +91,8 @@ export function summarizeMixture(fit: MixtureFit): string {
     }),
     "",
   ]);
+  if (fit.family.common !== undefined)
+    blocks.push("Shared by all components:", ...tests(entriesOf(fit, fit.family.common)), "");
 
   const [{ prior }] = fit.mixture.maxima;
   const rows = componentNames(fit.family);
