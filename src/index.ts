@@ -49,6 +49,37 @@ export { MixtureModel, type MixtureDensity } from "./kinds/mixture/model";
 export { mixture, type Mixture, type MixtureOptions } from "./kinds/mixture/mixture";
 export { mixturePlots } from "./kinds/mixture/plot";
 export type { MixtureGlmOptions } from "./kinds/mixture";
+export { coxph, coxphAsync, type CoxphOptions } from "./kinds/coxph";
+export type { Concordance } from "./kinds/coxph/concordance";
+export type { CoxFit } from "./kinds/coxph/cox-fit";
+export {
+  CoxModel,
+  type CoxGlance,
+  type CoxPredictOptions,
+  type CoxResidualOptions,
+  type GlobalTest,
+} from "./kinds/coxph/model";
+export {
+  coxZph,
+  coxZphAsync,
+  proportionalityPlots,
+  type CoxZphOptions,
+  type ProportionalityTest,
+} from "./kinds/coxph/proportionality";
+export {
+  survdiff,
+  survdiffAsync,
+  survfit,
+  survfitAsync,
+  type RobustSurvivalOptions,
+  type SurvdiffOptions,
+  type SurvfitOptions,
+  type SurvivalRows,
+} from "./kinds/survfit";
+export type { CurveIntervals, SurvivalCurve } from "./kinds/survfit/curve";
+export { SurvivalCurves, type CurveTimes } from "./kinds/survfit/curves";
+export type { LogRankSettings, LogRankTest } from "./kinds/survfit/log-rank";
+export { survivalPlot, type SurvivalPlotOptions } from "./kinds/survfit/plot";
 export { mle, mleAsync, type MleOptions } from "./kinds/mle";
 export { nls, nlsAsync, NlsModel, type NlsOptions } from "./kinds/nls";
 export type { ParameterValues } from "./kinds/mle/parameters";

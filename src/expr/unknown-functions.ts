@@ -8,7 +8,7 @@ const wellKnown = {
     "prcomp princomp factanal kmeans hclust dist manova loglin fisher.test wilcox.test kruskal.test ks.test " +
     "shapiro.test binom.test prop.test mcnemar.test friedman.test power.t.test reshape ecdf",
   MASS: "rlm lqs lda qda boxcox fitdistr mvrnorm glmmPQL lm.ridge",
-  survival: "coxph survfit survdiff cox.zph clogit frailty pspline tmerge finegray",
+  survival: "clogit frailty pspline tmerge finegray",
   lme4: "nlmer bootMer",
   nlme: "lme gls nlme",
   glmmTMB: "glmmTMB",

@@ -1,7 +1,12 @@
+import type { Context } from "../context";
+import type { Design } from "../design/model-frame";
+import type { Prepared } from "../design/prepare";
 import { TildefitError } from "../errors";
 import { namesIn } from "../expr/substitute";
+import type { Rows } from "../likelihood/pass";
 import type { Expr } from "../parser/expr";
-import type { Fit } from "./fit";
+import type { Task } from "../task";
+import type { Estimate, Fit } from "./fit";
 
 /** Theory that holds for some kinds of model only. What a kind does not list, it refuses by name. */
 export type Capability =
@@ -45,6 +50,15 @@ export interface Conventions {
   predictions(fit: Fit): Readonly<Record<string, Quantity>>;
   /** Those of a linear combination of the working coefficients, where each has its own. The default is `testDf`. */
   degreesOfFreedom?(fit: Fit, combination: Float64Array): number;
+  /** Fits other columns to the same rows, where the likelihood is not that of the family. The estimate has a `deviance`. */
+  refit?(
+    fit: Fit,
+    training: { rows: Rows; prepared: Prepared },
+    designs: readonly Design[],
+    context: Context,
+  ): Task<Estimate>;
+  /** What `predict(type = "terms")` takes from each column, if not its mean beside an intercept. */
+  termCentres?(fit: Fit): readonly number[];
   /** One right-hand side drives all its linear predictors, so a term goes from them all at once. */
   readonly sharesTerms?: boolean;
   /** Why its fits have no standard errors, if they have none. */

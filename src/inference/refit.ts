@@ -78,6 +78,8 @@ export function* refit(
     for (const k of sharersOf(fit, predictor))
       designs[k] = narrowed(prepared.designs[side], (column) => keep({ predictor, position: column.term }, column, k));
   });
+  if (fit.conventions.refit)
+    return yield* submodelOf(refits, yield* fit.conventions.refit(fit, refits, designs, context));
   const isWarm = parent && rows.count > SMALL_ROWS && !parent.predictors.some(({ separation }) => separation);
   const control = isWarm && isGlmFit(fit) ? { guess: predictorsAt(parent.predictors, parent.workingCoefficients) } : {};
   const prefixes = fit.predictors.map((_, k) => prefixOf(fit, k));

@@ -1,6 +1,7 @@
 import type { ModelKind } from "../models/kind";
 import type { Model } from "../models/model";
 import { feglmScript, feolsScript } from "./absorbed/script";
+import { coxphScript } from "./coxph/script";
 import { glmScript } from "./glm/script";
 import { cvGlmnetScript, glmnetScript } from "./glmnet/script";
 import { hurdleScript } from "./hurdle/script";
@@ -31,6 +32,7 @@ export const registered = [
   glmnetScript,
   cvGlmnetScript,
   survregScript,
+  coxphScript,
   lmerScript,
   glmerScript,
   glmerNbScript,

@@ -59,7 +59,9 @@ export function callFunction(
     if (call.namespace) checkPackage(call.namespace);
     const { name, builtin: general = session.builtin(name) } = callee;
     const builtin =
-      general?.methods || general?.ofMeans ? methodOf(general, call, environment, (known ??= new Map())) : general;
+      general?.methods || general?.ofMeans
+        ? methodOf(general, name, call, environment, (known ??= new Map()))
+        : general;
     if (!builtin && !isVectorFunction(name, session.context)) throw unknownFunction(name, environment);
     const named = name === call.name ? call : { ...call, name };
     const args = new Arguments(named, builtin?.parameters ?? ANY_ARGUMENTS, environment, known);
@@ -72,12 +74,19 @@ export function callFunction(
 }
 
 /** The method of a generic function for its first argument, which is evaluated into `known`. */
-function methodOf(general: Builtin, call: CallExpr, environment: Environment, known: Map<Expr, Value>): Builtin {
+function methodOf(
+  general: Builtin,
+  name: string,
+  call: CallExpr,
+  environment: Environment,
+  known: Map<Expr, Value>,
+): Builtin {
   const names = call.args.map((_, i) => call.argNames?.[i]);
   const first = call.args[names.indexOf(general.parameters[0])] ?? call.args[names.indexOf(undefined)];
   if (!first) return general;
   if (!known.has(first)) known.set(first, evaluate(first, environment));
   const value = known.get(first);
+  if (value?.kind === "printed" && value.methods) return value.methods[name] ?? general;
   if (value?.kind === "printed" && value.means) return general.ofMeans ?? general;
   if (value?.kind === "model" && value.model.fit.random && general.ofMixed) return general.ofMixed;
   return (value?.kind === "model" && general.methods?.get(value.model.kind)) || general;

@@ -1,10 +1,10 @@
 import { toFormula, type Formula } from "../design/formula";
 import { TildefitError } from "../errors";
 import type { Fit } from "../fitted/fit";
-import { fitModel, type ModelKind } from "../models/kind";
+import { fitModel, type ModelKind, type OptionsOwner } from "../models/kind";
 import type { Model } from "../models/model";
 import { optionsIn, readOptions, type NamedOption, type Option } from "../models/options";
-import type { ModelRequest } from "../models/request";
+import type { RowsRequest } from "../models/request";
 import type { NamedNumbers } from "../results";
 import type { Task } from "../task";
 import type { Arguments } from "./arguments";
@@ -28,6 +28,9 @@ export interface ModelFunction<Name extends string = Fit["kind"], M extends Mode
   readonly readers?: Readonly<Record<string, Reader>>;
 }
 
+/** The same for any function that takes a formula and rows. */
+type RowsFunction<Owner = OptionsOwner> = Omit<ModelFunction, "kind"> & { readonly kind: Owner };
+
 /** A kind of model as scripts see it. */
 export interface ScriptKind<Name extends string = Fit["kind"], M extends Model = Model> {
   readonly kind: ModelKind<Name, object, M>;
@@ -40,6 +43,8 @@ export interface ScriptKind<Name, M> extends ModelFunction<Name, M> {
   readonly functions: Builtins;
   /** As with R's S3 methods, each takes over a call of that name whose first argument is a model of this kind. */
   readonly methods?: Builtins;
+  /** The functions for which its other values, such as curves, have `methods` of their own. */
+  readonly generics?: readonly string[];
   /** What `$` reads from its models, and from their summaries, beside what every model has. */
   fields?(model: M, environment: Environment): Fields;
   summaryFields?(model: M): Fields;
@@ -96,7 +101,7 @@ const isGiven = (args: Arguments, name: string, form: Option<unknown>["form"]): 
   form === "link" || form === "expression" ? args.expr(name) !== undefined : args.has(name);
 
 /** The kind's options, given in the call itself or in its `control` list. */
-function settingsOf({ kind, control = "epsilon, maxit, trace", readers }: ModelFunction, args: Arguments): object {
+function settingsOf({ kind, control = "epsilon, maxit, trace", readers }: RowsFunction, args: Arguments): object {
   const listed = args.has("control") ? args.fields("control", control) : undefined;
   const valueOf = ({ name: key, rName: name, option: { form } }: NamedOption): unknown => {
     const source = isGiven(args, name, form) ? args : listed && isGiven(listed, name, form) && listed;
@@ -109,13 +114,17 @@ function settingsOf({ kind, control = "epsilon, maxit, trace", readers }: ModelF
 }
 
 /** The parameters of a function that fits a model. */
-export function parametersOf({ kind, signature }: ModelFunction): string {
+export function parametersOf({ kind, signature }: RowsFunction): string {
   const options = optionsIn(kind.options).map(({ rName }) => rName);
   return [...new Set([...signature.split(", "), ...options])].join(", ");
 }
 
 /** What a call asks for. */
-export function requestOf(definition: ModelFunction, args: Arguments, formula?: Formula): ModelRequest {
+export function requestOf<Owner extends OptionsOwner>(
+  definition: RowsFunction<Owner>,
+  args: Arguments,
+  formula?: Formula,
+): RowsRequest<object, Owner> {
   const settings = settingsOf(definition, args);
   const { dataset, declarations } = rowsOf(args);
   return {

@@ -8,7 +8,7 @@ import type { Figure } from "../report/plots/figure";
 import type { CountTable } from "../report/tables";
 import type { TextTable } from "../report/text-table";
 import type { LabelledMatrix, NamedNumbers } from "../results";
-import type { Builtin } from "./builtin";
+import type { Builtin, Builtins } from "./builtin";
 
 /** What an expression evaluates to. Values never change: an assignment to a part makes a new whole. */
 export type Value = Bare | Printed;
@@ -71,6 +71,8 @@ export interface Printed {
   readonly table?: TextTable;
   /** For marginal means, which have methods of their own. */
   readonly means?: Means;
+  /** Each takes over a call of that generic function whose first argument is this value. */
+  readonly methods?: Builtins;
 }
 
 export const bare = (value: Value): Bare => (value?.kind === "printed" ? value.value : value);

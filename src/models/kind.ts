@@ -8,11 +8,12 @@ import type { Conventions } from "../fitted/conventions";
 import type { Fit } from "../fitted/fit";
 import type { Expr } from "../parser/expr";
 import type { Figure } from "../report/plots/figure";
+import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
 import type { TestTable } from "./inference/support";
 import type { Model } from "./model";
 import type { OptionTable } from "./options";
-import type { Fitted, ModelRequest } from "./request";
+import type { Fitted, ModelRequest, RowsRequest } from "./request";
 
 /* eslint-disable @typescript-eslint/no-unused-vars -- The public declarations have only the first of two halves. */
 /** All that is particular to one kind of model. `M` is the class of its models, and `Settings` its options as checked. */
@@ -57,11 +58,19 @@ export interface ModelKind<Name, Settings, M> {
   readonly family?: { save(family: M["fit"]["family"]): object; load(saved: SavedPart): Family };
   /** The table of `anova` for several of its models, if that is not the usual one of likelihood ratios. */
   compare?(models: readonly M[], context: Context): TestTable;
+  /** The table of `anova` for one model, from the usual table of its terms in order. */
+  sequential?(model: M, usual: LabelledMatrix): TestTable;
   /** Why the likelihood ratio of one of its models and another does not follow chi-squared, if it does not. */
   irregularRatio?(model: M, other: Model): string | undefined;
   /** What `likelihood()` gives for a family that brings this kind with it. */
   likelihood?(request: ModelRequest<Settings>, context: Context): LogLikelihood;
 }
+
+/** What a door needs of a kind of model, or of another function that takes a formula and rows. */
+export type OptionsOwner = Pick<
+  ModelKind<string>,
+  "name" | "options" | "without" | "takesParameterFormulas" | "takesInstruments"
+>;
 
 /**
  * Maps a formula to right-hand sides and back. They are in the order of the frame's `sides`, which is that of the
@@ -80,7 +89,7 @@ export interface FamilyWithKind extends Family {
 }
 
 /** Refuses a list of formulas, or instruments, for a kind that would not read them. */
-export function checkFormulas({ kind, formula: { parameters, instruments } }: ModelRequest): void {
+export function checkFormulas({ kind, formula: { parameters, instruments } }: RowsRequest): void {
   if (instruments && !kind.takesInstruments) {
     const message = `A formula has one "~", as in y ~ x. Only feols() takes instruments after a second.`;
     throw new TildefitError("bad-formula", message, { at: instruments.at });

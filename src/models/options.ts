@@ -9,6 +9,9 @@ import { checkLimit } from "../limits";
 import { memoized } from "../memo";
 import { toVector } from "../optim/objective";
 import { solverNames } from "../optim/solve";
+import { deparse } from "../parser/deparse";
+import type { Expr } from "../parser/expr";
+import { parseExpression } from "../parser/parse";
 import { checkChoice } from "../suggest";
 
 /** One option of a kind of model. The typed function and the function of scripts both read it by this. */
@@ -81,6 +84,17 @@ export const flagOption: Option<boolean> = {
 };
 
 export const familyOption: Option<Family> = { form: "family", read: toFamily, write: ({ name }) => name };
+
+/** An expression in the columns. A script writes it bare, and a typed call as text. */
+export const expressionOption: Option<Expr> = {
+  form: "expression",
+  read(value, name, { limits }) {
+    if (typeof value === "string") return parseExpression(value, limits);
+    if (typeof (value as Expr | null)?.kind === "string") return value as Expr;
+    throw new TildefitError("bad-argument", `${name} must be an expression in the columns, such as "clinic".`);
+  },
+  write: (expr) => deparse(expr),
+};
 
 /** The family that takes the link checks it. */
 export const linkOption: Option<LinkName | Link> = {

@@ -10,7 +10,7 @@ import type { Fit } from "../fitted/fit";
 import { name } from "../parser/expr";
 import type { ResidualSummary } from "../report/model-summary";
 import { needsSlices, type Task } from "../task";
-import type { ModelKind } from "./kind";
+import type { ModelKind, OptionsOwner } from "./kind";
 
 /** A model to fit, as the typed functions and the language both put it. */
 export interface ModelRequest<Settings = object> extends Pick<
@@ -26,6 +26,11 @@ export interface ModelRequest<Settings = object> extends Pick<
   readonly dataset: Dataset;
 }
 
+/** The same for any function that takes a formula and rows. */
+export type RowsRequest<Settings = object, Owner = OptionsOwner> = Omit<ModelRequest<Settings>, "kind"> & {
+  readonly kind: Owner;
+};
+
 /** What a `Model` is made of. A model that was loaded has no request and no origin. */
 export interface Fitted<F extends Fit = Fit> {
   readonly kind: ModelKind;
@@ -38,7 +43,7 @@ export interface Fitted<F extends Fit = Fit> {
 }
 
 /** The frame of a request whose response is that of a family with this support. */
-export function specOf(request: ModelRequest, support: string, more: Partial<FrameSpec> = {}): FrameSpec {
+export function specOf(request: RowsRequest, support: string, more: Partial<FrameSpec> = {}): FrameSpec {
   const { formula, weights, offset, subset, contrasts, declarations, naAction, scope } = request;
   if (!formula.response) {
     throw new TildefitError("bad-formula", `${request.kind.name}() needs a response before the "~".`, {

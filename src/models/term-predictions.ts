@@ -47,11 +47,13 @@ export function predictTerms(
   ];
   const [places, modelColumns] = [fittedTerms(fit), designs.flatMap(({ columns }) => columns)];
   context.allocate(chunk.length * (estimated.size + 2 * places.length));
-  const means = designs.flatMap(({ intercept, columns }) =>
-    intercept
-      ? Array.from(valuesOf(columns, fit.frame, fitted), (values) => sumOf(values) / fitted.length)
-      : columns.map(() => 0),
-  );
+  const means =
+    fit.conventions.termCentres?.(fit) ??
+    designs.flatMap(({ intercept, columns }) =>
+      intercept
+        ? Array.from(valuesOf(columns, fit.frame, fitted), (values) => sumOf(values) / fitted.length)
+        : columns.map(() => 0),
+    );
   const padded = (values: Float64Array): Float64Array => (data ? values : model.perRow(purpose, () => values));
   const terms = places.map((place) => {
     const own = coefficientsIn(fit, place).filter((j) => estimated.has(j));

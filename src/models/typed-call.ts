@@ -14,10 +14,10 @@ import { toStream, type StreamSource } from "../stream/to-stream";
 import { useCsvFiles } from "../stream/use-csv-files";
 import { checkChoice, checkOptions } from "../suggest";
 import { needsSlices, runAsync, type Task } from "../task";
-import { fitModel, type ModelKind } from "./kind";
+import { fitModel, type ModelKind, type OptionsOwner } from "./kind";
 import type { Model } from "./model";
 import { optionsIn, readOptions } from "./options";
-import type { ModelRequest } from "./request";
+import type { ModelRequest, RowsRequest } from "./request";
 
 /** Rows anywhere: in memory, in a stream or in a database. */
 export type DataSource = Data | StreamSource | RemoteTable;
@@ -59,7 +59,7 @@ interface TypedArguments extends Pick<ModelRequest, "settings" | (typeof PER_ROW
 }
 
 export function typedArguments(
-  kind: ModelKind,
+  kind: OptionsOwner,
   options: Partial<ModelOptions<DataSource>>,
   context: Context,
 ): TypedArguments {
@@ -93,14 +93,14 @@ export const readNaAction = (naAction: ModelOptions["naAction"]): ModelRequest["
   checkChoice("naAction", naAction ?? "omit", ["omit", "exclude", "fail"] as const);
 
 /** The request of a typed call. `callee` is R's name for the function, with which the model's call is written. */
-export function typedRequest(
-  kind: ModelKind,
+export function typedRequest<Owner extends OptionsOwner>(
+  kind: Owner,
   callee: string,
   source: FormulaLike,
   options: ModelOptions<DataSource>,
   context: Context,
   dataset?: Dataset,
-): ModelRequest {
+): RowsRequest<object, Owner> {
   const formula = readFormula(source, context.limits);
   const { settings, written, given, weights, offset, subset } = typedArguments(kind, options, context);
   let call = `${callee}(formula = ${formulaText(formula)}`;
@@ -121,26 +121,36 @@ export function typedRequest(
 }
 
 /** All the options of a kind's typed function. */
-export function optionNamesOf({ without, options }: ModelKind): string[] {
+export function optionNamesOf({ without, options }: OptionsOwner): string[] {
   return [
     ...modelOptionNames.filter((option) => !without?.some((unused) => unused === option)),
     ...Object.keys(options),
   ];
 }
 
-/** What every typed function that fits a model comes to. */
-export function* fitTyped<Settings, M extends Model>(
-  own: ModelKind<Fit["kind"], Settings, M>,
+/** Checks the arguments of a typed function that takes a formula and rows, and does its work. */
+export function* callTyped<Owner extends OptionsOwner, T>(
+  kind: Owner,
   formula: FormulaLike,
   options: ModelOptions<DataSource>,
-  callee: string = own.name,
-): Task<M> {
-  const kind = own as ModelKind;
+  work: (request: RowsRequest<object, Owner>, context: Context) => Task<T>,
+  callee: string = kind.name,
+): Task<T> {
   const owner = callee.replace(/\.(.)/g, (_, letter: string) => letter.toUpperCase());
   checkOptions(owner, options, optionNamesOf(kind));
   const context = createContext(options);
   const dataset = yield* readDataset(options.data, context);
-  return (yield* fitModel(typedRequest(kind, callee, formula, options, context, dataset), context)) as M;
+  return yield* work(typedRequest(kind, callee, formula, options, context, dataset), context);
+}
+
+/** What every typed function that fits a model comes to. */
+export function fitTyped<Settings, M extends Model>(
+  kind: ModelKind<Fit["kind"], Settings, M>,
+  formula: FormulaLike,
+  options: ModelOptions<DataSource>,
+  callee?: string,
+): Task<M> {
+  return callTyped(kind as ModelKind, formula, options, fitModel, callee) as Task<M>;
 }
 
 /** Runs the `Async` form of a function that takes a source of rows, which may be a CSV file. */

@@ -15,6 +15,8 @@ export interface TestTableFormat {
   readonly legend?: boolean;
   /** What stands for NaN among coefficients. The default is `"NA"`. */
   readonly missing?: string;
+  /** How many columns of estimates and errors come before the statistic. The default is 2. */
+  readonly estimates?: number;
 }
 
 /** The line that explains the stars. */
@@ -25,7 +27,7 @@ const isPValue = (column: string): boolean => /^(Pr?\(|p[ .-]value|p$)/.test(col
 /** R's `printCoefmat`, for columns of estimates, errors, a statistic and perhaps its p-value. */
 export function printCoefficients(table: LabelledMatrix, format: TestTableFormat = {}): string {
   const roles = table.columns.map((column, j): Role => {
-    if (j < 2) return "estimate";
+    if (j < (format.estimates ?? 2)) return "estimate";
     return isPValue(column) ? "p-value" : "statistic";
   });
   return printTests(table, roles, format.missing ?? "NA", format);

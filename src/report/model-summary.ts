@@ -21,7 +21,7 @@ export function callOf({ call }: Fit, cutoff?: number): string {
 }
 
 /** The line that counts the rows left out as missing, if any were. */
-export function missingLines({ missing }: Fit): string[] {
+export function missingLines({ missing }: Pick<Fit, "missing">): string[] {
   return missing > 0 ? [`  (${counted(missing, "observation")} deleted due to missingness)`] : [];
 }
 

@@ -9,6 +9,7 @@ export const examples = {
   multinom: "multinom(I(pmin(events, 2) + 1) ~ x + h)",
   mixture: "glm(twin ~ x + h, mixture(gaussian, k = 2))",
   survreg: "survreg(Surv(wait, won) ~ x + h, weights = w)",
+  coxph: "coxph(Surv(wait, won) ~ x + h, weights = ceiling(w))",
   glmnet: 'glmnet(events ~ x + h, family = "poisson", alpha = 0.5, lambda = c(0.1, 0.01))',
   "cv.glmnet": "cv.glmnet(y ~ x + h, nlambda = 20, nfolds = 4)",
   nls: "nls(y ~ a + b * x + c * x^2, start = c(a = 0, b = 0, c = 0))",

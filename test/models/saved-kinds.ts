@@ -42,6 +42,7 @@ export const kinds: Readonly<Record<string, readonly [string, string]>> = {
   "formula-for-sigma": ["mtcars", "glm(list(mpg ~ wt, sigma ~ factor(am)))"],
   nls: ["mtcars", "nls(mpg ~ b * exp(-k * wt), start = c(b = 40, k = 0.3), parameters = b ~ factor(am))"],
   survreg: ["lung", "survreg(Surv(time, status) ~ age + strata(sex))"],
+  coxph: ["mtcars", "coxph(Surv(qsec, am) ~ wt + hp + strata(vs), cluster = carb)"],
   censored: ["tobin", 'glm(Surv(durable, durable > 0, type = "left") ~ age, gaussian)'],
   lmer: ["sleepstudy", "lmer(Reaction ~ Days + (Days | Subject))"],
   glmer: ["cbpp", "glmer(cbind(incidence, size - incidence) ~ factor(period) + (1 | herd), family = binomial)"],

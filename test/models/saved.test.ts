@@ -39,7 +39,7 @@ const signed = (saved: Record<string, unknown>): object => ({
 
 const everything = (model: Model, data: Data): unknown[] =>
   [
-    () => model.predict(data, { ...silent, type: "response" }),
+    () => model.predict(data, { ...silent, type: model.kind === "coxph" ? "risk" : "response" }),
     () => model.predict(data, { ...silent, type: "link", interval: "confidence" }),
     () => model.predict(data, { ...silent, type: "response", seFit: true }),
     () =>

@@ -1,6 +1,7 @@
 import { vectorFunctions } from "../../expr/evaluate";
 import { registered } from "../../kinds";
 import { builtin, type Builtin } from "../builtin";
+import { callOnVectors } from "../vector-calls";
 import { applying } from "./applying";
 import { attributes } from "./attributes";
 import { censoredResponses } from "./censoring";
@@ -93,6 +94,8 @@ function withMethods(general: Map<string, Builtin>): Map<string, Builtin> {
       general.set(name, { ...generic, methods: new Map([...(generic.methods ?? []), [kind.name, method]]) });
     }
   }
+  for (const name of registered.flatMap(({ generics = [] }) => generics))
+    general.set(name, { methods: new Map(), ...(general.get(name) ?? builtin("...", callOnVectors)) });
   for (const [name, ofMeans] of Object.entries(methodsOfMeans)) general.set(name, { ...general.get(name)!, ofMeans });
   for (const [name, ofMixed] of Object.entries(methodsOfMixed)) {
     const generic = general.get(name)!;

@@ -45,6 +45,7 @@ export function* anovaTask(models: readonly Model[], options: AnovaOptions, cont
   const table = yield* withRefits(model, "terms", "anova()", context, (refits) =>
     sequentialTable(refits, model.goodness.nullDeviance, test, context),
   );
+  if (model.modelKind.sequential) return model.modelKind.sequential(model, table);
   const response = `Response: ${responseOf(model)}`;
   if (conventions.sumsOfSquares) return testTable(["Analysis of Variance Table\n", response], table);
   if (family.estimatedConstants)

@@ -43,8 +43,10 @@ export function savePredictor(predictor: LinearPredictor, frame: ModelFrame): ob
 }
 
 export function loadPredictor(saved: SavedPart, design: Design, frame: ModelFrame): LinearPredictor {
+  const blocks = saved.optional("blocks")?.list((block) => loadBlock(block, frame));
+  const coded = blocks?.map(({ factor }) => factor);
   const loadSeparation = (separation: SavedPart): Separation => {
-    const own = loadWorkingColumns(separation, design, frame);
+    const own = loadWorkingColumns(separation, design, frame, coded);
     const columns = separation.field("columns").list((column) => column.index(design.columns.length));
     const direction = Float64Array.from(loadNumbers(separation.field("direction"), own.basis.columns.length));
     return { ...own, direction, columns, limits: loadNumbers(separation.field("limits"), columns.length) };
@@ -56,8 +58,8 @@ export function loadPredictor(saved: SavedPart, design: Design, frame: ModelFram
     names: saved.field("names").texts(design.columns.length),
     natural: saved.optional("natural")?.flag(),
     offset: offset?.number(),
-    ...loadWorkingColumns(saved, design, frame),
-    blocks: saved.optional("blocks")?.list((block) => loadBlock(block, frame)),
+    ...loadWorkingColumns(saved, design, frame, coded),
+    blocks,
     separation: separation && loadSeparation(separation),
   };
 }

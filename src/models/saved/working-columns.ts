@@ -111,11 +111,15 @@ export function saveWorkingColumns({ basis, undetermined }: WorkingColumns, desi
   };
 }
 
-/** The slots of a saved product. New rows are given values only for those that the design reads. */
-export function productReader(design: Design, frame: Frame): (saved: SavedPart) => Product & { cells: number } {
+/** The slots of a saved product. New rows are given values only for those that the design reads, and for the `coded` factors of blocks. */
+export function productReader(
+  design: Design,
+  frame: Frame,
+  coded: readonly number[] = [],
+): (saved: SavedPart) => Product & { cells: number } {
   const used = {
     numbers: new Set(design.columns.flatMap((column) => column.numbers)),
-    factors: new Set(design.columns.flatMap((column) => column.factors)),
+    factors: new Set([...design.columns.flatMap((column) => column.factors), ...coded]),
   };
   return (saved) => {
     const [numbers, factors] = (["numbers", "factors"] as const).map((key) =>
@@ -139,13 +143,18 @@ function loadCentred(saved: SavedPart | undefined, design: Design, frame: Frame)
   return centres ? shifted(basisOf(design, frame), centres) : basisOf(design, frame);
 }
 
-export function loadWorkingColumns(owner: SavedPart, design: Design, frame: Frame): WorkingColumns {
+export function loadWorkingColumns(
+  owner: SavedPart,
+  design: Design,
+  frame: Frame,
+  coded?: readonly number[],
+): WorkingColumns {
   const saved = owner.field("basis");
   const width = design.columns.length;
   const centred = loadCentred(saved.optional("centres"), design, frame);
   const { indicators, firstDense } = centred.layout;
   const dense = [...centred.layout.dense];
-  const loadProduct = productReader(design, frame);
+  const loadProduct = productReader(design, frame, coded);
 
   const loadCells = (part: SavedPart): Combination => {
     const { cells: count, ...product } = loadProduct(part);

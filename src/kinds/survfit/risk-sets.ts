@@ -1,0 +1,194 @@
+import type { Chunk, ModelFrame } from "../../design/model-frame";
+import { TildefitError } from "../../errors";
+import type { Training } from "../../estimate/training";
+import { countCodes } from "../../expr/learning";
+import type { Rows } from "../../likelihood/pass";
+import { DistinctNumbers } from "../../numeric/grouping";
+import { sortedRows } from "../../numeric/ordering";
+import { sumOf } from "../../numeric/sums";
+import type { Task } from "../../task";
+
+/**
+ * The distinct times at which rows leave, stratum by stratum and in order. Each such time is a risk set. A stratum starts
+ * with one at minus infinity, which is empty, so that every row has a set at or before its entry.
+ */
+export interface Timeline {
+  readonly times: Float64Array;
+  /** The first risk set of each stratum, and last of all their number. */
+  readonly starts: Int32Array;
+}
+
+/** A row is at risk in the sets after its `entry`, up to and including its `exit`. */
+export interface RiskSets extends Timeline {
+  /** The factor slot of the strata. */
+  readonly strata?: number;
+  readonly exit: Int32Array;
+  /** Without late entry, a row is at risk from the start of its stratum. */
+  readonly entry?: Int32Array;
+  readonly status: Float64Array;
+  readonly weights?: Float64Array;
+}
+
+/** Times that differ by less than this share of their mean size differ by rounding, and are tied. */
+const ROUNDING = 1e-11;
+
+/** The distinct values in order, and each value's place among them. Those within `share` of the mean size are one. */
+export function rankValues(values: Float64Array, share = 0): { sorted: Float64Array; ranks: Int32Array } {
+  const { codes, firstRows } = new DistinctNumbers(values);
+  const found = new Float64Array(firstRows.length).map((_, code) => values[firstRows[code]]);
+  const tolerance = share && (share * sumOf(found.map(Math.abs))) / found.length;
+  const [sorted, places] = [new Float64Array(found.length), new Int32Array(found.length)];
+  let count = 0;
+  for (const code of sortedRows([found])) {
+    if (count === 0 || found[code] - sorted[count - 1] > tolerance) sorted[count++] = found[code];
+    places[code] = count - 1;
+  }
+  for (let row = 0; row < codes.length; row++) codes[row] = places[codes[row]];
+  return { sorted: sorted.subarray(0, count), ranks: codes };
+}
+
+/** The last place from `first` and before `end` whose value is at most `x`. The value at `first` is taken to be. */
+export function lastAtOrBefore(sorted: ArrayLike<number>, x: number, first = 0, end = sorted.length): number {
+  while (end - first > 1) {
+    const middle = (first + end) >>> 1;
+    if (sorted[middle] <= x) first = middle;
+    else end = middle;
+  }
+  return first;
+}
+
+function joined(first: Float64Array, second: Float64Array): Float64Array {
+  const both = new Float64Array(first.length + second.length);
+  both.set(first);
+  both.set(second, first.length);
+  return both;
+}
+
+/** The risk sets of some rows, within the levels of the factor slot `strata`. */
+export function riskSetsOf(frame: ModelFrame, chunk: Chunk, strata?: number): RiskSets {
+  const input = (wanted: string): Float64Array | undefined =>
+    chunk.numbers[frame.inputs.find(({ name }) => name === wanted)?.slot ?? -1];
+  const [time, start, count] = [input("y")!, input(".entry"), chunk.length];
+  const [status, weights] = [input(".status")!, input("weight")];
+  const { sorted, ranks } = rankValues(start ? joined(time, start) : time, ROUNDING);
+  if (strata === undefined && !start) {
+    for (let row = 0; row < count; row++) ranks[row]++;
+    const times = joined(Float64Array.of(-Infinity), sorted);
+    return { times, starts: Int32Array.of(0, times.length), exit: ranks, status, weights };
+  }
+
+  // One key orders the rows by stratum, and then by time.
+  const [codes, span] = [chunk.codes[strata ?? -1], sorted.length + 1];
+  const strataCount = strata === undefined ? 1 : frame.factors[strata].levels.length;
+  const keyOf = (row: number, rank: number): number => (codes ? codes[row] * span : 0) + rank + 1;
+  const keys = new Float64Array(count + strataCount);
+  for (let row = 0; row < count; row++) keys[row] = keyOf(row, ranks[row]);
+  for (let stratum = 0; stratum < strataCount; stratum++) keys[count + stratum] = stratum * span;
+  const sets = rankValues(keys);
+  const exit = sets.ranks.subarray(0, count);
+  const entry = start && exit.map((_, row) => lastAtOrBefore(sets.sorted, keyOf(row, ranks[count + row])));
+  if (entry?.some((set, row) => set === exit[row]))
+    throw new TildefitError("bad-data", "Some row's start and end differ only by rounding, so it has no time at risk.");
+  const starts = Int32Array.from([...sets.ranks.subarray(count), sets.sorted.length]);
+  return {
+    times: sets.sorted.map((key) => sorted[(key % span) - 1] ?? -Infinity),
+    starts,
+    strata,
+    exit,
+    entry,
+    status,
+    weights,
+  };
+}
+
+/** The response, the weights and some factor slots of all the rows. It is all that a stream has to hold. */
+export function* survivalChunk({ rows, prepared }: Training, factors: readonly (number | undefined)[]): Task<Chunk> {
+  if (prepared.chunk) return prepared.chunk;
+  const [numbers, codes]: [Float64Array[], Int32Array[]] = [[], []];
+  for (const { slot } of rows.frame.inputs) numbers[slot] = new Float64Array(rows.count);
+  for (const slot of factors) if (slot !== undefined) codes[slot] = new Int32Array(rows.count);
+  yield* scanInOrder(rows, (chunk, first) => {
+    numbers.forEach((column, slot) => column.set(chunk.numbers[slot], first));
+    codes.forEach((column, slot) => column.set(chunk.codes[slot], first));
+  });
+  return { length: rows.count, numbers, codes };
+}
+
+/** Visits the rows with the place of each chunk's first. */
+export function* scanInOrder(rows: Rows, visit: (chunk: Chunk, first: number) => void): Task<void> {
+  const changed = (): TildefitError => new TildefitError("source-changed", "The source changed while it was read.");
+  let first = 0;
+  yield* rows.scan!((chunk) => {
+    if (first + chunk.length > rows.count) throw changed();
+    visit(chunk, first);
+    first += chunk.length;
+  });
+  if (first < rows.count) throw changed();
+}
+
+/** What happens in each risk set, in weights. */
+export interface LifeTable extends Timeline {
+  readonly nRisk: Float64Array;
+  readonly nEvent: Float64Array;
+  readonly nCensor: Float64Array;
+  /** How many rows have an event there, and how many are at risk. */
+  readonly eventRows: Float64Array;
+  readonly riskRows: Float64Array;
+}
+
+export function lifeTableOf({ times, starts, exit, entry, status, weights }: RiskSets): LifeTable {
+  const [nRisk, nEvent, nCensor, eventRows, riskRows] = Array.from({ length: 5 }, () => new Float64Array(times.length));
+  for (let row = 0; row < exit.length; row++) {
+    const set = exit[row], weight = weights ? weights[row] : 1; // prettier-ignore
+    nEvent[set] += weight * status[row];
+    nCensor[set] += weight * (1 - status[row]);
+    eventRows[set] += status[row];
+    nRisk[set] += weight;
+    riskRows[set]++;
+    if (!entry) continue;
+    nRisk[entry[row]] -= weight;
+    riskRows[entry[row]]--;
+  }
+  for (let set = times.length - 2; set >= 0; set--) {
+    riskRows[set] = times[set] === -Infinity ? 0 : riskRows[set] + riskRows[set + 1];
+    // Where every row has its event, no rounding may be left of those that entered later.
+    nRisk[set] = riskRows[set] === eventRows[set] ? nEvent[set] : nRisk[set] + nRisk[set + 1];
+  }
+  return { times, starts, nRisk, nEvent, nCensor, eventRows, riskRows };
+}
+
+/** Sums `width` numbers for each risk set over the sets of its stratum so far, in place. */
+export function cumulate({ times }: Timeline, values: Float64Array, width = 1): Float64Array {
+  for (let set = 1; set < times.length; set++) {
+    if (times[set] === -Infinity) continue;
+    for (let i = set * width; i < (set + 1) * width; i++) values[i] += values[i - width];
+  }
+  return values;
+}
+
+/** Kaplan and Meier's estimate in each risk set. */
+export function productLimit({ times, nRisk, nEvent }: LifeTable): Float64Array {
+  let surv = 1;
+  return times.map((time, set) => (surv = time === -Infinity ? 1 : surv * (1 - nEvent[set] / nRisk[set])));
+}
+
+/** How many rows each stratum has. */
+export function stratumSizes({ starts, exit }: RiskSets): number[] {
+  const leaving = countCodes(exit, starts[starts.length - 1]);
+  return Array.from(starts.subarray(1), (end, stratum) => sumOf(leaving.subarray(starts[stratum], end)));
+}
+
+/** A stratum's part of something that each risk set has. */
+export const inStratum = ({ starts }: Timeline, stratum: number, values: Float64Array): Float64Array =>
+  values.slice(starts[stratum] + 1, starts[stratum + 1]);
+
+/** The times and counts of a stratum's curve. */
+export function countsIn(
+  table: Omit<LifeTable, "eventRows" | "riskRows">,
+  stratum: number,
+): Record<"time" | "nRisk" | "nEvent" | "nCensor", Float64Array> {
+  const [time, nRisk, nEvent, nCensor] = [table.times, table.nRisk, table.nEvent, table.nCensor].map((values) =>
+    inStratum(table, stratum, values),
+  );
+  return { time, nRisk, nEvent, nCensor };
+}

@@ -1,0 +1,188 @@
+import { lengthOf, type Column, type Factor } from "../../data/column";
+import { DataFrame } from "../../data/frame";
+import type { Arguments } from "../../language/arguments";
+import { builtin, type Builtins } from "../../language/builtin";
+import { addLayers, drawing, startPlot } from "../../language/builtins/plotting-canvas";
+import { styleParameters, Styles } from "../../language/builtins/plotting-style";
+import { parametersOf, requestOf, type Fields } from "../../language/model-function";
+import {
+  integerValue,
+  listValue,
+  matrixValue,
+  numberValue,
+  printed,
+  textValue,
+  type Value,
+} from "../../language/value";
+import type { Figure } from "../../report/plots/figure";
+import type { Printed } from "../../report/printing";
+import type { LabelledMatrix } from "../../results";
+import { runSync } from "../../task";
+import { survdiffTable, survfitTable } from ".";
+import type { SurvivalCurve } from "./curve";
+import type { SurvivalCurves } from "./curves";
+import { kaplanMeier } from "./kaplan-meier";
+import { logRankTest, type LogRankTest } from "./log-rank";
+import { curveScales, curvesFigure } from "./plot";
+
+type Field = Exclude<keyof SurvivalCurve, "name" | "row" | "n">;
+
+const COUNTS = { time: "time", "n.risk": "nRisk", "n.event": "nEvent", "n.censor": "nCensor" } as const;
+const ESTIMATES = {
+  surv: "surv",
+  "std.err": "stdErr",
+  cumhaz: "cumhaz",
+  "std.chaz": "stdChaz",
+  lower: "lower",
+  upper: "upper",
+} as const;
+
+export const joinedField = (curves: readonly SurvivalCurve[], field: Field): Float64Array =>
+  Float64Array.from(curves.flatMap((curve) => Array.from(curve[field])));
+
+/** R lays strata end to end. The curves of several new rows are the columns of a matrix. */
+function columnsOfCurves(curves: readonly SurvivalCurve[]): SurvivalCurve[][] {
+  const columns: SurvivalCurve[][] = [];
+  for (const curve of curves) (columns[curve.row ?? 0] ??= []).push(curve);
+  return columns.filter(Boolean);
+}
+
+function curveFields({ confInt, confType }: SurvivalCurves, curves: readonly SurvivalCurve[]): Fields {
+  const columns = columnsOfCurves(curves);
+  const valueOf = (field: Field, among: SurvivalCurve[][]) => (): Value => {
+    const values = among.map((column) => joinedField(column, field));
+    return values.length === 1
+      ? numberValue(values[0])
+      : { kind: "matrix", rowCount: values[0].length, columns: values };
+  };
+  return {
+    n: integerValue(columns[0].map(({ n }) => n)),
+    ...Object.fromEntries(Object.entries(COUNTS).map(([key, field]) => [key, valueOf(field, columns.slice(0, 1))])),
+    ...Object.fromEntries(Object.entries(ESTIMATES).map(([key, field]) => [key, valueOf(field, columns)])),
+    ...(confType === "none" && { lower: undefined, upper: undefined }),
+    "conf.int": numberValue(confInt),
+    "conf.type": textValue(confType),
+  };
+}
+
+/** The stratum of each entry of some curves, if they have strata. */
+export function strataFactor(curves: readonly SurvivalCurve[]): Factor | undefined {
+  if (curves[0].name === undefined) return undefined;
+  const codes = Int32Array.from(curves.flatMap(({ time }, code) => Array.from(time, () => code)));
+  return { kind: "factor", codes, levels: curves.map(({ name }) => name!), ordered: false };
+}
+
+/** R drops a table of one curve to a vector. */
+const byCurve = (table: LabelledMatrix): Value =>
+  table.values.length === 1 ? numberValue(table.values[0], table.columns) : matrixValue(table);
+
+/** The argument `rmean`, as the time up to which means are taken. */
+const endOf = (args: Arguments): number | undefined =>
+  args.has("rmean") && args.value("rmean")?.kind !== "text" ? args.number("rmean") : undefined;
+
+function curveSummary(result: SurvivalCurves, args: Arguments): Value {
+  const options = {
+    times: args.optional("times", "numbers"),
+    censored: args.optional("censored", "flag"),
+    extend: args.optional("extend", "flag"),
+  };
+  const curves = result
+    .at(options)
+    .map((curve) => ({ ...curve, stdErr: curve.stdErr.map((error, i) => error * curve.surv[i]) }));
+  const table = byCurve(result.table(endOf(args)));
+  const fields = listValue({ ...curveFields(result, curves), strata: strataFactor(columnsOfCurves(curves)[0]), table });
+  return printed(fields, () => result.summary(options));
+}
+
+function tidyCurves({ curves, labels }: SurvivalCurves): Value {
+  const fields = {
+    ...COUNTS,
+    estimate: "surv",
+    "std.error": "stdErr",
+    "conf.high": "upper",
+    "conf.low": "lower",
+  } as const;
+  const columns: Column[] = Object.values(fields).map((field) => numberValue(joinedField(curves, field)));
+  const strata =
+    curves.length > 1 ? [textValue(curves.flatMap(({ time }, i) => Array.from(time, () => labels[i])))] : [];
+  return new DataFrame(
+    [...Object.keys(fields), ...strata.map(() => "strata")],
+    [...columns, ...strata],
+    lengthOf(columns[0]),
+  );
+}
+
+function quantiles(result: SurvivalCurves, args: Arguments, probs?: readonly number[], withIntervals = true): Value {
+  const { quantile, lower, upper } = result.quantile(probs);
+  if (!(args.optional("conf.int", "flag") ?? withIntervals) || result.confType === "none") return byCurve(quantile);
+  return listValue({ quantile: byCurve(quantile), lower: byCurve(lower), upper: byCurve(upper) });
+}
+
+const DRAWN = "x, fun, conf.int, mark.time";
+
+function drawnCurves(result: SurvivalCurves, args: Arguments): Figure {
+  const styles = new Styles(args, styleParameters.lines);
+  const options = {
+    fun: args.choice("fun", curveScales),
+    confInt: args.optional("conf.int", "flag"),
+    markTime: args.optional("mark.time", "flag"),
+  };
+  return curvesFigure(result, options, (index) => styles.at(index));
+}
+
+/** Curves as a script sees them. */
+export function curvesValue(result: SurvivalCurves): Value {
+  const [first] = columnsOfCurves(result.curves);
+  const strata =
+    first[0].name === undefined
+      ? undefined
+      : integerValue(
+          first.map(({ time }) => time.length),
+          first.map(({ name }) => name!),
+        );
+  const methods: Builtins = {
+    summary: builtin("object, times, censored, extend, rmean", (args) => curveSummary(result, args)),
+    quantile: builtin("x, probs, conf.int", (args) =>
+      quantiles(result, args, args.has("probs") ? [...args.numbers("probs")] : undefined),
+    ),
+    median: builtin("x, conf.int", (args) => quantiles(result, args, [0.5], false)),
+    tidy: builtin("x", () => tidyCurves(result)),
+    plot: drawing(DRAWN, (args) => (args.value("x"), startPlot(args, drawnCurves(result, args)))),
+    lines: drawing(DRAWN, (args) => (args.value("x"), addLayers(args, drawnCurves(result, args).layers))),
+  };
+  return printed(listValue({ ...curveFields(result, result.curves), strata: strata ?? null }), () => String(result), {
+    methods,
+  });
+}
+
+function logRankValue(test: Printed<LogRankTest>): Value {
+  const matrix = (values: number[][]): Value =>
+    values[0].length === 1
+      ? numberValue(values.flat())
+      : {
+          kind: "matrix",
+          rowCount: values.length,
+          columns: values[0].map((_, j) => Float64Array.from(values, (row) => row[j])),
+        };
+  const fields = listValue({
+    n: integerValue(test.n, test.groups),
+    obs: matrix(test.observed),
+    exp: matrix(test.expected),
+    var: matrix(test.variance),
+    chisq: numberValue(test.chisq),
+    pvalue: numberValue(test.pValue),
+  });
+  return printed(fields, () => String(test));
+}
+
+const survfitCall = { kind: survfitTable, signature: "formula, data, weights, subset, na.action" };
+const survdiffCall = { kind: survdiffTable, signature: "formula, data, subset, na.action" };
+
+export const curveFunctions: Builtins = {
+  survfit: builtin(parametersOf(survfitCall), (args) =>
+    curvesValue(runSync(kaplanMeier(requestOf(survfitCall, args), args.context))),
+  ),
+  survdiff: builtin(parametersOf(survdiffCall), (args) =>
+    logRankValue(runSync(logRankTest(requestOf(survdiffCall, args), args.context))),
+  ),
+};
