@@ -51,14 +51,14 @@ function* outerProducts(
   return { matrix: hessian as Float64Array, total };
 }
 
-/** The fit's own covariance on both sides of `meat`. A parameter that has none, being at a bound, counts as fixed. */
-function sandwiched({ covariance, workingCoefficients }: Fit, meat: Float64Array): Float64Array {
-  const size = workingCoefficients.length;
+/** A covariance on both sides of `meat`. A parameter that has none, being at a bound, counts as fixed. */
+export function sandwiched(covariance: Float64Array, meat: Float64Array): Float64Array {
+  const size = Math.sqrt(meat.length);
   const bread = covariance.map((entry) => entry || 0);
   const product = covariance.slice();
   // Both are symmetric, so every sum runs along rows.
   for (let i = 0; i < size; i++) {
-    const row = workingCoefficients.map((_, j) => sumOfProducts(bread, i * size, meat, j * size, size));
+    const row = new Float64Array(size).map((_, j) => sumOfProducts(bread, i * size, meat, j * size, size));
     for (let j = 0; j <= i; j++) {
       if (!Number.isNaN(product[i * size + j]))
         product[i * size + j] = product[j * size + i] = sumOfProducts(row, 0, bread, j * size, size);
@@ -86,7 +86,7 @@ export function robustMatrix(
 ): LabelledMatrix {
   warnIfExact([fit], context);
   const { names } = fit.coefficients;
-  const [covariance, own] = [covarianceOf(fit, sandwiched(fit, meat)), variancesOf(fit, fit.covariance)];
+  const [covariance, own] = [covarianceOf(fit, sandwiched(fit.covariance, meat)), variancesOf(fit, fit.covariance)];
   if (fit.dispersion === 0) return labelledCovariance(fit, covariance.fill(NaN));
   const remove = (isLost: (j: number) => boolean, cause: string): void => {
     const lost = [...names.keys()].filter(isLost);
@@ -97,7 +97,7 @@ export function robustMatrix(
       context.warn("inference", `There is no robust error or test of ${listOf(lost.map((j) => names[j]))}: ${cause}.`);
   };
   if (unchecked?.information.some(Boolean)) {
-    const parts = variancesOf(fit, sandwiched(fit, unchecked.information));
+    const parts = variancesOf(fit, sandwiched(fit.covariance, unchecked.information));
     remove((j) => parts[j] > 1e-6 * own[j], `the estimate rests on ${unchecked.cause}`);
   }
   remove(

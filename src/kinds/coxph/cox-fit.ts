@@ -5,7 +5,7 @@ import type { Training } from "../../estimate/training";
 import { predictorOf } from "../../families/family";
 import { coefficientsOf } from "../../fitted/coefficients";
 import type { Fit } from "../../fitted/fit";
-import { sandwich, sparse } from "../../likelihood/layout";
+import { sandwiched } from "../../inference/robust";
 import { DenseCurvature } from "../../linalg/curvature";
 import { controlOf, type SolverOptions } from "../../models/options";
 import { fitRequest, type Fitted, type ModelRequest } from "../../models/request";
@@ -76,13 +76,6 @@ function baselineOf({ likelihood, hazards }: CoxState): Baseline {
   const [hazard, variance] = [hazards.hazard, hazards.variance].map((steps) => cumulate(table, steps.slice()));
   const means = cumulate(table, hazardTimesMean(hazards), hazards.at.length);
   return { times, starts, nRisk, nEvent, nCensor, sizes: stratumSizes(sets), hazard, variance, means };
-}
-
-/** V M V */
-export function sandwiched(bread: Float64Array, meat: Float64Array): Float64Array {
-  const p = Math.sqrt(bread.length);
-  const columns = Array.from({ length: p }, (_, j) => sparse(bread.subarray(j * p, (j + 1) * p)));
-  return sandwich(columns, meat, p, columns);
 }
 
 export function fitCox(request: ModelRequest<CoxSettings>, outer: Context): Task<Fitted<CoxFit>> {

@@ -2,6 +2,7 @@ import type { Context, ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
 import type { Training } from "../../estimate/training";
 import { withRows } from "../../inference/fitted-model";
+import { sandwiched } from "../../inference/robust";
 import { chiSquaredTails, tableOf } from "../../inference/table";
 import { sandwich } from "../../likelihood/layout";
 import { blockOf, DenseCurvature } from "../../linalg/curvature";
@@ -25,7 +26,7 @@ import {
   survivalChunk,
   type RiskSets,
 } from "../survfit/risk-sets";
-import { quadraticForm, sandwiched, stateOf, type CoxFit } from "./cox-fit";
+import { quadraticForm, stateOf, type CoxFit } from "./cox-fit";
 import { CoxModel } from "./model";
 import { schoenfeldResiduals, timesMatrix } from "./residuals";
 
