@@ -1,5 +1,6 @@
 import type { Context } from "../context";
 import { TildefitError, type Warning } from "../errors";
+import { memoized } from "../memo";
 import { didYouMean } from "../suggest";
 import { isPauseDue, pause, runSync, type Task } from "../task";
 import { cellAt, takeFromColumn, type Cell, type Column } from "./column";
@@ -142,11 +143,23 @@ export function findColumn(frame: DataFrame, name: string, context: Context): Co
   return index < 0 ? undefined : frame.columnAt(index);
 }
 
+/** Among more names than this, one is looked up and not searched for. */
+const MANY_NAMES = 64;
+
+/** The position of each name that occurs once. */
+const positionsOf = memoized((names: readonly string[]) => {
+  const positions = new Map<string, number | undefined>();
+  names.forEach((name, index) => positions.set(name, positions.has(name) ? undefined : index));
+  return positions;
+});
+
 /**
  * The position of a column's name, or -1. Give `fileContext` for the names of a file, which are also found, with a
  * warning, in another letter case or by the dotted name that R's `read.csv` would give them.
  */
 export function findName(names: readonly string[], name: string, fileContext?: Pick<Context, "warn">): number {
+  const only = names.length > MANY_NAMES ? positionsOf(names).get(name) : undefined;
+  if (only !== undefined) return only;
   const exact = names.indexOf(name);
   if (exact >= 0) {
     const again = names.indexOf(name, exact + 1);

@@ -26,6 +26,28 @@ function codingOf({ label, slot, coding }: FactorVariable, frame: ModelFrame, by
   return byContrasts ? contrastsOf(levels, coding) : indicators(levels);
 }
 
+function timesNumbers(
+  left: readonly ModelColumn[],
+  prefix: string,
+  slots: readonly number[],
+  frame: ModelFrame,
+): ModelColumn[] {
+  const product = new Array<ModelColumn>(left.length * slots.length);
+  for (let j = 0; j < product.length; j++) {
+    const { name, term, numbers, factors, cells, weights } = left[j % left.length];
+    const slot = slots[Math.floor(j / left.length)];
+    product[j] = {
+      name: name + prefix + frame.numbers[slot].label,
+      term,
+      numbers: [...numbers, slot],
+      factors,
+      cells,
+      weights,
+    };
+  }
+  return product;
+}
+
 function timesContrast(
   column: ModelColumn,
   prefix: string,
@@ -62,27 +84,16 @@ export function designOf(
   let spansConstant = intercept;
   let weightCount = 0;
   terms.forEach((term, index) => {
-    let product: ModelColumn[] = [{ name: "", term: index + 1, numbers: [], factors: [], cells: [0], weights: [1] }];
+    let product: ModelColumn[] = [{ ...INTERCEPT, name: "", term: index + 1 }];
     let stride = 1;
     term.variables.forEach((label, position) => {
       const variable = variables.get(label);
       if (!variable) throw new TildefitError("bad-formula", `The model has no variable ${label}.`);
-      const [left, colon] = [product, position > 0 ? ":" : ""];
+      const left = product;
+      const colon = position > 0 ? ":" : "";
       if (variable.kind === "number") {
         checkWidth(left.length * variable.slots.length, term);
-        product = [];
-        for (const slot of variable.slots) {
-          for (const { name, term, numbers, factors, cells, weights } of left) {
-            product.push({
-              name: name + colon + frame.numbers[slot].label,
-              term,
-              numbers: [...numbers, slot],
-              factors,
-              cells,
-              weights,
-            });
-          }
-        }
+        product = timesNumbers(left, colon, variable.slots, frame);
         return;
       }
       const levelCount = frame.factors[variable.slot].levels.length;

@@ -154,9 +154,10 @@ export function* prepare(spec: FrameSpec, data: Source, context: Context, copy?:
 
 /** The raw columns that a script's variables gave, or that the slots hold only after a transform. */
 const unheldColumns = memoized(({ columns, numbers, factors }: ModelFrame): readonly RawColumn[] => {
-  const bare = new Set(numbers.flatMap(({ expr }) => (expr.kind === "name" ? expr.name : [])));
-  const read = new Set([...numbers, ...factors].flatMap(({ expr }) => [...namesIn(expr)]));
-  return columns.filter((column) => column.outside || (read.has(column.name) && !bare.has(column.name)));
+  const transformed = [...numbers.filter(({ expr }) => expr.kind !== "name"), ...factors];
+  const unheld = new Set(transformed.flatMap(({ expr }) => [...namesIn(expr)]));
+  for (const { expr } of numbers) if (expr.kind === "name") unheld.delete(expr.name);
+  return columns.filter((column) => column.outside || unheld.has(column.name));
 });
 
 /** Marginal effects vary these columns, so the model copies any that its caller may change. */

@@ -3,7 +3,8 @@ import type { Design } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { isGlmFamily, type Family } from "../families/family";
 import { sparse, type Combination } from "../likelihood/layout";
-import type { ElasticNet } from "../optim/coordinate-descent";
+import { Workspace } from "../numeric/workspace";
+import { moveTo, type ElasticNet, type Point } from "../optim/coordinate-descent";
 import { ProximalNewton } from "../optim/proximal-newton";
 import type { Task } from "../task";
 import { pathProblem, type PathModel, type PathProblem } from "./path-problem";
@@ -68,7 +69,7 @@ function unitPenalty({ scales, start, weight }: PathProblem, control: PathContro
 /** The penalty with these coefficients held at zero. */
 function holding(net: ElasticNet, isHeld: (j: number) => boolean): ElasticNet {
   const [lower, upper] = [net.lower, net.upper].map((bounds) => bounds.map((bound, j) => (isHeld(j) ? 0 : bound)));
-  return { ...net, lower, upper };
+  return { lasso: net.lasso, ridge: net.ridge, lower, upper };
 }
 
 function times(vector: Float64Array, factor: number): Float64Array {
@@ -77,14 +78,16 @@ function times(vector: Float64Array, factor: number): Float64Array {
   return product;
 }
 
-function unstandardised({ centres, scales }: PathProblem, at: Float64Array, hasIntercept: boolean): Combination {
-  const coefficients = at.slice();
-  for (let j = Number(hasIntercept); j < scales.length; j++) {
-    if (at[j] === 0) continue;
-    coefficients[j] /= scales[j];
-    if (hasIntercept) coefficients[0] -= centres[j] * coefficients[j];
-  }
-  return sparse(coefficients);
+function unstandardised(
+  { centres, scales }: PathProblem,
+  { indices, weights }: Combination,
+  hasIntercept: boolean,
+): Combination {
+  const slopes = indices.map((j, i) => weights[i] / (scales[j] ?? 1));
+  if (!hasIntercept) return { indices, weights: slopes };
+  const first = Number(indices[0] === 0);
+  const intercept = indices.reduce((sum, j, i) => (j > 0 ? sum - (centres[j] ?? 0) * slopes[i] : slopes[i]), 0);
+  return { indices: [0].concat(indices.slice(first)), weights: [intercept].concat(slopes.slice(first)) };
 }
 
 /** How many of a design's columns, the intercept aside, are in a solution. */
@@ -104,21 +107,20 @@ function endingOf(solutions: readonly Solution[], family: Family): Path["ending"
 }
 
 /** Between changes of the active set the lasso's path is nearly straight. A coefficient stops at zero or at its bound. */
-function extrapolated(
-  now: Float64Array,
+function extrapolate(
+  point: Point,
+  active: readonly number[],
   before: Float64Array,
   share: number,
-  { lower, upper }: ElasticNet,
-): Float64Array {
-  const guess = new Float64Array(now.length);
-  for (let j = 0; j < now.length; j++) {
-    const next = now[j] + share * (now[j] - before[j]);
-    if (next * now[j] > 0) guess[j] = Math.min(upper[j], Math.max(lower[j], next));
+  net: ElasticNet,
+): void {
+  for (const j of active) {
+    const next = point.at[j] + share * (point.at[j] - before[j]);
+    moveTo(point, j, next * point.at[j] > 0 ? Math.min(net.upper[j], Math.max(net.lower[j], next)) : 0);
   }
-  return guess;
 }
 
-export function notConverged(lambda: number): string {
+function notConverged(lambda: number): string {
   const cause =
     "A coefficient with little or no penalty may be infinite, or the fit may lie on the edge of the family's range.";
   return `The penalised fit did not converge at lambda = ${Number(lambda.toPrecision(4))}. ${cause}`;
@@ -167,6 +169,7 @@ export function* fitPath(
     control,
     control.scalesRidge ? Math.sqrt((2 * solver.point.value) / problem.weight) : 1,
   );
+  const { lasso, ridge, lower, upper } = unit;
   function* valueWithout(isHeld: (j: number) => boolean): Task<number> {
     if (yield* solver.minimise(holding(unit, isHeld))) return solver.point.value;
     throw new TildefitError(
@@ -175,13 +178,13 @@ export function* fitPath(
     );
   }
   const nullDeviance = 2 * (yield* valueWithout((j) => design.columns[j]?.term > 0));
-  yield* valueWithout((j) => unit.lasso[j] > 0);
+  yield* valueWithout((j) => lasso[j] > 0);
 
   let [lambdas, lambdaMax] = [control.lambda, Infinity];
   if (!lambdas) {
-    const gradient = solver.point.quadratic.gradient(new Float64Array(unit.lasso.length));
+    const gradient = solver.point.quadratic.gradient(new Float64Array(lasso.length));
     const largest = gradient.reduce(
-      (most, entry, j) => (unit.lasso[j] > 0 ? Math.max(most, Math.abs(entry) / unit.lasso[j]) : most),
+      (most, entry, j) => (lasso[j] > 0 ? Math.max(most, Math.abs(entry) / lasso[j]) : most),
       0,
     );
     if (largest === 0)
@@ -193,20 +196,17 @@ export function* fitPath(
   }
 
   const solutions: Solution[] = [];
-  let [ending, before] = [undefined as Path["ending"], solver.point.at];
+  let ending: Path["ending"];
+  let [before, active] = [solver.point.at, [] as readonly number[]];
   for (let k = 0; k < lambdas.length && !ending; k++) {
     const [lambda, last] = [lambdas[k], lambdas[k - 1] ?? lambdas[k]];
-    const net = { ...unit, lasso: times(unit.lasso, lambda * alpha), ridge: times(unit.ridge, lambda * (1 - alpha)) };
+    const net = { lasso: times(lasso, lambda * alpha), ridge: times(ridge, lambda * (1 - alpha)), lower, upper };
     // The strong rule (Tibshirani et al., 2012): a derivative seldom changes faster than its threshold does.
-    const screen = times(unit.lasso, alpha * Math.max(2 * lambda - last, lambda / 2));
+    const screen = times(lasso, alpha * Math.max(2 * lambda - last, lambda / 2));
     const now = solver.point.at.slice();
     const share = k > 1 ? (last - lambda) / (lambdas[k - 2] - last) : NaN;
-    const isReached = yield* solver.minimise(
-      net,
-      screen,
-      share <= 1.5 ? extrapolated(now, before, share, net) : undefined,
-    );
-    if (!isReached) {
+    if (share <= 1.5) extrapolate(solver.point, active, before, share, net);
+    if (!(yield* solver.minimise(net, screen))) {
       if (k === 0) throw new TildefitError("no-convergence", notConverged(lambda));
       context.warn("no-convergence", `${notConverged(lambda)} The path ends before it.`);
       ending = "no-convergence";
@@ -219,11 +219,14 @@ export function* fitPath(
     const devRatio = isGlmFamily(family)
       ? 1 - deviance / nullDeviance
       : -Math.expm1((deviance - nullDeviance) / problem.weight);
-    solutions.push({ lambda, coefficients: unstandardised(problem, at, hasIntercept), deviance, devRatio });
-    if (at.every((x, j) => x === 0 || unit.lasso[j] === 0)) lambdaMax = lambda;
+    const standardised = sparse(at);
+    active = standardised.indices;
+    solutions.push({ lambda, coefficients: unstandardised(problem, standardised, hasIntercept), deviance, devRatio });
+    if (active.every((j) => lasso[j] === 0)) lambdaMax = lambda;
     if (k === lambdas.length - 1) break;
     if (degreesOfFreedom(solutions[k], design) > control.dfmax) ending = "dfmax";
     else if (!control.lambda) ending = endingOf(solutions, family);
   }
+  if (problem.space) Workspace.release(problem.space);
   return { solutions, nullDeviance, lambdaMax, ending, iterations: solver.iterations };
 }

@@ -29,7 +29,7 @@ class RowQuadratic implements Quadratic {
   ) {
     this.totalWeight = columns.space.kernels.sum(weights, columns.rows);
     this.factor = isUnweighted ? 0 : weights;
-    [this.sums, this.squares] = [0, 1].map(() => columns.scales.map(() => NaN));
+    [this.sums, this.squares] = [0, 1].map(() => new Float64Array(columns.scales.length).fill(NaN));
   }
 
   derivative(j: number): number {
@@ -59,7 +59,11 @@ class RowQuadratic implements Quadratic {
 
   private sum(j: number): number {
     if (Number.isNaN(this.sums[j]))
-      [this.sums[j], this.squares[j]] = this.columns.weightedMoments(j, this.weights, this.totalWeight);
+      ({ sum: this.sums[j], squares: this.squares[j] } = this.columns.weightedMoments(
+        j,
+        this.weights,
+        this.totalWeight,
+      ));
     return this.sums[j];
   }
 }

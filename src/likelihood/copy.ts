@@ -7,6 +7,8 @@ import type { Message } from "./transfer";
 
 /** With fewer numbers than this, sharing them saves less than the workers spend on releasing them. */
 const SHARED_FROM = 2 ** 21;
+/** Each shared column has a cost of its own, which a short one does not repay. */
+const SHARED_ROWS = 2 ** 12;
 /** All the columns advance by this many rows at a time, so that an early missing value ends the copy early. */
 const STEP_ROWS = 2 ** 15;
 
@@ -16,8 +18,12 @@ const STEP_ROWS = 2 ** 15;
  */
 export function copyIfFinite(columns: readonly Float64Array[], context: Context): Float64Array[] | undefined {
   const length = columns[0]?.length ?? 0;
-  if (columns.length * length < SHARED_FROM || !hasWorkers(context.threads)) {
-    return columns.every((column) => Number.isFinite(sumOf(column))) ? columns.map(copyOf) : undefined;
+  if (length < SHARED_ROWS || columns.length * length < SHARED_FROM || !hasWorkers(context.threads)) {
+    // Each is copied while it is still in cache.
+    const copies: Float64Array[] = [];
+    return columns.every((column) => Number.isFinite(sumOf(column)) && copies.push(copyOf(column)))
+      ? copies
+      : undefined;
   }
   const copies = sharedColumns(columns.length, length);
   // Page faults are most of the cost of a first copy, so a worker takes them from the far end.

@@ -23,6 +23,11 @@ export interface RowVector {
   total: number;
 }
 
+interface Moments {
+  readonly sum: number;
+  readonly squares: number;
+}
+
 /** A column of a factor that is zero in all but this share of the rows is held as a list of them. */
 const SPARSE_SHARE = 1 / 4;
 
@@ -58,16 +63,16 @@ function sparseColumns({ columns }: Design, frame: ModelFrame, chunk: Chunk): (S
 export class HeldColumns implements Standardisation {
   readonly centres: Float64Array;
   readonly scales: Float64Array;
-  /** It lasts as long as the fit, and so is not the one that is lent. */
-  readonly space = new Workspace();
+  readonly space = Workspace.take();
   /** The rows, with padding. */
   readonly rows: number;
   private readonly sparse: (SparseColumn | undefined)[];
   private readonly addresses: Uint32Array;
   /** The length of each column under the prior weights. */
   private readonly lengths: Float64Array;
-  /** The columns of the screen. */
-  private readonly dense: number[];
+  /** The columns that vary: the dense ones, in the order of the screen, and the others. */
+  private screened = new Int32Array();
+  private readonly listed: number[] = [];
   private readonly screen: Screen;
   private readonly ones: Address;
   private readonly inverseRoots: Address;
@@ -84,16 +89,17 @@ export class HeldColumns implements Standardisation {
     [this.centres, this.scales, this.lengths] = [0, 1, 2].map(() => new Float64Array(size));
     this.addresses = new Uint32Array(size);
     this.sparse = sparseColumns(design, frame, chunk);
-    this.dense = [...design.columns.keys()].filter((j) => !this.sparse[j]);
     [this.ones, this.inverseRoots, this.scratch] = [0, 1, 2].map(() => this.allocate());
     this.space.fill(this.ones, chunk.length, 1);
     this.sums = this.space.allocate(2);
-    this.screen = new Screen(this.space, this.dense.length, this.rows);
+    this.screen = new Screen(this.space, this.sparse.filter((sparse) => !sparse).length, this.rows);
   }
 
-  /** A vector of zeros, since the workspace is new. */
+  /** A vector of the rows, whose padding is zero. */
   allocate(): Address {
-    return this.space.allocate(this.rows);
+    const address = this.space.allocate(this.rows);
+    this.space.fill(address + 8 * this.chunk.length, this.rows - this.chunk.length, 0);
+    return address;
   }
 
   write(address: Address, values: Float64Array): Address {
@@ -109,33 +115,51 @@ export class HeldColumns implements Standardisation {
       priorWeights.map((weight) => weight ** -0.5),
     );
     const total = sumOf(priorWeights);
-    for (let j = 0, k = 0; j < this.scales.length; j++) {
+    const screened: number[] = [];
+    for (let j = 0; j < this.scales.length; j++) {
       if (j % 64 === 0 && isPauseDue()) yield pause();
-      const { name, term } = this.design.columns[j];
-      const sparse = this.sparse[j];
-      if (term === 0) {
-        [this.centres[j], this.scales[j]] = [-1, 1];
-        continue;
-      }
-      // Departures from the first value keep their digits when squared, however far from zero the column lies.
-      const origin = sparse ? 0 : this.space.numbers[this.write(this.scratch, this.values(j)) / 8];
-      const [sum, squares] = this.moments(sparse ?? this.scratch, origin, weights);
-      checkSquarable(name, Math.max(Math.abs(origin), Math.sqrt(squares / total)));
-      const mean = origin + sum / total;
-      const scale = (this.scales[j] = scaleOf(sum / total, squares / total));
-      this.centres[j] = isCentred ? mean : 0;
-      this.lengths[j] = Math.sqrt(total) * (isCentred ? 1 : Math.hypot(1, mean / scale));
-      if (!sparse && scale > 0) this.screen.setColumn(k, this.scratch, this.centres[j], roots, this.lengths[j] * scale);
-      if (!sparse) k++;
+      this.measure(j, weights, total, isCentred);
+      if (this.scales[j] === 0) continue;
+      if (this.sparse[j]) this.listed.push(j);
+      else
+        this.screen.setColumn(
+          screened.push(j) - 1,
+          this.scratch,
+          this.centres[j],
+          roots,
+          this.lengths[j] * this.scales[j],
+        );
     }
+    this.screened = Int32Array.from(screened);
+  }
+
+  /** Finds a column's centre, scale and length. It leaves a dense one in `scratch`. */
+  private measure(j: number, weights: Address, total: number, isCentred: boolean): void {
+    const { name, term } = this.design.columns[j];
+    const sparse = this.sparse[j];
+    if (term === 0) {
+      [this.centres[j], this.scales[j]] = [-1, 1];
+      return;
+    }
+    // Departures from the first value keep their digits when squared, however far from zero the column lies.
+    const origin = sparse ? 0 : this.space.numbers[this.write(this.scratch, this.values(j)) / 8];
+    const { sum, squares } = this.moments(sparse ?? this.scratch, origin, weights);
+    checkSquarable(name, Math.max(Math.abs(origin), Math.sqrt(squares / total)));
+    const mean = origin + sum / total;
+    this.scales[j] = scaleOf(sum / total, squares / total);
+    this.centres[j] = isCentred ? mean : 0;
+    this.lengths[j] = Math.sqrt(total) * (isCentred ? 1 : Math.hypot(1, mean / this.scales[j]));
   }
 
   /** Σ w z and Σ w z² of a column, where the weights w add up to `total`. */
-  weightedMoments(j: number, w: Address, total: number): [sum: number, squares: number] {
+  weightedMoments(j: number, w: Address, total: number): Moments {
     const sparse = this.sparse[j];
     if (!sparse) return this.moments(this.address(j), 0, w);
-    const [[sum, squares], centre, scale] = [this.moments(sparse, 0, w), this.centres[j], this.scales[j]];
-    return [(sum - centre * total) / scale, (squares - centre * (2 * sum - centre * total)) / scale ** 2];
+    const [{ sum, squares }, centre, scale] = [this.moments(sparse, 0, w), this.centres[j], this.scales[j]];
+    return {
+      sum: (sum - centre * total) / scale,
+      squares: (squares - centre * (2 * sum - centre * total)) / scale ** 2,
+    };
   }
 
   /** z'v, where `sum` is Σ w z for the vector's weights. */
@@ -169,33 +193,23 @@ export class HeldColumns implements Standardisation {
 
   /** Z'v of a settled vector. A product that is surely within ± its threshold may be a rough one. */
   products(v: RowVector, thresholds: Float64Array): Float64Array {
-    const { space, screen, scratch, dense, lengths, scales } = this;
-    const products = new Float64Array(scales.length);
+    const { space, screen, scratch, screened, lengths } = this;
+    const products = new Float64Array(lengths.length);
     space.kernels.multiply(scratch, v.address, this.inverseRoots, scratch, this.rows);
-    const doubtful = (): number[] => {
-      const [error, found] = [screen.error(scratch), [] as number[]];
-      for (let k = 0; k < dense.length; k++) {
-        const j = dense[k];
-        if (scales[j] === 0) continue;
-        products[j] = lengths[j] * screen.product(k);
-        if (!(Math.abs(products[j]) + lengths[j] * error <= thresholds[j])) found.push(j);
-      }
-      return found;
-    };
     // The last rough products serve as long as few exact ones are then needed.
-    let needed = doubtful();
-    if (needed.length > dense.length / 32) {
+    let needed = screen.doubtful(scratch, screened, lengths, thresholds, products);
+    if (needed.length > screened.length / 32) {
       screen.multiply(scratch, this.ones);
-      needed = doubtful();
+      needed = screen.doubtful(scratch, screened, lengths, thresholds, products);
     }
     for (const j of needed)
       products[j] = space.kernels.dot(this.addresses[j] || this.standardised(j, scratch), v.address, this.rows);
-    this.sparse.forEach((sparse, j) => sparse && scales[j] > 0 && (products[j] = this.dot(j, v, 0)));
+    for (const j of this.listed) products[j] = this.dot(j, v, 0);
     return products;
   }
 
   private values(j: number): Float64Array {
-    countSteps(this.rows);
+    countSteps(this.rows >> 4);
     const column = this.design.columns[j];
     if (column.factors.length === 0 && column.numbers.length === 1) return this.chunk.numbers[column.numbers[0]];
     return [...valuesOf([column], this.frame, this.chunk)][0];
@@ -214,17 +228,17 @@ export class HeldColumns implements Standardisation {
     return (this.addresses[j] ||= this.standardised(j, this.allocate()));
   }
 
-  private moments(x: Address | SparseColumn, origin: number, w: Address): [sum: number, squares: number] {
+  private moments(x: Address | SparseColumn, origin: number, w: Address): Moments {
     const { numbers, kernels } = this.space;
     if (typeof x === "number") {
       kernels.moments(this.sums, x, origin, w, this.rows);
-      return [numbers[this.sums / 8], numbers[this.sums / 8 + 1]];
+      return { sum: numbers[this.sums / 8], squares: numbers[this.sums / 8 + 1] };
     }
     let [sum, squares] = [0, 0];
     x.rows.forEach((row, i) => {
       sum += numbers[w / 8 + row] * x.values[i];
       squares += numbers[w / 8 + row] * x.values[i] ** 2;
     });
-    return [sum, squares];
+    return { sum, squares };
   }
 }

@@ -28,3 +28,15 @@ export function createRandom(seed: number): Random {
   const uniform = (): number => ((next() >>> 12) * 2 ** 32 + next() + 0.5) / 2 ** 52;
   return { uniform, normal: () => normalQuantile(uniform()), below: (count) => Math.floor(uniform() * count) };
 }
+
+/** The items in a random order. */
+export function shuffled<T>(items: readonly T[], random: Random): T[] {
+  const result = [...items];
+  for (let j = result.length - 1; j > 0; j--) {
+    const other = random.below(j + 1);
+    const item = result[other];
+    result[other] = result[j];
+    result[j] = item;
+  }
+  return result;
+}

@@ -105,15 +105,25 @@ export class Workspace {
     return this.numbers.subarray(address / 8, address / 8 + count);
   }
 
-  /** Lends a workspace. A user's callback may start another fit meanwhile, which then gets its own. */
-  static lend<T>(work: (space: Workspace) => T): T {
+  /** A workspace that is the caller's alone until it is released. It may have been used before. */
+  static take(): Workspace {
     const space = idle ?? new Workspace();
     idle = undefined;
+    return space;
+  }
+
+  static release(space: Workspace): void {
+    space.free = space.cacheEnd;
+    if (space.numbers.byteLength <= KEPT_BYTES) idle = space;
+  }
+
+  /** Lends a workspace. A user's callback may start another fit meanwhile, which then gets its own. */
+  static lend<T>(work: (space: Workspace) => T): T {
+    const space = Workspace.take();
     try {
       return work(space);
     } finally {
-      space.free = space.cacheEnd;
-      if (space.numbers.byteLength <= KEPT_BYTES) idle = space;
+      Workspace.release(space);
     }
   }
 }

@@ -1,4 +1,5 @@
 import { countSteps } from "../deadline";
+import { createRandom, shuffled } from "../numeric/random";
 import { isPauseDue, pause, type Task } from "../task";
 import { dot } from "./solver";
 
@@ -52,6 +53,7 @@ function sweep(point: Point, { lasso, ridge, lower, upper }: ElasticNet, coordin
   let largest = 0;
   for (const j of coordinates) {
     const derivative = quadratic.derivative(j);
+    if (at[j] === 0 && Math.abs(derivative) <= lasso[j]) continue;
     const diagonal = quadratic.diagonal(j);
     if (!(diagonal + ridge[j] > 0)) continue;
     const target = diagonal * at[j] - derivative;
@@ -107,10 +109,24 @@ function* conjugateGradients(point: Point, net: ElasticNet, active: readonly num
 const SWEEPS_BEFORE_GRADIENTS = 20;
 const MOST_SWEEPS = 10_000;
 
+/** The derivative beyond which each coordinate must join the working set. */
+function thresholdsOf({ lasso, lower, upper }: ElasticNet, working: readonly number[]): Float64Array {
+  const thresholds = new Float64Array(lasso);
+  for (let j = 0; j < lasso.length; j++) if (lower[j] === upper[j]) thresholds[j] = Infinity;
+  for (const j of working) thresholds[j] = Infinity;
+  return thresholds;
+}
+
+function violations(gradient: Float64Array, thresholds: Float64Array): number[] {
+  const found: number[] = [];
+  for (let j = 0; j < gradient.length; j++) if (Math.abs(gradient[j]) > thresholds[j]) found.push(j);
+  return found;
+}
+
 /**
  * Minimises a quadratic plus an elastic net (Friedman, Hastie and Tibshirani, 2010), until no coordinate's diagonal ×
- * step² reaches `tolerance`. It sweeps the `candidates`, and adds any other that then breaks its optimality condition.
- * Returns the gradient at the minimum, or nothing if that was not reached.
+ * step² reaches `tolerance`. It sweeps those of the `candidates` that are not zero, and adds any other that then breaks
+ * its optimality condition. Returns the gradient at the minimum, or nothing if that was not reached.
  */
 export function* descend(
   point: Point,
@@ -119,27 +135,26 @@ export function* descend(
   tolerance: number,
 ): Task<Float64Array | undefined> {
   const { quadratic, at } = point;
-  const working = [...candidates];
-  const thresholds = net.lasso.map((threshold, j) => (net.lower[j] < net.upper[j] ? threshold : Infinity));
-  for (const j of working) thresholds[j] = Infinity;
+  // Among columns with a common factor, a fixed order is far slower than a random one (Lee and Wright, 2019).
+  const random = createRandom(1);
+  const isMoved = (coordinates: readonly number[]): boolean =>
+    sweep(point, net, shuffled(coordinates, random)) >= tolerance;
+  let [working, joining] = [[] as readonly number[], candidates];
+  let gradient: Float64Array | undefined;
   for (let sweeps = 0; sweeps < MOST_SWEEPS; sweeps++) {
-    if (sweep(point, net, working) >= tolerance) {
-      const active = working.filter((j) => at[j] !== 0);
-      while (++sweeps < MOST_SWEEPS && sweep(point, net, active) >= tolerance) {
-        if (isPauseDue()) yield pause();
-        if (sweeps % SWEEPS_BEFORE_GRADIENTS === 0) yield* conjugateGradients(point, net, active, tolerance);
-      }
-      continue;
+    let isMoving = isMoved(joining);
+    if (gradient && !isMoving) return gradient;
+    working = working.concat(joining).filter((j) => at[j] !== 0);
+    while (isMoving) {
+      if (++sweeps >= MOST_SWEEPS) return undefined;
+      if (isPauseDue()) yield pause();
+      if (sweeps % SWEEPS_BEFORE_GRADIENTS === 0) yield* conjugateGradients(point, net, working, tolerance);
+      isMoving = isMoved(working);
     }
     if (isPauseDue()) yield pause();
-    const gradient = quadratic.gradient(thresholds);
-    const count = working.length;
-    for (let j = 0; j < at.length; j++) {
-      if (Math.abs(gradient[j]) <= thresholds[j]) continue;
-      if (thresholds[j] < Infinity) working.push(j);
-      thresholds[j] = Infinity;
-    }
-    if (working.length === count) return gradient;
+    const thresholds = thresholdsOf(net, working);
+    gradient = quadratic.gradient(thresholds);
+    joining = violations(gradient, thresholds);
   }
   return undefined;
 }

@@ -1,7 +1,7 @@
 import { cholesky } from "../linalg/cholesky";
 import { sumOf, sumOfProducts } from "../numeric/sums";
 import type { Task } from "../task";
-import { DenseQuadratic, descend, moveTo, penaltyAt, type ElasticNet, type Point } from "./coordinate-descent";
+import { DenseQuadratic, descend, penaltyAt, type ElasticNet, type Point } from "./coordinate-descent";
 import type { Problem } from "./problem";
 import { dot, subtract } from "./solver";
 
@@ -30,17 +30,36 @@ export interface Tolerances {
 /** After so many steps for one penalty, an approximate Hessian has cost more than an exact one. */
 const STEPS_ON_APPROXIMATION = 4;
 const MOST_HALVINGS = 40;
+/** However well an expansion has served, a step is taken to leave this share of itself undone. */
+const LEAST_CONTRACTION = 1 / 16;
+
+/** The coordinates that are free, and either not zero or with a derivative beyond their `screen`. */
+function candidatesOf(
+  at: Float64Array,
+  gradient: Float64Array,
+  screen: Float64Array,
+  { lower, upper }: ElasticNet,
+): number[] {
+  const candidates: number[] = [];
+  for (let j = 0; j < at.length; j++) {
+    if ((at[j] !== 0 || Math.abs(gradient[j]) >= screen[j]) && lower[j] < upper[j]) candidates.push(j);
+  }
+  return candidates;
+}
 
 /**
  * Minimises a function plus each of a sequence of penalties, starting from the last minimum. A step minimises the
- * function's quadratic expansion plus the penalty, and is halved until the sum falls (Lee, Sun and Saunders, 2014).
+ * function's quadratic expansion plus the penalty, and is halved until the sum falls (Lee, Sun and Saunders, 2014). The
+ * last step needs no evaluation if the one after it would be negligible, so an expansion may serve several penalties.
  */
 export class ProximalNewton {
   /** At the last minimum, as `Quadratic.gradient` gives it. */
-  gradient?: Float64Array;
+  private gradient: Float64Array;
   iterations = 0;
   /** Where the function was last expanded. */
   private origin: Pick<Point, "at" | "value">;
+  /** The length of a step over that of the one before it, as last seen, and doubled for safety. */
+  private contraction = 1;
 
   constructor(
     private readonly problem: Expandable,
@@ -48,36 +67,37 @@ export class ProximalNewton {
     private readonly tolerances: Tolerances,
   ) {
     this.origin = { at: point.at.slice(), value: point.value };
+    this.gradient = new Float64Array(point.at.length);
   }
 
   /** Whether the minimum was reached. A coordinate at zero is tried first if its derivative is beyond its `screen`. */
-  *minimise(net: ElasticNet, screen = net.lasso, guess?: Float64Array): Task<boolean> {
-    for (let j = 0; guess && j < guess.length; j++) if (guess[j] !== this.point.at[j]) moveTo(this.point, j, guess[j]);
-    for (let steps = 1; steps <= this.tolerances.iterations; steps++) {
+  *minimise(net: ElasticNet, screen = net.lasso): Task<boolean> {
+    for (let steps = 1, last = 0; steps <= this.tolerances.iterations; steps++) {
       this.iterations++;
-      this.gradient = yield* descend(this.point, net, this.candidates(net, screen), this.tolerances.sweep);
-      if (!this.gradient || !Number.isFinite(this.point.value)) return false;
-      if (this.problem.isQuadratic || this.isStepNegligible()) return true;
+      const candidates = candidatesOf(this.point.at, this.gradient, screen, net);
+      const gradient = yield* descend(this.point, net, candidates, this.tolerances.sweep);
+      if (!gradient || !Number.isFinite(this.point.value)) return false;
+      this.gradient = gradient;
+      if (this.problem.isQuadratic) return true;
+      const length = this.stepLength();
+      if (last > 0) this.contraction = Math.min(1, Math.max(LEAST_CONTRACTION, (2 * length) / last));
+      if ((this.contraction * length) ** 2 < this.tolerances.step) return true;
       if (!(yield* this.takeStep(net, steps >= STEPS_ON_APPROXIMATION))) return false;
+      last = length;
     }
     return false;
   }
 
-  private candidates({ lower, upper }: ElasticNet, screen: Float64Array): number[] {
-    const { gradient, point } = this;
-    const candidates: number[] = [];
-    for (let j = 0; j < screen.length; j++) {
-      if (lower[j] < upper[j] && (point.at[j] !== 0 || Math.abs(gradient?.[j] ?? 0) >= screen[j])) candidates.push(j);
-    }
-    return candidates;
-  }
-
-  private isStepNegligible(): boolean {
+  /** The largest √diagonal × step from the origin. */
+  private stepLength(): number {
     const { point, origin, tolerances } = this;
-    return point.at.every((x, j) => {
-      const step = x - origin.at[j];
-      return step === 0 || step * step * Math.max(point.quadratic.diagonal(j), tolerances.diagonal) < tolerances.step;
-    });
+    let largest = 0;
+    for (let j = 0; j < point.at.length; j++) {
+      const step = point.at[j] - origin.at[j];
+      if (step !== 0)
+        largest = Math.max(largest, step * step * Math.max(point.quadratic.diagonal(j), tolerances.diagonal));
+    }
+    return Math.sqrt(largest);
   }
 
   private *takeStep(net: ElasticNet, isExact: boolean): Task<boolean> {

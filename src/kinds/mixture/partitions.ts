@@ -34,15 +34,6 @@ export interface PartitionSource {
 /** Every row keeps this much weight in every component, so that each fit has full rank and some spread. */
 const TRACE = 1e-6;
 
-export function shuffled<T>(items: readonly T[], random: Random): T[] {
-  const result = [...items];
-  for (let j = result.length - 1; j > 0; j--) {
-    const other = random.below(j + 1);
-    [result[j], result[other]] = [result[other], result[j]];
-  }
-  return result;
-}
-
 const sortedBy = (key: ArrayLike<number>): Int32Array => sortedRows([new Float64Array(key)]);
 
 /** The cases in these shares of the rows. */

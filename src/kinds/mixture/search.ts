@@ -2,7 +2,7 @@ import { template } from "../../expr/substitute";
 import { isGlmFamily, perFamily, type Family } from "../../families/family";
 import { glmTerms } from "../../families/scoring";
 import { evaluateRows } from "../../likelihood/fused";
-import type { Random } from "../../numeric/random";
+import { shuffled, type Random } from "../../numeric/random";
 import { runSync, type Task } from "../../task";
 import { caseCountOf, forOneCase } from "./component-family";
 import { fitMembers } from "./em-step";
@@ -14,7 +14,6 @@ import {
   casesIn,
   freshPartitions,
   grownPartitions,
-  shuffled,
   swappedPartitions,
   type Partition,
   type PartitionSource,
