@@ -6,6 +6,9 @@ const script = (name: string): string => contents[`../examples/${name}`];
 /** The examples by their titles. The page starts with the first. Each may read any CSV file in examples/. */
 const texts = {
   "Aircraft damage": `${script("aircraft.R")}plot(m2, "effect", term = "load")\nplot(m2, "coefficients")\n`,
+  "A mixed model": script("sleep.R"),
+  Survival: script("survival.R"),
+  "A family of your own": script("own-family.R"),
   "A mixture": script("heights.R"),
   Diagnostics: script("diagnostics.R"),
   "A million rows": script("simulation.R"),

@@ -24,9 +24,11 @@ function blocksOf(page: string) {
     }));
 }
 
+/** A line that starts with `#>` shows what the script prints. */
 function runScript(script: string): void {
   const files = { read: (path: string) => readFileSync(path, "utf8"), write: writeFileSync };
   const result = run(script, {}, { files });
+  for (const [, shown] of script.matchAll(/^#> (.*)/gm)) expect(result.output).toContain(shown);
   // Each plot is drawn for a wide screen and for a narrow one.
   expect(toHtml(result).split("<svg").length - 1).toBe(2 * result.plots.length);
 }

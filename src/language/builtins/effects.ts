@@ -100,7 +100,7 @@ function effectsBuiltin(estimand: Estimand, isAverage: boolean): Builtin {
 
 function plotBuiltin(estimand: Estimand): Builtin {
   const first = estimand === "predictions" ? "condition" : "variables, condition";
-  const parameters = `model, ${first}, ${PARAMETERS[estimand]}, newdata, draw`;
+  const parameters = `model, ${first}, ${PARAMETERS[estimand]}, newdata, draw, re.form`;
   const draw = (args: Arguments): Value => {
     const [model, condition, settings] = [args.model("model"), variedOf(args, "condition"), settingsIn(args, false)];
     const conditional = runSync(conditionalTask(args.call.name, estimand, model, condition, settings, args.context));
