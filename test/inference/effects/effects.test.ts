@@ -266,3 +266,10 @@ test.each([
   expect(attempt).toThrow(tf.TildefitError);
   expect(attempt).toThrow(message);
 });
+
+test("a plot of a mixed model's predictions can leave out the random effects", () => {
+  const script = `m <- lmer(Reaction ~ Days + (Days | Subject), d)
+    plot_predictions(m, condition = list(Days = 0:1), re.form = NA, draw = FALSE)$estimate`;
+  // lme4's fixed effects are 251.405105 and 10.467286.
+  expectClose(tf.run(script, { d: read("sleepstudy") }).value as number[], [251.405105, 261.872391], 1e-7);
+});
