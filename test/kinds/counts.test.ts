@@ -142,6 +142,8 @@ describe("two-part models", () => {
   });
 
   it("refuse what they cannot mean", () => {
+    for (const option of ["se.fit = TRUE", 'interval = "confidence"'])
+      expect(() => run(`predict(hurdle(art ~ fem, data), type = "prob", ${option})`, { data })).toThrow(/left out/);
     expect(() => zeroinfl("art ~ fem | ment | phd", { data })).toThrow(/at most two parts/);
     expect(() => zeroinfl("I(art - 1) ~ fem", { data })).toThrow(/cannot be negative/);
     expect(() => hurdle("art ~ fem", { data, dist: "negbn" as "negbin" })).toThrow(/Did you mean "negbin"/);

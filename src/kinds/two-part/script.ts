@@ -44,6 +44,9 @@ function predictCounts(args: Arguments): Value {
   if (args.optional("type", "text") !== "prob") {
     return args.has("at") ? args.refuse("at", 'left out, unless type is "prob"') : predict(args);
   }
+  if (args.optional("se.fit", "flag")) return args.refuse("se.fit", 'left out when type is "prob"');
+  if ((args.optional("interval", "text") ?? "none") !== "none")
+    return args.refuse("interval", 'left out when type is "prob"');
   const [model, data] = [args.model("object") as TwoPartModel, newRows(args)];
   const table = model.predict(data, { ...optionsOf(args.context), type: "prob", at: args.optional("at", "numbers") });
   return matrixValue({ ...table, rows: data ? shownRowNames(data) : fittedRowNames(model, table.values.length) });

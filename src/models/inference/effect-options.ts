@@ -31,7 +31,7 @@ export type ColumnValues = Cell | ColumnData;
 
 /** The options that all tests of estimates share. */
 export interface EstimateOptions extends ContextOptions {
-  /** A matrix; `"HC0"` to `"HC5"`; a formula of clusters such as `"~ firm"`; or `false` for estimates alone. */
+  /** A matrix; a type such as `"HC1"`; a formula of clusters such as `"~ firm"`; or `false` for estimates alone. */
   readonly vcov?: LabelledMatrix | string | boolean;
   /** The default is 0.95. */
   readonly level?: number;
