@@ -8,7 +8,7 @@ const texts = {
   "Aircraft damage": `${script("aircraft.R")}plot(m2, "effect", term = "load")\nplot(m2, "coefficients")\n`,
   "A mixed model": script("sleep.R"),
   Survival: script("survival.R"),
-  "A family of your own": script("own-family.R"),
+  "Your own family": script("own-family.R"),
   "A mixture": script("heights.R"),
   Diagnostics: script("diagnostics.R"),
   "A million rows": script("simulation.R"),

@@ -3,9 +3,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { run } from "../src/index";
 import { toSvg } from "../src/plot/node";
 
-const files = { read: (path: string): string => readFileSync(`examples/${path}`, "utf8") };
+const files = { read: (path: string): string => readFileSync(`test/data/${path}`, "utf8") };
 const { variables } = run(
-  `d = read.csv("davis.csv"); d[12, c(2, 3)] = d[12, c(3, 2)]
+  `eruptions = glm(waiting ~ 1, mixture(gaussian, k = 2), read.csv("faithful.csv"))
+   d = read.csv("davis.csv"); d[12, c(2, 3)] = d[12, c(3, 2)]
    heights = glm(height ~ 1, mixture(gaussian, k = 2), d, start = list(parameters = rbind(c(165, 178), c(6, 6))))
    a = read.csv("aircraft.csv"); a$bomber = factor(a$bomber, labels = c("A4", "A6"))
    m = glm(damage ~ bomber + load + experience, poisson, a)`,
@@ -14,7 +15,7 @@ const { variables } = run(
 );
 
 const pictures = {
-  mixture: 'plot(heights, main = "The heights of 200 adults, as two normal distributions", xlab = "Height (cm)")',
+  mixture: "plot(eruptions)",
   residuals: "plot(m, 1)",
   quantiles: "plot(m, 2)",
   scale: "plot(m, 3)",
@@ -26,6 +27,6 @@ const pictures = {
 };
 
 for (const [name, script] of Object.entries(pictures)) {
-  const size = name === "mixture" ? { width: 680, height: 380 } : { width: 440 };
+  const size = { width: name === "mixture" ? 680 : 440 };
   writeFileSync(`docs/images/${name}.svg`, `${toSvg(run(script, variables).plots[0], size)}\n`);
 }
