@@ -2,7 +2,7 @@ import { TildefitError } from "../errors";
 import { isDensity, isLogDensity } from "../expr/densities";
 import { namesIn, substitute, template } from "../expr/substitute";
 import { deparse } from "../parser/deparse";
-import { name, number, type Expr } from "../parser/expr";
+import { isCall, name, number, type Expr } from "../parser/expr";
 import { checkOptions, didYouMean } from "../suggest";
 import type { Family, Parameter, Scale } from "./family";
 import { expressionOf, inPrimitives, withPi } from "./formulas";
@@ -156,6 +156,14 @@ function readDefinition(definition: Definition, isTrusted: boolean): Family {
   const whole = expressionOf(written);
   if (whole?.kind === "call" && isDensity(whole) && !isLogDensity(whole))
     throw refuse(`needs the log of its density. Add log = TRUE to ${whole.name}().`);
+  if (
+    whole &&
+    isCall(whole, "-") &&
+    whole.args.length === 1 &&
+    whole.args[0].kind === "call" &&
+    isDensity(whole.args[0])
+  )
+    throw refuse("needs the log of its density, and this is its negative. Leave out the minus sign.");
   const ofRow = isFunction
     ? handWritten(definition.name, parameters, { logDensity: written, gradient, hessian })
     : read("logDensity", written);

@@ -7,6 +7,7 @@ import type { Rows } from "../likelihood/pass";
 import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
 import type { Estimate, Fit } from "./fit";
+import type { MeansMode } from "./means-modes";
 
 /** Theory that holds for some kinds of model only. What a kind does not list, it refuses by name. */
 export type Capability =
@@ -50,6 +51,10 @@ export interface Conventions {
   predictions(fit: Fit): Readonly<Record<string, Quantity>>;
   /** Those of a linear combination of the working coefficients, where each has its own. The default is `testDf`. */
   degreesOfFreedom?(fit: Fit, combination: Float64Array): number;
+  /** The modes of `emmeans` beside the types of `predict`. The first is the default. */
+  meansModes?(fit: Fit): Readonly<Record<string, MeansMode>>;
+  /** The degrees of freedom that emmeans gives its means, where they are not those of its tests. */
+  meansDf?(fit: Fit): number;
   /** Fits other columns to the same rows, where the likelihood is not that of the family. The estimate has a `deviance`. */
   refit?(
     fit: Fit,

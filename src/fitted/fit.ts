@@ -122,6 +122,8 @@ export interface Fit extends Estimate {
   readonly dfResidual: number;
   /** The degrees of freedom of its t tests where those are not `dfResidual`, as with clusters. */
   readonly dfTests?: number;
+  /** The inverse of the information, where `covariance` is a robust one. */
+  readonly naiveCovariance?: Float64Array;
   readonly warnings: readonly Warning[];
 }
 

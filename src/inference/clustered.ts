@@ -9,10 +9,9 @@ import { basisOf, designOfSlots } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows, Total } from "../likelihood/pass";
 import type { Expr } from "../parser/expr";
-import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
 import { isGlmFit } from "./fitted-model";
-import { robustMatrix, scoresOf } from "./robust";
+import { scoresOf, type Unchecked } from "./robust";
 
 /** The small-sample corrections of a clustered covariance. */
 export interface ClusterCorrections {
@@ -72,16 +71,16 @@ export function* sumOverClusters(
 const ifMeanIsFitted = (): Expr => template("ifelse(size > 0 & form > (1 - 1e-6) * size, 1 / size, 0)");
 
 /**
- * The sandwich that allows any dependence within clusters, in one pass. Several ways of clustering combine by inclusion
- * and exclusion (Cameron, Gelbach and Miller, 2011).
+ * The meat of the sandwich that allows any dependence within clusters, in one pass. Several ways of clustering combine
+ * by inclusion and exclusion (Cameron, Gelbach and Miller, 2011).
  */
-export function* clusteredCovariance(
+export function* clusteredMeat(
   fit: Fit,
   rows: Rows,
   clusterings: readonly Clustering[],
   { type, cadjust }: ClusterCorrections,
   context: Context,
-): Task<LabelledMatrix> {
+): Task<{ meat: Float64Array; unchecked: Unchecked }> {
   const { scores, variables } = scoresOf(fit);
   const totalsOf = ({ slot: by, ways }: Clustering): Total[] => {
     const own = fit.predictors.map(({ basis }, k) => ({ of: scores[k], left: basis, by }));
@@ -91,7 +90,10 @@ export function* clusteredCovariance(
   };
   const counts = clusterings.map(({ slot }) => rows.frame.factors[slot].levels.length);
   if (counts.includes(1))
-    throw new TildefitError("bad-argument", "All the rows are in one cluster, and vcovCL() needs two or more.");
+    throw new TildefitError(
+      "bad-argument",
+      "All the rows are in one cluster, and a clustered covariance needs two or more.",
+    );
   for (const count of counts) context.allocate(count * fit.workingCoefficients.length);
   const wanted = clusterings.map(totalsOf);
   const results = yield* informativeRows(fit, rows).total({ ...variablesAt(fit, variables), totals: wanted.flat() });
@@ -115,5 +117,5 @@ export function* clusteredCovariance(
     information.forEach((entry, j) => (unchecked[j] += entry));
   }
   const cause = "a cluster whose mean the model fits exactly, as with one cluster for each arm";
-  return robustMatrix(fit, meat, { information: unchecked, cause }, context);
+  return { meat, unchecked: { information: unchecked, cause } };
 }

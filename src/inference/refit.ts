@@ -44,6 +44,13 @@ export function* refitContextOf(fit: Fit, training: Training, outer: Context): T
   return { ...training, fit: unscaled, context, response: yield* checkResponse(training.rows, fit.family, context) };
 }
 
+/** Only Wald's tests read a robust covariance. */
+export function warnIfRobust(fits: readonly Fit[], context: Context): void {
+  if (!fits.some(({ naiveCovariance }) => naiveCovariance)) return;
+  const remedy = "For tests with the robust errors, use waldtest() or linearHypothesis().";
+  context.warn("inference", `Likelihood ratios and AIC take the rows as independent. ${remedy}`);
+}
+
 /** Opens a model's rows for refits, whose likelihoods are to be compared with its own. */
 export function withRefits<T>(
   model: FittedModel,
@@ -55,6 +62,7 @@ export function withRefits<T>(
   checkCapable(model.fit, capability, purpose);
   checkMaximum(model.fit, purpose);
   warnIfExact([model.fit], context);
+  warnIfRobust([model.fit], context);
   return withRows(model, purpose, context, function* (training) {
     return yield* work(yield* refitContextOf(model.fit, training, context));
   });

@@ -1,4 +1,5 @@
 import type { Context } from "../context";
+import { TildefitError } from "../errors";
 import { negative, ONE, times, ZERO } from "../expr/algebra";
 import { template } from "../expr/substitute";
 import { observedLoss } from "../families/loss";
@@ -67,8 +68,26 @@ export function sandwiched(covariance: Float64Array, meat: Float64Array): Float6
   return product;
 }
 
+/** Σ ss' over the rows, for the score s of each. */
+export function* scoreProducts(fit: Fit, rows: Rows): Task<Float64Array> {
+  const { scores, variables } = scoresOf(fit);
+  const product = (j: number, k: number): Expr => times(scores[j], scores[k]);
+  return (yield* outerProducts(rows, fit.predictors, product, { at: fit.workingCoefficients, variables })).matrix;
+}
+
+/** The fit with the sandwich as its own covariance. */
+export function withSandwich<F extends Fit>(fit: F, meat: Float64Array): F {
+  const covariance = sandwiched(fit.covariance, meat);
+  const [robust, naive] = [covariance, fit.covariance].map((matrix) => variancesOf(fit, matrix));
+  const lost = fit.coefficients.names.filter((_, j) => robust[j] <= 1e-11 * naive[j]);
+  if (lost.length === 0) return { ...fit, covariance, naiveCovariance: fit.covariance };
+  throw new TildefitError("bad-data", `There is no robust error of ${listOf(lost)}: ${CANCELLED}.`);
+}
+
+const CANCELLED = "the scores are 0 in every row or cluster that bears on the estimate";
+
 /** Rows or clusters that the model fits exactly. Their residuals are 0 whatever their variance is. */
-interface Unchecked {
+export interface Unchecked {
   /** Their part of X'WX. */
   readonly information: Float64Array;
   readonly cause: string;
@@ -86,7 +105,8 @@ export function robustMatrix(
 ): LabelledMatrix {
   warnIfExact([fit], context);
   const { names } = fit.coefficients;
-  const [covariance, own] = [covarianceOf(fit, sandwiched(fit.covariance, meat)), variancesOf(fit, fit.covariance)];
+  const bread = fit.naiveCovariance ?? fit.covariance;
+  const [covariance, own] = [covarianceOf(fit, sandwiched(bread, meat)), variancesOf(fit, bread)];
   if (fit.dispersion === 0) return labelledCovariance(fit, covariance.fill(NaN));
   const remove = (isLost: (j: number) => boolean, cause: string): void => {
     const lost = [...names.keys()].filter(isLost);
@@ -97,13 +117,10 @@ export function robustMatrix(
       context.warn("inference", `There is no robust error or test of ${listOf(lost.map((j) => names[j]))}: ${cause}.`);
   };
   if (unchecked?.information.some(Boolean)) {
-    const parts = variancesOf(fit, sandwiched(fit.covariance, unchecked.information));
+    const parts = variancesOf(fit, sandwiched(bread, unchecked.information));
     remove((j) => parts[j] > 1e-6 * own[j], `the estimate rests on ${unchecked.cause}`);
   }
-  remove(
-    (j) => Math.abs(covariance[j * (names.length + 1)]) <= 1e-11 * own[j] * fit.dispersion,
-    "the scores are 0 in every row or cluster that bears on the estimate",
-  );
+  remove((j) => Math.abs(covariance[j * (names.length + 1)]) <= 1e-11 * own[j] * fit.dispersion, CANCELLED);
   return labelledCovariance(fit, covariance);
 }
 
@@ -114,10 +131,8 @@ export function* robustCovariance(fit: Fit, all: Rows, type: RobustType, context
   const { predictors, workingCoefficients: at, nobs, rank, dfResidual } = fit;
   const scaled = (matrix: Float64Array, factor: number): Float64Array => matrix.map((entry) => entry * factor);
   const correction = type === "HC1" ? nobs / dfResidual : 1;
-  if (!isGlmFit(fit) && (type === "HC0" || type === "HC1")) {
-    const { matrix } = yield* outerProducts(rows, predictors, (j, k) => times(scores[j], scores[k]), { at, variables });
-    return robustMatrix(fit, scaled(matrix, correction), undefined, context);
-  }
+  if (!isGlmFit(fit) && (type === "HC0" || type === "HC1"))
+    return robustMatrix(fit, scaled(yield* scoreProducts(fit, rows), correction), undefined, context);
   const glm = checkGlm(fit, `Type "${type}"`);
   const [score] = scores;
   if (type === "const") {

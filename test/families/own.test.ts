@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { defineFamily, glm, mixture, type FamilyDefinition, type Model } from "../../src";
+import { betabinomial, defineFamily, glm, mixture, type FamilyDefinition, type Model } from "../../src";
 import { read } from "../models/saved-kinds";
 import { expectClose } from "./close";
 import { own } from "./own";
@@ -95,6 +95,7 @@ it.each<[Partial<FamilyDefinition>, RegExp]>([
   [{ logDensity: "y * lg(mu)" }, /lg\(\) is not a row-wise function/],
   [{ logDensity: "-mu" }, /never reads the response/],
   [{ logDensity: "dpois(y, mu)" }, /Add log = TRUE/],
+  [{ logDensity: "-dpois(y, mu, log = TRUE)" }, /Leave out the minus sign/],
   [{ logDensity: undefined }, /needs a logDensity/],
   [{ parameters: { mu: "log", phi: "log" } }, /never uses its parameter "phi"/],
   [{ parameters: { mu: "lg" as "log" } }, /no link "lg"/],
@@ -106,3 +107,11 @@ it.each<[Partial<FamilyDefinition>, RegExp]>([
   const definition = { name: "mine", parameters: { mu: "log" }, logDensity: "y * log(mu) - mu", ...change } as const;
   expect(() => glm("carb ~ wt", { data, family: defineFamily(definition) })).toThrow(message);
 });
+
+it.each(["am ~ wt", "vs ~ wt + hp", "vs ~ mpg", "am ~ drat + vs", "vs ~ disp + am"])(
+  "one trial a row leaves the beta-binomial's phi without an estimate: %s",
+  (formula) => {
+    const { warnings } = glm(formula, { data, family: betabinomial, onWarning: () => undefined });
+    expect(warnings.map(({ message }) => message)).toEqual([expect.stringMatching(/flat in phi/)]);
+  },
+);

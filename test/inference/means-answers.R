@@ -1,5 +1,5 @@
 # Records R's marginal means, contrasts and Tukey's differences. Run it from the project's root.
-suppressMessages({library(emmeans); library(MASS); library(pscl); library(sandwich)})
+suppressMessages({library(emmeans); library(MASS); library(pscl); library(sandwich); library(nnet); library(survival)})
 setup <- '
 d <- read.csv("test/data/warpbreaks.csv"); full <- d; d <- d[-c(1:4, 30, 52), ]
 d$x <- (1:48 * 7) %% 11 / 2; d$b <- as.numeric((1:48 * 5) %% 7 < 3); d$t <- 1 + (1:48 * 3) %% 5
@@ -10,6 +10,10 @@ rates <- glm(breaks ~ wool + tension + offset(log(t)), poisson, d); r <- emmeans
 odds <- emmeans(glm(b ~ wool + tension, binomial, d), ~ tension, type = "response")
 doses <- emmeans(lm(breaks ~ factor(dose) + wool, d), ~ dose)
 empty <- lm(breaks ~ wool * tension, holes)
+d$grade <- cut(d$breaks, c(0, 18, 26, 36, 99), labels = c("A", "B", "C", "D"))
+graded <- polr(grade ~ wool + tension + x, d, Hess = TRUE, control = list(reltol = 1e-15))
+chosen <- multinom(grade ~ wool + x, d, trace = FALSE, reltol = 1e-15, maxit = 1000)
+d$seen <- d$breaks < 40; lives <- survreg(Surv(breaks, seen) ~ tension + x, d)
 articles <- zeroinfl(art ~ fem + mar | ment, read.csv("test/data/biochemists.csv"), control = zeroinfl.control(reltol = 1e-15))
 '
 cases <- trimws(strsplit('emmeans(m, ~ tension | wool)
@@ -79,6 +83,19 @@ emmeans(lm(2 * sqrt(breaks) ~ wool, d), ~ wool, type = "response", infer = TRUE)
 emmeans(lm(scale(breaks) ~ wool, d), ~ wool, type = "response")
 emmeans(articles, ~ fem)
 pairs(emmeans(articles, ~ fem, mode = "count"))
+emmeans(graded, ~ tension)
+pairs(emmeans(graded, ~ tension))
+emmeans(graded, ~ grade | wool, mode = "prob")
+emmeans(graded, ~ cut | wool, mode = "cum.prob")
+emmeans(graded, ~ cut | wool, mode = "exc.prob")
+emmeans(graded, ~ cut | wool, mode = "linear.predictor", type = "response")
+emmeans(graded, ~ wool, mode = "mean.class")
+emmeans(update(graded, method = "cloglog"), ~ cut | wool, mode = "cum.prob")
+emmeans(chosen, ~ grade | wool)
+pairs(emmeans(chosen, ~ wool | grade, mode = "latent"))
+emmeans(lives, ~ tension, type = "response")
+pairs(emmeans(lives, ~ tension, type = "response"))
+emmeans(update(lives, cluster = dose), ~ tension)
 TukeyHSD(aov(breaks ~ wool * tension, full))$`wool:tension`
 TukeyHSD(aov(breaks ~ factor(dose), holes), conf.level = 0.9, ordered = TRUE)[[1]]
 TukeyHSD(aov(breaks ~ cut(x, 3), d))[[1]]', "\n")[[1]])

@@ -17,6 +17,13 @@ const { variables } = tf.run(setup, {}, options);
 const valueOf = (script: string): unknown => tf.run(script, variables, options).value;
 const SPECIAL: Record<string, number> = { Inf: Infinity, "-Inf": -Infinity, NA: NaN };
 
+test("under the log-log link, the cumulative probability of the first cut is that of the first level", () => {
+  const [cumulative, own] = ["cum.prob", "prob"].map((mode) =>
+    valueOf(`as.data.frame(emmeans(update(graded, method = "loglog"), ~ 1, mode = "${mode}"))$SE[1]`),
+  );
+  expect(cumulative).toBeCloseTo(own as number, 12);
+});
+
 describe("against R", () => {
   test.each(answers as { case: string; columns: Record<string, Cell[]> }[])("$case", ({ case: script, columns }) => {
     const isMatrix = script.startsWith("TukeyHSD");
@@ -36,7 +43,7 @@ describe("against R", () => {
         ? 5e-3
         : script.includes("ref = 2") && isEnd
           ? 3e-4
-          : script.includes("articles")
+          : /articles|graded|chosen/.test(script)
             ? 1e-5
             : 1e-6;
       expected.forEach((cell, row) => {

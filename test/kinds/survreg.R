@@ -42,4 +42,8 @@ case("survreg(Surv(t, k > 0) ~ x + size + strata(w), d)",
        "anova(update(m, . ~ . - size), m)[['Pr(>Chi)']][2]", "drop1(m)$AIC[1:3]"))
 for (dist in c("weibull", "lognormal"))
   case(sprintf("survreg(Surv(from + 0.1, to + 0.1, type = 'interval2') ~ x, d, dist = '%s')", dist), residual("working", "response", "deviance"))
+robust <- c("m$naive.var", "summary(m)$table", "confint(m)", predicted("quantile"), residual("dfbeta", "ldcase"))
+case("survreg(Surv(t, k > 0) ~ x, d, robust = TRUE, weights = w)", robust)
+case("survreg(Surv(t, k > 0) ~ x + strata(w), d, cluster = size)", robust[1:3])
+case("survreg(Surv(t, k > 0) ~ x + cluster(size), d, dist = 'exponential', subset = size > 5)", robust)
 writeLines(jsonlite::toJSON(cases, digits = I(9), auto_unbox = TRUE), "survreg.json")

@@ -1,7 +1,12 @@
-import { namesIn } from "../../expr/substitute";
+import { TildefitError } from "../../errors";
+import { namesIn, substitute } from "../../expr/substitute";
+import { stepOf } from "../../families/distribution";
+import { expansionOf } from "../../families/expansion";
 import { isByLevel, type Quantity } from "../../fitted/conventions";
 import type { Fit } from "../../fitted/fit";
-import type { Expr } from "../../parser/expr";
+import { predictedBy } from "../../fitted/predict";
+import { fittedFormula } from "../../fitted/row-distributions";
+import { number, type Expr } from "../../parser/expr";
 import { checkChoice } from "../../suggest";
 import type { FittedModel } from "../fitted-model";
 import { modelColumnsOf, type ModelColumns } from "./columns";
@@ -20,14 +25,29 @@ export function inverseLinkOf(fit: Fit): { mean: Expr; eta: string } | undefined
 
 const isProbability = (quantity: Quantity): boolean => isByLevel(quantity) && !quantity.likeliest;
 
+/** The types of prediction that have effects. */
+export const effectTypesOf = (fit: Fit): string[] => [
+  ...Object.keys(fit.conventions.predictions(fit)),
+  ...(fit.family.cdf ? ["quantile"] : []),
+];
+
+/** What one of them means. As in `predict`, the quantile is the median. */
+export function effectQuantity(fit: Fit, type: string): Quantity {
+  if (type !== "quantile") return predictedBy(fit, type);
+  const formula = !stepOf(fit.family) && expansionOf(fit.family).quantile;
+  if (formula) return substitute(fittedFormula(fit)(formula), new Map([[".p", number(0.5)]]));
+  const message = `Effects on a quantile need a continuous response and a formula for it, which the ${fit.family.name} family lacks.`;
+  throw new TildefitError("unsupported", message);
+}
+
 /** What a type of prediction gives. The default is the mean, or else the first type that has a value for each level. */
 export function outcomesOf(fit: Fit, type?: string): { type: string; outcomes: PredictedLevel[] } {
   const quantities = fit.conventions.predictions(fit);
   const types = Object.keys(quantities);
   const usual =
     "response" in quantities ? "response" : (types.find((key) => isProbability(quantities[key])) ?? types[0]);
-  const chosen = checkChoice("type", type ?? usual, types);
-  const own = quantities[chosen];
+  const chosen = checkChoice("type", type ?? usual, effectTypesOf(fit));
+  const own = effectQuantity(fit, chosen);
   const outcomes = isByLevel(own)
     ? own.exprs.map((quantity, i) => ({ group: own.levels[i], quantity }))
     : [{ quantity: own }];

@@ -4,14 +4,16 @@ import { takeRows, type DataFrame } from "../../data/frame";
 import { countSteps, taskUnderDeadline } from "../../deadline";
 import { parseFormula } from "../../design/formula";
 import { TildefitError } from "../../errors";
-import { plus, weigh } from "../../expr/algebra";
+import { isNumber, plus, weigh } from "../../expr/algebra";
+import { differentiate } from "../../expr/differentiate";
 import { asNumbers, numbers, type PlainColumn } from "../../expr/functions/coerce";
 import { namesIn, substitute } from "../../expr/substitute";
 import { predictorOf } from "../../families/family";
 import { isByLevel, isCapable, type Quantity } from "../../fitted/conventions";
 import { predictorsIn } from "../../fitted/delta-method";
 import type { Fit, LinearPredictor } from "../../fitted/fit";
-import { predictedBy, testDf } from "../../fitted/predict";
+import type { MeansMode } from "../../fitted/means-modes";
+import { testDf } from "../../fitted/predict";
 import { meanOf } from "../../numeric/samples";
 import { sumOfProducts } from "../../numeric/sums";
 import { deparse } from "../../parser/deparse";
@@ -23,6 +25,7 @@ import { averagesOf, workingCovariance, type Target } from "../effects/averages"
 import { checkPredictor, spreadsOf } from "../effects/columns";
 import { crossed, frameOf } from "../effects/grid";
 import { completeRows, heldPopulation, withPopulation, type Population } from "../effects/population";
+import { effectQuantity, effectTypesOf } from "../effects/prediction-types";
 import { NO_CHANGES } from "../effects/scenarios";
 import { warnIfExact, type FittedModel } from "../fitted-model";
 import { inOrder } from "./contrasts";
@@ -38,19 +41,25 @@ export interface MeansRequest {
   readonly at: ReadonlyMap<string, PlainColumn>;
   /** Rows that give the grid its levels, means and weights, in place of those that were fitted. */
   readonly data?: DataFrame;
-  /** A `type` of `predict`, to average in place of the linear predictor. */
+  /** A `type` of `predict`, or a mode of the kind, to average in place of the linear predictor. */
   readonly mode?: string;
   readonly weights?: GridWeights;
   readonly offset?: number;
   readonly vcov?: LabelledMatrix;
 }
 
-/** By default a latent response; or the linear predictor, if the mean follows from it alone; or what `predict` gives. */
-function averagedQuantity(fit: Fit, mode: string | undefined): Quantity {
-  const { link, response, latent } = fit.conventions.predictions(fit);
-  if (mode === undefined && latent) return latent;
+/** By default the kind's first mode; or the linear predictor, if the mean follows from it alone; or what `predict` gives. */
+function modeOf(fit: Fit, given: string | undefined): MeansMode {
+  const [modes, types] = [fit.conventions.meansModes?.(fit) ?? {}, fit.conventions.predictions(fit)];
+  const { link, response } = types;
   const isOfLink = link && response && !isByLevel(response) && predictorsIn(fit, response).join() === "0";
-  return mode === undefined && isOfLink ? link : predictedBy(fit, mode === "prob" ? "probs" : mode);
+  const names = [...Object.keys(modes), ...(isOfLink ? ["link"] : []), ...effectTypesOf(fit)];
+  const mode =
+    given === "link" || given === "response" ? given : checkChoice("mode", given ?? names[0], [...new Set(names)]);
+  if (modes[mode]) return modes[mode];
+  const quantity = effectQuantity(fit, mode);
+  const isLink = !isByLevel(quantity) && quantity.kind === "name" && quantity.name === predictorOf(0).name;
+  return { quantity, heading: isByLevel(quantity) ? "prob" : undefined, scale: isLink ? scaleOf(fit) : undefined };
 }
 
 const exprsOf = (quantity: Quantity): readonly Expr[] => (isByLevel(quantity) ? quantity.exprs : [quantity]);
@@ -106,7 +115,9 @@ const ASYMPTOTIC = /^(quasi|inverse\.gaussian)/;
 const degreesOfFreedomOf =
   (fit: Fit) =>
   (gradient: Float64Array): number =>
-    fit.conventions.degreesOfFreedom?.(fit, gradient) ?? (ASYMPTOTIC.test(fit.family.name) ? Infinity : testDf(fit));
+    fit.conventions.degreesOfFreedom?.(fit, gradient) ??
+    fit.conventions.meansDf?.(fit) ??
+    (ASYMPTOTIC.test(fit.family.name) ? Infinity : testDf(fit));
 
 /** Columns of the grid: the mean that a cell belongs to, its weight there, and which of the quantities it has. */
 const [MEAN, WEIGHT, QUANTITY] = ["(mean)", "(weight)", "(quantity)"];
@@ -201,13 +212,13 @@ export function* meansOver(
   population: Population | undefined,
   context: Context,
 ): Task<Means> {
-  const quantity = averagedQuantity(given, request.mode);
-  const isLinear = !isByLevel(quantity) && quantity.kind === "name" && quantity.name === predictorOf(0).name;
+  const { quantity, heading = "emmean", column, scale } = modeOf(given, request.mode);
+  const isLinear = !isByLevel(quantity) && isNumber(differentiate(quantity, predictorOf(0).name), 1);
   const { fit, quantities } = yield* heldConstant(given, quantity, request, population);
   const columns = yield* gridColumnsOf(fit, quantities, request.at, population);
   // Where each level of the response has a probability, the response is a column too, and is never averaged over.
   const response = isByLevel(quantity)
-    ? [{ name: deparse(parseFormula(fit.formula).response!), values: inOrder(quantity.levels) }]
+    ? [{ name: column ?? deparse(parseFormula(fit.formula).response!), values: inOrder(quantity.levels) }]
     : [];
   const [all, { specs, by }] = [[...columns, ...response], request];
   const names = all.map((column) => column.name);
@@ -238,8 +249,8 @@ export function* meansOver(
   return {
     estimands: yield* estimandsOf(fit, quantities, isLinear, grid, request.vcov, context),
     labels: new Map<string, PlainColumn>(labels.length > 0 ? labels : [["1", inOrder(["overall"])]]),
-    heading: isByLevel(quantity) ? "prob" : "emmean",
-    scale: isLinear ? scaleOf(fit) : undefined,
+    heading,
+    scale,
     averagedOver,
     inference: {
       by: [...by, ...response.map((column) => column.name).filter((column) => ![...specs, ...by].includes(column))],
@@ -253,7 +264,7 @@ export function* marginalMeans(model: FittedModel, request: MeansRequest, contex
   const [{ fit, origin }, { data, mode, weights = "equal" }] = [model, request];
   const over = (population?: Population): Task<Means> => meansOver(fit, request, population, context);
   if (origin && !data) return yield* withPopulation(model, [], "emmeans", context, over);
-  const read = [...exprsOf(averagedQuantity(fit, mode)), ...(weights === "equal" ? [] : [name("weight")])];
+  const read = [...exprsOf(modeOf(fit, mode).quantity), ...(weights === "equal" ? [] : [name("weight")])];
   const rows = data && completeRows(withoutBlocks(fit), data, read, context);
   if (rows?.kept.length === 0) throw new TildefitError("bad-data", "data has no complete rows.");
   return yield* taskUnderDeadline(context, over(rows && heldPopulation(rows, context)));

@@ -1,10 +1,11 @@
 import { countSteps } from "../../deadline";
 import { asTexts, type PlainColumn } from "../../expr/functions/coerce";
+import type { Scale } from "../../fitted/means-modes";
 import type { Combination } from "../../likelihood/layout";
 import { sumOfProducts } from "../../numeric/sums";
 import { checkChoice } from "../../suggest";
 import type { Adjustment, Side } from "./multiplicity";
-import { backTransform, type Scale } from "./scale";
+import { backTransform } from "./scale";
 
 /** A function of the coefficients. Every field is linear in it, so a contrast takes the same weighted sum of each. */
 export interface Estimand {

@@ -1,23 +1,14 @@
 import { parseFormula } from "../../design/formula";
+import { isNumber } from "../../expr/algebra";
 import { differentiate } from "../../expr/differentiate";
 import { computeColumns } from "../../expr/machine";
 import { namesIn, substitute, template } from "../../expr/substitute";
+import type { Family } from "../../families/family";
+import { linkNamed, type Link } from "../../families/links";
 import type { Fit } from "../../fitted/fit";
+import type { Scale } from "../../fitted/means-modes";
 import { deparse } from "../../parser/deparse";
-import { name, number, type CallExpr, type Expr } from "../../parser/expr";
-
-/** The scale of a linear predictor, where that is not the response's. */
-export interface Scale {
-  readonly name: string;
-  /** The way back, in terms of `eta`. Most contrasts have none. */
-  readonly inverse?: Expr;
-  /** R's name for the column of values that are taken back. */
-  readonly heading: string;
-  /** The scale of differences, where they are logarithms of ratios. */
-  readonly ratios?: Scale;
-  /** For such ratios: the column that labels them. */
-  readonly ofContrasts?: string;
-}
+import { isCall, name, number, type CallExpr, type Expr } from "../../parser/expr";
 
 const ETA = name("eta");
 
@@ -60,7 +51,8 @@ function solved(expr: Expr, y: Expr): Expr | undefined {
 
 /** A response that is written as a function of one column, as `log(y + 1)` is. Plain arithmetic only sets its units. */
 function transformationOf({ formula, frame, family }: Fit): { written: CallExpr; frozen: Expr } | undefined {
-  const { response: written } = parseFormula(formula);
+  const { response } = parseFormula(formula);
+  const written = response && isCall(response, "Surv") ? response.args[0] : response;
   const frozen = frame.numbers[frame.inputs.find((input) => input.name === "y")?.slot ?? -1]?.expr ?? written;
   if (written?.kind !== "call" || family.support.mean === "unit" || !solved(frozen, ETA)) return undefined;
   return /[a-z]\w*\(|\^|^(I\()?1\//.test(deparse(written)) ? { written, frozen } : undefined;
@@ -73,11 +65,17 @@ const HEADINGS = new Map([
   ["quasibinomial", "prob"],
 ]);
 
+/** The first parameter and its link. One that is the location of a logarithm, as in the lognormal, is taken as a log link. */
+function firstParameterOf({ parameters: [{ link, name }], mean }: Family): { link: Link; value: string } {
+  const isOfLog = link.name === "identity" && isCall(mean, "exp") && isNumber(differentiate(mean.args[0], name), 1);
+  return isOfLog ? { link: linkNamed("log"), value: `exp(${name})` } : { link, value: name };
+}
+
 /** The scale of a fit's first linear predictor: its link, after any transformation of the response. */
 export function scaleOf(fit: Fit): Scale | undefined {
   const { family } = fit;
-  const [{ link, name: parameter }] = family.parameters;
-  const isMean = family.mean.kind === "name" && family.mean.name === parameter;
+  const { link, value } = firstParameterOf(family);
+  const isMean = deparse(family.mean) === value && !family.lacksMean?.();
   const transformation = isMean ? transformationOf(fit) : undefined;
   if (!transformation) {
     if (link.name === "identity") return undefined;
@@ -87,7 +85,7 @@ export function scaleOf(fit: Fit): Scale | undefined {
       inverse: link.positiveEta
         ? substitute(link.inverse, new Map([["eta", template("pmax(eta, 0)", {})]]))
         : link.inverse,
-      heading: isMean ? (HEADINGS.get(family.name) ?? "response") : parameter,
+      heading: isMean ? (HEADINGS.get(family.name) ?? "response") : value,
       ratios: ["log", "logit"].includes(link.name)
         ? { ...ratios, heading: link.name === "log" ? "ratio" : "odds.ratio" }
         : undefined,

@@ -2,9 +2,11 @@ import { shareOf } from "../../design/categories";
 import type { ModelFrame } from "../../design/model-frame";
 import { minus, over, plus, times, ZERO } from "../../expr/algebra";
 import { template } from "../../expr/substitute";
+import { predictorOf } from "../../families/family";
 import { linkNamed } from "../../families/links";
-import { call, name, type Expr } from "../../parser/expr";
-import { categorical, type Categorical } from "../categorical/kind";
+import type { MeansMode } from "../../fitted/means-modes";
+import { call, name, number, type Expr } from "../../parser/expr";
+import { categorical, type Categorical, type CategoricalFit } from "../categorical/kind";
 
 /** Each level's share of a row's cases: 1 for its own level, or its part of the counts. */
 export function sharesOf({ categories, inputs }: ModelFrame): Expr[] {
@@ -32,4 +34,17 @@ export function multinomialFamily(levels: readonly string[], shares?: readonly E
     levels,
     odds.map((own) => over(own, total)),
   );
+}
+
+/** The modes of `emmeans`. The latent one is each level's log-probability less the mean of them all. */
+export function multinomialModes({ levels, predictions }: CategoricalFit): Record<string, MeansMode> {
+  const logOdds = levels.map((_, j): Expr => (j === 0 ? ZERO : predictorOf(j - 1)));
+  const centre = over(logOdds.reduce(plus), number(levels.length));
+  return {
+    prob: { quantity: predictions.probs, heading: "prob" },
+    latent: {
+      quantity: { levels, exprs: logOdds.map((eta) => minus(eta, centre)) },
+      scale: { name: "clr", heading: "emmean" },
+    },
+  };
 }

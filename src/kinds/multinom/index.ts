@@ -18,9 +18,10 @@ import {
   devianceLines,
   loadCategorical,
   responseLevels,
+  type CategoricalFit,
 } from "../categorical/kind";
 import { CategoricalModel } from "../categorical/model";
-import { multinomialFamily, sharesOf } from "./family";
+import { multinomialFamily, multinomialModes, sharesOf } from "./family";
 
 /** The options of `multinom`. A `start` has the coefficients of each level but the first in turn. */
 export interface MultinomOptions<Source = Data> extends ModelOptions<Source>, SolverOptions {}
@@ -34,6 +35,8 @@ export const multinomKind: ModelKind<"multinom", SolverOptions, CategoricalModel
     noun: "a multinomial model",
     capabilities: ["terms", "profile", "sandwich", "effects"],
     predictions: categoricalPredictions,
+    meansModes: (fit) => multinomialModes(fit as CategoricalFit),
+    meansDf: ({ rank }) => rank,
     sharesTerms: true,
   },
   fit: (request, outer) =>

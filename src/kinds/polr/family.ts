@@ -16,6 +16,10 @@ function logCdf(link: OrdinalLink, x: Expr): Expr {
   return substitute(linkNamed(link === "logistic" ? "logit" : link).log!, new Map([["eta", x]]));
 }
 
+/** F(eta). */
+export const errorCdf = (link: OrdinalLink): Expr =>
+  link === "loglog" ? template("exp(-exp(-eta))", {}) : linkNamed(link === "logistic" ? "logit" : link).inverse;
+
 /** Where a level lies on the scale of the error. The first has no lower end, and the last no upper. */
 type Interval = Record<"lower" | "upper" | "isFirst" | "isLast", Expr>;
 

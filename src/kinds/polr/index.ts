@@ -22,6 +22,7 @@ import {
 } from "../categorical/kind";
 import { CategoricalModel } from "../categorical/model";
 import { ordinalFamily, ordinalLinks, type OrdinalLink } from "./family";
+import { ordinalModes } from "./means";
 import { partOf, printOrdinal, summarizeOrdinal } from "./summary";
 
 /** The settings of `polr`. A `start` has the coefficients, and then the thresholds. */
@@ -57,6 +58,7 @@ export const polrKind: ModelKind<"polr", PolrSettings, OrdinalModel> = {
     noun: "an ordinal model",
     capabilities: ["terms", "profile", "sandwich", "effects"],
     predictions: categoricalPredictions,
+    meansModes: (fit) => ordinalModes(fit as OrdinalFit, (fit as OrdinalFit).link),
     profilesIntervals: true,
     coeftestIsT: true,
   },

@@ -6,12 +6,17 @@ import { TildefitError } from "../../errors";
 import { maximiseFamily } from "../../estimate/family";
 import { fitFamily } from "../../estimate/fit-family";
 import { fold } from "../../expr/substitute";
+import { informativeRows } from "../../fitted/at-estimate";
 import type { Fit, ResponseSummary } from "../../fitted/fit";
+import { clusteredMeat } from "../../inference/clustered";
+import { scoreProducts, withSandwich } from "../../inference/robust";
 import { constantDesign } from "../../likelihood/basis";
+import type { Rows } from "../../likelihood/pass";
 import { controlOf, type SolverOptions } from "../../models/options";
 import { fitRequest, specOf, type Fitted, type ModelRequest } from "../../models/request";
 import { isCall, number, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
+import { slotOf, splitCluster, type RobustSettings } from "../survfit/request";
 import { locationScale, survregDistributions, type SurvregDistribution } from "./family";
 
 /** The options of `survreg` beside those that choose the rows. */
@@ -56,9 +61,8 @@ function scaleDesign(design: Design, slot: number | undefined, strata?: readonly
 
 /** The right-hand sides of the location and of the scale. */
 export function sidesOfSurvreg({ right }: Formula): [location: Expr, scale: Expr | undefined] {
-  const { right: rest, strata } = splitStrata(right);
+  const { right: rest, strata } = splitStrata(splitCluster(right, {}).right);
   fold(rest, (expr) => {
-    if (expr.kind === "call" && expr.name === "cluster") throw noClusters();
     if (isCall(expr, "strata")) {
       const message = "In survreg(), strata() must be a term by itself. It gives each stratum a scale.";
       throw new TildefitError("bad-formula", message, { at: expr.at });
@@ -67,13 +71,17 @@ export function sidesOfSurvreg({ right }: Formula): [location: Expr, scale: Expr
   return [rest, strata];
 }
 
-export const noClusters = (): TildefitError =>
-  new TildefitError(
-    "unsupported",
-    "survreg() has no robust or clustered errors of its own. Give the fit to vcovHC(), or to vcovCL() with cadjust = FALSE.",
-  );
+/** As in R, the sandwich has no correction for the number of rows or of clusters. */
+function* withRobustErrors(fit: Fit, rows: Rows, slot: number | undefined, context: Context): Task<Fit> {
+  if (slot === undefined) return withSandwich(fit, yield* scoreProducts(fit, informativeRows(fit, rows)));
+  const { meat } = yield* clusteredMeat(fit, rows, [{ slot, ways: 1 }], { type: "HC0", cadjust: false }, context);
+  return withSandwich(fit, meat);
+}
 
-export function fitSurvreg(request: ModelRequest<SurvregSettings>, outer: Context): Task<Fitted<SurvregFit>> {
+export function fitSurvreg(
+  request: ModelRequest<SurvregSettings & RobustSettings>,
+  outer: Context,
+): Task<Fitted<SurvregFit>> {
   const { dist = "weibull", scale, df = 4 } = request.settings;
   const own = survregDistributions[dist].scale;
   if (request.settings.df && dist !== "t") throw refuse(`The distribution "${dist}" has no degrees of freedom.`);
@@ -85,7 +93,15 @@ export function fitSurvreg(request: ModelRequest<SurvregSettings>, outer: Contex
     throw refuse("strata() gives each stratum a scale of its own, so the scale cannot be fixed.");
   const family = locationScale(dist, df)({ scale: fixedScale });
   const sides = fixedScale ? [location] : [location, stratum ?? number(1)];
-  const spec = specOf(request, family.support.name, { sides, allowsCensoring: true, allowsRandomEffects: true });
+  const { clusters } = splitCluster(request.formula.right, request.settings);
+  const { robust = clusters !== undefined } = request.settings;
+  const groups = clusters && [clusters];
+  const spec = specOf(request, family.support.name, {
+    sides,
+    groups,
+    allowsCensoring: true,
+    allowsRandomEffects: true,
+  });
 
   return fitRequest(request, spec, outer, function* (training, labels, context) {
     const { rows, prepared } = training;
@@ -98,7 +114,8 @@ export function fitSurvreg(request: ModelRequest<SurvregSettings>, outer: Contex
     const strata = stratum && rows.frame.factors[slot].levels;
     const scales = second ? [scaleDesign(second, slot, strata)] : [];
     const model = { designs: [first, ...scales], prefixes: ["", ""] };
-    const fit = yield* fitFamily(training, family, controlOf(request.settings), labels, context, model);
+    const naive = yield* fitFamily(training, family, controlOf(request.settings), labels, context, model);
+    const fit = robust ? yield* withRobustErrors(naive, rows, slotOf(rows.frame, clusters), context) : naive;
 
     const response = fit.response as ResponseSummary;
     const designs = [{ ...constantDesign, offset: first.offset }, ...scales];

@@ -1,20 +1,28 @@
 import type { Data } from "../../data/convert";
 import type { FormulaLike } from "../../design/formula";
+import { fold } from "../../expr/substitute";
 import { perFamily, predictorOf, type Family } from "../../families/family";
 import { meanOf } from "../../families/loss";
 import type { ModelKind } from "../../models/kind";
 import { choiceOption, numberOption, solverOptions } from "../../models/options";
 import { diagnosticPlots } from "../../models/plots/diagnostics";
+import { loadNumbers } from "../../models/saved/parts";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { call, isCall, type Expr } from "../../parser/expr";
 import { runSync } from "../../task";
+import { robustOptions, type RobustSettings } from "../survfit/request";
 import { fitSurvreg, sidesOfSurvreg, type SurvregSettings } from "./estimate";
 import { distributionNames } from "./family";
 import { SurvregModel } from "./model";
 import { comparisonTable, printSurvreg, summarizeSurvreg } from "./summary";
 
 /** The options of `survreg`. */
-export interface SurvregOptions<Source = Data> extends ModelOptions<Source>, SurvregSettings {}
+export interface SurvregOptions<Source = Data> extends ModelOptions<Source>, SurvregSettings {
+  /** An expression in the columns, such as `"clinic"`. The standard errors then allow for dependence within each. */
+  readonly cluster?: string;
+  /** Standard errors from the sandwich. The default is true with a cluster. */
+  readonly robust?: boolean;
+}
 
 const predictionsOf = perFamily((family: Family): Record<string, Expr> => {
   const link = predictorOf(0);
@@ -22,13 +30,15 @@ const predictionsOf = perFamily((family: Family): Record<string, Expr> => {
 });
 
 /** The survival package's `survreg`. */
-export const survregKind: ModelKind<"survreg", SurvregSettings, SurvregModel> = {
+export const survregKind: ModelKind<"survreg", SurvregSettings & Omit<RobustSettings, "id">, SurvregModel> = {
   name: "survreg",
   classes: ["survreg"],
   options: {
     dist: choiceOption(distributionNames),
     scale: { ...numberOption("a number from 0", (scale) => scale >= 0 && scale < Infinity), write: String },
     df: { ...numberOption("a positive number", (df) => df > 0 && df < Infinity), rName: "parms", write: String },
+    cluster: robustOptions.cluster,
+    robust: robustOptions.robust,
     ...solverOptions,
     start: { ...solverOptions.start, rName: "init" },
     maxit: { ...solverOptions.maxit, rName: "maxiter" },
@@ -37,13 +47,15 @@ export const survregKind: ModelKind<"survreg", SurvregSettings, SurvregModel> = 
     noun: "a parametric survival model",
     capabilities: ["terms", "sandwich", "effects"],
     predictions: ({ family }) => predictionsOf(family),
+    meansDf: ({ random, dfResidual }) => (random ? Infinity : dfResidual),
   },
   sides: {
     split: sidesOfSurvreg,
-    join: ({ response }, [location, scale]) => ({
-      response,
-      right: scale && isCall(scale, "strata") ? call("+", location, scale) : location,
-    }),
+    join({ response, right }, [location, scale]) {
+      const kept = scale && isCall(scale, "strata") ? [scale] : [];
+      fold(right, (expr) => void (isCall(expr, "cluster") && kept.push(expr)));
+      return { response, right: kept.reduce((sum, term) => call("+", sum, term), location) };
+    },
   },
   fit: fitSurvreg,
   model: (fitted) => new SurvregModel(fitted),
@@ -51,7 +63,14 @@ export const survregKind: ModelKind<"survreg", SurvregSettings, SurvregModel> = 
   summary: summarizeSurvreg,
   plots: (model) => diagnosticPlots(model),
   details: {
-    save: ({ dist, df, fixedScale, strata, nullLogLik }) => ({ dist, df, fixedScale, strata, nullLogLik }),
+    save: ({ dist, df, fixedScale, strata, nullLogLik, naiveCovariance }) => ({
+      dist,
+      df,
+      fixedScale,
+      strata,
+      nullLogLik,
+      naiveCovariance,
+    }),
     load: (saved, fit) => ({
       ...fit,
       dist: saved.field("dist").choice(distributionNames),
@@ -59,6 +78,9 @@ export const survregKind: ModelKind<"survreg", SurvregSettings, SurvregModel> = 
       fixedScale: saved.optional("fixedScale")?.number(),
       strata: saved.optional("strata")?.texts(fit.predictors[1]?.names.length ?? 0),
       nullLogLik: saved.field("nullLogLik").number(),
+      naiveCovariance:
+        saved.optional("naiveCovariance") &&
+        Float64Array.from(loadNumbers(saved.field("naiveCovariance"), fit.covariance.length)),
     }),
   },
   compare: comparisonTable,

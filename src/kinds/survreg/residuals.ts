@@ -61,7 +61,7 @@ function timesCovariance(fit: SurvregFit, chunk: Chunk, byPredictor: Expr[]): [F
   const vectors = fit.predictors.flatMap(({ design }, k) =>
     Array.from(valuesOf(design.columns, fit.frame, chunk), (column) => factors[k].map((x, row) => x * column[row])),
   );
-  const covariance = covarianceOf(fit, fit.covariance);
+  const covariance = covarianceOf(fit, fit.naiveCovariance ?? fit.covariance);
   const products = vectors.map((_, j) => {
     const total = new Float64Array(chunk.length);
     vectors.forEach((vector, k) => {

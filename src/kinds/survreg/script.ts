@@ -1,9 +1,11 @@
+import { covarianceOf } from "../../fitted/coefficients";
+import { labelledCovariance } from "../../inference/wald";
 import type { Arguments } from "../../language/arguments";
-import { builtin, modelBuiltin } from "../../language/builtin";
+import { builtin } from "../../language/builtin";
 import { intervals } from "../../language/builtins/inferring";
 import { predict, PREDICT } from "../../language/builtins/methods";
 import { fittedRowNames, fittedValues, rowValues } from "../../language/fields";
-import { controlFunction, fitCall, parametersOf, type Fields, type ScriptKind } from "../../language/model-function";
+import { controlFunction, modelFunction, type Fields, type ScriptKind } from "../../language/model-function";
 import {
   integerValue,
   itemsOf,
@@ -14,10 +16,7 @@ import {
   textValue,
   type Value,
 } from "../../language/value";
-import type { Model } from "../../models/model";
-import type { Task } from "../../task";
 import { survregKind } from ".";
-import { noClusters } from "./estimate";
 import { survregDistributions } from "./family";
 import type { SurvregModel } from "./model";
 import { survregMatrixTypes, survregResidualTypes } from "./residuals";
@@ -32,11 +31,6 @@ const definition = {
     "formula, data, weights, subset, na.action, dist, init, scale, control, parms, model, x, y, robust, cluster, score, rel.tolerance",
   control: CONTROL,
 };
-
-function fitSurvregCall(args: Arguments): Task<Model> {
-  if (args.expr("cluster") || args.optional("robust", "flag")) throw noClusters();
-  return fitCall(definition, args);
-}
 
 const modelOf = (args: Arguments): SurvregModel => args.model("object") as SurvregModel;
 
@@ -84,6 +78,9 @@ const fields = (model: SurvregModel): Fields => ({
   coefficients: namedValue(locationCoefficients(model)),
   scale: numberValue(model.scale, model.fit.strata),
   var: () => matrixValue(model.vcov()),
+  "naive.var":
+    model.fit.naiveCovariance &&
+    (() => matrixValue(labelledCovariance(model.fit, covarianceOf(model.fit, model.fit.naiveCovariance!)))),
   loglik: () => numberValue([model.nullLogLik, model.logLik]),
   df: integerValue(model.fit.rank),
   idf: integerValue(nullRank(model)),
@@ -95,7 +92,7 @@ export const survregScript: ScriptKind<"survreg", SurvregModel> = {
   ...definition,
   topic: "Parametric survival models",
   functions: {
-    survreg: modelBuiltin(parametersOf(definition), fitSurvregCall),
+    survreg: modelFunction(definition),
     "survreg.control": controlFunction(CONTROL),
   },
   methods: {

@@ -1,3 +1,4 @@
+import { variancesOf } from "../../fitted/coefficients";
 import { coefficientTable } from "../../inference/coefficient-tests";
 import { chiSquaredTails, falls, tableOf } from "../../inference/table";
 import { modelLines } from "../../models/inference/comparison";
@@ -27,7 +28,10 @@ export function locationCoefficients({ fit }: SurvregModel): NamedNumbers {
 export function survregTable({ fit }: SurvregModel): LabelledMatrix {
   const { values, rows } = coefficientTable(fit);
   const names = rows?.map((row) => (fit.strata ? row.replace(/^Log\(scale\[(.*)\]\)$/s, "$1") : row));
-  return { rows: names, columns: ["Value", "Std. Error", "z", "p"], values };
+  if (!fit.naiveCovariance) return { rows: names, columns: ["Value", "Std. Error", "z", "p"], values };
+  const naive = variancesOf(fit, fit.naiveCovariance).map(Math.sqrt);
+  const columns = ["Value", "Std. Err", "(Naive SE)", "z", "p"];
+  return { rows: names, columns, values: values.map((row, j) => row.toSpliced(2, 0, naive[j])) };
 }
 
 /** The coefficients of the model with only an intercept. */
@@ -45,6 +49,7 @@ function describe(model: SurvregModel, table: string): ModelDescription {
       ...(scales ? [] : [`Scale${fit.fixedScale ? " fixed at" : ":"} ${rounded(scale[0])}`]),
       ...likelihoodStatistics(fit, model.goodness),
       ...(df > 0 && fit.predictors[0].design.intercept ? [`Against the intercept only: ${test}`] : []),
+      ...(fit.naiveCovariance ? ["The standard errors are robust. The likelihood takes the rows as independent."] : []),
     ],
   };
 }
@@ -53,7 +58,13 @@ export const printSurvreg = (model: SurvregModel): string =>
   printDescription(model.fit, describe(model, printNamed(locationCoefficients(model))));
 
 export const summarizeSurvreg = (model: SurvregModel): string =>
-  summarizeDescription(model.fit, describe(model, printCoefficients(survregTable(model), { digits: SUMMARY_DIGITS })));
+  summarizeDescription(
+    model.fit,
+    describe(
+      model,
+      printCoefficients(survregTable(model), { digits: SUMMARY_DIGITS, estimates: model.fit.naiveCovariance ? 3 : 2 }),
+    ),
+  );
 
 /** The likelihood ratio of each model and the one before it, under R's headings. */
 export function comparisonTable(models: readonly SurvregModel[]): TestTable {

@@ -6,7 +6,7 @@ import { defaultTest, hypothesesOf, partialTable, partialWaldTable, sequentialTa
 import { checkComparable, devianceComparison } from "../../inference/comparison";
 import { checkMaximum, isGlmFit, originOf } from "../../inference/fitted-model";
 import { modelTerms } from "../../inference/model-terms";
-import { withRefits } from "../../inference/refit";
+import { warnIfRobust, withRefits } from "../../inference/refit";
 import { testNames, type TestName } from "../../inference/table";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
@@ -40,7 +40,13 @@ export function* anovaTask(models: readonly Model[], options: AnovaOptions, cont
     for (const { fit } of models) checkMaximum(fit, "anova()");
     return yield* mixedComparison(models, options, context);
   }
-  if (models.length > 1) return yield* compare(models, test, context);
+  if (models.length > 1) {
+    warnIfRobust(
+      models.map(({ fit }) => fit),
+      context,
+    );
+    return yield* compare(models, test, context);
+  }
 
   const table = yield* withRefits(model, "terms", "anova()", context, (refits) =>
     sequentialTable(refits, model.goodness.nullDeviance, test, context),

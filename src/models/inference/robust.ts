@@ -1,7 +1,7 @@
 import type { Context, ContextOptions } from "../../context";
-import { clusteredCovariance, type ClusterCorrections } from "../../inference/clustered";
+import { clusteredMeat, type ClusterCorrections } from "../../inference/clustered";
 import { isGlmFit, withRows } from "../../inference/fitted-model";
-import { robustCovariance, robustTypes, type RobustType } from "../../inference/robust";
+import { robustCovariance, robustMatrix, robustTypes, type RobustType } from "../../inference/robust";
 import type { Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
 import { checkChoice } from "../../suggest";
@@ -51,9 +51,10 @@ export function* vcovCLTask(model: Model, options: ClusterOptions, context: Cont
     "HC0",
     "HC1",
   ] as const);
-  const covariance = yield* withClusters(model, options.cluster, context, (rows, clusterings) =>
-    clusteredCovariance(fit, rows, clusterings, { type, cadjust: options.cadjust ?? true }, context),
+  const { meat, unchecked } = yield* withClusters(model, options.cluster, context, (rows, clusterings) =>
+    clusteredMeat(fit, rows, clusterings, { type, cadjust: options.cadjust ?? true }, context),
   );
+  const covariance = robustMatrix(fit, meat, unchecked, context);
   const negative = covariance.columns.find((_, j) => covariance.values[j][j] < 0);
   if (negative)
     context.warn("inference", `With so few clusters in several ways, the variance of ${negative} comes out negative.`);
