@@ -1,4 +1,4 @@
-import type { Context } from "../context";
+import { quiet, type Context } from "../context";
 import { underCensoring } from "../families/censored";
 import { isGlmFamily, type Family, type GlmFamily } from "../families/family";
 import { withScale } from "../families/scale";
@@ -45,7 +45,10 @@ export function* estimateWithRandomEffects(
   if (training.prepared.randomTerms.length === 0) return yield* estimate(specification, control, context);
   checkIntegrable(training, specification.family, control);
   const warn: Context["warn"] = (code, message) => void (code === "aliased" && context.warn(code, message));
-  const plain = yield* estimate(specification, { start: control.start }, { ...context, warn });
+  let plain = yield* estimate(specification, { start: control.start }, { ...context, warn });
+  // A parameter that runs to a limit without the effects may be finite with them, and no search comes back from there.
+  if (plain.predictors.some(({ separation }) => separation?.direction.every((x) => x === 0)))
+    plain = yield* estimate(specification, { start: control.start, maxIterations: 1 }, quiet(context));
   return yield* estimateMixed(training, specification.family, plain, control, context);
 }
 

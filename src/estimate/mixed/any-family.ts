@@ -49,15 +49,16 @@ export function* mixedModelOf(
   const { scores, information } = yield* integral.totalsAt(coefficients, [], new Float64Array(design.size));
   const covariances = new CovarianceParameters(design, information);
   const { hessian } = yield* problemOf(model[1], integral.loss, predictors).evaluate(coefficients, 2);
-  const count = coefficients.length;
+  const [count, theta] = [coefficients.length, covariances.start(scores)];
+  const spreads = predictors.flatMap(({ basis }, k) => basis.kept.map(() => 1 + covariances.varianceRatio(theta, k)));
   return {
     design,
     covariances,
     predictors,
-    start: concatenated([coefficients, covariances.start(scores)]),
+    start: concatenated([coefficients, theta]),
     // What moves a typical row's predictor by its standard deviation. Without information there is no such scale.
-    units: diagonalOf(hessian!).map((own) =>
-      Math.sqrt(training.rows.count / Math.max(Math.abs(own), 1e-6 * Number(own < 1e-12))),
+    units: diagonalOf(hessian!).map((own, j) =>
+      Math.sqrt((spreads[j] * training.rows.count) / Math.max(Math.abs(own), 1e-6 * Number(own < 1e-12))),
     ),
     ...boxAround({ predictors, at: coefficients }, family),
     *evaluate(at) {
@@ -90,8 +91,8 @@ export function* estimateMixed(
   const { design, covariances } = model;
   if (family.name === "gaussian") checkResidualVariance(design);
   const minimum = yield* searchVariances(model, design, model.start, control, context);
-  if (minimum.reason === "bad-start")
-    throw new TildefitError("no-convergence", "The random effects have no mode at the starting values.");
+  if (minimum.reason === "bad-start" || !Number.isFinite(minimum.state.value))
+    throw new TildefitError("no-convergence", "No mode of the random effects was found. Try other starting values.");
 
   const count = plain.workingCoefficients.length;
   const theta = minimum.at.subarray(count);
@@ -133,7 +134,7 @@ export function* estimateMixed(
  * Laplace's approximation then has a maximum, at a huge variance, that the likelihood lacks.
  */
 function* isSeparated(rows: Rows, fit: Coordinates): Task<boolean> {
-  const isDoubtful = template("abs(loss) > 0.1 * weight", { loss: observedLoss(fit.family).value });
+  const isDoubtful = template("abs(loss) > 0.1 * pmin(weight, 1)", { loss: observedLoss(fit.family).value });
   const predictors = predictorsAt(fit.predictors, fit.workingCoefficients);
   const [[count]] = yield* informativeRows(fit, rows).total({ totals: [{ of: isDoubtful }], predictors });
   return count === 0;
@@ -163,8 +164,7 @@ function* verified(
   const { pivots } = DenseCurvature.of(blockOf(minimum.hessian, own));
   const isInside = (k: number): boolean => minimum.at[k] > model.lower![k] + 1 && minimum.at[k] < model.upper![k] - 1;
   const isSound = own.every((k) => pivots[k] > 1e-4 / Math.max(1, model.units[k] ** 2) && isInside(k));
-  const hasLimits = predictors.some(({ separation }) => separation?.direction.every((x) => x === 0));
-  if ((isSound && !hasLimits) || isCutShort(minimum, control)) return { ...minimum, predictors };
+  if (isSound || isCutShort(minimum, control)) return { ...minimum, predictors };
 
   const theta = minimum.at.subarray(own.length);
   const whole = marginalProblem(
@@ -178,17 +178,6 @@ function* verified(
       return { value, gradient: gradient?.slice(0, own.length), hessian: hessian && blockOf(hessian, own) };
     },
   };
-  const free = predictors.map((predictor) =>
-    predictor.separation?.direction.every((x) => x === 0) ? { ...predictor, separation: undefined } : predictor,
-  );
-  const near = { predictors: free, at: minimum.at.slice(0, own.length) };
-  return yield* maximiseFrom(
-    model.design.rows,
-    family,
-    problem,
-    near,
-    { predictors: free, at: workingCoefficients },
-    {},
-    quiet(context),
-  );
+  const [near, origin] = [minimum.at.slice(0, own.length), workingCoefficients].map((at) => ({ predictors, at }));
+  return yield* maximiseFrom(model.design.rows, family, problem, near, origin, {}, quiet(context));
 }

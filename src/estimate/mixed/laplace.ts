@@ -41,8 +41,8 @@ export interface Integral {
   readonly value: number;
   readonly gradient: Float64Array;
   readonly inLambda: Float64Array;
-  /** For quadrature, in each level: its derivative in the mode, and how much log det A / 2 counts if not once. */
-  readonly inMode?: Float64Array;
+  readonly inMode: Float64Array;
+  /** For quadrature: how much each level's log det A / 2 counts, if not once. */
   readonly shares?: Float64Array;
 }
 
@@ -50,6 +50,12 @@ export interface Marginal extends Evaluation {
   readonly u: Float64Array;
   readonly inverse: ByColumns;
 }
+
+/** A search for the mode that takes more is given up, and the parameters are treated as impossible. */
+const MOST_PASSES = 150;
+
+const absoluteDiagonal = (matrix: ByColumns): ByColumns =>
+  matrix.map((entries, c) => entries.map((values, d) => values.map((value) => (c === d ? Math.abs(value) : 0))));
 
 export const concatenated = (parts: readonly Float64Array[]): Float64Array =>
   Float64Array.from(parts.flatMap((part) => [...part]));
@@ -64,7 +70,7 @@ export class Laplace {
   private readonly leverageTotals: Total[][];
   private readonly shiftTotals: Total[];
   /** The last mode, from which the next is sought. */
-  private warm: Float64Array;
+  private last?: Mode & { readonly lambda: Lambda };
 
   constructor(
     readonly design: RandomDesign,
@@ -98,7 +104,6 @@ export class Laplace {
     this.leverageTotals = [byPredictor((k) => third[k]), design.products(({ predictor }) => third[predictor])];
     const varying = [...new Set(columns.map(({ predictor }) => predictor))];
     this.shiftTotals = byPredictor((k) => varying.map((j) => times(weight(j, k), name(`.shift${j}`))).reduce(plus));
-    this.warm = new Float64Array(design.size);
   }
 
   /** The totals of some groups, in those groups. */
@@ -126,43 +131,62 @@ export class Laplace {
     };
   }
 
-  /** Newton's method for the mode, which leaves A factored there. Nothing if there is no mode to be found. */
+  /** The mode, with A left factored there. Nothing if there is none to be found. */
   *mode(coefficients: Float64Array, lambda: Lambda): Task<Mode | undefined> {
+    const near = this.warmStart(lambda);
+    const found =
+      (near && (yield* this.modeFrom(near, coefficients, lambda))) ??
+      (yield* this.modeFrom(new Float64Array(this.design.size), coefficients, lambda));
+    if (found) this.last = { ...found, lambda };
+    return found;
+  }
+
+  /** The mode under this Λ if the rows' log-density were the quadratic that it is at the last mode. */
+  private warmStart(lambda: Lambda): Float64Array | undefined {
+    const { design, last } = this;
+    if (!last || lambda.every(({ value }, i) => value === last.lambda[i].value)) return last?.u;
+    const pull = addMultiple(design.multiply(last.information, design.transform(last.lambda, last.u)), -1, last.scores);
+    design.factor(lambda, last.information);
+    return design.solve(design.transform(transposed(lambda), pull));
+  }
+
+  /** Newton's method, with step halving. */
+  private *modeFrom(start: Float64Array, coefficients: Float64Array, lambda: Lambda): Task<Mode | undefined> {
     const { design } = this;
-    let point = yield* this.totalsAt(coefficients, lambda, this.warm);
-    if (!Number.isFinite(point.value))
-      point = yield* this.totalsAt(coefficients, lambda, new Float64Array(design.size));
-    for (let iteration = 0, lastGain = Infinity; iteration < 200 && Number.isFinite(point.value); iteration++) {
+    let point = yield* this.totalsAt(coefficients, lambda, start);
+    for (let passes = 0, lastGain = Infinity; Number.isFinite(point.value);) {
       const logDet = design.factor(lambda, point.information);
-      // Where the density is not log-concave, A may not be positive definite away from the mode, and I stands in for it.
+      // Where the density is not log-concave, A may not be positive definite away from the mode. Its diagonal stands in.
+      if (!Number.isFinite(logDet)) design.factor(lambda, absoluteDiagonal(point.information));
       const gradient = addMultiple(design.transform(transposed(lambda), point.scores), 1, point.u);
-      const step = Number.isFinite(logDet) ? design.solve(gradient) : gradient;
+      const step = design.solve(gradient);
       const gain = innerProduct(gradient, step);
       const isRounding = gain < 1e-12 * design.size && gain > lastGain / 4;
-      if (Number.isFinite(logDet) && (gain < 1e-22 * design.size || isRounding))
-        return { ...point, u: (this.warm = point.u), logDet };
+      if (Number.isFinite(logDet) && (gain < 1e-22 * design.size || isRounding)) return { ...point, logDet };
       lastGain = gain;
 
-      const ceiling = point.value + 1e-11 * (Math.abs(point.value) + 1);
+      // So near the mode a step cannot overshoot, and its gain may be under the rounding error of the value.
+      const ceiling = point.value + (gain < 1e-4 ? 1e-3 : 1e-11 * Math.abs(point.value));
       const from = point.u;
       for (let length = 1; length === 1 || !(point.value <= ceiling); length /= 2) {
-        if (length < 1e-12) return undefined;
+        if (++passes > MOST_PASSES) return undefined;
         point = yield* this.totalsAt(coefficients, lambda, addMultiple(from.slice(), -length, step));
       }
     }
     return undefined;
   }
 
-  /** Laplace's approximation needs the mode alone. */
+  /** Laplace's approximation needs the mode alone. Its slope there is not quite 0, and allowing for that keeps digits. */
   *integrate(_: Float64Array, lambda: Lambda, { value, gradient, scores, u }: Mode): Task<Integral> {
-    return { value, gradient, inLambda: this.design.outer(lambda, scores, u) };
+    const inMode = addMultiple(this.design.transform(transposed(lambda), scores), 1, u);
+    return { value, gradient, inLambda: this.design.outer(lambda, scores, u), inMode };
   }
 
   /** The value, and its gradient in the coefficients and then in the entries of Λ. */
   *evaluate(coefficients: Float64Array, lambda: Lambda): Task<Marginal> {
     const { design } = this;
     const mode = yield* this.mode(coefficients, lambda);
-    if (!mode) return { value: NaN, u: this.warm, inverse: [] };
+    if (!mode) return { value: NaN, u: new Float64Array(), inverse: [] };
     const { u, scores, information, predictors } = mode;
     const { value, gradient, inLambda, inMode, shares } = yield* this.integrate(coefficients, lambda, mode);
 
@@ -177,7 +201,7 @@ export class Laplace {
 
     // The mode moves with the parameters too. One solve gives what that does to the value (the adjoint method).
     const inU = design.transform(transposed(lambda), inEffects);
-    const adjoint = design.solve(inMode ? addMultiple(inU, 1, inMode) : inU);
+    const adjoint = design.solve(addMultiple(inU, 1, inMode));
     const shift = design.transform(lambda, adjoint);
     const shifts = withEffects(
       this.predictors.map((): Columns => ({ basis: constantBasis })),

@@ -13,7 +13,7 @@ import { basisOf } from "../../likelihood/basis";
 import { predictorsAt } from "../../likelihood/problem";
 import { cholesky } from "../../linalg/cholesky";
 import { blockOf, DenseCurvature, diagonalOf } from "../../linalg/curvature";
-import { sumOf, sumOfProducts } from "../../numeric/sums";
+import { sumOfProducts } from "../../numeric/sums";
 import type { Evaluation } from "../../optim/problem";
 import { call, name } from "../../parser/expr";
 import { isPauseDue, pause, type Task } from "../../task";
@@ -168,15 +168,12 @@ export function* linearMixedModelOf(training: Training, fixed: Design, context: 
 
 /** The residual variance is what the random effects leave, so their moments and it are taken in turn. */
 function startOf({ products, covariances }: LinearMixedModel): Float64Array {
-  const { mixed, fixed, count, random } = products;
+  const { mixed, fixed, count } = products;
   const total = fixed.at(-1)! / count;
   let [theta, dispersion]: [Float64Array, number] = [new Float64Array(), total];
   for (let round = 0; round < 2; round++) {
     theta = covariances.start(mixed.at(-1)!.map((score) => score / Math.sqrt(dispersion)));
-    const explained = covariances
-      .lambda(theta)
-      .reduce((sum, { row, value }) => sum + value ** 2 * sumOf(random[row][row]), 0);
-    dispersion = Math.max(total - (dispersion * explained) / count, total / 100);
+    dispersion = Math.max(total - dispersion * covariances.varianceRatio(theta), total / 100);
   }
   return theta;
 }
@@ -251,10 +248,10 @@ export function* estimateLinearMixed(
   const minimum = yield* searchVariances(likelihood, design, startOf(model), control, context);
   const { state, iterations, converged, history } = minimum;
   const { shift, covariance, dispersion, u, inverse } = state;
-  if (!(dispersion > 1e-12 * (products.fixed.at(-1)! / products.count))) {
+  if (!(dispersion > 1e-10 * (products.fixed.at(-1)! / products.count))) {
     throw new TildefitError(
       "degenerate",
-      "The fixed and random effects fit the response exactly, so the likelihood has no maximum.",
+      "The fixed and random effects fit the response exactly, or to five digits, so no residual variance can be estimated.",
     );
   }
   const lambda = covariances.lambda(minimum.at);

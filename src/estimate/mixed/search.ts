@@ -42,8 +42,10 @@ export interface MarginalMinimum<State extends Evaluation> extends Solution {
 const STEP = 3e-6;
 /** A smaller θ is tried at zero. */
 const SMALL = 0.02;
-/** With so few levels the likelihood may have several maxima, and if the effects are few too, each search is quick. */
-const [FEW_LEVELS, FEW_EFFECTS] = [60, 600];
+/** Unless each boundary's log-likelihood is this far below the best, the likelihood may have several maxima. */
+const CLEAR = 50;
+/** With so few effects, each further search is quick. */
+const FEW_EFFECTS = 600;
 /** A boundary is searched from if its log-likelihood is within this of the best. */
 const PLAUSIBLE = 3;
 
@@ -66,7 +68,8 @@ export function marginalProblem<State extends Evaluation>(
       if (order < 2 || last.hessian || !Number.isFinite(last.value)) return last;
       const neighbours: MarginalMinimum<State>["neighbours"][number][] = [];
       for (const [i, x] of at.entries()) {
-        const step = STEP * (likelihood.units[i] ?? Math.abs(x) + 1);
+        // The rounding error of the gradient grows as θ², so a very large θ needs a longer step.
+        const step = STEP * (likelihood.units[i] ?? (Math.abs(x) + 1) * Math.max(1, Math.abs(x) / 100));
         neighbours.push(
           held.includes(i) ? undefined : { step, state: yield* likelihood.evaluate(at.with(i, x + step)) },
         );
@@ -161,7 +164,7 @@ function* descendToBoundary<State extends Evaluation>(
   return best;
 }
 
-/** Maximises a marginal likelihood. Few levels get further starts: variances all small, all large, and each near zero. */
+/** Maximises a marginal likelihood. Vague variances get further starts: variances all small, all large, and each near zero. */
 export function* searchVariances<State extends Evaluation>(
   likelihood: MarginalLikelihood<State>,
   design: RandomDesign,
@@ -171,16 +174,19 @@ export function* searchVariances<State extends Evaluation>(
 ): Task<MarginalMinimum<State>> {
   const { covariances, units } = likelihood;
   let best = yield* descendToBoundary(likelihood, start, control, context);
-  const mayHaveOthers = design.size <= FEW_EFFECTS && design.columns.some(({ levels }) => levels <= FEW_LEVELS);
-  if (!mayHaveOthers || control.maxIterations !== undefined) return best;
+  if (design.size > FEW_EFFECTS || control.maxIterations !== undefined) return best;
+  let isVague = !best.converged;
   const starts = [0.1, 8].map((theta) =>
     Float64Array.of(...start.subarray(0, units.length), ...covariances.diagonal(() => theta)),
   );
   for (const theta of covariances.nearEachBoundary(best.at.subarray(units.length), SMALL)) {
     const from = Float64Array.of(...best.at.subarray(0, units.length), ...theta);
-    if ((yield* likelihood.evaluate(from)).value < best.value + PLAUSIBLE) starts.push(from);
+    const isThere = from.every((x, i) => x === best.at[i]);
+    const fall = isThere ? 0 : (yield* likelihood.evaluate(from)).value - best.value;
+    if (fall < PLAUSIBLE && !isThere) starts.push(from);
+    isVague ||= !(fall > CLEAR);
   }
-  for (const from of starts) {
+  for (const from of isVague ? starts : []) {
     const other = yield* descendToBoundary(likelihood, from, control, quiet(context));
     if (other.value < best.value - 1e-6 || (other.converged && !best.converged && other.value < best.value + 1e-6))
       best = other;

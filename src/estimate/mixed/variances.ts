@@ -54,6 +54,16 @@ export class CovarianceParameters {
     });
   }
 
+  /** The variance that the effects add to a typical row's linear predictor, over that of the row's own sampling error. */
+  varianceRatio(theta: ArrayLike<number>, predictor = 0): number {
+    const { information, design } = this;
+    const own = this.lambda(theta).filter(({ row }) => design.columns[row].predictor === predictor);
+    return (
+      own.reduce((sum, { row, value }) => sum + value ** 2 * Math.abs(sumOf(information[row][row])), 0) /
+      design.rows.count
+    );
+  }
+
   /** The expected information on each θ, were the other columns not there. It is never taken as less than at θ = 1. */
   expectedInformation(theta: ArrayLike<number>): Float64Array {
     const [lambda, { units }] = [this.lambda(theta), this];
@@ -83,10 +93,10 @@ export class CovarianceParameters {
     };
   }
 
-  /** For each diagonal entry of Λ above `least`, the same θ with that entry at `least`. */
+  /** For each diagonal entry of Λ, the same θ with that entry at most `least`. */
   nearEachBoundary(theta: Float64Array, least: number): Float64Array[] {
     return this.units.flatMap(({ row, column }, i) =>
-      row === column && Math.abs(theta[i]) > least ? [theta.with(i, least)] : [],
+      row === column ? [Math.abs(theta[i]) > least ? theta.with(i, least) : theta] : [],
     );
   }
 

@@ -44,6 +44,42 @@ describe("the maximum", () => {
     }
   });
 
+  test("is found where large counts fix each row's own effect", () => {
+    // The log of a count near a million is known to 0.001, so this is all but a linear model of it.
+    const d = { ...data, row: rows, count: y.map((own) => Math.round(Math.exp(16 + own))) };
+    const model = glmer("count ~ x + (1 | g) + (1 | row)", { data: d, family: "poisson" });
+    const linear = lmer("log(count) ~ x + (1 | g)", { data: d, reml: false });
+    expectClose(model.coefficients.values, linear.coefficients.values, 1e-4);
+    // A linear model's standard errors take the variances as known.
+    expectClose([model.tidy()[0].stdError], [linear.tidy()[0].stdError], 0.01);
+  });
+
+  test("is that of the analysis of variance where the groups differ 10,000 times as much as their rows", () => {
+    const far = rows.map((i) => 1e4 * effects[g[i]] + x[i]);
+    const means = rows
+      .slice(0, 12)
+      .map((level) => far.reduce((sum, own, i) => sum + (g[i] === level ? own / 10 : 0), 0));
+    const within = far.reduce((sum, own, i) => sum + (own - means[g[i]]) ** 2, 0) / 108;
+    expectClose([lmer("y ~ 1 + (1 | g)", { data: { g, y: far } }).glance().sigma ** 2], [within]);
+  });
+
+  test("of many trials is that of a linear model of the log-odds", () => {
+    const successes = y.map((own) => Math.round(1e8 / (1 + Math.exp(-own))));
+    const d = { ...data, row: rows, successes };
+    const model = glmer("cbind(successes, 1e8 - successes) ~ x + (1 | g) + (1 | row)", { data: d, family: "binomial" });
+    expectClose(model.coefficients.values, lmer("y ~ x + (1 | g)", { data, reml: false }).coefficients.values, 1e-4);
+  });
+
+  test("has the heavy tails that only the random effects reveal", () => {
+    // The noise is t with 2 degrees of freedom, by its quantile function. Beside the groups it is too small to be seen.
+    const noise = rows.map((i) => (((i * 47) % 120) + 0.5) / 120).map((p) => (2 * p - 1) / Math.sqrt(2 * p * (1 - p)));
+    const d = { g, y: rows.map((i) => g[i] + 0.05 * noise[i]) };
+    expect(run("glm(y ~ 1, student, d)", { d }).value.coefficients.values[2]).toBe(Infinity);
+    const { value, warnings } = run("glmer(y ~ 1 + (1 | g), d, student)", { d });
+    expect(warnings).toEqual([]);
+    expectClose(value.coefficients.values, [5.5, 0.05, 2], 0.25);
+  });
+
   test("by Laplace's approximation is exact for a user's normal density", () => {
     const normal = defineFamily({
       name: "normal",
