@@ -73,7 +73,11 @@ export function* fitFamily(
   if (fit.random && isGlmFamily(family)) {
     // As in lme4, this is the deviance given the random effects.
     const [deviance] = yield* sums(informativeRows(fit, rows), [glmTerms(family).deviance], variablesAt(fit));
-    return { ...fit, deviance };
+    return {
+      ...fit,
+      deviance,
+      random: { ...fit.random, ...(family.name === "binomial" && { trials: response.weight }) },
+    };
   }
   if (fit.random || !(yield* isExactFit(fit, family, rows))) return fit;
   context.warn("perfect-fit", EXACT_FIT);

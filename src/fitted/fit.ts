@@ -63,6 +63,10 @@ export interface RandomEffects {
   readonly nodes?: number;
   /** In a linear model: the weighted sum of squares of the residuals. */
   readonly squares?: number;
+  /** In a binomial model: the trials of all the rows. */
+  readonly trials?: number;
+  /** In a copy for predictions: a group that was not fitted has effects of zero, and is no error. */
+  readonly allowsNewGroups?: boolean;
   /**
    * In a linear model: the change in the fixed effects' covariance with each of the independent errors, of unit size,
    * in the variances. For a combination l of variance v, Satterthwaite's degrees of freedom are 2v² / Σ (l'Dl)².

@@ -14,5 +14,6 @@ export function newRowsOf(
   const blocks = predictors
     .flatMap((predictor) => predictor.blocks ?? [])
     .map(({ factor, times }) => ({ factors: [factor], numbers: times === undefined ? [] : [times] }));
-  return evaluateNewRows(frame, designs, data, random ? { newGroups: "refused", ...context } : context, inputs, blocks);
+  const newGroups = random?.allowsNewGroups ? "allowed" : "refused";
+  return evaluateNewRows(frame, designs, data, random ? { ...context, newGroups } : context, inputs, blocks);
 }

@@ -19,9 +19,10 @@ export const blocksOf = ({ predictors }: Fit, { predictor, firstBlock, names }: 
 /** Which columns of a random term a prediction takes. */
 export type EffectChoice = (term: FittedTerm) => readonly string[];
 
-/** The fit with only some of its random effects, for predictions. A row whose level has no effect gets `unknown`. */
-export function withChosenEffects(fit: Fit, choice: EffectChoice = ({ names }) => names, unknown = 0): Fit {
+/** The fit with only some of its random effects, for predictions. */
+export function withChosenEffects(fit: Fit, choice: EffectChoice = ({ names }) => names, allowsNewGroups = false): Fit {
   if (!fit.random) return fit;
+  const unknown = allowsNewGroups ? 0 : NaN;
   const chosen = fit.random.terms.flatMap((term) =>
     blocksOf(fit, term).filter((_, c) => choice(term).includes(term.names[c])),
   );
@@ -29,7 +30,7 @@ export function withChosenEffects(fit: Fit, choice: EffectChoice = ({ names }) =
     const blocks = predictor.blocks?.flatMap((block) => (chosen.includes(block) ? { ...block, unknown } : []));
     return { ...predictor, blocks: blocks?.length ? blocks : undefined };
   });
-  return { ...fit, predictors };
+  return { ...fit, predictors, random: { ...fit.random, allowsNewGroups } };
 }
 
 /** Satterthwaite's degrees of freedom of a combination of a linear mixed model's working coefficients. */

@@ -1,4 +1,5 @@
 import { createContext } from "../context";
+import { designOf } from "../design/design";
 import { parseFormula } from "../design/formula";
 import { barsOf } from "../design/random-terms";
 import { expandTerms } from "../design/terms";
@@ -12,16 +13,11 @@ export function readEffectChoice(formula: string, fit: Fit): EffectChoice {
   const bars = barsOf([expandTerms(parseFormula(formula).right, {}, context)], context);
   const { terms } = randomEffectsOf(fit, "re.form");
   const wanted = bars.flatMap(({ group, left }) => {
-    const names = terms.flatMap((term) => (term.group === group ? term.names : []));
-    const labels = left.terms.map(({ label }) => label);
-    return [...(left.intercept ? ["(Intercept)"] : []), ...labels].flatMap((label) => {
-      // The columns of a factor or a matrix start with its label.
-      const own = names.includes(label) ? [label] : names.filter((name) => name.startsWith(label));
-      if (own.length > 0) return own.map((name) => ({ group, name }));
-      throw new TildefitError(
-        "bad-argument",
-        `re.form asks for ${label} by ${group}, which is no random effect of the model.`,
-      );
+    const fitted = terms.flatMap((term) => (term.group === group ? term.names : []));
+    return designOf(left, fit.frame, context).columns.map(({ name }) => {
+      if (fitted.includes(name)) return { group, name };
+      const message = `re.form asks for ${name} by ${group}, which is no random effect of the model.`;
+      throw new TildefitError("bad-argument", message);
     });
   });
   return (term) => wanted.flatMap(({ group, name }) => (group === term.group ? name : []));

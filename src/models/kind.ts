@@ -46,6 +46,8 @@ export interface ModelKind<Name, Settings, M> {
   /** The text of R's `print`, and that of its `summary`. */
   print(model: M): string;
   summary(model: M): string;
+  /** Its own lines in the text that all models with random effects share. */
+  notes?(model: M): string[];
   /** Whether its summary shows the quartiles of the residuals, which a saved model then keeps. */
   showsResiduals?(fit: M["fit"]): boolean;
   /** What `plot` draws of a model whose rows are in memory. The default is its coefficients. */

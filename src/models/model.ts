@@ -196,12 +196,12 @@ export class Model<F extends Fit = Fit> {
 
   /** The text of R's `summary`, followed by any warnings. */
   summary(): string {
-    return this.fit.random ? summarizeMixed(this.fit) : this.modelKind.summary(this);
+    return this.fit.random ? summarizeMixed(this.fit, this.modelKind.notes?.(this)) : this.modelKind.summary(this);
   }
 
   /** The text of R's `print`. */
   toString(): string {
-    return this.fit.random ? printMixed(this.fit) : this.modelKind.print(this);
+    return this.fit.random ? printMixed(this.fit, this.modelKind.notes?.(this)) : this.modelKind.print(this);
   }
 
   /** @internal */

@@ -84,7 +84,7 @@ export interface WeightsExpression {
 }
 
 /** The options of `predict`, as checked. */
-export interface CheckedPrediction extends PredictionRequest, Pick<PredictOptions, "newLevels" | "allowNewLevels"> {
+export interface CheckedPrediction extends PredictionRequest, Pick<PredictOptions, "newLevels"> {
   readonly weights?: WeightsExpression | Float64Array;
 }
 
@@ -137,7 +137,7 @@ export function fitToPredict(
   if (reForm !== undefined && reForm !== false && typeof reForm !== "string")
     throw new TildefitError("bad-argument", `reForm must be false or a formula such as "~ (1 | g)", not ${reForm}.`);
   const choice = reForm === false ? () => [] : reForm === undefined ? undefined : read(reForm, fit);
-  const chosen = withChosenEffects(fit, choice, allowNewLevels ? 0 : NaN);
+  const chosen = withChosenEffects(fit, choice, allowNewLevels === true);
   if (interval === "prediction" || ((seFit || interval !== "none") && chosen.predictors.some(({ blocks }) => blocks))) {
     const message =
       "That would leave out the uncertainty of the random effects. " +
@@ -165,7 +165,6 @@ export function predictionRequest(
     weights: checkedWeights(options.weights, read),
     ...(quantile ?? { quantity: predictedBy(fit, type) }),
     newLevels: checkChoice("newLevels", options.newLevels ?? "error", ["error", "missing"] as const),
-    allowNewLevels: options.allowNewLevels,
     seFit,
     interval: kind === "none" ? undefined : kind,
     level,
@@ -212,8 +211,7 @@ export function predictFrame(
   request: CheckedPrediction,
   context: NewRowsContext,
 ): Predicted {
-  const { newLevels, allowNewLevels } = request;
-  const chunk = newRowsOf(fit, data, { ...context, newLevels, ...(allowNewLevels && { newGroups: "allowed" }) }, [
+  const chunk = newRowsOf(fit, data, { ...context, newLevels: request.newLevels }, [
     ...namesInQuantity(request.quantity),
     ...(isOfDistribution(fit, request) ? (fit.family.columns ?? []) : []),
   ]);

@@ -1,7 +1,13 @@
 import type { Fit, RandomEffects } from "../fitted/fit";
 import { isLinearMixed, randomEffectsOf } from "../fitted/random-effects";
 import { coefficientTable } from "../inference/coefficient-tests";
-import { constantsOf, sdOrCorrelation, termsByGroup, varianceParametersOf } from "../inference/mixed/components";
+import {
+  constantsOf,
+  namedTerms,
+  sdOrCorrelation,
+  termsByGroup,
+  varianceParametersOf,
+} from "../inference/mixed/components";
 import { printCoefficients } from "./coefficients";
 import { printGrid, printLabelled } from "./layout";
 import {
@@ -52,10 +58,19 @@ function titleOf(fit: Fit, { reml, nodes = 1 }: RandomEffects): string {
   if (isLinearMixed(fit)) return `Linear mixed model fit by ${reml ? "REML" : "maximum likelihood"}`;
   const { name, parameters } = fit.family;
   const integral = nodes > 1 ? `adaptive quadrature, nAGQ = ${nodes}` : "Laplace approximation";
-  return `Mixed model fit by maximum likelihood (${integral})\nFamily: ${escaped(name)} (${escaped(parameters[0].link.name)})`;
+  const link = parameters[0].link.name === "identity" ? "" : ` (${parameters[0].link.name})`;
+  return `Mixed model fit by maximum likelihood (${integral})\nFamily: ${escaped(name + link)}`;
 }
 
-function descriptionOf(fit: Fit, coefficients: string, isSummary: boolean): ModelDescription {
+/** With few trials in a group its effect is far from normal given the data, and Laplace understates the variance. */
+function quadratureAdvice(fit: Fit): string[] {
+  const [term, ...others] = namedTerms(fit);
+  const { nodes = 1, trials = Infinity } = fit.random!;
+  const isAdvised = nodes === 1 && others.length === 0 && term.names.length === 1 && trials < 5 * term.levels.length;
+  return isAdvised ? ["The groups have few trials each, so glmer(nAGQ = 15) is more accurate."] : [];
+}
+
+function descriptionOf(fit: Fit, coefficients: string, isSummary: boolean, notes: readonly string[]): ModelDescription {
   const random = randomEffectsOf(fit, "This");
   const groups = termsByGroup(fit, "This").map(([group, [{ levels }]]) => `${escaped(group)}, ${levels.length}`);
   const unlisted = [...constantsOf(fit)].filter(([name]) => !fit.coefficients.names.includes(name));
@@ -67,25 +82,27 @@ function descriptionOf(fit: Fit, coefficients: string, isSummary: boolean): Mode
       ["Fixed effects", fit.coefficients.names.length > 0 ? coefficients : "None"],
     ],
     statistics: [
+      ...notes,
       ...unlisted.map(([name, value]) => `${escaped(name)}: ${formatNumber(value, SUMMARY_DIGITS)}`),
       random.reml ? likelihood.replace("Log", "Restricted log") : likelihood,
       ...others,
+      ...(isSummary ? quadratureAdvice(fit) : []),
     ],
   };
 }
 
 /** The `print` of any model with random effects. */
-export function printMixed(fit: Fit): string {
+export function printMixed(fit: Fit, notes: readonly string[] = []): string {
   const { names, values } = fit.coefficients;
   return printDescription(
     fit,
-    descriptionOf(fit, printLabelled(names, formatNumbers(values, SUMMARY_DIGITS), "  "), false),
+    descriptionOf(fit, printLabelled(names, formatNumbers(values, SUMMARY_DIGITS), "  "), false, notes),
   );
 }
 
 /** Its `summary`. */
-export function summarizeMixed(fit: Fit): string {
+export function summarizeMixed(fit: Fit, notes: readonly string[] = []): string {
   const table = printCoefficients(coefficientTable(fit), { digits: SUMMARY_DIGITS });
   const note = isLinearMixed(fit) ? "\nThe t tests use Satterthwaite's degrees of freedom." : "";
-  return summarizeDescription(fit, descriptionOf(fit, table + note, true));
+  return summarizeDescription(fit, descriptionOf(fit, table + note, true, notes));
 }

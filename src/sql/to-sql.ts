@@ -8,7 +8,9 @@ import type { Fit } from "../fitted/fit";
 import { predictedBy } from "../fitted/predict";
 import type { ColumnLayout } from "../likelihood/layout";
 import { bindInputs } from "../likelihood/plan";
+import { readEffectChoice } from "../models/chosen-effects";
 import { Model } from "../models/model";
+import { fitToPredict, type PredictOptions } from "../models/predicting";
 import type { Expr } from "../parser/expr";
 import { checkChoice, checkOptions } from "../suggest";
 import { dialectOf, type DialectName } from "./dialects";
@@ -17,7 +19,7 @@ import { SqlRow } from "./row";
 import { Translator } from "./translate";
 
 /** The options of {@link toSql}. */
-export interface ToSqlOptions {
+export interface ToSqlOptions extends Pick<PredictOptions, "reForm" | "allowNewLevels"> {
   /** The default is `"trino"`. */
   readonly dialect?: DialectName;
   /** `"link"` is the linear predictor, and `"response"` the mean. The default is that of the model's `predict`. */
@@ -47,8 +49,8 @@ function chosenQuantity(fit: Fit, { type, level }: ToSqlOptions): Expr {
 export function toSql(model: Model, options: ToSqlOptions = {}): string {
   if (!(model instanceof Model))
     throw new TildefitError("bad-argument", `toSql() needs a model, not ${describe(model)}.`);
-  checkOptions("toSql", options, ["dialect", "type", "level"]);
-  const { fit } = model;
+  checkOptions("toSql", options, ["dialect", "type", "level", "reForm", "allowNewLevels"]);
+  const fit = fitToPredict(model.fit, options, readEffectChoice);
   const dialect = dialectOf(options.dialect ?? "trino");
   const [exprs, variables] = atEstimate(fit, [chosenQuantity(fit, options)]);
   const program = compile(exprs);

@@ -1,3 +1,4 @@
+import { sortLevels } from "../../data/factor";
 import { naturalAt } from "../../fitted/coefficients";
 import type { Fit, FittedTerm } from "../../fitted/fit";
 import { blocksOf, isLinearMixed, randomEffectsOf } from "../../fitted/random-effects";
@@ -129,12 +130,24 @@ export interface GroupEffects extends LabelledMatrix {
   readonly sd: number[][];
 }
 
+/** The codes of a term's levels in lme4's order. Those of `a:b` go by `a` and then by `b`, and numbers by their size. */
+export function levelOrder({ group, levels }: NamedTerm): number[] {
+  if (!group.includes(":")) return [...levels.keys()];
+  const parts = levels.map((level) => level.split(":"));
+  const ranks = group.split(":").map((_, k) => {
+    const texts = parts.map((own) => own[k] ?? "");
+    if (texts.every((text) => Number.isFinite(Number(text)))) return texts.map(Number);
+    const places = new Map(sortLevels(new Set(texts)).map((text, place) => [text, place]));
+    return texts.map((text) => places.get(text)!);
+  });
+  return [...levels.keys()].sort((a, b) => ranks.reduce((found, rank) => found || rank[a] - rank[b], 0));
+}
+
 export function groupEffectsOf(fit: Fit, terms: readonly NamedTerm[]): GroupEffects {
-  const [{ levels }] = terms;
-  const byLevel = (columns: Float64Array[]): number[][] =>
-    levels.map((_, level) => columns.map((column) => column[level]));
+  const order = levelOrder(terms[0]);
+  const byLevel = (columns: Float64Array[]): number[][] => order.map((level) => columns.map((column) => column[level]));
   return {
-    rows: [...levels],
+    rows: order.map((level) => terms[0].levels[level]),
     columns: terms.flatMap(({ columns }) => columns),
     values: byLevel(terms.flatMap((term) => blocksOf(fit, term).map(({ effects }) => effects))),
     sd: byLevel(

@@ -137,6 +137,8 @@ export function* sequentialContrasts(
     const own = estimatedIn(fit, term);
     const after =
       type === 1 ? terms.slice(i + 1).flatMap((later) => coefficientsIn(fit, later)) : containing(fit, term);
+    // The hypothesis is the same, but the degrees of freedom depend a little on how it is written.
+    if (type === 2 && after.length === 0 && terms.length > 1) return ownContrasts(fit, term);
     const order = [...own, ...after.filter((j) => !Number.isNaN(values[j]))].reverse();
     const factor = cholesky(blockOf(covariance, order), order.length);
     return own.map((j) => {

@@ -23,7 +23,7 @@ import {
 import { CategoricalModel } from "../categorical/model";
 import { ordinalFamily, ordinalLinks, type OrdinalLink } from "./family";
 import { ordinalModes } from "./means";
-import { partOf, printOrdinal, summarizeOrdinal } from "./summary";
+import { conventionLines, partOf, printOrdinal, summarizeOrdinal } from "./summary";
 
 /** The settings of `polr`. A `start` has the coefficients, and then the thresholds. */
 export interface PolrSettings extends Omit<SolverOptions, "method"> {
@@ -79,6 +79,7 @@ export const polrKind: ModelKind<"polr", PolrSettings, OrdinalModel> = {
   model: (fitted) => new OrdinalModel(fitted),
   print: printOrdinal,
   summary: summarizeOrdinal,
+  notes: conventionLines,
   compare: (models, context) => ratioTable(models, "ordinal regression models", devianceColumns, context),
   details: {
     save: ({ levels, link }) => ({ levels, link }),

@@ -28,17 +28,21 @@ export function ordinalTable(fit: OrdinalFit): LabelledMatrix {
   return { rows, columns: ["Value", "Std. Error", "t value"], values: values.map((row) => row.slice(0, 3)) };
 }
 
-function descriptionOf(model: OrdinalModel, print: (from: number, to?: number) => string): ModelDescription {
-  const { link, levels, predictors } = model.fit;
-  const width = predictors[0].names.length;
+/** The order of the levels and the sign of the coefficients, which differ between programs. */
+export function conventionLines({ fit: { link, levels } }: OrdinalModel): string[] {
   const order = `Levels: ${printable(levels.join(" < "))}`;
   const convention = `${link === "logistic" ? "logit" : link} P(y <= level) = intercept - x'b, so b > 0 favours higher levels.`;
+  return [wrapped(order, LINE_WIDTH, "  "), convention, ""];
+}
+
+function descriptionOf(model: OrdinalModel, print: (from: number, to?: number) => string): ModelDescription {
+  const width = model.fit.predictors[0].names.length;
   return {
     tables: [
       ["Coefficients", width > 0 ? print(0, width) : "None"],
       ["Intercepts", print(width)],
     ],
-    statistics: [wrapped(order, LINE_WIDTH, "  "), convention, "", ...devianceLines(model)],
+    statistics: [...conventionLines(model), ...devianceLines(model)],
   };
 }
 

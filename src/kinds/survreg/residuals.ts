@@ -7,6 +7,7 @@ import { predictorOf } from "../../families/family";
 import { logLikelihoodOf, lossOf } from "../../families/loss";
 import { evaluateAt } from "../../fitted/at-estimate";
 import { covarianceOf, variancesOf } from "../../fitted/coefficients";
+import { checkCapable } from "../../fitted/conventions";
 import { memoized } from "../../memo";
 import { call, name, number, type Expr } from "../../parser/expr";
 import type { SurvregFit } from "./estimate";
@@ -57,6 +58,7 @@ const formulasOf = memoized(({ dist, df, fixedScale, frame }: SurvregFit): Recor
 
 /** Each row's vector for the coefficients, from one number for its location and one for its scale; and that times V. */
 function timesCovariance(fit: SurvregFit, chunk: Chunk, byPredictor: Expr[]): [Float64Array[], Float64Array[]] {
+  checkCapable(fit, "sandwich", "The influence of a row");
   const factors = evaluateAt(fit, byPredictor, chunk);
   const vectors = fit.predictors.flatMap(({ design }, k) =>
     Array.from(valuesOf(design.columns, fit.frame, chunk), (column) => factors[k].map((x, row) => x * column[row])),

@@ -6,8 +6,9 @@ import { LinkScale } from "../../families/link-scale";
 import { evaluateAt } from "../../fitted/at-estimate";
 import { newRowsOf } from "../../fitted/new-rows";
 import type { Prediction } from "../../fitted/predict";
+import { readEffectChoice } from "../../models/chosen-effects";
 import { Model } from "../../models/model";
-import type { PredictOptions, WithInterval, WithUncertainty } from "../../models/predicting";
+import { fitToPredict, type PredictOptions, type WithInterval, type WithUncertainty } from "../../models/predicting";
 import { toVector } from "../../optim/objective";
 import { call, type Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";
@@ -25,7 +26,8 @@ export interface TwoPartPredictOptions extends Omit<PredictOptions, "type"> {
 }
 
 /** Asks for the probability of each count in each row. */
-export interface ProbabilityOptions extends ContextOptions, Pick<PredictOptions, "newLevels"> {
+export interface ProbabilityOptions
+  extends ContextOptions, Pick<PredictOptions, "newLevels" | "reForm" | "allowNewLevels"> {
   readonly type: "prob";
   /** The counts. The default is from 0 to the largest that was fitted. */
   readonly at?: ArrayLike<number>;
@@ -70,11 +72,11 @@ export class TwoPartModel extends Model<TwoPartFit> {
   }
 
   #probabilities(data: Data | undefined, options: ProbabilityOptions): LabelledMatrix {
-    checkOptions("predict", options, ["type", "at", "newLevels", ...contextOptionNames]);
-    const { fit } = this;
+    checkOptions("predict", options, ["type", "at", "newLevels", "reForm", "allowNewLevels", ...contextOptionNames]);
+    const fit = fitToPredict(this.fit, options, readEffectChoice);
     const context = { ...createContext(options), newLevels: options.newLevels };
     const chunk = data === undefined ? this.training("predict").chunk : newRowsOf(fit, toFrame(data), context);
-    const width = options.at?.length ?? (fit.largestCount as number) + 1;
+    const width = options.at?.length ?? (this.fit.largestCount as number) + 1;
     if (Number.isNaN(width))
       throw new TildefitError("bad-argument", 'Give the counts as "at": the rows that were fitted were not in memory.');
     context.allocate(width * Math.max(1, chunk.length));

@@ -1,7 +1,7 @@
 import type { Theta } from "../../families/negative-binomial";
 import type { Arguments } from "../../language/arguments";
 import { builtin } from "../../language/builtin";
-import { newRows, optionsOf, predict, PREDICT } from "../../language/builtins/methods";
+import { effectChoiceOf, newRows, optionsOf, predict, PREDICT } from "../../language/builtins/methods";
 import { fittedRowNames, shownRowNames } from "../../language/fields";
 import {
   controlFunction,
@@ -48,7 +48,12 @@ function predictCounts(args: Arguments): Value {
   if ((args.optional("interval", "text") ?? "none") !== "none")
     return args.refuse("interval", 'left out when type is "prob"');
   const [model, data] = [args.model("object") as TwoPartModel, newRows(args)];
-  const table = model.predict(data, { ...optionsOf(args.context), type: "prob", at: args.optional("at", "numbers") });
+  const table = model.predict(data, {
+    ...optionsOf(args.context),
+    ...effectChoiceOf(args),
+    type: "prob",
+    at: args.optional("at", "numbers"),
+  });
   return matrixValue({ ...table, rows: data ? shownRowNames(data) : fittedRowNames(model, table.values.length) });
 }
 

@@ -14,7 +14,7 @@ import { asVector } from "../convert";
 import { invoke } from "../interpreter";
 import { itemsOf, type Value } from "../value";
 import { isOfKind, tableValue, testSettings, vcovOf } from "./hypotheses";
-import { reFormOf } from "./methods";
+import { effectChoiceOf } from "./methods";
 import { drawing, recordPlot, titled } from "./plotting-canvas";
 
 type Estimand = EffectRequest["estimand"];
@@ -78,7 +78,7 @@ function settingsIn(args: Arguments, isAverage: boolean): EffectSettings {
     by: flagOr("by", () => args.texts("by")) ?? isAverage,
     wts: flagOr("wts", () => (isOfKind(args, "wts", "text") ? args.text("wts") : args.numbers("wts"))),
     type: args.optional("type", "text"),
-    reForm: reFormOf(args),
+    ...effectChoiceOf(args),
     comparison: args.optional("comparison", "text"),
     slope: args.optional("slope", "text"),
   };
@@ -91,11 +91,14 @@ const PARAMETERS: Record<Estimand, string> = {
 };
 
 function effectsBuiltin(estimand: Estimand, isAverage: boolean): Builtin {
-  return waitingBuiltin(`model, newdata, variables, ${PARAMETERS[estimand]}, hypothesis, re.form`, function* (args) {
-    const model = args.model("model");
-    const table = yield* effectsTask(args.call.name, estimand, model, settingsIn(args, isAverage), args.context);
-    return tableValue(table, model.fit.dfResidual);
-  });
+  return waitingBuiltin(
+    `model, newdata, variables, ${PARAMETERS[estimand]}, hypothesis, re.form, allow.new.levels`,
+    function* (args) {
+      const model = args.model("model");
+      const table = yield* effectsTask(args.call.name, estimand, model, settingsIn(args, isAverage), args.context);
+      return tableValue(table, model.fit.dfResidual);
+    },
+  );
 }
 
 function plotBuiltin(estimand: Estimand): Builtin {

@@ -112,9 +112,8 @@ export const inferring: Builtins = {
   coefci: builtin("x, parm, level, vcov., df, ...", (args) => {
     const model = args.model("x");
     const vcov = covarianceArgument(args, "vcov.", args.rest)?.(model);
-    return matrixValue(
-      intervals(args, model, { method: "wald", vcov, df: args.optional("df", "number") ?? coeftestDf(model.fit) }),
-    );
+    const df = args.optional("df", "number") ?? coeftestDf(model.fit);
+    return matrixValue(intervals(args, model, { method: "wald", vcov, df, parm: model.fit.random && "beta_" }));
   }),
   coeftest: builtin("x, vcov., df, ...", (args) => {
     const table = coeftest(args.model("x"), {

@@ -74,7 +74,7 @@ function withErrors({ fit }: Model, estimate: Value, errors: Value): Value {
 export const PREDICT = "object, newdata, type, se.fit, interval, level, weights, p, re.form, allow.new.levels";
 
 /** lme4's `re.form`: `NA` for no random effects, `NULL` for all, or a formula of some. */
-export function reFormOf(args: Arguments): PredictOptions["reForm"] {
+function reFormOf(args: Arguments): PredictOptions["reForm"] {
   if (!args.has("re.form")) return undefined;
   const value = args.value("re.form");
   if (value?.kind === "code") return deparse(value.expr);
@@ -82,6 +82,12 @@ export function reFormOf(args: Arguments): PredictOptions["reForm"] {
     ? false
     : args.refuse("re.form", "NA, NULL or a formula");
 }
+
+/** Which random effects a prediction takes. */
+export const effectChoiceOf = (args: Arguments): Pick<PredictOptions, "reForm" | "allowNewLevels"> => ({
+  reForm: reFormOf(args),
+  allowNewLevels: args.optional("allow.new.levels", "flag"),
+});
 
 /** Numbers, or as in R a formula in the columns of the rows to predict. */
 function newWeights(args: Arguments): PredictOptions["weights"] {
@@ -136,8 +142,7 @@ export function predict(args: Arguments, own: { readonly type?: string; readonly
     interval: args.choice("interval", ["none", "confidence", "prediction"]),
     level: args.optional("level", "number"),
     weights: newWeights(args),
-    reForm: reFormOf(args),
-    allowNewLevels: args.optional("allow.new.levels", "flag"),
+    ...effectChoiceOf(args),
     seFit,
   };
   const probabilities = [...(args.optional("p", "numbers") ?? (chosen === "quantile" ? (own.p ?? []) : []))];

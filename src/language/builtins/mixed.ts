@@ -4,6 +4,7 @@ import {
   constantsOf,
   groupCoefficientsOf,
   groupEffectsOf,
+  levelOrder,
   termsByGroup,
   varianceParametersOf,
   type NamedTerm,
@@ -47,11 +48,15 @@ function withAttributes(value: Bare, attributes: Record<string, Value>): Value {
 }
 
 /** The conditional covariance of each level's effects, as an array whose last index is the level. */
-function conditionalArray({ columns, levels, conditional, group }: NamedTerm): Table {
-  const counts = new Float64Array(conditional.length * levels.length);
-  conditional.forEach((entry, k) => entry.forEach((value, level) => (counts[level * conditional.length + k] = value)));
+function conditionalArray(term: NamedTerm): Table {
+  const [{ columns, levels, conditional, group }, order] = [term, levelOrder(term)];
+  const counts = Float64Array.from(order.flatMap((level) => conditional.map((entry) => entry[level])));
   const side = { name: "", levels: columns };
-  return { kind: "table", counts, dimensions: [side, side, { name: group, levels }] };
+  return {
+    kind: "table",
+    counts,
+    dimensions: [side, side, { name: group, levels: order.map((level) => levels[level]) }],
+  };
 }
 
 function ranefValue(model: Model): Value {
@@ -142,7 +147,11 @@ export const methodsOfMixed: Builtins = {
   coefficients: coef,
   confint: inferring.confint,
   sigma: builtin("object", (args) => numberValue(mixedSigma(args.model("object")))),
-  summary: builtin("object, correlation", (args) => modelSummary(args.model("object"), args, mixedFields)),
+  summary: builtin("object, correlation, ddf", (args) => {
+    args.choice("ddf", ["Satterthwaite"]);
+    if (args.optional("correlation", "flag")) args.refuse("correlation", "FALSE. Read the correlations from vcov()");
+    return modelSummary(args.model("object"), args, mixedFields);
+  }),
 };
 
 function getME(args: Arguments): Value {

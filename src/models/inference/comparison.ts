@@ -33,9 +33,14 @@ export function modelLines(models: readonly Model[]): string {
 /** A model's formula with only intercepts, and any random effects. */
 function withoutTerms(model: Model): Formula {
   const [formula, right] = [formulaOf(model), number(1)];
-  const sides =
-    model.fit.random && model.origin?.terms.map((own) => rightSideOf({ ...own, terms: [], intercept: true }));
-  if (sides) return formulaSides(model).join(formula, sides);
+  if (model.fit.random && model.origin) {
+    const { split, join } = formulaSides(model);
+    const written = model.origin.terms.slice(0, split(formula, model).length);
+    return join(
+      formula,
+      written.map((side) => rightSideOf({ ...side, terms: [], intercept: true })),
+    );
+  }
   return { response: formula.response, right, parameters: formula.parameters?.map(({ name }) => ({ name, right })) };
 }
 

@@ -60,6 +60,7 @@ export interface PredictionsOptions extends EstimateOptions {
   readonly type?: string;
   /** The random effects to include, as in `predict`. */
   readonly reForm?: false | string;
+  readonly allowNewLevels?: boolean;
 }
 
 /** The options of `comparisons` and `avgComparisons`. */
@@ -77,6 +78,7 @@ export interface EffectSettings extends Pick<EffectRequest, "newdata" | "variabl
   readonly by?: readonly string[] | boolean;
   readonly wts?: string | Float64Array | boolean;
   readonly reForm?: false | string;
+  readonly allowNewLevels?: boolean;
   readonly comparison?: string;
   readonly slope?: string;
 }
@@ -88,7 +90,7 @@ export interface TestSettings extends Partial<Inference> {
 export const testOptionNames = ["vcov", "level", "df", "hypothesis", "transform"];
 
 export const effectOptionNames = (estimand: EffectRequest["estimand"]): string[] => [
-  ...["newdata", "variables", "by", "wts", "type", "reForm", ...testOptionNames],
+  ...["newdata", "variables", "by", "wts", "type", "reForm", "allowNewLevels", ...testOptionNames],
   ...(estimand === "predictions" ? [] : [estimand.slice(0, -1)]),
 ];
 
@@ -130,8 +132,8 @@ export function* effectsTask(
     inference: inferenceOf(settings),
     vcov: yield* covarianceTask(model, settings.vcov, context),
   };
-  if (settings.reForm === undefined) return yield* effectTable(model, request, context);
-  const fit = fitToPredict(model.fit, { reForm: settings.reForm }, readEffectChoice);
+  const fit = fitToPredict(model.fit, settings, readEffectChoice);
+  if (fit === model.fit) return yield* effectTable(model, request, context);
   return yield* effectTable(
     { fit, whole: model.fit, origin: model.origin, goodness: model.goodness },
     request,
@@ -192,7 +194,7 @@ function newRowsFrame(data: Data): DataFrame {
 }
 
 export function effectSettingsOf(options: ComparisonsOptions & SlopesOptions): EffectSettings {
-  const { newdata, variables, by, wts, type, reForm, comparison, slope } = options;
+  const { newdata, variables, by, wts, type, reForm, allowNewLevels, comparison, slope } = options;
   return {
     ...testSettingsOf(options),
     newdata: newdata === undefined ? newdata : typeof newdata === "string" ? namedGrid(newdata) : newRowsFrame(newdata),
@@ -201,6 +203,7 @@ export function effectSettingsOf(options: ComparisonsOptions & SlopesOptions): E
     wts: typeof wts === "object" ? toVector(wts, "wts") : wts,
     type,
     reForm,
+    allowNewLevels,
     comparison: comparison && String(comparison),
     slope,
   };

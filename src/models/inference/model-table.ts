@@ -4,6 +4,7 @@ import { TildefitError } from "../../errors";
 import { matcherOf } from "../../expr/functions/pattern";
 import type { TidyRow } from "../../inference/coefficient-tests";
 import { checkLevel } from "../../inference/confidence";
+import { profiledVariancesOf } from "../../inference/mixed/components";
 import type { TidyOptions } from "../../inference/tidy";
 import {
   modelTable,
@@ -55,6 +56,21 @@ function coefficientsOf(model: Model, options: TidyOptions): TidyRow[] {
     .map((row, j) => (row.estimate === rows[j].estimate ? row : { ...row, stdError: row.stdError * row.estimate }));
 }
 
+/** A mixed model's standard deviations and correlations, under the labels of R's modelsummary. */
+function varianceRows({ fit }: Model): TidyRow[] {
+  return profiledVariancesOf(fit).map(({ term, row, column, estimate }) => {
+    const names = [...new Set([column, row])].map((c) => term?.columns[c].replace("(Intercept)", "Intercept"));
+    const subject = term ? `${names.join("~")} ${term.group}` : "Observations";
+    return {
+      term: `${row === column ? "SD" : "Cor"} (${subject})`,
+      estimate,
+      stdError: NaN,
+      statistic: NaN,
+      pValue: NaN,
+    };
+  });
+}
+
 /** `modelsummary` for models whose labels may be empty, or repeat. */
 export function* tableOfModels(
   models: readonly Model[],
@@ -74,7 +90,11 @@ export function* tableOfModels(
     const asked = { vcov, level, method: "wald", exponentiate: exponentiate[i] } as const;
     const hasErrors = model.fit.covariance.length > 0;
     const coefficients = coefficientsOf(model, { ...asked, confInt: confInt && hasErrors });
-    results.push({ label: labels[i] || `(${i + 1})`, coefficients, glance: model.glance() });
+    results.push({
+      label: labels[i] || `(${i + 1})`,
+      coefficients: [...coefficients, ...varianceRows(model)],
+      glance: model.glance(),
+    });
   }
   const [coefficient, statistic] = [options.coefOmit, options.gofOmit].map((pattern) => {
     const matcher = pattern && matcherOf(pattern, { fixed: false, ignoreCase: false, perl: false });

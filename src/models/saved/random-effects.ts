@@ -34,6 +34,7 @@ export function loadRandomEffects(
     reml: saved.optional("reml")?.flag(),
     nodes: saved.optional("nodes")?.number(),
     squares: saved.optional("squares")?.number(),
+    trials: saved.optional("trials")?.number(),
     variability: saved.optional("variability")?.list((change) => Float64Array.from(loadNumbers(change, size * size))),
   };
 }
