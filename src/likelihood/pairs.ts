@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import { countSteps } from "../deadline";
 import type { Chunk } from "../design/model-frame";
 import { ONE } from "../expr/algebra";
-import type { Task } from "../task";
+import { inSlices, runSync, type Task } from "../task";
 import { localRows, rowsOfChunk, type ChunkedRows } from "./local-rows";
 import type { Pass, Rows } from "./pass";
 
@@ -29,14 +29,14 @@ export function* withPairs(
   const { frame, count, scan } = rows;
   const sizeOf = (slot: number): number => frame.factors[slot].levels.length;
   const indices = wanted.map(() => new Map<number, number>());
-  const coded = (part: Chunk): Chunk => {
-    const codes = wanted.map(([first, second], k) =>
-      pairCodes(part.codes[first], part.codes[second], sizeOf(first), indices[k]),
-    );
-    return { ...part, codes: [...part.codes, ...codes] };
-  };
-  const whole = chunk && coded(chunk);
-  if (!whole && scan) yield* scan((part) => void coded(part));
+  function* coded(part: Chunk): Task<Chunk> {
+    const codes = [...part.codes];
+    for (const [k, [first, second]] of wanted.entries())
+      codes.push(yield* pairCodes(codes[first], codes[second], sizeOf(first), indices[k]));
+    return { ...part, codes };
+  }
+  const whole = chunk && (yield* coded(chunk));
+  if (!whole && scan) yield* scan((part) => void runSync(coded(part)));
   const counts = scan ? [] : yield* rows.total({ totals: wanted.map((by) => ({ of: ONE, by })) });
   counts.forEach((cells, k) =>
     cells.forEach((rowCount, cell) => rowCount > 0 && indices[k].set(cell, indices[k].size)),
@@ -44,16 +44,17 @@ export function* withPairs(
 
   const cells = indices.map((index) => Float64Array.from(index.keys()));
   const pairs = wanted.map(([first], k): Pairs => {
+    const stride = sizeOf(first);
     const levels = [
-      Int32Array.from(cells[k], (cell) => cell % sizeOf(first)),
-      Int32Array.from(cells[k], (cell) => cell / sizeOf(first)),
+      new Int32Array(cells[k].map((cell) => cell % stride)),
+      new Int32Array(cells[k].map((cell) => cell / stride)),
     ] as const;
     return { slot: frame.factors.length + k, levels };
   });
   const factors = wanted.map(([first], k) => ({ ...frame.factors[first], levels: new Array<string>(cells[k].length) }));
   const widened = { ...frame, factors: [...frame.factors, ...factors] };
   if (scan) {
-    const visitAll: ChunkedRows["scan"] = (visit) => scan((part, sourceRow) => visit(coded(part), sourceRow));
+    const visitAll: ChunkedRows["scan"] = (visit) => scan((part, sourceRow) => visit(runSync(coded(part)), sourceRow));
     return {
       pairs,
       rows: whole
@@ -73,14 +74,21 @@ export function* withPairs(
 }
 
 /** Each row's pair, counted in the order in which they first occur. */
-function pairCodes(first: Int32Array, second: Int32Array, stride: number, index: Map<number, number>): Int32Array {
+function* pairCodes(
+  first: Int32Array,
+  second: Int32Array,
+  stride: number,
+  index: Map<number, number>,
+): Task<Int32Array> {
   const codes = new Int32Array(first.length);
-  for (let row = 0; row < codes.length; row++) {
-    const cell = first[row] + stride * second[row];
-    let code = index.get(cell);
-    if (code === undefined) index.set(cell, (code = index.size));
-    codes[row] = code;
-  }
+  yield* inSlices(codes.length, (from, to) => {
+    for (let row = from; row < to; row++) {
+      const cell = first[row] + stride * second[row];
+      let code = index.get(cell);
+      if (code === undefined) index.set(cell, (code = index.size));
+      codes[row] = code;
+    }
+  });
   countSteps(codes.length);
   return codes;
 }

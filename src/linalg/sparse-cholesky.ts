@@ -1,35 +1,51 @@
 import { countSteps } from "../deadline";
+import { inSlices, isPauseDue, pause, type Task } from "../task";
 import { PositiveDefinite } from "./positive-definite";
 
 /** Some entries of a symmetric matrix: the row and the column of each. */
 export type Entries = readonly [rows: Int32Array, columns: Int32Array];
+
+/** A column can take as long as thousands of rows, so the slices between pauses are short. */
+function* eachColumn(count: number, work: (column: number) => void): Task<void> {
+  for (let from = 0; from < count; from += 64) {
+    for (let j = from; j < Math.min(from + 64, count); j++) work(j);
+    if (isPauseDue()) yield pause();
+  }
+}
 
 /**
  * A positive definite matrix whose leading columns have a sparse Cholesky factor, and whose other columns fill in, so
  * that they are one dense block. The pattern is worked out once, and serves any number of matrices in turn.
  */
 export class SparseCholesky {
-  /** For each leading column, where its entries start. The first is on the diagonal, and the rest are in order. */
-  private readonly starts: Int32Array;
-  private readonly rows: Int32Array;
   private readonly values: Float64Array;
   private readonly dense: PositiveDefinite;
   /** For each list of entries, where they are: in `values`, or if past its end, that far into the dense block. */
-  private readonly positions: Int32Array[];
+  private readonly positions: Int32Array[] = [];
 
-  constructor(
+  private constructor(
     size: number,
     private readonly leading: number,
-    lists: readonly Entries[],
+    /** For each leading column, where its entries start. The first is on the diagonal, and the rest are in order. */
+    private readonly starts: Int32Array,
+    private readonly rows: Int32Array,
   ) {
+    this.values = new Float64Array(rows.length);
+    this.dense = new PositiveDefinite(size - leading);
+  }
+
+  static *withPattern(size: number, leading: number, lists: readonly Entries[]): Task<SparseCholesky> {
     const below = Array.from({ length: leading }, (): number[] => []);
     for (const [rows, columns] of lists) {
-      for (let k = 0; k < rows.length; k++)
-        if (rows[k] !== columns[k]) below[Math.min(rows[k], columns[k])]?.push(Math.max(rows[k], columns[k]));
+      yield* inSlices(rows.length, (from, to) => {
+        for (let k = from; k < to; k++)
+          if (rows[k] !== columns[k]) below[Math.min(rows[k], columns[k])]?.push(Math.max(rows[k], columns[k]));
+      });
     }
-    this.starts = new Int32Array(leading + 1);
+    const starts = new Int32Array(leading + 1);
     const pattern: number[] = [];
-    below.forEach((rows, j) => {
+    yield* eachColumn(leading, (j) => {
+      const rows = below[j];
       const sorted = rows.length > 1 ? Int32Array.from(rows).sort() : rows;
       pattern.push(j);
       // Eliminating a column joins its rows to each other, so the first of them inherits the rest.
@@ -38,18 +54,22 @@ export class SparseCholesky {
         pattern.push(sorted[k]);
         if (k > 0) below[sorted[0]]?.push(sorted[k]);
       }
-      this.starts[j + 1] = pattern.length;
+      starts[j + 1] = pattern.length;
     });
-    this.rows = Int32Array.from(pattern);
-    this.values = new Float64Array(pattern.length);
-    this.dense = new PositiveDefinite(size - leading);
-    this.positions = lists.map(([rows, columns]) =>
-      rows.map((i, k) => this.positionOf(Math.max(i, columns[k]), Math.min(i, columns[k]))),
-    );
+    const matrix = new SparseCholesky(size, leading, starts, new Int32Array(pattern));
+    for (const [rows, columns] of lists) {
+      const positions = new Int32Array(rows.length);
+      yield* inSlices(rows.length, (from, to) => {
+        for (let k = from; k < to; k++)
+          positions[k] = matrix.positionOf(Math.max(rows[k], columns[k]), Math.min(rows[k], columns[k]));
+      });
+      matrix.positions.push(positions);
+    }
+    return matrix;
   }
 
   /** Factors the identity plus a matrix with these values in each list of entries. The log-determinant is NaN if it cannot. */
-  factor(lists: readonly Float64Array[]): number {
+  *factor(lists: readonly Float64Array[]): Task<number> {
     const { starts, rows, values, leading } = this;
     const [{ entries: block, pitch, size }, count] = [this.dense, values.length];
     values.fill(0);
@@ -64,7 +84,7 @@ export class SparseCholesky {
     for (let i = 0; i < size; i++) block[i * pitch + i]++;
 
     let logDet = 0;
-    for (let j = 0; j < leading; j++) {
+    yield* eachColumn(leading, (j) => {
       const first = starts[j], end = starts[j + 1]; // prettier-ignore
       const root = (values[first] = Math.sqrt(values[first] + 1));
       logDet += 2 * Math.log(root);
@@ -75,7 +95,7 @@ export class SparseCholesky {
         for (const row = (rows[a] - leading) * pitch - leading; b <= a; b++) block[row + rows[b]] -= value * values[b];
       }
       countSteps((end - first) ** 2);
-    }
+    });
     return logDet + this.dense.factor();
   }
 
@@ -97,20 +117,27 @@ export class SparseCholesky {
   }
 
   /** The values of A⁻¹ in each list of entries, without the rest of it (Takahashi et al., 1973). */
-  invert(): Float64Array[] {
+  *invert(): Task<Float64Array[]> {
     const { starts, rows, leading } = this;
     const [values, block, { pitch }, count] = [this.values.slice(), this.dense.invert(), this.dense, rows.length];
     const sums = new Float64Array(starts.reduce((most, start, j) => Math.max(most, start - (starts[j - 1] ?? 0)), 0));
-    for (let j = leading - 1; j >= 0; j--) {
+    yield* eachColumn(leading, (fromLast) => {
+      const j = leading - 1 - fromLast;
       const first = starts[j], end = starts[j + 1], root = values[first]; // prettier-ignore
       // sums = (the inverse among this column's rows) × (this column of L).
       for (let a = first + 1; a < end; a++) {
         const row = (rows[a] - leading) * pitch - leading;
-        let sum = 0;
-        for (let b = first + 1; b <= a; b++) {
-          const entry = rows[b] < leading ? values[this.positionOf(rows[a], rows[b])] : block[row + rows[b]];
+        const value = values[a];
+        let sum = 0, b = first + 1; // prettier-ignore
+        for (; b <= a && rows[b] < leading; b++) {
+          const entry = values[this.positionOf(rows[a], rows[b])];
           sum += entry * values[b];
-          if (b < a) sums[b - first] += entry * values[a];
+          sums[b - first] += entry * value;
+        }
+        for (; b <= a; b++) {
+          const entry = block[row + rows[b]];
+          sum += entry * values[b];
+          sums[b - first] += entry * value;
         }
         sums[a - first] = sum;
       }
@@ -121,7 +148,7 @@ export class SparseCholesky {
       }
       values[first] = diagonal / root ** 2;
       countSteps((end - first) ** 2);
-    }
+    });
     return this.positions.map((positions) => {
       const found = new Float64Array(positions.length);
       for (let k = 0; k < found.length; k++)

@@ -1,6 +1,7 @@
 import { CholeskyDecomposition, inverse, Matrix } from "ml-matrix";
 import { expect, test } from "vitest";
 import { SparseCholesky } from "../../src/linalg/sparse-cholesky";
+import { runSync } from "../../src/task";
 import { createRandom } from "../../src/numeric/random";
 
 const random = createRandom(2);
@@ -20,26 +21,29 @@ test.each([
   const cells = gram
     .to2DArray()
     .flatMap((row, i) => row.flatMap((value, j) => (value !== 0 && j <= i ? [[i, j]] : [])));
-  const factor = new SparseCholesky(size, leading, [
-    [0, 1].map((side) => Int32Array.from(cells, (cell) => cell[side])),
-  ]);
+  const factor = runSync(
+    SparseCholesky.withPattern(size, leading, [[0, 1].map((side) => Int32Array.from(cells, (cell) => cell[side]))]),
+  );
 
   for (const scale of [1, 7]) {
     const matrix = Matrix.mul(gram, scale).add(Matrix.eye(size));
     const logDet = new CholeskyDecomposition(matrix).lowerTriangularMatrix
       .diag()
       .reduce((sum, root) => sum + 2 * Math.log(root), 0);
-    expect(factor.factor([Float64Array.from(cells, ([i, j]) => scale * gram.get(i, j))])).toBeCloseTo(logDet, 9);
+    expect(runSync(factor.factor([Float64Array.from(cells, ([i, j]) => scale * gram.get(i, j))]))).toBeCloseTo(
+      logDet,
+      9,
+    );
     const [b, inverted] = [Array.from({ length: size }, () => random.normal()), inverse(matrix)];
     expect([...factor.solve(Float64Array.from(b))]).toEqual(closeTo(inverted.mmul(Matrix.columnVector(b)).to1DArray()));
-    expect([...factor.invert()[0]]).toEqual(closeTo(cells.map(([i, j]) => inverted.get(i, j))));
+    expect([...runSync(factor.invert())[0]]).toEqual(closeTo(cells.map(([i, j]) => inverted.get(i, j))));
   }
 });
 
 test.each([0, 2])(
   "a matrix that is not positive definite has no log-determinant, with %i sparse columns",
   (leading) => {
-    const factor = new SparseCholesky(2, leading, [[Int32Array.of(1), Int32Array.of(0)]]);
-    expect(factor.factor([Float64Array.of(3)])).toBeNaN();
+    const factor = runSync(SparseCholesky.withPattern(2, leading, [[Int32Array.of(1), Int32Array.of(0)]]));
+    expect(runSync(factor.factor([Float64Array.of(3)]))).toBeNaN();
   },
 );

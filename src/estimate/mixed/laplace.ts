@@ -133,7 +133,7 @@ export class Laplace {
 
   /** The mode, with A left factored there. Nothing if there is none to be found. */
   *mode(coefficients: Float64Array, lambda: Lambda): Task<Mode | undefined> {
-    const near = this.warmStart(lambda);
+    const near = yield* this.warmStart(lambda);
     const found =
       (near && (yield* this.modeFrom(near, coefficients, lambda))) ??
       (yield* this.modeFrom(new Float64Array(this.design.size), coefficients, lambda));
@@ -142,11 +142,11 @@ export class Laplace {
   }
 
   /** The mode under this Λ if the rows' log-density were the quadratic that it is at the last mode. */
-  private warmStart(lambda: Lambda): Float64Array | undefined {
+  private *warmStart(lambda: Lambda): Task<Float64Array | undefined> {
     const { design, last } = this;
     if (!last || lambda.every(({ value }, i) => value === last.lambda[i].value)) return last?.u;
     const pull = addMultiple(design.multiply(last.information, design.transform(last.lambda, last.u)), -1, last.scores);
-    design.factor(lambda, last.information);
+    yield* design.factor(lambda, last.information);
     return design.solve(design.transform(transposed(lambda), pull));
   }
 
@@ -155,9 +155,9 @@ export class Laplace {
     const { design } = this;
     let point = yield* this.totalsAt(coefficients, lambda, start);
     for (let passes = 0, lastGain = Infinity; Number.isFinite(point.value);) {
-      const logDet = design.factor(lambda, point.information);
+      const logDet = yield* design.factor(lambda, point.information);
       // Where the density is not log-concave, A may not be positive definite away from the mode. Its diagonal stands in.
-      if (!Number.isFinite(logDet)) design.factor(lambda, absoluteDiagonal(point.information));
+      if (!Number.isFinite(logDet)) yield* design.factor(lambda, absoluteDiagonal(point.information));
       const gradient = addMultiple(design.transform(transposed(lambda), point.scores), 1, point.u);
       const step = design.solve(gradient);
       const gain = innerProduct(gradient, step);
@@ -190,7 +190,7 @@ export class Laplace {
     const { u, scores, information, predictors } = mode;
     const { value, gradient, inLambda, inMode, shares } = yield* this.integrate(coefficients, lambda, mode);
 
-    const inverse = design.invert();
+    const inverse = yield* design.invert();
     const counted = shares ? [[inverse[0][0].map((entry, level) => entry * shares[level])]] : inverse;
     const covariance = sandwiched(transposed(lambda), counted);
     const entries = design.triangle((c, d) =>

@@ -98,16 +98,16 @@ const combined = (vectors: readonly Float64Array[], amounts: ArrayLike<number>):
  * (log det A + log det X'V⁻¹X + df log(2πσ²) + r² / σ²) / 2, where r² is the penalised sum of squares. With β and σ
  * `held`, the gradient starts with those in β and in log σ.
  */
-export function profiledAt(
+function* profiledAt(
   design: RandomDesign,
   products: CrossProducts,
   lambda: Lambda,
   reml: boolean,
   held?: Pick<Profiled, "shift" | "dispersion">,
-): Profiled {
+): Task<Profiled> {
   const { random, mixed, fixed, count, logWeights } = products;
   const [size, width] = [mixed.length, mixed.length - 1];
-  const logDet = design.factor(lambda, random);
+  const logDet = yield* design.factor(lambda, random);
   const rotated = mixed.map((column) => design.transform(transposed(lambda), column));
   const solved = rotated.map((column) => design.solve(column));
   // [X r]'V⁻¹[X r]
@@ -127,13 +127,14 @@ export function profiledAt(
   const determinants = logDet + (reml ? curvature.logDet() : 0) - logWeights;
 
   // For a column c of [X r], the derivative of c'V⁻¹c / 2 is -e u', where u = A⁻¹Λ'Z'Wc and e = Z'W(c - ZΛu).
-  const [inverse, covariance] = [design.invert(), curvature.inverseBlock()];
+  const [inverse, covariance] = [yield* design.invert(), curvature.inverseBlock()];
   const gradient = logDetGradient(lambda, random, inverse);
   const errors = (column: Float64Array, effects: Float64Array): Float64Array =>
     addMultiple(column.slice(), -1, design.multiply(random, design.transform(lambda, effects)));
   const u = combined(solved, residual);
   addMultiple(gradient, -1 / dispersion, design.outer(lambda, errors(combined(mixed, residual), u), u));
   for (let j = 0; j < width && reml; j++) {
+    if (isPauseDue()) yield pause();
     const weighted = combined(solved, covariance.subarray(j * width, (j + 1) * width));
     addMultiple(gradient, -1, design.outer(lambda, errors(mixed[j], solved[j]), weighted));
   }
@@ -186,8 +187,7 @@ function profiledLikelihood(
     covariances,
     units: [],
     *evaluate(theta) {
-      if (isPauseDue()) yield pause();
-      const state = profiledAt(design, products, covariances.lambda(theta), reml);
+      const state = yield* profiledAt(design, products, covariances.lambda(theta), reml);
       return { ...state, gradient: covariances.gradient(state.gradient!) };
     },
   };
@@ -214,9 +214,8 @@ export function* unprofiledModelOf(training: Training, context: Context): Task<M
     units: [...diagonalOf(state.covariance).map((own) => Math.sqrt(own * state.dispersion * products.count)), 1],
     sigmaAt: (at) => Math.exp(at[width]),
     *evaluate(at) {
-      if (isPauseDue()) yield pause();
       const held = { shift: addMultiple(at.slice(0, width), -1, leastSquares.at), dispersion: Math.exp(2 * at[width]) };
-      const found = profiledAt(design, products, covariances.lambda(at.subarray(width + 1)), false, held);
+      const found = yield* profiledAt(design, products, covariances.lambda(at.subarray(width + 1)), false, held);
       return { ...found, gradient: covariances.gradient(found.gradient!) };
     },
   };

@@ -6,7 +6,7 @@ import type { Basis } from "../../likelihood/basis";
 import { withPairs, type Pairs } from "../../likelihood/pairs";
 import type { CodedBlock, Rows, Total } from "../../likelihood/pass";
 import { checkLimit } from "../../limits";
-import { SparseCholesky } from "../../linalg/sparse-cholesky";
+import { SparseCholesky, type Entries } from "../../linalg/sparse-cholesky";
 import { sumOf, sumOfProducts } from "../../numeric/sums";
 import { name, number, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
@@ -47,7 +47,6 @@ export class RandomDesign {
   /** How many random effects there are. */
   readonly size: number;
   readonly slots: ReadonlyMap<string, number>;
-  private readonly cholesky: SparseCholesky;
 
   constructor(
     /** They can be totalled by the pairs of levels. */
@@ -55,15 +54,10 @@ export class RandomDesign {
     /** In the order of their terms. */
     readonly columns: readonly RandomColumn[],
     private readonly meetings: readonly (readonly Meeting[])[],
-    leading: number,
+    private readonly cholesky: SparseCholesky,
   ) {
     this.size = columns.reduce((sum, { levels }) => sum + levels, 0);
     this.slots = new Map(columns.flatMap(({ times }) => (times === undefined ? [] : [[`.z${times}`, times]])));
-    this.cholesky = new SparseCholesky(
-      this.size,
-      leading,
-      this.triangle((c, d) => [meetings[c][d].effects, meetings[d][c].effects]),
-    );
   }
 
   /** The totals of Z'v, where `of` gives v for a column. `joined` puts their results together. */
@@ -150,7 +144,7 @@ export class RandomDesign {
   }
 
   /** Factors A = Λ'BΛ + I, and gives its log-determinant. `solve` and `invert` then refer to it. */
-  factor(lambda: Lambda, matrix: ByColumns): number {
+  factor(lambda: Lambda, matrix: ByColumns): Task<number> {
     const inner = sandwiched(lambda, matrix);
     return this.cholesky.factor(this.triangle((c, d) => inner[c][d]));
   }
@@ -160,8 +154,8 @@ export class RandomDesign {
   }
 
   /** A⁻¹ wherever Z'WZ has entries. */
-  invert(): ByColumns {
-    return this.symmetric(this.cholesky.invert());
+  *invert(): Task<ByColumns> {
+    return this.symmetric(yield* this.cholesky.invert());
   }
 
   /** The derivative of x'Λy in each entry of Λ. */
@@ -270,5 +264,9 @@ export function* randomDesignOf(
       };
     }),
   );
-  return new RandomDesign(rows, columns, meetings, sizeOf(nested));
+  const entries = meetings.flatMap((own, c) =>
+    own.slice(0, c + 1).map(({ effects }, d): Entries => [effects, meetings[d][c].effects]),
+  );
+  const cholesky = yield* SparseCholesky.withPattern(sizeOf(factors), sizeOf(nested), entries);
+  return new RandomDesign(rows, columns, meetings, cholesky);
 }
