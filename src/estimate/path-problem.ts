@@ -62,7 +62,8 @@ export const pathLoss = perFamily((family: Family): Loss => {
 
 /** The linear predictor of each parameter in the model that has only an intercept and the offset. */
 function* nullModel({ rows, design, family, hasIntercept }: PathModel, context: Context): Task<number[]> {
-  const response = yield* checkResponse(rows, family, context);
+  // Weights and counts that are not whole numbers do no harm to a fit that has no standard errors.
+  const response = yield* checkResponse(rows, family, quiet(context));
   if (!hasIntercept && family.parameters.length === 1) return [0];
   const { offset } = design;
   if (isGlmFamily(family) && offset === undefined) return [linkOf(family.parameters[0].link, response.mean)];

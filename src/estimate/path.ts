@@ -94,8 +94,11 @@ function unstandardised(
 export const degreesOfFreedom = ({ coefficients }: Pick<Solution, "coefficients">, { columns }: Design): number =>
   coefficients.indices.filter((j) => columns[j]?.term > 0).length;
 
-/** glmnet's rules for ending a path of its own choosing, once smaller penalties explain little more. */
-function endingOf(solutions: readonly Solution[], family: Family): Path["ending"] {
+/**
+ * glmnet's rules for ending a path of its own choosing, once smaller penalties explain little more. Where the signs of
+ * coefficients are given, a path may be level and then rise again.
+ */
+function endingOf(solutions: readonly Solution[], family: Family, hasSigns: boolean): Path["ending"] {
   if (solutions.length < 5) return undefined;
   const ratio = (back: number): number => solutions[solutions.length - 1 - back].devRatio;
   if (ratio(0) > 0.999) return "saturated";
@@ -103,7 +106,7 @@ function endingOf(solutions: readonly Solution[], family: Family): Path["ending"
     family.name === "poisson"
       ? ratio(0) - ratio(4) < 1e-4 * ratio(0)
       : ratio(0) - ratio(1) < 1e-5 * (family.name === "gaussian" ? ratio(0) : 1);
-  return hasLevelled ? "levelled" : undefined;
+  return hasLevelled && !hasSigns ? "levelled" : undefined;
 }
 
 /** Between changes of the active set the lasso's path is nearly straight. A coefficient stops at zero or at its bound. */
@@ -195,6 +198,7 @@ export function* fitPath(
     lambdas = Array.from({ length: nlambda }, (_, k) => first * lambdaMinRatio ** (k && k / (nlambda - 1)));
   }
 
+  const hasSigns = lower.some((bound, j) => (bound === 0) !== (upper[j] === 0));
   const solutions: Solution[] = [];
   let ending: Path["ending"];
   let [before, active] = [solver.point.at, [] as readonly number[]];
@@ -225,7 +229,7 @@ export function* fitPath(
     if (active.every((j) => lasso[j] === 0)) lambdaMax = lambda;
     if (k === lambdas.length - 1) break;
     if (degreesOfFreedom(solutions[k], design) > control.dfmax) ending = "dfmax";
-    else if (!control.lambda) ending = endingOf(solutions, family);
+    else if (!control.lambda) ending = endingOf(solutions, family, hasSigns);
   }
   if (problem.space) Workspace.release(problem.space);
   return { solutions, nullDeviance, lambdaMax, ending, iterations: solver.iterations };

@@ -66,6 +66,8 @@ export interface Conventions {
   termCentres?(fit: Fit): readonly number[];
   /** One right-hand side drives all its linear predictors, so a term goes from them all at once. */
   readonly sharesTerms?: boolean;
+  /** Its deviance may be interpolated, and so cannot show whether rows that are read again have changed. */
+  readonly interpolates?: boolean;
   /** Why its fits have no standard errors, if they have none. */
   readonly withoutErrors?: string;
   /** Its tables hold sums of squares and its tests are exact, as a linear model's are. */

@@ -82,6 +82,9 @@ export function* crossValidate(
   const count = 1 + folds.reduce((most, fold) => Math.max(most, fold), 0);
   // With fewer than three rows to a fold, the standard error is from the rows' own errors.
   const isByRow = error && folds.length < 3 * count;
+  const weight = priorWeightOf(model.family);
+  // For the AUC alone, glmnet weighs the folds without their trials.
+  const share = !error && frame.inputs.some((input) => input.name === "trials") ? template("weight / trials") : weight;
   const [errors, weights] = [solutions.map((): number[] => []), [] as number[]];
   for (let fold = 0; fold < count; fold++) {
     const [chunk, held] = [false, true].map((isIn) =>
@@ -103,8 +106,8 @@ export function* crossValidate(
         `Without fold ${fold + 1} the path did not converge below lambda = ${last}, whose fit stands for the rest.`,
       );
     }
-    const [y, priorWeights] = evaluateRows([template("y"), priorWeightOf(model.family)], {}, frame, held);
-    weights.push(...(isByRow ? priorWeights : [sumOf(priorWeights)]));
+    const [y, priorWeights, shares] = evaluateRows([template("y"), weight, share], {}, frame, held);
+    weights.push(...(isByRow ? shares : [sumOf(shares)]));
     for (const [k, { lambda }] of solutions.entries()) {
       if (isPauseDue()) yield pause();
       const [values] = evaluateAt(

@@ -26,6 +26,7 @@ export const glmnetKind: ModelKind<"glmnet", PathSettings, GlmnetModel> = {
     noun: "a penalised fit",
     capabilities: [],
     predictions: ({ family }) => familyPredictions(family),
+    interpolates: true,
     withoutErrors:
       "The penalty biases its coefficients, and the same rows chose its columns, so the usual tests and intervals would mislead.",
   },
