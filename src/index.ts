@@ -92,7 +92,7 @@ export { SurvregModel } from "./kinds/survreg/model";
 export type { SurvregMatrixType, SurvregResidualType } from "./kinds/survreg/residuals";
 export { cvGlmnet, cvGlmnetAsync, glmnet, glmnetAsync } from "./kinds/glmnet";
 export { GlmnetModel, type PathPredictOptions, type PathRow } from "./kinds/glmnet/model";
-export type { CvGlmnetOptions, GlmnetOptions } from "./kinds/glmnet/options";
+export type { CvGlmnetOptions, GlmnetOptions, PerColumn } from "./kinds/glmnet/options";
 export type { CrossValidation, Lambda } from "./kinds/glmnet/path-fit";
 export { crossValidationPlot, pathPlot, type PathPlotOptions } from "./kinds/glmnet/plots";
 export { loadModel } from "./kinds/load";

@@ -4,6 +4,7 @@ import { TildefitError } from "../errors";
 import { isGlmFamily, perFamily, type Family } from "../families/family";
 import { observedLoss, priorWeightOf, type Loss } from "../families/loss";
 import { glmTerms } from "../families/scoring";
+import { coefficientsOf } from "../fitted/coefficients";
 import { constantBasis, constantDesign } from "../likelihood/basis";
 import { expandableByColumn } from "../likelihood/by-column";
 import { evaluateRows } from "../likelihood/fused";
@@ -18,7 +19,7 @@ import { call } from "../parser/expr";
 import type { Task } from "../task";
 import { estimate } from "./fit-family";
 import { checkResponse } from "./response";
-import { linkOf } from "./starts";
+import { linkOf, startingEta, startVariables } from "./starts";
 
 /** A model whose coefficients are to be penalised. */
 export interface PathModel {
@@ -68,9 +69,15 @@ function* nullModel({ rows, design, family, hasIntercept }: PathModel, context: 
   const { offset } = design;
   if (isGlmFamily(family) && offset === undefined) return [linkOf(family.parameters[0].link, response.mean)];
   const designs = [{ ...constantDesign, offset }];
-  const [first, ...others] = (yield* estimate({ rows, family, designs, response }, {}, quiet(context)))
-    .workingCoefficients;
-  return [hasIntercept ? first : 0, ...others];
+  const found = yield* estimate({ rows, family, designs, response }, {}, quiet(context));
+  const [etas, { values }] = [[...found.workingCoefficients], coefficientsOf({ ...found, family })];
+  for (const [k, parameter] of family.parameters.entries()) {
+    if (k === 0 || Number.isFinite(linkOf(parameter.link, values[k]))) continue;
+    // A constant that is infinite here may be finite further down the path, and no step leads back from infinity.
+    const [total] = yield* sums(rows, [startingEta(parameter)], startVariables(response.mean));
+    etas[k] = total / rows.count;
+  }
+  return hasIntercept ? etas : etas.with(0, 0);
 }
 
 /** Works on X'WX, from passes, where that pays or the rows are not in memory. Otherwise it works column by column. */

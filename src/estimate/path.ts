@@ -52,9 +52,16 @@ export interface Path {
 /** No λ makes a ridge's coefficients zero, so its path starts where that of this `alpha` would. */
 const LEAST_ALPHA = 1e-3;
 const MOST_ITERATIONS = 100;
+/** A constant such as theta may have no finite estimate. Under a link it stays within this much of its start. */
+const CONSTANT_RANGE = 12;
 
 /** The penalty at λ = 1, for the standardised coefficients and a loss that is a sum over the rows. */
-function unitPenalty({ scales, start, weight }: PathProblem, control: PathControl, ridgeDivisor: number): ElasticNet {
+function unitPenalty(
+  { scales, start, weight }: PathProblem,
+  { parameters }: Family,
+  control: PathControl,
+  ridgeDivisor: number,
+): ElasticNet {
   const [lasso, ridge, lower, upper] = [0, 0, -Infinity, Infinity].map((x) => new Float64Array(start.length).fill(x));
   scales.forEach((scale, j) => {
     [lower[j], upper[j]] = scale === 0 ? [0, 0] : [control.lower[j] * scale, control.upper[j] * scale];
@@ -63,7 +70,28 @@ function unitPenalty({ scales, start, weight }: PathProblem, control: PathContro
     lasso[j] = factor * unit;
     ridge[j] = (factor * unit * unit) / ridgeDivisor;
   });
+  parameters.slice(1).forEach(({ link }, k) => {
+    const j = scales.length + k;
+    if (link.name !== "identity") [lower[j], upper[j]] = [start[j] - CONSTANT_RANGE, start[j] + CONSTANT_RANGE];
+  });
   return { lasso, ridge, lower, upper };
+}
+
+function warnOfLimits(
+  solutions: readonly Solution[],
+  { design, family }: PathModel,
+  net: ElasticNet,
+  context: Context,
+): void {
+  family.parameters.slice(1).forEach(({ name }, k) => {
+    const j = design.columns.length + k;
+    const count = solutions.filter(({ coefficients: { indices, weights } }) =>
+      [net.lower[j], net.upper[j]].includes(weights[indices.indexOf(j)]),
+    ).length;
+    if (count === 0) return;
+    const where = `At ${count} of the ${solutions.length} values of lambda, ${name} runs to the end of its range`;
+    context.warn("boundary", `${where}, and is held just short of it.`);
+  });
 }
 
 /** The penalty with these coefficients held at zero. */
@@ -129,7 +157,7 @@ function notConverged(lambda: number): string {
   return `The penalised fit did not converge at lambda = ${Number(lambda.toPrecision(4))}. ${cause}`;
 }
 
-/** A solver at the model with no terms, and that model's deviance. */
+/** A solver at the model with no terms. */
 function* atNullModel(model: PathModel, problem: PathProblem, thresh: number): Task<ProximalNewton> {
   const { family, hasIntercept } = model;
   const point = yield* problem.expandable.expand(problem.start, false);
@@ -139,12 +167,8 @@ function* atNullModel(model: PathModel, problem: PathProblem, thresh: number): T
   }
   const size = isGlmFamily(family) ? 2 * point.value : problem.weight;
   // The deviance of a constant is rounding, of about the curvature times the square of eta's last digit.
-  if (
-    !(
-      size >
-      problem.curvature * (1e-14 * Math.max(Math.abs(problem.start[0]), +!problem.expandable.isQuadratic * 1e6)) ** 2
-    )
-  )
+  const lastDigit = Math.max(1e-14 * Math.abs(problem.start[0]), problem.expandable.isQuadratic ? 0 : 1e-8);
+  if (!(size > problem.curvature * lastDigit ** 2))
     throw new TildefitError("bad-response", "The response is constant, so a penalised fit has nothing to explain.");
   return new ProximalNewton(problem.expandable, point, {
     sweep: size * (problem.expandable.isQuadratic ? thresh : Math.max(thresh / 100, 1e-22)),
@@ -169,6 +193,7 @@ export function* fitPath(
   const solver = yield* atNullModel(model, problem, control.thresh ?? problem.thresh);
   const unit = unitPenalty(
     problem,
+    family,
     control,
     control.scalesRidge ? Math.sqrt((2 * solver.point.value) / problem.weight) : 1,
   );
@@ -231,6 +256,7 @@ export function* fitPath(
     if (degreesOfFreedom(solutions[k], design) > control.dfmax) ending = "dfmax";
     else if (!control.lambda) ending = endingOf(solutions, family, hasSigns);
   }
+  warnOfLimits(solutions, model, unit, context);
   if (problem.space) Workspace.release(problem.space);
   return { solutions, nullDeviance, lambdaMax, ending, iterations: solver.iterations };
 }

@@ -65,9 +65,8 @@ export function* checkUnchanged(model: FittedModel, rows: Rows): Task<void> {
   const sameLevels = fit.frame.factors.every(
     ({ levels }, slot) => `${levels}` === `${rows.frame.factors[slot].levels}`,
   );
-  // A likelihood that is no sum over the rows cannot be checked by one.
-  if (sameLevels && fit.conventions.refit) return;
-  if (sameLevels && fit.conventions.interpolates) return;
+  // A likelihood that is interpolated, or is no sum over the rows, cannot be checked by one.
+  if (sameLevels && (fit.conventions.refit || fit.conventions.interpolates)) return;
   const [now] = sameLevels ? yield* sums(informativeRows(fit, rows), [loss], variablesAt(fit)) : [NaN];
   if (Math.abs(now - before) <= 1e-8 * (Math.abs(before) + 1)) return;
   // An exact fit records a deviance of 0, and not that of its rounding.

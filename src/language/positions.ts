@@ -3,7 +3,7 @@ import { asNumbers, recycle, trueRows } from "../expr/functions/coerce";
 import { hasMissing } from "../numeric/samples";
 import { didYouMean } from "../suggest";
 import { positionsTo } from "./convert";
-import { describeValue, isVector, sizeOf, type Bare } from "./value";
+import { describeValue, isVector, numberValue, sizeOf, type Bare } from "./value";
 
 /** One direction in which a value is indexed. */
 export interface Axis {
@@ -24,6 +24,7 @@ export function positionsOf(index: Index, axis: Axis, added?: string[]): Int32Ar
   if (index === undefined) return positionsTo(axis.length);
   if (index === null) return new Int32Array(0);
   if (index.kind === "matrix" && index.logical) return truePositions(asNumbers(index), axis);
+  if (index.kind === "matrix" && index.columns.length === 1) return positionsOf(numberValue(index.columns[0]), axis);
   if (!isVector(index)) {
     const message = `An index must be numbers, names, or TRUE and FALSE, not ${describeValue(index)}.`;
     throw new TildefitError("bad-argument", message);

@@ -16,7 +16,7 @@ export interface Quadratic {
   gradient(thresholds: Float64Array): Float64Array;
 }
 
-/** Σ lasso[j] |x[j]| + ridge[j] x[j]² / 2, between bounds that include 0. */
+/** Σ lasso[j] |x[j]| + ridge[j] x[j]² / 2, between bounds, which include 0 where there is a penalty. */
 export interface ElasticNet {
   readonly lasso: Float64Array;
   readonly ridge: Float64Array;

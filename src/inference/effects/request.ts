@@ -69,9 +69,9 @@ export function checkCovered(
   const cancels = outcomes.every(({ quantity }) => quantity.kind === "name") && !varied.some((x) => inBlocks.has(x));
   if (inBlocks.size > 0 && request.estimand !== "predictions" && isLinear && cancels) return;
   const remedy = inBlocks.size > 0 ? "Differences and slopes on the scale of the link have them, and" : "But";
-  const message =
-    `${request.owner} has no standard errors for ${fit.conventions.noun}, whose covariance leaves out part of their ` +
-    `uncertainty. ${remedy} vcov = FALSE gives the estimates alone.`;
+  const { noun, withoutErrors } = fit.conventions;
+  const cause = withoutErrors ? `. ${withoutErrors}` : ", whose covariance leaves out part of their uncertainty.";
+  const message = `${request.owner} has no standard errors for ${noun}${cause} ${remedy} vcov = FALSE gives the estimates alone.`;
   throw new TildefitError("unsupported", message);
 }
 

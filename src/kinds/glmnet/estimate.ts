@@ -10,9 +10,9 @@ import { gaussian } from "../../families/gaussian";
 import { countsZeroWeights } from "../../families/loss";
 import { columnsReadBy, fitRequest, specOf, type Fitted, type ModelRequest } from "../../models/request";
 import type { Task } from "../../task";
+import { pathControlOf } from "./control";
 import { crossValidate, FOLD, foldsOf, type FoldSettings } from "./cross-validation";
 import { measureOf } from "./measures";
-import { pathControlOf } from "./options";
 import { estimateAt, type PathFit } from "./path-fit";
 
 /** The limits on terms and columns guard a p × p matrix. A path needs none, and may have this many times more. */

@@ -1,4 +1,4 @@
-import { lengthOf, type Column } from "../../data/column";
+import { lengthOf, type Column, type NumberColumn } from "../../data/column";
 import { DataFrame } from "../../data/frame";
 import { toFormula } from "../../design/formula";
 import type { Arguments } from "../../language/arguments";
@@ -48,16 +48,26 @@ export function matrixRows(args: Arguments): Pick<ModelRequest, "formula" | "dat
   return { formula, dataset: withColumns(x, more), weights, offset };
 }
 
+/** `x[1, ]` is a vector. */
+function oneRow({ values, names }: NumberColumn): DataFrame {
+  const columns = Array.from(values, (value) => numberValue(value));
+  return new DataFrame(names ?? columns.map((_, j) => `V${j + 1}`), columns, 1);
+}
+
 /** The rows to predict. Columns are matched by name, and by position only where the model or the matrix has no names. */
 export function rowsToPredict(args: Arguments, model: GlmnetModel): DataFrame | undefined {
   if (!args.has("newx")) return newRows(args);
-  const [value, rows] = [args.value("newx"), args.frame("newx")];
+  const value = args.value("newx");
+  const rows = value?.kind === "number" ? oneRow(value) : args.frame("newx");
   if (!isOfMatrices(model))
     return args.has("newoffset")
       ? args.refuse("newoffset", "left out, since the model's formula has any offset")
       : rows;
   const own = model.inputs.map((input) => input.name).filter((input) => input !== OFFSET);
-  const isNameless = (value?.kind === "matrix" && !value.columnNames) || own.every((input, j) => input === `V${j + 1}`);
+  const isNameless =
+    (value?.kind === "matrix" && !value.columnNames) ||
+    (value?.kind === "number" && !value.names) ||
+    own.every((input, j) => input === `V${j + 1}`);
   if (isNameless && rows.names.length !== own.length)
     args.refuse("newx", `a matrix of ${counted(own.length, "column")}`);
   const hasOffset = model.fit.predictors[0].offset !== undefined;

@@ -1,18 +1,19 @@
 import type { Data } from "../../data/convert";
-import type { Design } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
-import type { PathControl } from "../../estimate/path";
 import type { Family } from "../../families/family";
 import { toFamily, type FamilyLike } from "../../families/named";
-import { listOf } from "../../fitted/coefficients";
 import type { FamilyWithKind } from "../../models/kind";
-import { choiceOption, dotted, flagOption, numberOption, type Option, type OptionTable } from "../../models/options";
+import { choiceOption, flagOption, numberOption, type Option, type OptionTable } from "../../models/options";
 import type { ModelOptions } from "../../models/typed-call";
 import { deparse } from "../../parser/deparse";
-import { number, type Expr } from "../../parser/expr";
+import { call, number, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
+import type { NamedNumbers } from "../../results";
 
-/** The options of `glmnet`. A list has an entry for each of the model's columns but the intercept, or one for all. */
+/** One number for all of a model's columns but the intercept, a number for each, or numbers for some columns or terms by name. */
+export type PerColumn = number | ArrayLike<number> | Readonly<Record<string, number>>;
+
+/** The options of `glmnet`. */
 export interface GlmnetOptions<Source = Data> extends ModelOptions<Source> {
   /** The default is `"gaussian"`. */
   readonly family?: FamilyLike;
@@ -28,11 +29,11 @@ export interface GlmnetOptions<Source = Data> extends ModelOptions<Source> {
   readonly standardize?: boolean;
   readonly intercept?: boolean;
   /** 0 leaves a column unpenalised, and infinity leaves it out. They are scaled to a mean of 1. */
-  readonly penaltyFactor?: number | ArrayLike<number>;
+  readonly penaltyFactor?: PerColumn;
   /** The positions, from 1, of columns to leave out. */
   readonly exclude?: number | ArrayLike<number>;
-  readonly lowerLimits?: number | ArrayLike<number>;
-  readonly upperLimits?: number | ArrayLike<number>;
+  readonly lowerLimits?: PerColumn;
+  readonly upperLimits?: PerColumn;
   /** The path ends once more columns than this are in the model. */
   readonly dfmax?: number;
   /** Coordinate descent stops when no step changes the deviance by this share of the null deviance. */
@@ -57,12 +58,22 @@ export interface ChosenFamily {
   readonly isText: boolean;
 }
 
-type Lists = "lambda" | "penaltyFactor" | "exclude" | "lowerLimits" | "upperLimits";
+export type ColumnOption = "penaltyFactor" | "lowerLimits" | "upperLimits";
+
+/** A `PerColumn`, as checked. */
+interface ColumnNumbers {
+  readonly values: readonly number[];
+  readonly names?: readonly string[];
+}
 
 /** The options of a path, as checked. */
 export interface PathSettings
-  extends Omit<GlmnetOptions, keyof ModelOptions | Lists | "family">, Partial<Record<Lists, readonly number[]>> {
+  extends
+    Omit<GlmnetOptions, keyof ModelOptions | ColumnOption | "family" | "lambda" | "exclude">,
+    Partial<Record<ColumnOption, ColumnNumbers>> {
   readonly family?: ChosenFamily;
+  readonly lambda?: readonly number[];
+  readonly exclude?: readonly number[];
 }
 
 /** Those of cross-validation. */
@@ -83,6 +94,24 @@ function numbersOption(wanted: string, holds: (value: number) => boolean): Optio
   };
 }
 
+function perColumnOption(wanted: string, holds: (value: number) => boolean): Option<ColumnNumbers> {
+  const numbers = numbersOption(wanted, holds);
+  return {
+    form: "named numbers",
+    read(value, name, context) {
+      if (typeof value !== "object" || !value || "length" in value)
+        return { values: numbers.read(value, name, context) };
+      const isOfScript = "names" in value && Array.isArray(value.names);
+      const { names, values } = isOfScript
+        ? (value as NamedNumbers)
+        : { names: Object.keys(value), values: Object.values(value) };
+      return { names, values: numbers.read(values, name, context) };
+    },
+    write: ({ names, values }) =>
+      deparse({ ...call("c"), args: values.map((value) => number(value)), argNames: names }),
+  };
+}
+
 const written = (option: Option<number>): Option<number> => ({ ...option, write: (value) => deparse(number(value)) });
 
 const countOption = (least: number, most = Infinity): Option<number> =>
@@ -98,9 +127,14 @@ const onByDefault: Option<boolean> = { ...flagOption, write: (value) => (value ?
 const MOST_LAMBDAS = 10_000;
 
 function readFamily(value: unknown): ChosenFamily {
+  if (value === "cox")
+    throw new TildefitError(
+      "unsupported",
+      "There is no penalised Cox model. A Surv() response takes a family such as weibull.",
+    );
   const isText = typeof value === "string";
   const family: FamilyWithKind | undefined =
-    isText && ["cox", "multinomial", "mgaussian"].includes(value) ? undefined : toFamily(value);
+    isText && ["multinomial", "mgaussian"].includes(value) ? undefined : toFamily(value);
   if (family && !family.kind) return { family, isText };
   const message = `A penalised fit needs a family with one linear predictor, which ${family?.name ?? value} is not.`;
   throw new TildefitError("unsupported", message);
@@ -121,9 +155,9 @@ export const pathOptions: OptionTable<PathSettings> = {
   thresh: written(numberOption("a number between 0 and 1", (thresh) => thresh > 0 && thresh < 1)),
   dfmax: countOption(0),
   exclude: numbersOption("positions of columns, from 1", (position) => Number.isInteger(position) && position >= 1),
-  penaltyFactor: numbersOption("numbers from 0", (factor) => factor >= 0),
-  lowerLimits: numbersOption("numbers up to 0", (limit) => limit <= 0),
-  upperLimits: numbersOption("numbers from 0", (limit) => limit >= 0),
+  penaltyFactor: perColumnOption("numbers from 0", (factor) => factor >= 0),
+  lowerLimits: perColumnOption("numbers up to 0", (limit) => limit <= 0),
+  upperLimits: perColumnOption("numbers from 0", (limit) => limit >= 0),
 };
 
 const foldNumbers = numbersOption("a finite number for each row", Number.isFinite);
@@ -140,47 +174,3 @@ export const cvOptions: OptionTable<CvSettings> = {
   },
   seed: written(numberOption("a whole number", Number.isInteger)),
 };
-
-/** The settings for the columns of a design, with glmnet's defaults. */
-export function pathControlOf(settings: PathSettings, design: Design): PathControl {
-  const count = design.columns.length - Number(design.intercept);
-  if (count === 0) throw new TildefitError("bad-formula", "A penalised fit needs at least one term.");
-  const forEachColumn = (name: Lists, usual: number): number[] => {
-    const values = settings[name] ?? [usual];
-    if (values.length === 1) return new Array<number>(count).fill(values[0]);
-    if (values.length === count) return [...values];
-    const columns = listOf(design.columns.slice(-count).map((column) => column.name));
-    throw new TildefitError(
-      "bad-argument",
-      `${dotted(name)} has ${values.length} values, for ${count} columns: ${columns}.`,
-    );
-  };
-  const factors = forEachColumn("penaltyFactor", 1);
-  const [lower, upper] = [forEachColumn("lowerLimits", -Infinity), forEachColumn("upperLimits", Infinity)];
-  for (const position of settings.exclude ?? []) {
-    if (position > count)
-      throw new TildefitError("bad-argument", `exclude has ${position}, but there are ${count} columns.`);
-    factors[position - 1] = Infinity;
-  }
-  factors.forEach((factor, j) => factor === Infinity && ([factors[j], lower[j], upper[j]] = [1, 0, 0]));
-  const mean = factors.reduce((sum, factor) => sum + factor, 0) / count;
-  if (mean === 0) throw new TildefitError("bad-argument", "penalty.factor must be above 0 for at least one column.");
-  const withIntercept = (entry: number, list: number[]): number[] => (design.intercept ? [entry].concat(list) : list);
-  const { alpha = 1, nlambda = 100, standardize = true, intercept = true, dfmax = Infinity, family } = settings;
-  return {
-    alpha,
-    lambda: settings.lambda?.toSorted((a, b) => b - a),
-    nlambda,
-    lambdaMinRatio: settings.lambdaMinRatio,
-    penaltyFactors: withIntercept(
-      0,
-      factors.map((factor) => factor / mean),
-    ),
-    lower: withIntercept(intercept ? -Infinity : 0, lower),
-    upper: withIntercept(intercept ? Infinity : 0, upper),
-    standardize,
-    scalesRidge: !family || (family.isText && family.family.name === "gaussian"),
-    dfmax,
-    thresh: settings.thresh,
-  };
-}

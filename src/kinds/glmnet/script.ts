@@ -1,6 +1,5 @@
 import type { Context } from "../../context";
 import type { MatrixColumn } from "../../data/column";
-import { TildefitError } from "../../errors";
 import type { Solution } from "../../estimate/path";
 import { asNumbers } from "../../expr/functions/coerce";
 import { namesIn } from "../../expr/substitute";
@@ -8,8 +7,9 @@ import { evaluateAt } from "../../fitted/at-estimate";
 import { checkCapable, checkCovariance } from "../../fitted/conventions";
 import { newRowsOf } from "../../fitted/new-rows";
 import { quantityOf } from "../../fitted/predict";
+import { originOf } from "../../inference/fitted-model";
 import type { Arguments } from "../../language/arguments";
-import { builtin, command, modelBuiltin, type Builtin } from "../../language/builtin";
+import { builtin, command, modelBuiltin, waitingBuiltin, type Builtin } from "../../language/builtin";
 import { familyOf } from "../../language/builtins/families";
 import { drawWith, graphical, recordPlot, titled } from "../../language/builtins/plotting-canvas";
 import { drawing, hasRandomState, plainSample } from "../../language/builtins/random";
@@ -32,7 +32,7 @@ import type { Task } from "../../task";
 import { cvGlmnetKind, glmnetKind } from ".";
 import { matrixRows, rowsToPredict } from "./matrices";
 import { GlmnetModel, type PathRow } from "./model";
-import type { CvSettings } from "./options";
+import { pathOptions, type CvSettings } from "./options";
 import {
   coefficientsAt,
   columnsOfPath,
@@ -64,7 +64,7 @@ const CONTROL = "thresh, maxit, dfmax, epsnr, mxitnr";
 /** A function whose first argument is a formula, or else R's matrix `x`. */
 function pathFunction(definition: ModelFunction<PathFit["kind"], GlmnetModel>, ofMatrices: string): Builtin {
   const fitEither = (call: Arguments): Task<Model> => {
-    const isOfFormula = !call.has("x") || ["code", "text"].includes(call.value("x")!.kind);
+    const isOfFormula = !call.has("x") || ["code", "text", "list"].includes(call.value("x")!.kind);
     const args = call.rematch(
       parametersOf({ ...definition, signature: isOfFormula ? definition.signature : ofMatrices }),
     );
@@ -77,13 +77,25 @@ function pathFunction(definition: ModelFunction<PathFit["kind"], GlmnetModel>, o
   return modelBuiltin("x, ...", fitEither);
 }
 
+/** R needs the data again for `exact = TRUE`. The model has its own, so these change nothing. */
+const EXACT = "exact, x, y, weights, offset, penalty.factor, lower.limits, upper.limits";
+
+/** The model, or for `exact = TRUE` its path fitted again through each `s`. */
+function* modelThrough(args: Arguments): Task<GlmnetModel> {
+  const model = modelOf(args);
+  if (!args.optional("exact", "flag") || args.optional("s", "vector")?.kind !== "number") return model;
+  originOf(model, "exact = TRUE");
+  const wanted = pathOptions.lambda.read(args.numbers("s"), "s", args.context);
+  const lambda = [...new Set([...along(model, "lambda").filter((own) => own > Math.min(...wanted)), ...wanted])];
+  const settings = { ...model.request!.settings, lambda, dfmax: undefined };
+  return (yield* fitModel({ ...model.request!, kind: glmnetKind, settings }, args.context)) as GlmnetModel;
+}
+
 /** The solutions that `s` asks for, under R's names. The default is the whole path, or after cross-validation one λ. */
 function solutionsOf(
   args: Arguments,
   { fit }: GlmnetModel,
 ): { solutions: readonly Solution[]; names: readonly string[] } {
-  if (args.optional("exact", "flag"))
-    throw new TildefitError("unsupported", "For exact = TRUE, fit the path again with s among its lambda.");
   const { solutions } = fit.path;
   if (!args.has("s") && !fit.crossValidation) return { solutions, names: solutions.map((_, k) => `s${k}`) };
   const given = args.optional("s", "vector");
@@ -108,14 +120,15 @@ function coefficientMatrix(
   return { kind: "matrix", rowCount: rowNames.length, columns, rowNames, columnNames };
 }
 
-const coef = builtin("object, s, exact", (args) => {
-  const { solutions, names } = solutionsOf(args, modelOf(args));
-  return coefficientMatrix(modelOf(args), solutions, names, args.context);
+const coef = waitingBuiltin(`object, s, ${EXACT}`, function* (args) {
+  const model = yield* modelThrough(args);
+  const { solutions, names } = solutionsOf(args, model);
+  return coefficientMatrix(model, solutions, names, args.context);
 });
 
-const predictPath = builtin("object, newx, s, type, exact, newoffset, newdata, se.fit, interval", (args): Value => {
-  const [model, { context }] = [modelOf(args), args];
-  const { fit } = model;
+function* predictPath(args: Arguments): Task<Value> {
+  const model = yield* modelThrough(args);
+  const [{ fit }, { context }] = [model, args];
   const { solutions, names } = solutionsOf(args, model);
   if (args.optional("se.fit", "flag") || (args.optional("interval", "text") ?? "none") !== "none") checkCovariance(fit);
   if (args.optional("type", "text") === "terms") checkCapable(fit, "terms", 'type = "terms"');
@@ -148,7 +161,9 @@ const predictPath = builtin("object, newx, s, type, exact, newoffset, newdata, s
   }
   const rowNames = data ? shownRowNames(data) : fittedRowNames(model, rowCount);
   return { kind: "matrix", rowCount, columns, rowNames, columnNames: names };
-});
+}
+
+const predict = waitingBuiltin(`object, newx, s, type, ${EXACT}, newoffset, newdata, se.fit, interval`, predictPath);
 
 const plot = command("x, ...", (call) =>
   drawWith(graphical(call, "x, xvar, label"), (args) => {
@@ -231,7 +246,7 @@ function unwritten({ request, fit }: GlmnetModel): Record<string, Value> {
 const ROWS = "weights, offset, subset, na.action, contrasts";
 const path = { kind: glmnetKind, signature: `formula, data, family, ${ROWS}, ${UNUSED}`, control: CONTROL, readers };
 const validation = { ...path, kind: cvGlmnetKind, signature: `${path.signature}, keep, parallel` };
-const methods = { coef, coefficients: coef, predict: predictPath, plot };
+const methods = { coef, coefficients: coef, predict, plot };
 
 export const glmnetScript: ScriptKind<"glmnet", GlmnetModel> = {
   ...path,
