@@ -17,6 +17,7 @@ export interface OpenStream {
   /**
    * Visits all rows in order. A column has the same kind in every chunk, decided from all the rows; a factor's levels
    * may differ between chunks. `columns` is every column that this call will ever ask for, so that text is parsed once.
+   * A chunk's memory may be used again once its visit ends.
    */
   scan(columns: readonly string[], visit: (chunk: DataFrame, firstRow: number) => void): Task<void>;
   /** Visits the first chunk that has rows. In a file that takes no pass. */

@@ -3,10 +3,13 @@ import { distinct } from "../data/factor";
 import { DataFrame } from "../data/frame";
 import type { Portion } from "./passes";
 
+/** Gets back some bytes. They may be written over `spare`, an earlier result, and then may not fill it. */
+export type Fetch = (spare?: ArrayBuffer) => Promise<ArrayBuffer>;
+
 /** Room for bytes outside the program's memory. */
 export interface Store {
   /** Keeps the parts end to end, and returns how to get them back. */
-  keep(parts: readonly Uint8Array<ArrayBuffer>[]): Promise<() => Promise<ArrayBuffer>>;
+  keep(parts: readonly Uint8Array<ArrayBuffer>[]): Promise<Fetch>;
   remove(): Promise<void>;
 }
 
@@ -21,12 +24,28 @@ export async function blobStore(): Promise<Store> {
   };
 }
 
+/**
+ * The bytes of each fetch in turn, which last until the next are asked for. New buffers would have V8 collect all its
+ * garbage for every 64 MB, so two take turns: one is filled while the other is used.
+ */
+export async function* inTurn(fetches: readonly Fetch[]): AsyncGenerator<[position: number, bytes: ArrayBuffer]> {
+  let next: Promise<ArrayBuffer> | undefined;
+  let spare: ArrayBuffer | undefined;
+  for (const [position, fetch] of fetches.entries()) {
+    const bytes = await (next ?? fetch());
+    next = fetches[position + 1]?.(spare);
+    // Its failure counts only if the pass goes on to it.
+    next?.catch(() => undefined);
+    yield [position, (spare = bytes)];
+  }
+}
+
 /** The values of one column in one chunk. */
 type Values = Float64Array | { readonly codes: Int32Array; readonly levels: readonly string[] };
 
 /** Columns that were costly to decode, kept in a store for the passes that follow. */
 export class Spill {
-  readonly #chunks: { readonly rowCount: number; readonly fetch: () => Promise<Values[]> }[] = [];
+  readonly #chunks: { readonly rowCount: number; readonly places: readonly Place[]; readonly fetch: Fetch }[] = [];
   /** What each column is, apart from its values. */
   kinds: readonly ValueColumn[] = [];
 
@@ -36,7 +55,8 @@ export class Spill {
   ) {}
 
   async add(columns: readonly ValueColumn[], rowCount: number): Promise<void> {
-    this.#chunks.push({ rowCount, fetch: await write(this.store, columns.map(valuesOf)) });
+    const { parts, places } = laidOut(columns.map(valuesOf));
+    this.#chunks.push({ rowCount, places, fetch: await this.store.keep(parts) });
   }
 
   holds(names: readonly string[]): boolean {
@@ -45,13 +65,9 @@ export class Spill {
 
   async *portions(names: readonly string[]): AsyncGenerator<Portion> {
     const indices = names.map((name) => this.names.indexOf(name));
-    let next: Promise<Values[]> | undefined;
-    for (const [position, { rowCount, fetch }] of this.#chunks.entries()) {
-      const values = await (next ?? fetch());
-      // The next chunk is read while this one is used. Its failure counts only if the pass goes on to it.
-      next = this.#chunks[position + 1]?.fetch();
-      next?.catch(() => undefined);
-      const columns = indices.map((index) => columnOf(this.kinds[index], values[index]));
+    for await (const [position, bytes] of inTurn(this.#chunks.map(({ fetch }) => fetch))) {
+      const { rowCount, places } = this.#chunks[position];
+      const columns = indices.map((index) => columnOf(this.kinds[index], valuesAt(places[index], bytes)));
       const rows = new DataFrame(names, columns, rowCount, { fromFile: true });
       yield { rows, fraction: (position + 1) / this.#chunks.length };
     }
@@ -76,8 +92,8 @@ function columnOf(kind: ValueColumn, values: Values): ValueColumn {
     : codedText(values.codes, values.levels, kind as TextColumn);
 }
 
-/** Writes numbers as they lie in memory, and text as codes followed by its distinct values. */
-async function write(store: Store, columns: readonly Values[]): Promise<() => Promise<Values[]>> {
+/** Numbers as they lie in memory, and text as codes followed by its distinct values. */
+function laidOut(columns: readonly Values[]): { parts: Uint8Array<ArrayBuffer>[]; places: Place[] } {
   const parts: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   const add = ({ buffer, byteOffset, byteLength }: ArrayBufferView): number => {
@@ -92,7 +108,7 @@ async function write(store: Store, columns: readonly Values[]): Promise<() => Pr
     const words = new TextEncoder().encode(JSON.stringify(levels));
     return { length: codes.length, start: add(codes), words: [add(words), words.length] };
   });
-  return restoring(await store.keep(parts), places);
+  return { parts, places };
 }
 
 interface Place {
@@ -101,13 +117,8 @@ interface Place {
   readonly words?: readonly [start: number, length: number];
 }
 
-function restoring(fetch: () => Promise<ArrayBuffer>, places: readonly Place[]): () => Promise<Values[]> {
-  return async () => {
-    const buffer = await fetch();
-    return places.map(({ length, start, words }) => {
-      if (!words) return new Float64Array(buffer, start, length);
-      const levels: string[] = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, ...words)));
-      return { codes: new Int32Array(buffer, start, length), levels };
-    });
-  };
+function valuesAt({ length, start, words }: Place, bytes: ArrayBuffer): Values {
+  if (!words) return new Float64Array(bytes, start, length);
+  const levels: string[] = JSON.parse(new TextDecoder().decode(new Uint8Array(bytes, ...words)));
+  return { codes: new Int32Array(bytes, start, length), levels };
 }

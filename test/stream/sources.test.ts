@@ -5,11 +5,14 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, it, vi } from "vitest";
 import { createContext, type ContextOptions, type Progress } from "../../src/context";
-import type { DataFrame } from "../../src/data/frame";
+import { DataFrame, takeRows } from "../../src/data/frame";
 import { csvFile, readCsv } from "../../src/node/csv";
 import { parquetFile, readParquet } from "../../src/node/parquet";
 import { toStream } from "../../src/stream/to-stream";
+import { useCsvFiles } from "../../src/stream/use-csv-files";
 import { runAsync } from "../../src/task";
+
+useCsvFiles();
 
 const folder = mkdtempSync(join(tmpdir(), "tildefit-test-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -19,6 +22,13 @@ function save(name: string, content: string | Uint8Array): string {
   return join(folder, name);
 }
 
+/** A copy, since a chunk's memory is used again. */
+function copyOf(chunk: DataFrame): DataFrame {
+  const rows = [...Array(chunk.rowCount).keys()];
+  const columns = chunk.names.map((_, index) => takeRows(chunk.columnAt(index), rows));
+  return new DataFrame(chunk.names, columns, chunk.rowCount, chunk.origin);
+}
+
 /** The chunks of the second of two passes. */
 async function chunksOf(source: unknown, options: ContextOptions = {}, between?: () => void): Promise<DataFrame[]> {
   const open = await runAsync(toStream(source)!.open(createContext(options)));
@@ -26,7 +36,7 @@ async function chunksOf(source: unknown, options: ContextOptions = {}, between?:
   try {
     await runAsync(open.scan(open.names, () => undefined));
     between?.();
-    await runAsync(open.scan(open.names, (chunk) => chunks.push(chunk)));
+    await runAsync(open.scan(open.names, (chunk) => chunks.push(copyOf(chunk))));
   } finally {
     await runAsync(open.close());
   }

@@ -4,7 +4,7 @@ import { DataFrame, type FrameOrigin } from "../../data/frame";
 import { inFile } from "../../data/in-file";
 import { TildefitError } from "../../errors";
 import type { Portion, Reading } from "../passes";
-import type { Store } from "../spill";
+import { inTurn, type Fetch, type Store } from "../spill";
 import { ColumnReader, narrowed } from "./column";
 import { openFile, type ColumnChunk, type ParquetFile } from "./file";
 import type { ParquetSource } from "./inputs";
@@ -92,6 +92,8 @@ export async function readFrame(sources: readonly ParquetSource[]): Promise<Data
   return new DataFrame(names, columns, rowCount, origin);
 }
 
+type Replay = () => AsyncGenerator<Column>;
+
 /** Decodes the columns in use once, a row group at a time, into a store that the passes read. */
 export async function readOnce(
   sources: readonly ParquetSource[],
@@ -100,27 +102,33 @@ export async function readOnce(
 ): Promise<Reading> {
   const { files, names, groups, rowCount, partitions, origin } = await openTable(sources);
   const footers = files.map((file) => file.footer());
-  /** For each column, how to get it in each row group. */
-  const kept = new Map<string, (() => Promise<Column>)[]>();
+  /** For each column, how to get it for one row group after another. */
+  const kept = new Map<string, Replay>();
   let store: Store | undefined;
 
-  async function keep(name: string, progress: (rows: number) => void): Promise<(() => Promise<Column>)[]> {
+  async function keep(name: string, progress: (rows: number) => void): Promise<Replay> {
     const partition = partitions.get(name);
-    if (partition) return groups.map((group) => async () => partitionColumn(partition, [group], group.rowCount));
+    if (partition) {
+      return async function* () {
+        for (const group of groups) yield partitionColumn(partition, [group], group.rowCount);
+      };
+    }
     const reader = new ColumnReader(files, name);
-    const parts: (() => Promise<Column>)[] = [];
+    const parts: Fetch[] = [];
     while (parts.length < groups.length) {
       const group = groups[parts.length];
       const values = new Float64Array(group.rowCount);
       decode(reader, group, await chunkOf(group, name), values);
-      const Stored = reader.isCoded ? Int32Array : Float64Array;
       const { buffer } = reader.isCoded ? narrowed(values) : values;
-      const fetch = await (store ??= await openStore()).keep([new Uint8Array(buffer as ArrayBuffer)]);
-      parts.push(restoring(reader, Stored, fetch));
+      parts.push(await (store ??= await openStore()).keep([new Uint8Array(buffer as ArrayBuffer)]));
       progress(group.rowCount);
       if (reader.mustRestart) [parts.length, reader.mustRestart] = [0, false];
     }
-    return parts;
+    const Stored = reader.isCoded ? Int32Array : Float64Array;
+    return async function* () {
+      for await (const [index, bytes] of inTurn(parts))
+        yield reader.column(new Stored(bytes, 0, groups[index].rowCount));
+    };
   }
 
   return {
@@ -142,21 +150,13 @@ export async function readOnce(
     },
     async *portions(columns): AsyncGenerator<Portion> {
       let done = 0;
-      for (const [index, group] of groups.entries()) {
-        const values = await Promise.all(columns.map((name) => kept.get(name)![index]()));
+      const replays = columns.map((name) => kept.get(name)!());
+      for (const group of groups) {
+        const values = await Promise.all(replays.map(async (replay): Promise<Column> => (await replay.next()).value));
         const rows = new DataFrame(columns, values, group.rowCount, origin);
         yield { rows, fraction: (done += group.rowCount) / rowCount };
       }
     },
     close: async () => store?.remove(),
   };
-}
-
-/** A function of its own, so that the closure does not keep the decoded values alive. */
-function restoring(
-  reader: ColumnReader,
-  Stored: Int32ArrayConstructor | Float64ArrayConstructor,
-  fetch: () => Promise<ArrayBuffer>,
-): () => Promise<Column> {
-  return async () => reader.column(new Stored(await fetch()));
 }
