@@ -2,6 +2,7 @@ import { tableFromIPC } from "@uwdata/flechette";
 import type { AsyncBuffer, ColumnMetaData, Compressors, FileMetaData, SchemaTree } from "hyparquet";
 import { DEFAULT_PARSERS, type convert } from "hyparquet/src/convert.js";
 import { parquetMetadataAsync, parquetSchema } from "hyparquet/src/metadata.js";
+import { snappyUncompressor } from "hysnappy";
 import { declarationsOf, type ArrowSchema, type ArrowType, type Declarations } from "../../data/arrow-schema";
 import { inFile } from "../../data/in-file";
 import { TildefitError } from "../../errors";
@@ -90,11 +91,13 @@ function arrowSchemaOf({ key_value_metadata = [] }: FileMetaData): ArrowSchema {
   return { fields, metadata };
 }
 
-/** hyparquet itself knows only Snappy. */
-async function compressorsFor({ row_groups }: FileMetaData): Promise<Compressors | undefined> {
+let snappy: Compressors["SNAPPY"];
+
+/** hyparquet itself knows only Snappy, and takes several times as long over it as hysnappy. */
+async function compressorsFor({ row_groups }: FileMetaData): Promise<Compressors> {
   const codecs = row_groups.flatMap(({ columns }) => columns.map((column) => column.meta_data?.codec));
   const other = codecs.find((codec) => codec !== "SNAPPY" && codec !== "UNCOMPRESSED");
-  if (!other) return undefined;
+  if (!other) return { SNAPPY: (input, length) => (snappy ??= snappyUncompressor())(input, length) };
   const { compressors } = await import("hyparquet-compressors").catch((cause: unknown) => {
     const message = `${other} compression needs one more package: npm install hyparquet-compressors`;
     throw new TildefitError("missing-package", message, { cause });
