@@ -10,8 +10,9 @@ const flags = [
   "--runtime",
   "stub",
   "--noAssert",
+  // Once any memory has grown, V8 checks every access to every typed array. Most fits need less than these 4 MB.
   "--initialMemory",
-  "4",
+  "64",
   "--use",
   "abort=",
   "--exportTable",

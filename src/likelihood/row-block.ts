@@ -14,6 +14,20 @@ export interface Entry {
 
 type LoadedIndicators = Entry & { readonly codes: Address };
 
+/** Reads one number from each cache line. The sum means nothing, but unless it is kept the reads are compiled away. */
+function sumOfLines(
+  a: Float64Array,
+  b: Float64Array,
+  c: Float64Array,
+  d: Float64Array,
+  from: number,
+  to: number,
+): number {
+  let sum = 0;
+  for (let i = from; i < to; i += 8) sum += a[i] + b[i] + c[i] + d[i];
+  return sum;
+}
+
 /** Some rows of a layout in a workspace, and their linear predictors and quadratic forms. */
 export class RowBlock {
   readonly width: number;
@@ -64,6 +78,7 @@ export class RowBlock {
     for (let j = 0; j < layout.dense.length; j++, column += STRIDE) {
       const source = layout.dense[j];
       const constant = this.constants[j];
+      if (j % 4 === 0 && rows < chunk.length) this.prefetch(j, chunk, first, rows);
       if (source.table) {
         const [codes, values] = [scratch + STRIDE, scratch + 2 * STRIDE];
         this.loadCodes(codes, source, chunk, first, rows);
@@ -90,6 +105,13 @@ export class RowBlock {
     for (let j = 0; j < this.denseCount; j++)
       entries.push({ first: this.layout.firstDense + j, values: this.dense + j * STRIDE });
     return entries;
+  }
+
+  /** Brings four dense columns into cache. Memory serves them side by side much faster than in turn. */
+  private prefetch(j: number, { numbers }: Chunk, first: number, rows: number): void {
+    const columnAt = (k: number): Float64Array | undefined => numbers[this.layout.dense[j + k]?.numbers[0] ?? 0];
+    const a = columnAt(0), b = columnAt(1), c = columnAt(2), d = columnAt(3); // prettier-ignore
+    if (a && b && c && d) this.space.numbers[this.scratch / 8] = sumOfLines(a, b, c, d, first, first + rows);
   }
 
   private loadProduct(out: Address, { numbers }: Product, chunk: Chunk, first: number, rows: number): void {

@@ -6,7 +6,10 @@ const SCORING = ' To predict from a saved model without it, take loadModel from 
 
 function compiled(encoded: string): WebAssembly.Module {
   try {
-    return new WebAssembly.Module(Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0)));
+    const text = atob(encoded);
+    const bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    return new WebAssembly.Module(bytes);
   } catch (cause) {
     const message =
       "Fitting and reading CSV need WebAssembly with SIMD, which cannot be compiled here. In a page, add 'wasm-unsafe-eval' " +
