@@ -87,8 +87,8 @@ function* fitText(owner: string, text: string, data: unknown, options: FitOption
   checkOptions(owner, options, languageOptionNames);
   useCsvFiles();
   const context = createContext(options);
-  const statements = parseScript(text, context.limits);
   const fitting = { dataset: yield* readDataset(data, context), declarations: [] };
+  const statements = parseScript(text, context.limits);
   const environment = startSession(context, options.families, { write: context.trace, plots: [], fitting });
   let value: Value = null;
   for (const statement of statements) value = yield* execute(statement, environment, fitting);

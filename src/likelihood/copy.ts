@@ -12,6 +12,13 @@ const SHARED_ROWS = 2 ** 12;
 /** All the columns advance by this many rows at a time, so that an early missing value ends the copy early. */
 const STEP_ROWS = 2 ** 15;
 
+/** A worker takes about as long to start as a first formula takes to read, so for large data the two go on together. */
+export function startWorkersFor(cells: number, { threads }: Context): void {
+  if (cells < SHARED_FROM || !hasWorkers(threads)) return;
+  acquireWorkers(threads);
+  releaseWorkers();
+}
+
 /**
  * Copies of columns of one length, or nothing if a value is not finite. Large ones are checked as they are copied, into
  * memory that workers can read.

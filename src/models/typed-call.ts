@@ -8,6 +8,7 @@ import { formulaText, readFormula, type FormulaLike } from "../design/formula";
 import type { Scope } from "../design/source";
 import type { Dataset, RemoteTable } from "../estimate/training";
 import type { Fit } from "../fitted/fit";
+import { startWorkersFor } from "../likelihood/copy";
 import { name, type Expr } from "../parser/expr";
 import { parseExpression } from "../parser/parse";
 import { toStream, type StreamSource } from "../stream/to-stream";
@@ -45,7 +46,9 @@ export function toDataset(source: unknown): Dataset {
 /** {@link toDataset}, with pauses among many row objects. */
 export function* readDataset(source: unknown, context: Context): Task<Dataset> {
   const isLong = Array.isArray(source) && needsSlices(source.length);
-  return isLong ? yield* taskUnderDeadline(context, frameOfRows(source)) : toDataset(source);
+  const dataset = isLong ? yield* taskUnderDeadline(context, frameOfRows(source)) : toDataset(source);
+  if (dataset.kind === "frame") startWorkersFor(dataset.rowCount * dataset.names.length, context);
+  return dataset;
 }
 
 const PER_ROW = ["weights", "offset", "subset"] as const;

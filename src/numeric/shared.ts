@@ -21,9 +21,15 @@ export function promptCollection(): void {
   standIns.set({}, standInsFor(2 * PRESSURE));
 }
 
-/** New columns that workers can read where they are. They count against this thread's heap while any of them lives. */
+let isFirst = true;
+
+/**
+ * New columns that workers can read where they are. They count against this thread's heap while any of them lives, but
+ * for the first, before which a collection would find none to free.
+ */
 export function sharedColumns(count: number, length: number): Float64Array[] {
-  const counted = standInsFor(8 * count * length);
+  const counted = isFirst ? [] : standInsFor(8 * count * length);
+  isFirst = false;
   return Array.from({ length: count }, () => {
     const buffer = new SharedArrayBuffer(8 * length);
     standIns.set(buffer, counted);
@@ -37,7 +43,8 @@ const WORDS_IN_PAGE = 1024;
 export function touchPages(columns: readonly Float64Array[]): void {
   const words = columns.map(({ buffer }) => new Int32Array(buffer));
   for (let word = words[0].length - 1; word >= 0; word -= WORDS_IN_PAGE) {
-    for (const column of words) Atomics.or(column, word, 0);
+    // Unlike the other atomics, this does not read first, which would take a second fault.
+    for (const column of words) Atomics.compareExchange(column, word, 0, 0);
   }
 }
 
