@@ -79,7 +79,7 @@ function* leastSquaresInOnePass(irls: Irls): Task<Run | undefined> {
   const solution = yield* regress(irls.rows, irls.glm.columns, workingRegressions(irls.glm.family).offset);
   if (!solution) return undefined;
   const { at, rank } = solution;
-  const start = irls.startAt(solution);
+  const start = irls.startAt(solution, rank.normal.value);
   const curvature = new DenseCurvature(rank.normal.gram, rank.factor);
   const value = rank.normal.value - dot(at, rank.normal.products) / 2;
   const terms = curvature.diagonal().reduce((sum, entry, j) => sum + at[j] * at[j] * entry, rank.normal.value);

@@ -13,7 +13,7 @@ import type { LeastSquares } from "../likelihood/rank";
 import { DenseCurvature } from "../linalg/curvature";
 import { approach } from "../optim/approach";
 import { drive } from "../optim/driver";
-import type { Problem } from "../optim/problem";
+import { withConstantHessian, type Problem } from "../optim/problem";
 import { scoring, type ScoringOptions } from "../optim/scoring";
 import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
@@ -131,8 +131,13 @@ export class Irls implements Estimator {
   }
 
   /** Half the deviance, as a function of the working coefficients. */
-  problem({ predictors }: Start, information: "expected" | "observed" = "expected"): Problem {
-    return problemOf(this.rows, glmTerms(this.glm.family)[information], predictors);
+  problem({ predictors, ranks, valueBefore }: Start, information: "expected" | "observed" = "expected"): Problem {
+    const terms = glmTerms(this.glm.family);
+    const problem = problemOf(this.rows, terms[information], predictors);
+    if (!terms.isLinear || valueBefore === undefined) return problem;
+    // The weights of least squares never change, so the X'WX of the first step serves all.
+    const [{ normal, factor }] = ranks;
+    return withConstantHessian(problem, normal.gram, new DenseCurvature(normal.gram, factor));
   }
 
   /**

@@ -1,5 +1,5 @@
 import { DenseCurvature, type Curvature } from "../linalg/curvature";
-import type { Task } from "../task";
+import { mapTask, type Task } from "../task";
 
 /** How many derivatives an evaluation includes. */
 export type Order = 0 | 1 | 2;
@@ -26,4 +26,10 @@ export interface Problem {
   /** The highest order that `evaluate` computes. The driver takes higher ones by differences. */
   readonly order: Order;
   evaluate(at: Float64Array, order: Order): Task<Evaluation>;
+}
+
+/** A quadratic function whose second derivatives are known, and so are never evaluated. */
+export function withConstantHessian(problem: Problem, hessian: Float64Array, curvature: Curvature): Problem {
+  const complete = ({ value, gradient }: Evaluation): Evaluation => ({ value, gradient, hessian, curvature });
+  return { order: 2, evaluate: (at, order) => mapTask(problem.evaluate(at, Math.min(order, 1) as Order), complete) };
 }
