@@ -6,6 +6,7 @@ import {
   oneMainChunk,
   forScoring,
   separateModules,
+  withoutGrammarChecks,
 } from "./scripts/build-plugins.js";
 import { licenceNotices } from "./scripts/licence-notices.js";
 
@@ -22,6 +23,8 @@ const entries = {
 };
 const libraries = readdirSync("src/libraries").flatMap((file) => /^(?!index)(.*)\.ts$/.exec(file)?.[1] ?? []);
 const programs = { cli: "src/cli/main.ts", worker: "src/node/worker.ts" };
+
+const trimming = [nativeFunctions, withoutGrammarChecks];
 
 // tsup leaves dependencies and peers as imports, and bundles the devDependencies that the source uses.
 const shared: Options = {
@@ -43,7 +46,7 @@ const shared: Options = {
     keep_classnames: true,
     format: { ascii_only: true, max_line_len: 200 },
   },
-  esbuildPlugins: [librariesByCondition, nativeFunctions],
+  esbuildPlugins: [librariesByCondition, ...trimming],
   esbuildOptions(options) {
     options.legalComments = "none"; // They are in the file of notices.
     // The package exports one bundle, from which nothing unused can be left out.
@@ -70,7 +73,7 @@ const forBundlers: Options = {
   splitting: false,
   minify: false,
   silent: true,
-  esbuildPlugins: [separateModules, nativeFunctions],
+  esbuildPlugins: [separateModules, ...trimming],
   esbuildOptions(options, context) {
     shared.esbuildOptions?.(options, context);
     options.dropLabels = ["UNLESS_BUNDLED"];
@@ -118,7 +121,7 @@ export default defineConfig(({ outDir }) => {
   return [
     ...imported,
     forBundlers,
-    { ...whole, esbuildPlugins: [nativeFunctions, notices] },
+    { ...whole, esbuildPlugins: [...trimming, notices] },
     scorer,
     // `treeshake` has Rollup turn the chunks into CommonJS. tsup's other converter breaks `a ?? (yield* b)`.
     { ...shared, entry: entries, format: "cjs", shims: true, treeshake: true, esbuildPlugins: forEntries },

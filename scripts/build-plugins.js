@@ -68,3 +68,14 @@ export const nativeFunctions = {
     }));
   },
 };
+
+const GRAMMAR_CHECK = /^export function (validate\w+|perform\w*RuntimeChecks)\(/gm;
+
+/** Empties Chevrotain's checks of a grammar, which only the tests run, so that what they call is left out. */
+export const withoutGrammarChecks = {
+  name: "without-grammar-checks",
+  setup: (build) =>
+    build.onLoad({ filter: /chevrotain.lib.src.*\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(GRAMMAR_CHECK, "export function $1() {}\nfunction $1Unused("),
+    })),
+};

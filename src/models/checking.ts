@@ -70,9 +70,8 @@ export function checkFormula(
 /** The variables that a formula names, in order, as R's `all.vars` lists them but without a `.`. */
 export function formulaVariables(formula: FormulaLike): string[] {
   const parsed = readFormula(formula);
-  return [...namesIn(call("~", ...(parsed.response ? [parsed.response] : []), ...rightSidesOf(parsed)))].filter(
-    (text) => text !== "." && text !== "",
-  );
+  const parts = [parsed.response ?? [], rightSidesOf(parsed), parsed.instruments ?? []].flat();
+  return [...namesIn(call("~", ...parts))].filter((text) => text !== "." && text !== "");
 }
 
 /** A column's name as a formula must have it: in backticks, with escapes, unless it needs none. */

@@ -52,6 +52,8 @@ export interface ModelKind<Name, Settings, M> {
   showsResiduals?(fit: M["fit"]): boolean;
   /** What `plot` draws of a model whose rows are in memory. The default is its coefficients. */
   plots?(model: M): Figure[];
+  /** In place of `plots`, it has the diagnostic panels, if its family has residuals for them. */
+  readonly plotsResiduals?: boolean;
   /** Its `plots` need no rows. */
   readonly plotsWithoutRows?: boolean;
   /** What its fits have beyond every fit's fields. `save` gives plain data, in which any number may stand. */

@@ -4,12 +4,15 @@ const modules = new Map<string, WebAssembly.Module>();
 
 const SCORING = ' To predict from a saved model without it, take loadModel from "tildefit/predict".';
 
+function fromHex(text: string): ArrayBuffer {
+  const words = new DataView(new ArrayBuffer(text.length / 2 + 3));
+  for (let i = 0; i < text.length; i += 8) words.setUint32(i / 2, parseInt(text.slice(i, i + 8).padEnd(8, "0"), 16));
+  return words.buffer.slice(0, -3);
+}
+
 function compiled(encoded: string): WebAssembly.Module {
   try {
-    const text = atob(encoded);
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-    return new WebAssembly.Module(bytes);
+    return new WebAssembly.Module(fromHex(encoded));
   } catch (cause) {
     const message =
       "Fitting and reading CSV need WebAssembly with SIMD, which cannot be compiled here. In a page, add 'wasm-unsafe-eval' " +
@@ -18,7 +21,7 @@ function compiled(encoded: string): WebAssembly.Module {
   }
 }
 
-/** The exports of a new instance of a module in base 64, which is compiled once. */
+/** The exports of a new instance of a module in hexadecimal, which is compiled once. */
 export function instantiate<Exports>(encoded: string): Exports {
   if (!modules.has(encoded)) modules.set(encoded, compiled(encoded));
   try {

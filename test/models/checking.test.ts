@@ -81,6 +81,7 @@ test("refuses columns that are not described", () => {
 
 test("lists variables as all.vars does", () => {
   expect(formulaVariables("log(y) ~ a * I(b / a) + `c d` + .")).toEqual(["y", "a", "b", "c d"]);
+  expect(formulaVariables("y ~ a | g | x ~ z")).toEqual(["y", "a", "g", "x", "z"]);
 });
 
 test.each(["x", "unit price", "a`b\\c", "if", "TRUE", "2nd", "x) + evil(", "two\nlines", "_"])("quotes %j", (name) => {

@@ -7,8 +7,6 @@ import type { LogLikelihood } from "../../estimate/objective";
 import type { Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
 import { toFamily, type FamilyLike } from "../../families/named";
-import { hasDistribution } from "../../fitted/row-distributions";
-import { isGlmFit } from "../../inference/fitted-model";
 import { checkFormulas, type FamilyWithKind, type ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
 import {
@@ -20,8 +18,6 @@ import {
   solverOptions,
   type SolverOptions,
 } from "../../models/options";
-import { diagnosticPlots } from "../../models/plots/diagnostics";
-import { coefficientPlot } from "../../models/plots/estimates";
 import { fitRequest } from "../../models/request";
 import {
   fitTyped,
@@ -84,8 +80,7 @@ export const glmKind: ModelKind<"glm", Settings> = {
   model: (fitted) => new Model(fitted),
   print: ({ fit, goodness }) => printFit(fit, goodness),
   summary: ({ fit, goodness }) => summarizeFit(fit, goodness),
-  plots: (model) =>
-    isGlmFit(model.fit) || hasDistribution(model.fit.family) ? diagnosticPlots(model) : [coefficientPlot(model)],
+  plotsResiduals: true,
   likelihood: familyLikelihood,
 };
 

@@ -4,7 +4,6 @@ import { gaussian } from "../../families/gaussian";
 import { linkAndResponse } from "../../fitted/predict";
 import type { ModelKind } from "../../models/kind";
 import { Model } from "../../models/model";
-import { diagnosticPlots } from "../../models/plots/diagnostics";
 import { fitRequest, specOf } from "../../models/request";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { runSync } from "../../task";
@@ -32,7 +31,7 @@ export const lmKind: ModelKind<"lm"> = {
   summary: (model) => summarizeLinearFit(model.fit, model.goodness, model.residualSummary()),
   // With fewer, R lists each row's.
   showsResiduals: ({ dfResidual }) => dfResidual > 5,
-  plots: (model) => diagnosticPlots(model),
+  plotsResiduals: true,
 };
 
 /** Fits a linear model by least squares: `lm("y ~ x", { data })`. */

@@ -70,7 +70,7 @@ export const negativeBinomialKind: ModelKind<"glm.nb", Settings, NegativeBinomia
   model: (fitted) => new NegativeBinomialModel(fitted),
   print: glmKind.print,
   summary: ({ fit, goodness }) => summarizeNegativeBinomial(fit, goodness),
-  plots: glmKind.plots,
+  plotsResiduals: true,
   details: {
     save: ({ theta }) => ({ theta }),
     load: (saved, fit) => ({

@@ -5,7 +5,6 @@ import { perFamily, predictorOf, type Family } from "../../families/family";
 import { meanOf } from "../../families/loss";
 import type { ModelKind } from "../../models/kind";
 import { choiceOption, numberOption, solverOptions } from "../../models/options";
-import { diagnosticPlots } from "../../models/plots/diagnostics";
 import { loadNumbers } from "../../models/saved/parts";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { call, isCall, type Expr } from "../../parser/expr";
@@ -61,7 +60,7 @@ export const survregKind: ModelKind<"survreg", SurvregSettings & Omit<RobustSett
   model: (fitted) => new SurvregModel(fitted),
   print: printSurvreg,
   summary: summarizeSurvreg,
-  plots: (model) => diagnosticPlots(model),
+  plotsResiduals: true,
   details: {
     save: ({ dist, df, fixedScale, strata, nullLogLik, naiveCovariance }) => ({
       dist,

@@ -5,7 +5,6 @@ import { LinkScale } from "../../families/link-scale";
 import { meanOf } from "../../families/loss";
 import type { ModelKind } from "../../models/kind";
 import { controlOf, type OptionTable, type SolverOptions } from "../../models/options";
-import { diagnosticPlots } from "../../models/plots/diagnostics";
 import { fitRequest, specOf } from "../../models/request";
 import { loadTheta } from "../../models/saved/parts";
 import { call, isCall, name, type Expr } from "../../parser/expr";
@@ -95,7 +94,7 @@ export function twoPartKind<Name extends string, Settings extends TwoPartSetting
       const residuals = model.residualSummary()?.values.filter(Number.isFinite);
       return summarizeTwoPart(model.fit, definition, model.goodness, residuals && fiveNumbers(residuals));
     },
-    plots: (model) => diagnosticPlots(model),
+    plotsResiduals: true,
     showsResiduals: () => true,
     details: {
       save: ({ twoPart, theta, zeroTheta, largestCount }) => ({ ...twoPart, theta, zeroTheta, largestCount }),
