@@ -1,3 +1,4 @@
+import type { ContextOptions } from "../context";
 import { toFrame } from "../data/convert";
 import { formatCsv } from "../data/csv/write";
 import { takeRows } from "../data/frame";
@@ -7,7 +8,7 @@ import { readModel } from "../node/models";
 import { withRows, type ReadingFlags } from "./input";
 import { jsonLine, print, waitForReader } from "./terminal";
 
-interface PredictFlags extends ReadingFlags, Pick<PredictOptions, "type" | "seFit" | "interval" | "level" | "weights"> {
+interface PredictFlags extends ReadingFlags, Omit<PredictOptions, keyof ContextOptions> {
   readonly json?: boolean;
 }
 
@@ -25,7 +26,8 @@ function columnsOf(predictions: Predicted, seFit = false): [string, Float64Array
 }
 
 export async function predictCommand(modelPath: string, paths: readonly string[], flags: PredictFlags): Promise<void> {
-  const { type, seFit, interval, level, weights, json } = flags;
+  const { type, p, seFit, interval, level, weights, newLevels, allowNewLevels, json } = flags;
+  const reForm = flags.reForm === "NA" ? false : flags.reForm;
   const model = readModel(modelPath);
   let header = true;
   const write = (predictions: Predicted): void => {
@@ -41,6 +43,17 @@ export async function predictCommand(modelPath: string, paths: readonly string[]
   };
   waitForReader();
   await withRows(paths, flags, (rows, options) =>
-    model.predictEach(rows, write, { ...options, type, seFit, interval, level, weights }),
+    model.predictEach(rows, write, {
+      ...options,
+      type,
+      p,
+      seFit,
+      interval,
+      level,
+      weights,
+      newLevels,
+      allowNewLevels,
+      reForm,
+    }),
   );
 }

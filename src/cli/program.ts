@@ -36,11 +36,15 @@ export function createProgram(): Command {
     .description("print a saved model's prediction for each row, as CSV")
     .argument("<model>", "a file written by fit --save")
     .argument("<files...>", FILES)
-    .option("--type <type>", "as in predict(): link (the default for a GLM, as in R), response, probs or class")
+    .option("--type <type>", "as in predict(): link (the default for a GLM, as in R), response, probs and so on")
+    .option("--p <probability>", "for --type quantile (default: 0.5)", toNumber)
     .option("--se-fit", "add standard errors")
     .addOption(new Option("--interval <kind>", "add intervals").choices(["confidence", "prediction"]))
     .option("--level <level>", "the coverage of intervals (default: 0.95)", toNumber)
     .option("--weights <expr>", "the weights of a prediction interval (default: the model's own)")
+    .addOption(new Option("--new-levels <result>", "for a level that was not fitted").choices(["error", "missing"]))
+    .option("--allow-new-levels", "give a mixed model's new groups effects of zero")
+    .option("--re-form <formula>", "the random effects to include, or NA for none")
     .option("--json", "print a JSON object for each row, one a line")
     .action(async (model, files, flags) => (await import("./predict")).predictCommand(model, files, flags));
 

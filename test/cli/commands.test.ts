@@ -8,6 +8,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, it } from "vitest";
+import { fit } from "../../src";
 import { progressLine } from "../../src/cli/terminal";
 import { readCsv } from "../../src/node/csv";
 
@@ -99,6 +100,28 @@ it("saves a model and a report, and predicts from the model", () => {
     { fit: expect.closeTo(Math.exp(link), 3), lower: expect.any(Number), upper: expect.any(Number) },
     { fit: null, lower: null, upper: null },
   ]);
+});
+
+it("predicts quantiles, and rows of new groups", () => {
+  const predicted = (...args: string[]): number[] =>
+    tildefit("predict", ...args)
+      .stdout.trim()
+      .split("\n")
+      .slice(1)
+      .map(Number);
+  write("counts.json", JSON.stringify(fit(CALL, readCsv("test/data/aircraft.csv"))));
+  write("mission.csv", "experience,load,bomber\n80,10,1\n");
+  // A Poisson count with the mean 2.086 is at most 3 with probability 0.84, and at most 4 with 0.94.
+  expect(predicted("counts.json", "mission.csv", "--type", "quantile", "--p", "0.9")).toEqual([4]);
+
+  const sleep = readCsv("examples/sleepstudy.csv");
+  write("lmer.json", JSON.stringify(fit("lmer(Reaction ~ Days + (Days | Subject))", sleep)));
+  write("people.csv", "Days,Subject\n0,308\n0,1\n");
+  // lme4's intercepts: that of subject 308, and the fixed one.
+  const [own, fixed] = [253.664, 251.405].map((value) => expect.closeTo(value, 2));
+  expect(predicted("lmer.json", "people.csv", "--new-levels", "missing")).toEqual([own, NaN]);
+  expect(predicted("lmer.json", "people.csv", "--allow-new-levels")).toEqual([own, fixed]);
+  expect(predicted("lmer.json", "people.csv", "--re-form", "NA")).toEqual([fixed, fixed]);
 });
 
 describe("run", () => {
