@@ -5,7 +5,18 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { formatCsv, run } from "tildefit";
 import { jobColumns, jobs } from "./jobs.js";
-import { ask, benchFile, bestSeconds, hasPeers, milliseconds, readColumns, rscript, withColumns } from "./peers.js";
+import {
+  ask,
+  benchFile,
+  bestSeconds,
+  figure,
+  hasPeers,
+  milliseconds,
+  readColumns,
+  rscript,
+  table,
+  withColumns,
+} from "./peers.js";
 import { random } from "./workloads.js";
 
 const options = { seed: { type: "string", default: "1" }, alone: { type: "boolean" } };
@@ -14,10 +25,12 @@ const isWanted = (name) => new RegExp(positionals[0] ?? "").test(name);
 const withR = hasPeers && !flags.alone;
 const columnsOf = (rows) => jobColumns(random(Number(flags.seed)), rows);
 
+const row = table("Job", "Rows", "tildefit, ms", "R, ms", "Times as fast");
+
 function report(name, rows, ours, theirs) {
   const against = withR && theirs ? theirs() : undefined;
-  const ratio = against ? `R ${milliseconds(against)}: ${(against / ours).toPrecision(against < ours ? 1 : 3)}x` : "";
-  console.log(name.padEnd(31), (rows ? `${rows} rows` : "").padStart(13), milliseconds(ours).padStart(10), ratio);
+  const comparison = against ? [milliseconds(against), figure(against / ours, 2)] : ["", ""];
+  row(name, rows ? figure(rows) : "", milliseconds(ours), ...comparison);
 }
 
 for (const [name, { rows, setup, r, prepare = (data) => data, ours }] of Object.entries(jobs)) {

@@ -1,6 +1,6 @@
 // node --expose-gc bench/growth.js: how time and memory grow with the rows, and with the number of fits.
 import { fit } from "tildefit";
-import { bestSeconds, milliseconds } from "./peers.js";
+import { bestSeconds, figure, milliseconds, table } from "./peers.js";
 import { random } from "./workloads.js";
 
 const CALL = "glm(y ~ ., family = poisson)";
@@ -20,6 +20,8 @@ function megabytes() {
   return (heapUsed + external) / 1e6;
 }
 
+const row = table("Rows", "Time, ms", "Memory that the model holds, over its columns'", "Left after it, MB");
+
 function measure(count) {
   const data = rowsOf(count);
   const seconds = bestSeconds(() => fit(CALL, data).tidy());
@@ -29,9 +31,7 @@ function measure(count) {
   models.pop();
   const share = held / ((8 * COLUMNS * count) / 1e6);
   const left = megabytes() - before;
-  console.log(
-    `${count} rows: ${milliseconds(seconds)}, holds ${share.toFixed(2)} times its columns, leaves ${left.toFixed(1)} MB`,
-  );
+  row(figure(count), milliseconds(seconds), share.toFixed(1), Math.max(0, left).toFixed(1));
 }
 
 [1e5, 1e6, 1e7].forEach(measure);
@@ -41,4 +41,4 @@ const sizes = [100, 1000].map((fits) => {
   for (let i = 0; i < fits; i++) fit(CALL, data).tidy();
   return megabytes();
 });
-console.log(`1,000 more fits grow the process by ${(sizes[1] - sizes[0]).toFixed(1)} MB`);
+console.log(`\n1,000 more fits grow the process by ${(sizes[1] - sizes[0]).toFixed(1)} MB`);

@@ -72,4 +72,14 @@ export function bestSeconds(work, prepare = () => undefined, rounds = 5) {
   return Math.min(...times);
 }
 
-export const milliseconds = (seconds) => `${Number((seconds * 1000).toPrecision(3))} ms`;
+export const figure = (value, digits = 3) => value.toLocaleString("en", { maximumSignificantDigits: digits });
+export const milliseconds = (seconds) => figure(1000 * seconds);
+
+/** Starts a table in the Markdown of the docs, and gives the function that prints a row. */
+export function table(...headings) {
+  const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+  console.log();
+  row(...headings);
+  row(...headings.map(() => "---"));
+  return row;
+}

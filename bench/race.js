@@ -4,7 +4,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { ask, benchFile, hasPeers, milliseconds, python, rowCountOf, rscript, withColumns } from "./peers.js";
+import {
+  ask,
+  benchFile,
+  figure,
+  hasPeers,
+  milliseconds,
+  python,
+  rowCountOf,
+  rscript,
+  table,
+  withColumns,
+} from "./peers.js";
 import { random, workloads } from "./workloads.js";
 
 const options = {
@@ -13,6 +24,9 @@ const options = {
   first: { type: "boolean" },
 };
 const { values: flags, positionals } = parseArgs({ allowPositionals: true, options });
+
+const FIRST_FITS = ["file", "dense", "factors", "claims", "wide", "linear", "negbin", "medium"];
+const names = positionals.length > 0 ? positionals : flags.first ? FIRST_FITS : Object.keys(workloads);
 
 const byTime = (results) => results.sort((a, b) => a.seconds - b.seconds);
 
@@ -40,8 +54,9 @@ function writeCsv(file, columns) {
 }
 
 if (!hasPeers) console.log("Timing tildefit alone. bench/install-peers installs R and Python to race against.");
-for (const name of positionals.length > 0 ? positionals : Object.keys(workloads)) {
-  const { make, family, call, answer, fromFile = false, repeat = 1, peers, quick } = workloads[name];
+const row = table("Workload", "Model", "Rows", "tildefit, ms", "Fastest peer, ms", "Times as fast");
+for (const name of names) {
+  const { about, make, family, call, answer, fromFile = false, repeat = 1, peers, quick } = workloads[name];
   const { formula, columns } = make(random(Number(flags.seed)));
   const counts = flags.first ? { repeat: 1, rounds: 1 } : { repeat, rounds: 5 };
   withColumns(columns, { formula, family, call: call(formula), answer, fromFile, ...counts }, (folder) => {
@@ -49,16 +64,10 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(workloads)
     const ours = time(process.execPath, "--expose-gc", benchFile("race-side.js"), folder);
     const raced = hasPeers ? peers.slice(0, flags["all-peers"] ? undefined : quick) : [];
     const [best] = byTime(raced.map((peer) => ({ peer, ...timePeer(peer, folder) })));
-    const same = !best || agrees(ours.answer, best);
-    const against = best && `${best.peer} ${milliseconds(best.seconds)}: ${(best.seconds / ours.seconds).toFixed(1)}x`;
-    const size = `${rowCountOf(columns)} rows`.padStart(13);
-    console.log(
-      name.padEnd(17),
-      size,
-      milliseconds(ours.seconds).padStart(10),
-      against ?? "",
-      same ? "" : "ANSWER DIFFERS",
-    );
-    if (!same) process.exitCode = 1;
+    const against = best && [`${best.peer}, ${milliseconds(best.seconds)}`, figure(best.seconds / ours.seconds, 2)];
+    row(`\`${name}\``, about, figure(rowCountOf(columns), 2), milliseconds(ours.seconds), ...(against ?? []));
+    if (!best || agrees(ours.answer, best)) return;
+    console.error(`The answers differ: ${ours.answer} and ${best.answer}.`);
+    process.exitCode = 1;
   });
 }

@@ -102,6 +102,7 @@ const glmPeers = ["glum", "fastglm", "speedglm", "fixest", "statsmodels", "R"];
 
 export const workloads = {
   tiny: {
+    about: "Poisson, 3 columns",
     family: "poisson",
     call: glm("poisson"),
     repeat: 200,
@@ -110,6 +111,7 @@ export const workloads = {
     make: (r) => regression(r, 30, 3, [], count(r)),
   },
   medium: {
+    about: "Logistic, two factors",
     family: "binomial",
     call: glm("binomial"),
     repeat: 10,
@@ -118,6 +120,7 @@ export const workloads = {
     make: (r) => regression(r, r.about(1e4), 6, [5, 12], bernoulli(r)),
   },
   dense: {
+    about: "Poisson, about 20 columns",
     family: "poisson",
     call: glm("poisson"),
     peers: glmPeers,
@@ -125,6 +128,7 @@ export const workloads = {
     make: (r) => regression(r, r.about(1e6), r.about(20), [], count(r)),
   },
   factors: {
+    about: "Logistic, about 140 levels",
     family: "binomial",
     call: glm("binomial"),
     peers: glmPeers,
@@ -132,6 +136,7 @@ export const workloads = {
     make: (r) => regression(r, r.about(5e5), 5, [10, 30, r.about(100)], bernoulli(r)),
   },
   claims: {
+    about: "Gamma, three factors",
     family: "gamma",
     call: glm('Gamma(link = "log")'),
     peers: glmPeers,
@@ -139,6 +144,7 @@ export const workloads = {
     make: (r) => regression(r, r.about(5e5), 8, [6, 11, 22], (eta) => Math.exp(6 + eta) * r.gamma2()),
   },
   wide: {
+    about: "Logistic, about 200 columns",
     family: "binomial",
     call: glm("binomial"),
     peers: glmPeers,
@@ -146,6 +152,7 @@ export const workloads = {
     make: (r) => regression(r, r.about(1e5), r.about(200), [], bernoulli(r)),
   },
   linear: {
+    about: "Least squares, about 20 columns",
     family: "gaussian",
     call: callOf("lm"),
     peers: ["glum", "fixest", "speedglm", "R", "statsmodels"],
@@ -153,6 +160,7 @@ export const workloads = {
     make: (r) => regression(r, r.about(2e6), r.about(20), [], noisy(r)),
   },
   negbin: {
+    about: "Negative binomial",
     family: "negbin",
     call: callOf("glm.nb"),
     peers: ["statsmodels", "fixest", "R"],
@@ -160,6 +168,7 @@ export const workloads = {
     make: (r) => regression(r, r.about(2e5), 10, [8], (eta) => r.poisson(Math.exp(1 + eta) * r.gamma2())),
   },
   "gaussian-mixture": {
+    about: "Three normals",
     family: "gaussian-mixture",
     call: glm("mixture(gaussian, k = 3)"),
     peers: ["sklearn", "mclust"],
@@ -173,6 +182,7 @@ export const workloads = {
     },
   },
   "poisson-mixture": {
+    about: "Two Poisson regressions",
     family: "poisson-mixture",
     call: glm("mixture(poisson, k = 2)"),
     peers: ["flexmix"],
@@ -181,6 +191,7 @@ export const workloads = {
       regression(r, r.about(5e4), 4, [], (eta) => r.poisson(Math.exp(r.uniform() < 0.6 ? 0.5 + eta : 1.8 - 0.3 * eta))),
   },
   file: {
+    about: "Poisson, from a CSV of 11 columns",
     family: "poisson",
     call: glm("poisson"),
     fromFile: true,
@@ -188,6 +199,7 @@ export const workloads = {
     make: (r) => regression(r, r.about(1e6), 8, [5, 20], count(r)),
   },
   ordinal: {
+    about: "`polr`, five levels",
     family: "ordinal",
     call: callOf("polr"),
     peers: ["ordinal"],
@@ -198,6 +210,7 @@ export const workloads = {
       }),
   },
   multinomial: {
+    about: "`multinom`, four levels",
     family: "multinomial",
     call: callOf("multinom"),
     answer: 'c(coef(m)[1, "x1"], summary(m)$standard.errors[1, "x1"])',
@@ -210,6 +223,7 @@ export const workloads = {
       }),
   },
   cox: {
+    about: "`coxph`, with ties",
     family: "cox",
     call: callOf("coxph"),
     peers: ["survival"],
@@ -222,6 +236,7 @@ export const workloads = {
     },
   },
   "random-slopes": {
+    about: "`lmer`, about 5,000 groups",
     family: "gaussian",
     call: callOf("lmer"),
     peers: ["lme4"],
@@ -235,12 +250,14 @@ export const workloads = {
     },
   },
   crossed: {
+    about: "`lmer`, two crossed factors",
     family: "gaussian",
     call: callOf("lmer"),
     peers: ["lme4"],
     make: (r) => crossed(r, r.about(7e4), [3000, 1000], noisy(r)),
   },
   glmm: {
+    about: "Logistic `glmer`, two crossed factors",
     family: "binomial",
     call: (formula) => `glmer(${formula}, family = binomial)`,
     peers: ["glmmTMB", "lme4"],
@@ -248,26 +265,31 @@ export const workloads = {
     make: (r) => crossed(r, r.about(5e4), [2000, 50], bernoulli(r)),
   },
   absorbed: {
+    about: "`feols`, three factors",
     family: "gaussian",
     call: callOf("feols"),
     peers: ["fixest"],
     make: (r) => employment(r, r.about(2e6), noisy(r)),
   },
   "absorbed-poisson": {
+    about: "`fepois`, three factors",
     family: "poisson",
     call: callOf("fepois"),
     peers: ["fixest"],
     make: (r) => employment(r, r.about(1e6), count(r)),
   },
   lasso: {
+    about: "Logistic `glmnet`, about 200 columns",
     ...lasso("binomial", "0.05 * 0.9^(0:49)"),
     make: (r) => regression(r, r.about(5e4), r.about(200), [], bernoulli(r)),
   },
   "lasso-wide": {
+    about: "`glmnet`, about 4,000 columns",
     ...lasso("gaussian", "0.3 * 0.94^(0:49)"),
     make: (r) => regression(r, r.about(1000), r.about(4000), [], (eta) => eta + 0.3 * r.normal()),
   },
   slopes: {
+    about: "Logistic, and `avg_slopes`",
     family: "slopes",
     call: glm("binomial"),
     answer: 'with(as.data.frame(avg_slopes(m)), c(estimate[term == "x1"], std.error[term == "x1"]))',
