@@ -96,7 +96,8 @@ const scorer: Options = {
   entry: { predict: "src/predict/index.ts" },
   format: ["esm", "cjs"],
   minify: "terser",
-  terserOptions: { compress: { passes: 2 }, format: { ascii_only: true, max_line_len: 2000 } },
+  // A function that is folded into its caller costs more once a user's bundler has renamed its variables.
+  terserOptions: { compress: { passes: 2, reduce_funcs: false }, format: { ascii_only: true, max_line_len: 2000 } },
   esbuildPlugins: [nativeFunctions, forScoring],
 };
 

@@ -63,19 +63,26 @@ export const nativeFunctions = {
       const name = path.slice("@stdlib/".length);
       return name in OF_MATH ? { path: name, namespace: "math" } : undefined;
     });
-    build.onLoad({ filter: /./, namespace: "math" }, ({ path }) => ({
-      contents: `module.exports = ${OF_MATH[path]};`,
+    build.onLoad({ filter: /./, namespace: "math" }, ({ path }) => ({ contents: `export default ${OF_MATH[path]};` }));
+    // As ES modules, @stdlib's many small files need no wrappers.
+    build.onLoad({ filter: /@stdlib.*\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8")
+        .replace(/^var (\w+) = require\((.*)\);/gm, "import $1 from $2;")
+        .replace(/^module\.exports =/m, "export default"),
     }));
   },
 };
 
-const GRAMMAR_CHECK = /^export function (validate\w+|perform\w*RuntimeChecks)\(/gm;
+const GRAMMAR_CHECK = /^export function (validate\w+|perform\w*RuntimeChecks|nextPossibleTokensAfter)\(/gm;
+const THEIR_MESSAGES = /^export const (defaultGrammarValidatorErrorProvider) =/m;
 
 /** Empties Chevrotain's checks of a grammar, which only the tests run, so that what they call is left out. */
 export const withoutGrammarChecks = {
   name: "without-grammar-checks",
   setup: (build) =>
     build.onLoad({ filter: /chevrotain.lib.src.*\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace(GRAMMAR_CHECK, "export function $1() {}\nfunction $1Unused("),
+      contents: readFileSync(path, "utf8")
+        .replace(GRAMMAR_CHECK, "export function $1() {}\nfunction $1Unused(")
+        .replace(THEIR_MESSAGES, "export const $1 = {};\nconst $1Unused ="),
     })),
 };
