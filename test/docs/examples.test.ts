@@ -24,6 +24,14 @@ function blocksOf(page: string) {
     }));
 }
 
+const anchorsOf = (page: string): string[] =>
+  Array.from(textOf(page).matchAll(/^#+ (.*)/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
 /** A line that starts with `#>` shows what the script prints. */
 function runScript(script: string): void {
   const files = { read: (path: string) => readFileSync(path, "utf8"), write: writeFileSync };
@@ -61,10 +69,12 @@ describe("the manual", () => {
     await expect(import(file)).resolves.toBeDefined();
   });
 
-  test.each(pages)("links from %s only to files that exist", (page) => {
+  test.each(pages)("links from %s only to files and headings that exist", (page) => {
     const prose = textOf(page).replace(/```.*?```|`[^`]*`/gs, "");
-    for (const [, target] of prose.matchAll(/\]\((?!\w+:|#)([^)#]+)/g)) {
-      expect(existsSync(join(root, page, "..", target)), target).toBe(true);
+    for (const [link, target, anchor] of prose.matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g)) {
+      const file = target ? join(page, "..", target) : page;
+      expect(existsSync(join(root, file)), link).toBe(true);
+      if (anchor) expect(anchorsOf(file), link).toContain(anchor);
     }
   });
 });

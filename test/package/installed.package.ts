@@ -182,6 +182,9 @@ describe("embedded", () => {
         "zero-inflated model",
         "Comp.",
         "init.theta",
+        "Cox proportional",
+        "lambda.1se",
+        "fixef.rm",
       ])
         expect([whole.includes(mark), code.includes(mark)], mark).toEqual([true, false]);
       expect(shell(folder, "node", "out.mjs")).toBe("3.000000\n");

@@ -29,6 +29,28 @@ assert.deepEqual(loaded.inputs, [
 assert.deepEqual(loaded.coefficientTerms[3].levels, { g: "c" });
 assert.deepEqual(update(model, ". ~ . - g").terms, ["x"]);
 
+// The kinds with loops of their own do the same.
+const panel = rows
+  .slice(0, 50_000)
+  .map((row, i) => ({ ...row, id: i % 101, z: Math.sin(i), y: row.y + (i % 101) / 9 }));
+for (const [text, inputs] of [
+  ["coxph(Surv(y + 1) ~ z + strata(g))", "z g"],
+  ["lmer(y ~ z + (1 | id))", "z id"],
+  ["feols(y ~ z | id + g)", "z id g"],
+  ["cv.glmnet(y ~ z + x)", "z x"],
+]) {
+  const stop = new AbortController();
+  setImmediate(() => stop.abort());
+  await assert.rejects(fitAsync(text, panel, { signal: stop.signal }), { code: "cancelled" });
+  const fitted = await fitAsync(text, panel);
+  assert.equal(JSON.stringify(fitted), JSON.stringify(fit(text, panel)));
+  assert.deepEqual(
+    new Set(loadModel(JSON.stringify(fitted)).inputs.map(({ name }) => name)),
+    new Set(inputs.split(" ")),
+  );
+  assert.deepEqual(update(fitted, ". ~ . + x").terms, ["z", "x"]);
+}
+
 const faults = checkCall(`lm(y ~ ${quoteName("floor area")} + z)`, ["y", "floor area"]);
 assert.deepEqual(
   faults.map(({ code, column }) => [code, column]),
