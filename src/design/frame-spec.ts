@@ -18,8 +18,8 @@ export interface FrameSpec {
   readonly responseKind?: "numeric" | "binomial" | "categorical" | "ordinal" | "ignored";
   /** The response may be `Surv()`, which is otherwise refused. */
   readonly allowsCensoring?: boolean;
-  /** The sides may have terms such as `(1 | g)`, which are otherwise refused. */
-  readonly allowsRandomEffects?: boolean;
+  /** For which rows the sides may have terms such as `(1 | g)`, which are otherwise refused. */
+  readonly allowsRandomEffects?: "always" | "in memory";
   /** The right-hand sides: one, or more for two-part and concomitant formulas. */
   readonly sides: readonly Expr[];
   /** Factors that get a slot and no columns, for totals by level. Their terms follow those of the sides. */

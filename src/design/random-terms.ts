@@ -46,13 +46,18 @@ function groupsIn(expr: Expr): Expr[][] {
   return [...inner.map((variables) => [...variables, ...outer[0]]), ...outer];
 }
 
+/** It joins the labels of combined levels. Labels may hold colons, and then a colon would make two combinations one. */
+export const LEVEL_SEPARATOR = "\u001f";
+
 /** The combinations of some variables that occur, as a factor. One that lacks a value is missing. */
-export function groupingFactor(variables: readonly Expr[], separator = ":"): Expr {
-  if (variables.length === 1) return call("factor", variables[0]);
-  const isMissing = variables.map((variable) => call("is.na", variable)).reduce((a, b) => call("|", a, b));
+export function groupingFactor(variables: readonly Expr[]): Expr {
+  // A database can look up a number's label, but cannot write it as R does.
+  const parts = variables.map((variable) => call("factor", variable));
+  if (parts.length === 1) return parts[0];
+  const isMissing = parts.map((part) => call("is.na", part)).reduce((a, b) => call("|", a, b));
   const labels: Expr = {
-    ...call("paste", ...variables, string(separator)),
-    argNames: [...variables.map(() => undefined), "sep"],
+    ...call("paste", ...parts, string(LEVEL_SEPARATOR)),
+    argNames: [...parts.map(() => undefined), "sep"],
   };
   return call("factor", call("ifelse", isMissing, parseExpression("NA"), labels));
 }

@@ -90,15 +90,26 @@ function dotColumns(
   return columns.filter((column) => !taken.has(column));
 }
 
+function checkRandomEffects(bar: Expr, { allowsRandomEffects }: FrameSpec, { isInMemory }: Source): void {
+  if (!allowsRandomEffects) {
+    const message =
+      `(${deparse(bar)}) is a random effect, which this function does not take. Use lmer() or glmer(), ` +
+      "or else glmer.nb(), zeroinfl(), hurdle(), polr() or survreg(). A logical or is written I(a | b).";
+    throw new TildefitError("bad-formula", message, { at: bar.at });
+  }
+  if (allowsRandomEffects === "always" || isInMemory) return;
+  throw new TildefitError(
+    "unsupported",
+    "Random effects need the rows in memory, since they are read hundreds of times. Only lmer reads them from a stream or a database.",
+  );
+}
+
 /** Expands each side into its terms, and finds the columns that they need. */
 export function resolveTerms(spec: FrameSpec, source: Source, context: Context): ResolvedTerms {
   const options = { response: spec.response, columns: dotColumns(spec, source, context) };
   const terms = [...spec.sides, ...(spec.groups ?? [])].map((side) => expandTerms(side, options, context));
-  const [refused] = spec.allowsRandomEffects ? [] : terms.flatMap((side) => side.bars);
-  if (refused) {
-    const message = `(${deparse(refused)}) is a random effect, which this function does not take. Use lmer() or glmer(), or for a logical or, I(a | b).`;
-    throw new TildefitError("bad-formula", message, { at: refused.at });
-  }
+  const [bar] = terms.flatMap((side) => side.bars);
+  if (bar) checkRandomEffects(bar, spec, source);
   const bars = barsOf(terms, context);
   for (const { left, right } of bars) terms.push(left, right);
   const { declarations, names } = dependencies(spec, terms);

@@ -26,6 +26,7 @@ export interface Source {
   readonly names: readonly string[];
   /** If so, a column is also found in another letter case. */
   readonly fromFile: boolean;
+  readonly isInMemory?: boolean;
   /** Columns that a formula's dot leaves out. */
   readonly indexNames?: readonly string[];
   /** Starts on one model, which uses no other `columns`. */
@@ -188,6 +189,7 @@ export function sourceOf(data: DataFrame | OpenStream): Source {
     names,
     indexNames,
     fromFile: data.origin.fromFile ?? false,
+    isInMemory: true,
     open: (columns, context) => readMemory(data, columns, context),
   };
 }

@@ -1,4 +1,5 @@
 import { quiet, type Context } from "../context";
+import { TildefitError } from "../errors";
 import { underCensoring } from "../families/censored";
 import { isGlmFamily, type Family, type GlmFamily } from "../families/family";
 import { withScale } from "../families/scale";
@@ -42,8 +43,12 @@ export function* estimateWithRandomEffects(
   control: Control,
   context: Context,
 ): Task<Estimate> {
-  if (training.prepared.randomTerms.length === 0) return yield* estimate(specification, control, context);
-  checkIntegrable(training, specification.family, control);
+  if (training.prepared.randomTerms.length === 0) {
+    if ((control.nodes ?? 1) > 1)
+      throw new TildefitError("bad-argument", "nAGQ needs a random effect, such as (1 | g).");
+    return yield* estimate(specification, control, context);
+  }
+  checkIntegrable(specification.family, control);
   const warn: Context["warn"] = (code, message) => void (code === "aliased" && context.warn(code, message));
   let plain = yield* estimate(specification, { start: control.start }, { ...context, warn });
   // A parameter that runs to a limit without the effects may be finite with them, and no search comes back from there.

@@ -7,7 +7,7 @@ import { checkChoice } from "../suggest";
 import type { Task } from "../task";
 import { warnIfExact, type FittedModel } from "./fitted-model";
 import { profileIntervals } from "./intervals";
-import { mixedIntervals } from "./mixed-profile";
+import { mixedIntervals } from "./mixed/profile";
 import { withRefits } from "./refit";
 import { waldIntervals } from "./wald";
 

@@ -79,7 +79,9 @@ function codings({ variables }: ModelFrame): List | null {
 export function modelFields({ model, anova }: ModelValue, environment: Environment): List {
   const { fit, origin } = model;
   const { context, scriptKind } = environment.session;
-  const factors = fit.frame.factors;
+  const isInDesign = (slot: number): boolean =>
+    fit.predictors.some(({ design }) => design.columns.some((column) => column.factors.includes(slot)));
+  const factors = fit.frame.factors.filter((_, slot) => !fit.random || isInDesign(slot));
   const theta = fit.random && constantsOf(fit).get("theta");
   return listValue({
     coefficients: () => namedValue(model.coefficients),

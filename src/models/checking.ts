@@ -60,7 +60,7 @@ export function checkFormula(
       response: parsed.response,
       responseKind: "binomial",
       allowsCensoring: true,
-      allowsRandomEffects: true,
+      allowsRandomEffects: "always",
       sides: rightSidesOf(parsed),
     };
   };

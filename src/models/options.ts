@@ -135,9 +135,21 @@ export const solverOptions: OptionTable<SolverOptions> = {
   trace: { form: "flag", read: Boolean },
 };
 
-/** The settings under the solvers' name for `maxit`. */
-export function controlOf<Settings extends Pick<SolverOptions, "maxit">>(
+/** How to integrate over random effects. */
+export interface QuadratureOptions {
+  /** The points of adaptive Gauss-Hermite quadrature, for one term such as `(1 | g)`. The default, 1, is Laplace's approximation. */
+  readonly nAGQ?: number;
+}
+
+export const nAGQ: Option<number> = {
+  ...numberOption("a whole number from 1 to 100", (n) => Number.isInteger(n) && n >= 1 && n <= 100),
+  rName: "nAGQ",
+  write: String,
+};
+
+/** The settings under the solvers' names for `maxit` and `nAGQ`. */
+export function controlOf<Settings extends Pick<SolverOptions, "maxit"> & QuadratureOptions>(
   settings: Settings,
-): Settings & Pick<Control, "maxIterations"> {
-  return Object.assign({ maxIterations: settings.maxit }, settings);
+): Settings & Pick<Control, "maxIterations" | "nodes"> {
+  return Object.assign({ maxIterations: settings.maxit, nodes: settings.nAGQ }, settings);
 }

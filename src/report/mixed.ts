@@ -67,7 +67,7 @@ function quadratureAdvice(fit: Fit): string[] {
   const [term, ...others] = namedTerms(fit);
   const { nodes = 1, trials = Infinity } = fit.random!;
   const isAdvised = nodes === 1 && others.length === 0 && term.names.length === 1 && trials < 5 * term.levels.length;
-  return isAdvised ? ["The groups have few trials each, so glmer(nAGQ = 15) is more accurate."] : [];
+  return isAdvised ? ["The groups have few trials each, so nAGQ = 15 is more accurate."] : [];
 }
 
 function descriptionOf(fit: Fit, coefficients: string, isSummary: boolean, notes: readonly string[]): ModelDescription {

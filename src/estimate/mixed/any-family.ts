@@ -69,13 +69,10 @@ export function* mixedModelOf(
 }
 
 /** Refuses what Laplace's approximation cannot do. */
-export function checkIntegrable({ prepared }: Training, family: Family, { firth, method = "irls" }: Control): void {
+export function checkIntegrable(family: Family, { firth, method = "irls" }: Control): void {
   const refusal = !family.logDensity
     ? `need a likelihood, which the ${family.name} family lacks. For overdispersed counts use glmer.nb, or a random effect for each row`
-    : !prepared.chunk
-      ? "need the rows in memory, since they are read hundreds of times. Only lmer reads them from a stream or a database"
-      : (firth || (method !== "irls" && method !== "bfgs")) &&
-        `cannot be fitted with ${firth ? "firth" : "that method"}`;
+    : (firth || (method !== "irls" && method !== "bfgs")) && `cannot be fitted with ${firth ? "firth" : "that method"}`;
   if (refusal) throw new TildefitError("unsupported", `Random effects ${refusal}.`);
 }
 

@@ -1,8 +1,10 @@
-import { sortLevels } from "../../data/factor";
+import { levelCodes, sortLevels } from "../../data/factor";
+import { LEVEL_SEPARATOR } from "../../design/random-terms";
 import { naturalAt } from "../../fitted/coefficients";
 import type { Fit, FittedTerm } from "../../fitted/fit";
 import { blocksOf, isLinearMixed, randomEffectsOf } from "../../fitted/random-effects";
 import { startsOf } from "../../likelihood/problem";
+import { memoized } from "../../memo";
 import type { LabelledMatrix } from "../../results";
 import { prefixOf } from "../model-terms";
 import { fixedEffectsIn } from "../wald";
@@ -71,6 +73,13 @@ export interface VarianceParameter {
   readonly estimate: number;
 }
 
+/** lme4's other name for it, such as `sd_Days|Subject` or `cor_Days.(Intercept)|Subject`. */
+export function longName({ term, row, column }: VarianceParameter): string {
+  if (!term) return "sigma";
+  const { columns, group } = term;
+  return row === column ? `sd_${columns[row]}|${group}` : `cor_${columns[row]}.${columns[column]}|${group}`;
+}
+
 /** The standard deviation of a term's column, or the correlation of two. With a variance of zero that is NaN. */
 export function sdOrCorrelation({ covariance, names, rank }: FittedTerm, row: number, column: number): number {
   const sd = (c: number): number => Math.sqrt(covariance[c * (names.length + 1)]);
@@ -130,24 +139,30 @@ export interface GroupEffects extends LabelledMatrix {
   readonly sd: number[][];
 }
 
-/** The codes of a term's levels in lme4's order. Those of `a:b` go by `a` and then by `b`, and numbers by their size. */
-export function levelOrder({ group, levels }: NamedTerm): number[] {
-  if (!group.includes(":")) return [...levels.keys()];
-  const parts = levels.map((level) => level.split(":"));
-  const ranks = group.split(":").map((_, k) => {
-    const texts = parts.map((own) => own[k] ?? "");
-    if (texts.every((text) => Number.isFinite(Number(text)))) return texts.map(Number);
-    const places = new Map(sortLevels(new Set(texts)).map((text, place) => [text, place]));
-    return texts.map((text) => places.get(text)!);
-  });
-  return [...levels.keys()].sort((a, b) => ranks.reduce((found, rank) => found || rank[a] - rank[b], 0));
+/** Each text's place in order. Numbers go by their size. */
+function ranksOf(texts: readonly string[]): number[] {
+  if (texts.every((text) => Number.isFinite(Number(text)))) return texts.map(Number);
+  const places = levelCodes(sortLevels(new Set(texts)));
+  return texts.map((text) => places.get(text)!);
 }
 
+/** The codes and labels of a factor's levels, as lme4 lists them. Those of `a:b` go by `a` and then by `b`. */
+export const listedLevels = memoized((levels: readonly string[]): { order: number[]; labels: readonly string[] } => {
+  if (!levels[0].includes(LEVEL_SEPARATOR)) return { order: [...levels.keys()], labels: levels };
+  const parts = levels.map((level) => level.split(LEVEL_SEPARATOR));
+  const ranks = parts[0].map((_, k) => ranksOf(parts.map((own) => own[k] ?? "")));
+  const order = [...levels.keys()].sort((a, b) => ranks.reduce((found, rank) => found || rank[a] - rank[b], 0));
+  const labels = order.map((level) => parts[level].join(":"));
+  if (new Set(labels).size === labels.length) return { order, labels };
+  // Only quotes tell "a:b":"c" from "a":"b:c".
+  return { order, labels: order.map((level) => parts[level].map((part) => JSON.stringify(part)).join(":")) };
+});
+
 export function groupEffectsOf(fit: Fit, terms: readonly NamedTerm[]): GroupEffects {
-  const order = levelOrder(terms[0]);
+  const { order, labels } = listedLevels(terms[0].levels);
   const byLevel = (columns: Float64Array[]): number[][] => order.map((level) => columns.map((column) => column[level]));
   return {
-    rows: order.map((level) => terms[0].levels[level]),
+    rows: [...labels],
     columns: terms.flatMap(({ columns }) => columns),
     values: byLevel(terms.flatMap((term) => blocksOf(fit, term).map(({ effects }) => effects))),
     sd: byLevel(

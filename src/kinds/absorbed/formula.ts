@@ -1,6 +1,6 @@
 import type { Context } from "../../context";
 import { updateFormula, type Formula } from "../../design/formula";
-import { groupingFactor } from "../../design/random-terms";
+import { groupingFactor, LEVEL_SEPARATOR } from "../../design/random-terms";
 import { TildefitError } from "../../errors";
 import { substitute } from "../../expr/substitute";
 import { deparse } from "../../parser/deparse";
@@ -22,13 +22,10 @@ export interface Parts {
   readonly prefix?: string;
 }
 
-/** It joins the labels of combined levels. No label has it, so no two combinations are taken for one. */
-const SEPARATOR = "\u001f";
-
-export const factorOf = ({ variables }: Grouping): Expr => groupingFactor(variables, SEPARATOR);
+export const factorOf = ({ variables }: Grouping): Expr => groupingFactor(variables);
 
 /** A level as fixest names it. */
-export const levelName = (level: string): string => level.replaceAll(SEPARATOR, "_");
+export const levelName = (level: string): string => level.replaceAll(LEVEL_SEPARATOR, "_");
 
 /** The operands of a chain such as `a | b | c`. */
 export function operandsOf(expr: Expr, operator: string): Expr[] {

@@ -75,6 +75,7 @@ export function categoricalFit(fit: Fit, { predictions }: Categorical): Categori
     nobs,
     rowCount,
     dfResidual: nobs - (fit.random?.df ?? rank),
+    ...(fit.random && { random: { ...fit.random, trials: nobs } }),
   };
 }
 

@@ -13,9 +13,11 @@ import {
   controlOf,
   familyOption,
   flagOption,
+  nAGQ,
   numberOption,
   readOptions,
   solverOptions,
+  type QuadratureOptions,
   type SolverOptions,
 } from "../../models/options";
 import { fitRequest } from "../../models/request";
@@ -37,14 +39,14 @@ import { familyPredictions } from "./predictions";
 import { printFit, summarizeFit } from "./summary";
 
 /** The options of `glm`. */
-export interface GlmOptions<Source = Data> extends ModelOptions<Source>, SolverOptions {
+export interface GlmOptions<Source = Data> extends ModelOptions<Source>, SolverOptions, QuadratureOptions {
   /** The default is `gaussian`. */
   readonly family?: FamilyLike;
   /** Firth's penalty, which gives finite estimates under separation. */
   readonly firth?: boolean;
 }
 
-interface Settings extends SolverOptions {
+interface Settings extends SolverOptions, QuadratureOptions {
   readonly family?: Family;
   readonly firth?: boolean;
 }
@@ -53,7 +55,7 @@ interface Settings extends SolverOptions {
 export const glmKind: ModelKind<"glm", Settings> = {
   name: "glm",
   classes: ["glm", "lm"],
-  options: { family: familyOption, firth: flagOption, ...solverOptions },
+  options: { family: familyOption, firth: flagOption, ...solverOptions, nAGQ },
   conventions: {
     noun: "a GLM",
     capabilities: ["glm", "terms", "profile", "sandwich", "effects"],

@@ -41,7 +41,7 @@ export function distributional(request: ModelRequest, given: Family): Distributi
   const formula = written.length > 1 ? { ...request.formula, parameters } : request.formula;
   const spec = specOf(request, family.support.name, {
     sides: rightSidesOf(formula),
-    allowsRandomEffects: true,
+    allowsRandomEffects: "in memory",
     inputs: columnsReadBy(family),
     allowsCensoring: true,
     keepZeroWeights: countsZeroWeights(family),

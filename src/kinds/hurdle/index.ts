@@ -3,7 +3,7 @@ import type { FormulaLike } from "../../design/formula";
 import { template } from "../../expr/substitute";
 import { linkNamed } from "../../families/links";
 import type { ModelKind } from "../../models/kind";
-import { choiceOption, solverOptions } from "../../models/options";
+import { choiceOption, nAGQ, solverOptions } from "../../models/options";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { runSync } from "../../task";
 import { countDistributions, countsOf, zeroDistributions, zeroLinks, type TwoPart } from "../two-part/family";
@@ -28,6 +28,7 @@ export const hurdleKind: ModelKind<"hurdle", Settings, TwoPartModel> = twoPartKi
     zeroDist: choiceOption(zeroDistributions),
     link: choiceOption(zeroLinks),
     ...solverOptions,
+    nAGQ,
   },
   process({ dist, zeroDist, link }, { logDensity, logZero }) {
     const second = zeroDist === "binomial" ? undefined : countsOf(zeroDist, "zero");

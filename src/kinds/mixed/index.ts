@@ -17,8 +17,9 @@ import {
   controlOf,
   familyOption,
   flagOption,
-  numberOption,
+  nAGQ,
   solverOptions,
+  type QuadratureOptions,
   type SolverOptions,
 } from "../../models/options";
 import { fitRequest, specOf, type ModelRequest } from "../../models/request";
@@ -34,10 +35,8 @@ export interface LmerSettings extends Pick<SolverOptions, "epsilon" | "maxit" | 
   readonly reml?: boolean;
 }
 
-export interface GlmerSettings extends Omit<SolverOptions, "method"> {
+export interface GlmerSettings extends Omit<SolverOptions, "method">, QuadratureOptions {
   readonly family?: Family;
-  /** The points of adaptive Gauss-Hermite quadrature, for one term such as `(1 | g)`. The default, 1, is Laplace's approximation. */
-  readonly nAGQ?: number;
 }
 
 /** The options of `lmer`. */
@@ -52,9 +51,6 @@ export interface GlmerOptions extends GlmerNbOptions {
 }
 
 const { epsilon, maxit, trace, start } = solverOptions;
-const nodes = numberOption("a whole number from 1 to 100", (n) => Number.isInteger(n) && n >= 1 && n <= 100);
-
-const nAGQ = { ...nodes, rName: "nAGQ", write: String };
 
 function checkHasRandomEffects({ prepared }: Training, { kind }: ModelRequest): void {
   if (prepared.randomTerms.length > 0) return;
@@ -84,7 +80,7 @@ export const lmerKind: ModelKind<"lmer", LmerSettings, MixedModel> = {
   fit: (request, context) =>
     fitRequest(
       request,
-      specOf(request, "real", { allowsRandomEffects: true }),
+      specOf(request, "real", { allowsRandomEffects: "always" }),
       context,
       function* (training, labels, told) {
         checkHasRandomEffects(training, request);
@@ -113,7 +109,7 @@ export const glmerKind: ModelKind<"glmer", GlmerSettings, MixedModel> = {
   sides: parameterSides,
   fit(request, context) {
     const { family, formula, spec, designsOf } = distributional(request, request.settings.family ?? gaussian());
-    const control = { ...controlOf(request.settings), nodes: request.settings.nAGQ };
+    const control = controlOf(request.settings);
     return fitRequest({ ...request, formula }, spec, context, (training, labels, told) => {
       checkHasRandomEffects(training, request);
       return fitFamily(training, family, control, labels, told, { designs: designsOf(training.prepared) });

@@ -15,6 +15,7 @@ const control = builtin("...", () => listValue({}));
 export const lmerScript: ScriptKind<"lmer", MixedModel> = {
   ...lmer,
   topic: "Linear mixed models",
+  generics: ["print"],
   functions: { lmer: modelFunction(lmer), lmerControl: control },
 };
 

@@ -7,7 +7,14 @@ import { ONE } from "../../expr/algebra";
 import type { Family } from "../../families/family";
 import { devianceColumns, ratioTable } from "../../models/inference/ratio-table";
 import type { ModelKind } from "../../models/kind";
-import { choiceOption, controlOf, solverOptions, type SolverOptions } from "../../models/options";
+import {
+  choiceOption,
+  controlOf,
+  nAGQ,
+  solverOptions,
+  type QuadratureOptions,
+  type SolverOptions,
+} from "../../models/options";
 import { fitRequest, specOf } from "../../models/request";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { call } from "../../parser/expr";
@@ -26,7 +33,7 @@ import { ordinalModes } from "./means";
 import { conventionLines, partOf, printOrdinal, summarizeOrdinal } from "./summary";
 
 /** The settings of `polr`. A `start` has the coefficients, and then the thresholds. */
-export interface PolrSettings extends Omit<SolverOptions, "method"> {
+export interface PolrSettings extends Omit<SolverOptions, "method">, QuadratureOptions {
   /** The distribution of the latent error. The default, `"logistic"`, gives proportional odds. */
   readonly method?: OrdinalLink;
 }
@@ -53,7 +60,7 @@ export class OrdinalModel extends CategoricalModel {
 export const polrKind: ModelKind<"polr", PolrSettings, OrdinalModel> = {
   name: "polr",
   classes: ["polr"],
-  options: { ...solverOptions, method: choiceOption(ordinalLinks) },
+  options: { ...solverOptions, method: choiceOption(ordinalLinks), nAGQ },
   conventions: {
     noun: "an ordinal model",
     capabilities: ["terms", "profile", "sandwich", "effects"],
@@ -67,7 +74,7 @@ export const polrKind: ModelKind<"polr", PolrSettings, OrdinalModel> = {
     // The thresholds stand in for the intercept, so a formula cannot remove it.
     const spec = specOf(request, "real", {
       responseKind: "ordinal",
-      allowsRandomEffects: true,
+      allowsRandomEffects: "in memory",
       sides: [call("+", request.formula.right, ONE)],
     });
     return fitRequest(request, spec, outer, function* (training, labels, context) {

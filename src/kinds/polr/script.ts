@@ -45,7 +45,7 @@ export const polrScript: ScriptKind<"polr", OrdinalModel> = {
     fitted,
     "fitted.values": fitted,
     predict: builtin(PREDICT, predictLevels),
-    confint: builtin("object, parm, level, method", (args) => confint(args, slopesIn(args))),
+    confint: builtin("object, parm, level, method", (args) => confint(args, { parm: slopesIn(args) })),
     "confint.default": builtin("object, parm, level", (args) => waldConfint(args, slopesIn(args))),
   },
   fields,

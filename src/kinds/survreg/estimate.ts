@@ -12,7 +12,7 @@ import { clusteredMeat } from "../../inference/clustered";
 import { scoreProducts, withSandwich } from "../../inference/robust";
 import { constantDesign } from "../../likelihood/basis";
 import type { Rows } from "../../likelihood/pass";
-import { controlOf, type SolverOptions } from "../../models/options";
+import { controlOf, type QuadratureOptions, type SolverOptions } from "../../models/options";
 import { fitRequest, specOf, type Fitted, type ModelRequest } from "../../models/request";
 import { isCall, number, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
@@ -20,7 +20,7 @@ import { slotOf, splitCluster, type RobustSettings } from "../survfit/request";
 import { locationScale, survregDistributions, type SurvregDistribution } from "./family";
 
 /** The options of `survreg` beside those that choose the rows. */
-export interface SurvregSettings extends SolverOptions {
+export interface SurvregSettings extends SolverOptions, QuadratureOptions {
   /** The default is `"weibull"`. With `"gaussian"` and left censoring it is Tobit's model. */
   readonly dist?: SurvregDistribution;
   /** Fixes the scale. The default, 0, estimates it. */
@@ -100,7 +100,7 @@ export function fitSurvreg(
     sides,
     groups,
     allowsCensoring: true,
-    allowsRandomEffects: true,
+    allowsRandomEffects: "in memory",
   });
 
   return fitRequest(request, spec, outer, function* (training, labels, context) {

@@ -4,7 +4,7 @@ import { fold } from "../../expr/substitute";
 import { perFamily, predictorOf, type Family } from "../../families/family";
 import { meanOf } from "../../families/loss";
 import type { ModelKind } from "../../models/kind";
-import { choiceOption, numberOption, solverOptions } from "../../models/options";
+import { choiceOption, nAGQ, numberOption, solverOptions } from "../../models/options";
 import { loadNumbers } from "../../models/saved/parts";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { call, isCall, type Expr } from "../../parser/expr";
@@ -41,6 +41,7 @@ export const survregKind: ModelKind<"survreg", SurvregSettings & Omit<RobustSett
     ...solverOptions,
     start: { ...solverOptions.start, rName: "init" },
     maxit: { ...solverOptions.maxit, rName: "maxiter" },
+    nAGQ,
   },
   conventions: {
     noun: "a parametric survival model",

@@ -4,7 +4,7 @@ import { predictorOf, type Family } from "../../families/family";
 import { LinkScale } from "../../families/link-scale";
 import { meanOf } from "../../families/loss";
 import type { ModelKind } from "../../models/kind";
-import { controlOf, type OptionTable, type SolverOptions } from "../../models/options";
+import { controlOf, type OptionTable, type QuadratureOptions, type SolverOptions } from "../../models/options";
 import { fitRequest, specOf } from "../../models/request";
 import { loadTheta } from "../../models/saved/parts";
 import { call, isCall, name, type Expr } from "../../parser/expr";
@@ -24,7 +24,7 @@ import { TwoPartModel } from "./model";
 import { printTwoPart, summarizeTwoPart, type TwoPartLayout } from "./summary";
 
 /** The settings of a two-part model. A `start` has the count's coefficients, then the zero part's, and then any theta. */
-export interface TwoPartSettings extends SolverOptions {
+export interface TwoPartSettings extends SolverOptions, QuadratureOptions {
   /** The family of the counts. The default is `"poisson"`. */
   readonly dist?: TwoPart["dist"];
   /** The link of the zero part. The default is `"logit"`. */
@@ -82,7 +82,7 @@ export function twoPartKind<Name extends string, Settings extends TwoPartSetting
       }
       return fitRequest(
         request,
-        specOf(request, "count", { allowsRandomEffects: true, sides: [count, zero] }),
+        specOf(request, "count", { allowsRandomEffects: "in memory", sides: [count, zero] }),
         context,
         (training, labels, told) =>
           fitTwoPart(training, twoPart, build(twoPart).family, controlOf(request.settings), labels, told),

@@ -3,7 +3,7 @@ import type { FormulaLike } from "../../design/formula";
 import { template } from "../../expr/substitute";
 import { linkNamed } from "../../families/links";
 import type { ModelKind } from "../../models/kind";
-import { choiceOption, solverOptions } from "../../models/options";
+import { choiceOption, nAGQ, solverOptions } from "../../models/options";
 import { fitTyped, runOnSource, type DataSource, type ModelOptions } from "../../models/typed-call";
 import { name } from "../../parser/expr";
 import { runSync } from "../../task";
@@ -19,7 +19,7 @@ export interface ZeroinflOptions<Source = Data> extends ModelOptions<Source>, Tw
 export const zeroinflKind: ModelKind<"zeroinfl", TwoPartSettings, TwoPartModel> = twoPartKind({
   name: "zeroinfl",
   noun: "a zero-inflated model",
-  options: { dist: choiceOption(countDistributions), link: choiceOption(zeroLinks), ...solverOptions },
+  options: { dist: choiceOption(countDistributions), link: choiceOption(zeroLinks), ...solverOptions, nAGQ },
   process: ({ dist, link }, { logDensity }) => ({
     name: `zeroinfl ${dist}`,
     zero: { name: "zero", link: linkNamed(link), start: template("ifelse(y == 0, 0.7, 0.15)") },

@@ -71,11 +71,11 @@ export function intervals(args: Arguments, model: Model, options: ConfintOptions
   );
 }
 
-/** `parm` is the coefficients to take if the call names none. */
-export function confint(args: Arguments, parm?: readonly number[]): Value {
+/** The `parm` of `options` is the coefficients to take if the call names none. */
+export function confint(args: Arguments, options: ConfintOptions = {}): Value {
   const model = args.model("object");
   const method = args.optional("method", "text")?.toLowerCase() as ConfintOptions["method"];
-  const table = intervals(args, model, { method, parm });
+  const table = intervals(args, model, { ...options, method });
   // R's profile of one coefficient is a vector.
   const isVector = table.values.length === 1 && model.fit.conventions.profilesIntervals;
   return isVector ? numberValue(table.values[0], table.columns) : matrixValue(table);

@@ -4,7 +4,7 @@ import {
   constantsOf,
   groupCoefficientsOf,
   groupEffectsOf,
-  levelOrder,
+  listedLevels,
   termsByGroup,
   varianceParametersOf,
   type NamedTerm,
@@ -15,7 +15,7 @@ import { ranefPlots } from "../../models/plots/random-effects";
 import { printVariances } from "../../report/mixed";
 import type { LabelledMatrix } from "../../results";
 import type { Arguments } from "../arguments";
-import { builtin, type Builtins } from "../builtin";
+import { builtin, command, type Builtins } from "../builtin";
 import { matrixFrame } from "../convert";
 import type { Fields } from "../model-function";
 import { printValue } from "../printing";
@@ -29,11 +29,13 @@ import {
   textValue,
   type Bare,
   type List,
+  type Printed,
   type Table,
   type Value,
 } from "../value";
-import { inferring } from "./inferring";
+import { confint } from "./inferring";
 import { broomFrame } from "./methods";
+import { digitsOf } from "./text";
 
 const frameOf = (table: LabelledMatrix): DataFrame => matrixFrame(matrixValue(table));
 
@@ -48,15 +50,11 @@ function withAttributes(value: Bare, attributes: Record<string, Value>): Value {
 }
 
 /** The conditional covariance of each level's effects, as an array whose last index is the level. */
-function conditionalArray(term: NamedTerm): Table {
-  const [{ columns, levels, conditional, group }, order] = [term, levelOrder(term)];
+function conditionalArray({ columns, levels, conditional, group }: NamedTerm): Table {
+  const { order, labels } = listedLevels(levels);
   const counts = Float64Array.from(order.flatMap((level) => conditional.map((entry) => entry[level])));
   const side = { name: "", levels: columns };
-  return {
-    kind: "table",
-    counts,
-    dimensions: [side, side, { name: group, levels: order.map((level) => levels[level]) }],
-  };
+  return { kind: "table", counts, dimensions: [side, side, { name: group, levels: labels }] };
 }
 
 function ranefValue(model: Model): Value {
@@ -109,6 +107,12 @@ function varCorrValue(model: Model): Value {
       ["useSc", logicalValue(sigma !== undefined)],
     ]),
     frame: () => varianceFrame(model),
+    methods: {
+      print: command("x, digits, comp", (args) => {
+        const withVariances = args.optional("comp", "texts")?.some((part) => "Variance".startsWith(part)) ?? false;
+        args.session.write(`${printVariances(model.fit, withVariances, digitsOf(args) ?? 5)}\n`);
+      }),
+    },
   });
 }
 
@@ -141,17 +145,30 @@ const coef = builtin("object", (args) => {
   );
 });
 
+function checkNoCorrelation(args: Arguments): void {
+  if (args.optional("correlation", "flag")) args.refuse("correlation", "FALSE. Read the correlations from vcov()");
+}
+
+function summary(args: Arguments): Value {
+  args.choice("ddf", ["Satterthwaite"]);
+  checkNoCorrelation(args);
+  const value = modelSummary(args.model("object"), args, mixedFields) as Printed;
+  const print = command("x, digits, correlation", (own) => {
+    checkNoCorrelation(own);
+    own.session.write(`${value.print()}\n`);
+  });
+  return { ...value, methods: { print } };
+}
+
 /** They come before a kind's own methods. */
 export const methodsOfMixed: Builtins = {
   coef,
   coefficients: coef,
-  confint: inferring.confint,
+  confint: builtin("object, parm, level, method, signames, oldNames, quiet", (args) =>
+    confint(args, { signames: args.optional("signames", "flag") ?? args.optional("oldNames", "flag") }),
+  ),
   sigma: builtin("object", (args) => numberValue(mixedSigma(args.model("object")))),
-  summary: builtin("object, correlation, ddf", (args) => {
-    args.choice("ddf", ["Satterthwaite"]);
-    if (args.optional("correlation", "flag")) args.refuse("correlation", "FALSE. Read the correlations from vcov()");
-    return modelSummary(args.model("object"), args, mixedFields);
-  }),
+  summary: builtin("object, correlation, ddf", summary),
 };
 
 function getME(args: Arguments): Value {

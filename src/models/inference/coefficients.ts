@@ -4,7 +4,7 @@ import type { Fit } from "../../fitted/fit";
 import { coefficientTable } from "../../inference/coefficient-tests";
 import { checkLevel, confidenceIntervals, type IntervalRequest } from "../../inference/confidence";
 import { profiles } from "../../inference/intervals";
-import { profiledVariancesOf } from "../../inference/mixed/components";
+import { longName, profiledVariancesOf } from "../../inference/mixed/components";
 import { withRefits } from "../../inference/refit";
 import { fixedEffectsIn, unaliased, variancesFrom } from "../../inference/wald";
 import { printCoefficients } from "../../report/coefficients";
@@ -44,12 +44,14 @@ function coveredBy(fit: Fit, vcov: LabelledMatrix | undefined): number[] {
 export interface ConfintOptions extends IntervalRequest, ContextOptions {
   /** The default is all the coefficients. */
   readonly parm?: Chosen;
+  /** If false, a mixed model's variance parameters have names such as `sd_(Intercept)|g` in place of `.sig01`. */
+  readonly signames?: boolean;
 }
 
 export function* confintTask(model: Model, options: ConfintOptions, context: Context): Task<Printed<LabelledMatrix>> {
   const { fit } = model;
   // As in lme4, a mixed model lists its variance parameters first, and "theta_" and "beta_" choose them or the rest.
-  const variances = profiledVariancesOf(fit).map(({ name }) => name);
+  const variances = profiledVariancesOf(fit).map((own) => (options.signames === false ? longName(own) : own.name));
   const names = [...fit.coefficients.names, ...variances];
   const theta = variances.map((name) => names.lastIndexOf(name));
   const beta = fit.random ? fixedEffectsIn(fit) : coveredBy(fit, options.vcov);
@@ -78,7 +80,7 @@ function* typedConfint(model: Model, options: ConfintOptions): Task<Printed<Labe
   return yield* confintTask(
     model,
     options,
-    checkedContext("confint", [model], options, ["parm", "level", "method", "vcov", "df"]),
+    checkedContext("confint", [model], options, ["parm", "level", "method", "vcov", "df", "signames"]),
   );
 }
 

@@ -3,6 +3,7 @@ import { predictorOf } from "../../families/family";
 import { evaluateAt } from "../../fitted/at-estimate";
 import { quantityOf } from "../../fitted/predict";
 import { quantileResiduals } from "../../fitted/quantile-residuals";
+import { isLinearMixed } from "../../fitted/random-effects";
 import { residualOf } from "../../fitted/residuals";
 import { hasDistribution } from "../../fitted/row-distributions";
 import { checkGlm, isGlmFit } from "../../inference/fitted-model";
@@ -184,7 +185,7 @@ function quantilePanels(model: Model, seed?: number): Omit<Panels, "rowName"> {
   const { fit } = model;
   const { chunk } = model.training("A diagnostic plot");
   const residuals = quantileResiduals(fit, chunk, seed);
-  const isFitted = !fit.conventions.predictions(fit).link;
+  const isFitted = isLinearMixed(fit) || !fit.conventions.predictions(fit).link;
   const [predicted] = evaluateAt(fit, [quantityOf(fit, isFitted ? undefined : "link")], chunk);
   return {
     isLinear: false,

@@ -33,7 +33,7 @@ export function ranefPlots(model: Model, options: LevelOption = {}): Figure[] {
             : { label: group, categories: order.map((i) => rows[i]) },
         layers: [
           { kind: "vertical", at: [0], dash: "dashed", color: "grey50" },
-          { kind: "segments", x1, x2, y1: y, y2: y, color },
+          { kind: "segments", x1, x2, y1: y, y2: y, color: rows.length > MOST_NAMED ? "grey70" : color },
           {
             ...scatter(
               order.map((i) => values[i][c]),

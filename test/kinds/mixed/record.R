@@ -91,6 +91,8 @@ case("ordinal", c("polr(o ~ x + a + (1 | g), d)" = "clmm(o ~ x + a + (1 | g), da
   "attr(ranef(m)$g, 'postVar')" = "condVar(m)$g", "drop1(m, test = 'Chisq')$LRT[-1]", columns("emmeans(m, ~ a)", "emmean", "SE"),
   "predict(m, new, type = 'probs')[, 1]" = "plogis(m$alpha[1] - model.matrix(~ x + a, new)[, -1] %*% m$beta - ranef(m)$g[new$g, 1])",
   tolerance = 2e-3)
+case("ordinal, by quadrature", c("polr(o ~ x + (1 | g), d, nAGQ = 11)" = "clmm(o ~ x + (1 | g), data = d, nAGQ = 11)"), "logLik(m)",
+  "m$zeta" = "m$alpha", "attr(VarCorr(m)$g, 'stddev')", tolerance = 5e-5)
 
 json <- function(x) jsonlite::toJSON(x, digits = I(8), auto_unbox = TRUE)
 lines <- sprintf("%s:%s", sapply(names(cases), json), sapply(cases, json))

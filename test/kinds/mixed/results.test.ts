@@ -4,6 +4,7 @@ import {
   anova,
   anovaAsync,
   avgPredictions,
+  confint,
   fit,
   fixef,
   glmer,
@@ -147,8 +148,56 @@ describe("other sources of rows", () => {
       expectClose(await results(await lmerAsync(SLOPES, { data })), expected, 1e-6);
   });
 
-  test("are refused by glmer", async () => {
-    await expect(glmerAsync(SLOPES, { data: chunks as never })).rejects.toThrow(/stream/);
+  test("are refused by glmer, after no more than a look at the first chunk", async () => {
+    let ends = 0;
+    async function* counted() {
+      yield* chunks();
+      ends++;
+    }
+    await expect(glmerAsync(SLOPES, { data: counted as never })).rejects.toThrow(/rows in memory/);
+    expect(ends).toBe(0);
+  });
+});
+
+describe("the groups of a:b", () => {
+  test("are those of one column of ids, whatever the labels", async () => {
+    await connection.run(`CREATE TABLE ids AS SELECT i % 6 AS id, sin(i % 6) + cos(i * i) AS y,
+      ['a:b', 'a', 'c'][1 + i % 3] AS p, ['c', 'b:c'][1 + i % 2] AS q, 100000 * (i % 3) AS large, (i % 2) / 2e0 AS half
+      FROM range(60) AS r (i)`);
+    const rows = await rowsOf("FROM ids");
+    const expected = lmer("y ~ (1 | id)", { data: rows });
+    for (const group of ["p:q", "large:half"]) {
+      for (const data of [rows, tableOf("ids")]) {
+        const model = await lmerAsync(`y ~ (1 | ${group})`, { data });
+        expect(new Set(model.ranef()[group].rows).size).toBe(6);
+        expectClose(loadModel(JSON.stringify(model)).predict(rows), expected.predict(rows), 1e-6);
+      }
+    }
+  });
+
+  test("have lme4's labels and order", () => {
+    const { rows } = ranef(lmer("Reaction ~ (1 | I(Days > 4):I(Subject %/% 4))", { data: sleep }))[
+      "I(Days > 4):I(Subject%/%4)"
+    ];
+    expect(rows.slice(0, 2)).toEqual(["FALSE:77", "FALSE:82"]);
+  });
+});
+
+describe("a profile", () => {
+  test("stops short of a variance of zero exactly when the likelihood ratio rejects it", () => {
+    const data = sleep.toRows().filter(({ Days }) => Number(Days) < 4);
+    const [full, smaller] = ["(Days | Subject)", "(1 | Subject)"].map((term) =>
+      lmer(`Reaction ~ Days + ${term}`, { data, reml: false }),
+    );
+    const slope = 2 * (full.logLik - smaller.logLik);
+    const [inside, outside] = [1.02, 0.98].map((share) => {
+      const level = run(`pchisq(${share * slope}, 1)`).value as number;
+      return confint(full, { parm: "theta_", level, signames: false });
+    });
+    expect(inside.rows).toEqual(["sd_(Intercept)|Subject", "sd_Days|Subject", "cor_Days.(Intercept)|Subject", "sigma"]);
+    expect(outside.values[1][0]).toBeGreaterThan(0);
+    // With no variance in the slopes, every correlation fits alike.
+    expect([inside.values[1][0], inside.values[2]]).toEqual([0, [-1, 1]]);
   });
 });
 
@@ -167,6 +216,11 @@ describe("reports", () => {
       glmer("cbind(incidence, size - incidence) ~ (1 | herd)", { data: read("cbpp"), family: "binomial" }),
     ].map((model) => model.summary().includes("few trials"));
     expect(summaries).toEqual([true, false, false]);
+  });
+
+  test("print with lme4's arguments", () => {
+    const script = `m <- lmer(${SLOPES}, d); print(VarCorr(m), comp = "Variance"); print(summary(m), correlation = FALSE)`;
+    expect(run(script, { d: sleep }).output).toMatch(/Variance.*\n Subject.* 612\.[^]*Fixed effects/);
   });
 
   test("keep an ordinal model's convention, and refuse a row's influence", () => {

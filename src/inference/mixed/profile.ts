@@ -1,20 +1,20 @@
-import { quiet, type Context } from "../context";
-import { mixedModelOf } from "../estimate/mixed/any-family";
-import { unprofiledModelOf } from "../estimate/mixed/linear";
-import { addMultiple } from "../estimate/mixed/random-design";
-import { boxOf, marginalProblem, searchVariances, type MixedModel } from "../estimate/mixed/search";
-import { covarianceIn, uncentred } from "../estimate/mixed/variances";
-import { coefficientsOf } from "../fitted/coefficients";
-import { sandwich, sparse } from "../likelihood/layout";
-import { DenseCurvature } from "../linalg/curvature";
-import { normalQuantile } from "../numeric/special";
-import { bfgsFromNear } from "../optim/bfgs";
-import { drive } from "../optim/driver";
-import type { Problem } from "../optim/problem";
-import type { Task } from "../task";
-import { withRows, type FittedModel } from "./fitted-model";
-import { crossing } from "./intervals";
-import { profiledVariancesOf, type VarianceParameter } from "./mixed/components";
+import { quiet, type Context } from "../../context";
+import { mixedModelOf } from "../../estimate/mixed/any-family";
+import { unprofiledModelOf } from "../../estimate/mixed/linear";
+import { addMultiple } from "../../estimate/mixed/random-design";
+import { boxOf, marginalProblem, searchVariances, type MixedModel } from "../../estimate/mixed/search";
+import { covarianceIn, uncentred } from "../../estimate/mixed/variances";
+import { coefficientsOf } from "../../fitted/coefficients";
+import { sandwich, sparse } from "../../likelihood/layout";
+import { DenseCurvature } from "../../linalg/curvature";
+import { normalQuantile } from "../../numeric/special";
+import { bfgsFromNear } from "../../optim/bfgs";
+import { drive } from "../../optim/driver";
+import type { Problem } from "../../optim/problem";
+import type { Task } from "../../task";
+import { withRows, type FittedModel } from "../fitted-model";
+import { crossing } from "../intervals";
+import { profiledVariancesOf, type VarianceParameter } from "./components";
 
 /** A function of the likelihood's parameters, to be profiled. */
 interface ProfiledQuantity {
@@ -65,17 +65,23 @@ function* intervalOf(
 
   const ends: number[] = [];
   for (const [end, side] of [-1, 1].entries()) {
-    let last = minimum.at;
+    // Each search starts inside the interval, since from outside it may stay by another local minimum.
+    let [inside, last, lastRoot] = [minimum.at, minimum.at, 0];
     function* rootAt(position: number): Task<number> {
-      const target = estimate + position * stdError;
-      const pull = PULL / (held(Math.abs(target) + stdError) - held(Math.abs(target))) ** 2;
+      // The loss pulls back, so where it is quadratic this target brings q to the position itself.
+      const target = estimate + position * stdError * (1 + 1 / PULL);
+      const nearest = Math.min(Math.max(target, range[0]), range[1]);
+      const pull = PULL / (held(nearest + stdError) - held(nearest)) ** 2;
+      // A target far out of range would add a constant that drowns the loss, so that is left out.
+      const penaltyAt = (at: Float64Array): number =>
+        (pull * (heldAt(at) - held(nearest)) * (heldAt(at) - held(target) + (held(nearest) - held(target)))) / 2;
       const problem: Problem = {
         order: 2,
         *evaluate(at) {
           const { value, gradient } = yield* model.evaluate(at);
           const [miss, slope] = [heldAt(at) - held(target), gradientOf(heldAt, at)];
           return {
-            value: value + (pull * miss ** 2) / 2,
+            value: value + penaltyAt(at),
             gradient: gradient && addMultiple(gradient, pull * miss, slope),
             // The solver mends this curvature as it goes, which costs less than differences of the gradient.
             hessian: hessian.map((entry, k) => entry + pull * slope[k % size] * slope[Math.floor(k / size)]),
@@ -83,20 +89,22 @@ function* intervalOf(
         },
       };
       const options = {
-        ...boxOf(model, last),
-        tolerance: 1e-8 / (Math.abs(minimum.value) + 1),
+        ...boxOf(model, inside),
+        tolerance: Math.max(1e-8 / (Math.abs(minimum.value) + 1), 1e-13),
         maxIterations: 200,
       };
-      const { at, value } = yield* drive(bfgsFromNear, problem, offBoundary(model, last), options, context);
+      const { at, value } = yield* drive(bfgsFromNear, problem, offBoundary(model, inside), options, context);
       if (!Number.isFinite(value)) return Infinity;
       last = at;
-      return Math.sqrt(Math.max(0, 2 * (value - minimum.value) - pull * (heldAt(at) - held(target)) ** 2));
+      lastRoot = Math.sqrt(Math.max(0, 2 * (value - minimum.value - penaltyAt(at))));
+      if (lastRoot < critical) inside = at;
+      return lastRoot;
     }
     const position =
       estimate === range[end]
         ? Infinity
         : yield* crossing({ rootAt }, critical, { position: 0, root: 0 }, side * critical);
-    if (Number.isFinite(position)) yield* rootAt(position);
+    if (Number.isFinite(position) && Math.abs(lastRoot - critical) > 1e-4) yield* rootAt(position);
     ends.push(Number.isFinite(position) ? valueAt(last) : range[end]);
   }
   return ends;
@@ -141,16 +149,28 @@ export function mixedIntervals(
         workingCoefficients: point.subarray(0, fit.workingCoefficients.length),
         family,
       }).values;
+    const variances = profiledVariancesOf(fit);
     const quantities = [
       ...coefficients.names.map((_, j): ProfiledQuantity => ({
         valueAt: (point) => coefficientsAt(point.subarray(0, fit.workingCoefficients.length))[j],
         range: [-Infinity, Infinity],
       })),
-      ...profiledVariancesOf(fit).map((parameter) => profiledVariance(model, parameter)),
+      ...variances.map((parameter) => profiledVariance(model, parameter)),
     ];
+    const found: number[][] = [];
+    function* intervalAt(j: number): Task<number[]> {
+      if (found[j]) return found[j];
+      // Where a variance may be zero, all its correlations fit alike.
+      const own = variances[j - coefficients.names.length];
+      for (const [i, { term, row, column }] of variances.entries()) {
+        const isItsVariance =
+          own?.row !== own?.column && term === own.term && row === column && [own.row, own.column].includes(row);
+        if (isItsVariance && (yield* intervalAt(coefficients.names.length + i))[0] === 0) return [-1, 1];
+      }
+      return (found[j] = yield* intervalOf(model, minimum, quantities[j], normalQuantile((1 + level) / 2), context));
+    }
     const intervals: number[][] = [];
-    for (const j of chosen)
-      intervals.push(yield* intervalOf(model, minimum, quantities[j], normalQuantile((1 + level) / 2), context));
+    for (const j of chosen) intervals.push(yield* intervalAt(j));
     return intervals;
   });
 }
