@@ -81,7 +81,7 @@ function* intervalOf(
           const { value, gradient } = yield* model.evaluate(at);
           const [miss, slope] = [heldAt(at) - held(target), gradientOf(heldAt, at)];
           return {
-            value: value + penaltyAt(at),
+            value: value - minimum.value + penaltyAt(at),
             gradient: gradient && addMultiple(gradient, pull * miss, slope),
             // The solver mends this curvature as it goes, which costs less than differences of the gradient.
             hessian: hessian.map((entry, k) => entry + pull * slope[k % size] * slope[Math.floor(k / size)]),
@@ -90,13 +90,13 @@ function* intervalOf(
       };
       const options = {
         ...boxOf(model, inside),
-        tolerance: Math.max(1e-8 / (Math.abs(minimum.value) + 1), 1e-13),
+        tolerance: Math.max(1e-8, 1e-13 * Math.abs(minimum.value)),
         maxIterations: 200,
       };
       const { at, value } = yield* drive(bfgsFromNear, problem, offBoundary(model, inside), options, context);
       if (!Number.isFinite(value)) return Infinity;
       last = at;
-      lastRoot = Math.sqrt(Math.max(0, 2 * (value - minimum.value - penaltyAt(at))));
+      lastRoot = Math.sqrt(Math.max(0, 2 * (value - penaltyAt(at))));
       if (lastRoot < critical) inside = at;
       return lastRoot;
     }
