@@ -77,7 +77,7 @@ export {
   type SurvivalRows,
 } from "./kinds/survfit";
 export type { CurveIntervals, SurvivalCurve } from "./kinds/survfit/curve";
-export { SurvivalCurves, type CurveTimes } from "./kinds/survfit/curves";
+export { SurvivalCurves, type CurveTimes, type MeanEnd } from "./kinds/survfit/curves";
 export type { LogRankSettings, LogRankTest } from "./kinds/survfit/log-rank";
 export { survivalPlot, type SurvivalPlotOptions } from "./kinds/survfit/plot";
 export { mle, mleAsync, type MleOptions } from "./kinds/mle";

@@ -8,7 +8,7 @@ const wellKnown = {
     "prcomp princomp factanal kmeans hclust dist manova loglin fisher.test wilcox.test kruskal.test ks.test " +
     "shapiro.test binom.test prop.test mcnemar.test friedman.test power.t.test reshape ecdf",
   MASS: "rlm lqs lda qda boxcox fitdistr mvrnorm glmmPQL lm.ridge",
-  survival: "clogit frailty pspline tmerge finegray",
+  survival: "clogit frailty pspline ridge tt tmerge survSplit finegray",
   nlme: "lme gls nlme",
   glmmTMB: "glmmTMB",
   mgcv: "gam bam gamm s te ti",
@@ -52,6 +52,8 @@ const alternatives = [
   ["optim nlm nlminb mle2", "To maximise a likelihood, use mle()."],
   ["flexmix Mclust", "Use glm(…, family = mixture(gaussian, k = 2))."],
   ["gam s rcs pspline", "For a smooth term, use ns() or bs()."],
+  ["frailty", "To allow for groups, use cluster() or strata(), or glmer() with a Surv() response."],
+  ["tt", "For an effect that changes with time, give coxph() start-stop rows."],
   ["felm plm", "To absorb fixed effects, use feols()."],
   ["lme glmmTMB clmm", "For random effects, write (1 | g) in lmer(), glmer(), zeroinfl() or polr()."],
   ["ranova", "Compare the models with anova(m1, m2, refit = FALSE)."],

@@ -64,6 +64,12 @@ export interface Conventions {
   ): Task<Estimate>;
   /** What `predict(type = "terms")` takes from each column, if not its mean beside an intercept. */
   termCentres?(fit: Fit): readonly number[];
+  /** The fit whose linear predictor `emmeans` averages, where that of `predict` is relative to some row. */
+  forMeans?(fit: Fit): Fit;
+  /** Words for what its likelihood depends on beside the rows. Likelihoods compare only if these are the same. */
+  likelihoodWith?(fit: Fit): string;
+  /** Its covariance allows for clusters or sampling weights, as a likelihood ratio does not. */
+  isRobust?(fit: Fit): boolean;
   /** One right-hand side drives all its linear predictors, so a term goes from them all at once. */
   readonly sharesTerms?: boolean;
   /** Its deviance may be interpolated, and so cannot show whether rows that are read again have changed. */

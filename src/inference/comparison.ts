@@ -22,6 +22,8 @@ export function mismatchOf(models: readonly FittedModel[]): string | undefined {
   if (counts.some((count) => count !== counts[0])) {
     return `The models were fitted to different numbers of rows (${counts.join(", ")}). Leave out the rows with missing values first.`;
   }
+  const kinds = new Set(models.flatMap(({ fit }) => fit.conventions.likelihoodWith?.(fit) ?? []));
+  if (kinds.size > 1) return `The likelihoods differ in kind: one has ${[...kinds].join(", and another ")}.`;
   const chunks = models.flatMap(({ fit, origin }) => {
     const slot = fit.frame.inputs.find((input) => input.name === "y")?.slot;
     const values = slot === undefined ? undefined : origin?.prepared?.chunk?.numbers[slot];

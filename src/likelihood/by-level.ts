@@ -1,7 +1,7 @@
 // All that is as long as a factor's levels stays on the calling thread, outside WebAssembly memory. The kernels and the
 // workers see only a value for each row, so the levels cost nothing per segment.
 import type { Chunk } from "../design/model-frame";
-import { BLOCK_ROWS, Workspace, type Address } from "../numeric/workspace";
+import { BLOCK_ROWS, STRIDE, Workspace, type Address } from "../numeric/workspace";
 import { RowBlock, type Entry } from "./row-block";
 import type { CodedBlock } from "./pass";
 import { spanOf, type Input, type Plan } from "./plan";
@@ -69,7 +69,10 @@ export function addByLevel(
           });
           space.load(weights, own, 0, rows);
           if (across.values) space.kernels.multiply(weights, weights, across.values, weights, BLOCK_ROWS);
-          for (const down of entriesOf(left)) scatter(totals, space, places, weights, down, width, rows);
+          const down = blocks[left ?? -1];
+          for (const entry of down?.indicators ?? entriesOf())
+            scatter(totals, space, places, weights, entry, width, rows);
+          if (down) scatterDense(totals, down, places, weights, width, rows);
         }
       });
     }
@@ -99,12 +102,29 @@ function scatter(
   const shift = first * width;
   if (code === 0 && value === 0) {
     for (let i = 0; i < rows; i++) totals[integers[place + i] + shift] += numbers[weight + i];
-  } else if (code === 0) {
-    for (let i = 0; i < rows; i++) totals[integers[place + i] + shift] += numbers[weight + i] * numbers[value + i];
   } else {
     for (let i = 0; i < rows; i++) {
       const amount = value === 0 ? numbers[weight + i] : numbers[weight + i] * numbers[value + i];
       totals[integers[place + i] + shift + width * integers[code + i]] += amount;
     }
+  }
+}
+
+/** The same for the dense columns. A level's totals lie together, so they are added row by row. */
+function scatterDense(
+  totals: Float64Array,
+  { space, layout, dense, denseCount }: RowBlock,
+  places: Address,
+  weights: Address,
+  width: number,
+  rows: number,
+): void {
+  const { numbers, integers } = space;
+  const place = places >> 2, weight = weights >> 3, step = STRIDE >> 3; // prettier-ignore
+  for (let i = 0; i < rows; i++) {
+    const w = numbers[weight + i];
+    let to = (integers[place + i] + layout.firstDense * width) | 0, from = (dense >> 3) + i; // prettier-ignore
+    for (let j = 0; j < denseCount; j++, to = (to + width) | 0, from = (from + step) | 0)
+      totals[to] += w * numbers[from];
   }
 }

@@ -132,8 +132,12 @@ export function combineEach(combinations: readonly Combination[], vectors: Float
     indices.length === 1 && indices[0] === k && weights[0] === 1;
   if (combinations.length === length && combinations.every(isUnit)) return vectors;
   const results = new Float64Array(count * combinations.length);
-  for (let first = 0, out = 0; first < vectors.length; first += length) {
-    for (const combination of combinations) results[out++] = weightedSum(combination, vectors, first);
+  const targets = Int32Array.from(combinations.flatMap(({ indices }, k) => indices.map(() => k)));
+  const sources = Int32Array.from(combinations.flatMap(({ indices }) => indices));
+  const weights = Float64Array.from(combinations.flatMap((combination) => combination.weights));
+  for (let level = 0; level < count; level++) {
+    const first = level * (length | 0), out = level * combinations.length; // prettier-ignore
+    for (let i = 0; i < weights.length; i++) results[out + targets[i]] += weights[i] * vectors[first + sources[i]];
   }
   return results;
 }

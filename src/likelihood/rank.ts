@@ -12,7 +12,7 @@ import { passOf, type Rows, type RowVariables } from "./pass";
 const ALIASED = 1e-22;
 const NEARLY_COLLINEAR = 1e-14;
 /** A pivot below this share of its diagonal entry has lost too many digits to be trusted. */
-const UNRESOLVED = 1e-5;
+export const UNRESOLVED = 1e-5;
 
 /** A model column that the earlier ones determine. */
 export interface Alias {
@@ -196,7 +196,7 @@ export function columnSquares(
 }
 
 /** Replaces each troubled working column by its residual from the earlier ones. */
-function withResiduals(basis: Basis, factor: Cholesky, troubled: readonly number[], width: number): Basis {
+export function withResiduals(basis: Basis, factor: Cholesky, troubled: readonly number[], width: number): Basis {
   const [columns, inModel, derived] = [[...basis.columns], [...basis.inModel], [...basis.layout.derived]];
   const firstDerived = widthOf(basis.layout) - derived.length;
   for (const k of troubled) {

@@ -214,7 +214,12 @@ export function* meansOver(
 ): Task<Means> {
   const { quantity, heading = "emmean", column, scale } = modeOf(given, request.mode);
   const isLinear = !isByLevel(quantity) && isNumber(differentiate(quantity, predictorOf(0).name), 1);
-  const { fit, quantities } = yield* heldConstant(given, quantity, request, population);
+  const { fit, quantities } = yield* heldConstant(
+    given.conventions.forMeans?.(given) ?? given,
+    quantity,
+    request,
+    population,
+  );
   const columns = yield* gridColumnsOf(fit, quantities, request.at, population);
   // Where each level of the response has a probability, the response is a column too, and is never averaged over.
   const response = isByLevel(quantity)

@@ -4,6 +4,7 @@ import { template } from "../../expr/substitute";
 import type { LinearPredictor } from "../../fitted/fit";
 import { narrowed } from "../../inference/refit";
 import { basisOf, constantBasis, shifted, type Basis } from "../../likelihood/basis";
+import type { Combination } from "../../likelihood/layout";
 import type { Rows } from "../../likelihood/pass";
 import { name } from "../../parser/expr";
 import type { Task } from "../../task";
@@ -48,7 +49,14 @@ export function measuredFrom(
       weights: [...columns[k].weights, table ? -1 : -references[0][j]],
     };
   });
-  const basis = { layout: { ...layout, dense }, columns: moved, inModel, kept };
+  // A number less its reference is formed row by row, so that a standard error is no difference of large squares.
+  const derived: Combination[] = [];
+  const formed = moved.map((column, k) =>
+    column === columns[k] || predictor.design.columns[kept[k]].factors.length > 0
+      ? column
+      : { indices: [layout.firstDense + dense.length + derived.push(column) - 1], weights: [1] },
+  );
+  const basis = { layout: { ...layout, dense, derived }, columns: formed, inModel, kept };
   // A block of no effect makes new rows bring their stratum.
   const blocks =
     strata === undefined ? undefined : [{ factor: strata, effects: new Float64Array(references.length), unknown: 0 }];

@@ -1,6 +1,7 @@
 import { countSteps } from "../../deadline";
 import { groupRows, type GroupedRows } from "../../numeric/grouping";
 import { sumOfProducts } from "../../numeric/sums";
+import { isPauseDue, pause, type Task } from "../../task";
 import { rankValues, type RiskSets } from "../survfit/risk-sets";
 
 /** Harrell's C: of the pairs in which it is known whose event came first, the share in which that row had the higher risk. */
@@ -41,9 +42,9 @@ class RankedWeights {
 }
 
 /** One sweep backwards in time. The standard error is the infinitesimal jackknife's. */
-export function concordanceOf(sets: RiskSets, eta: Float64Array, clusters?: Int32Array): Concordance {
+export function* concordanceOf(sets: RiskSets, eta: Float64Array, clusters?: Int32Array): Task<Concordance> {
   const { times, starts, exit, status, weights } = sets;
-  const { sorted, ranks } = rankValues(eta);
+  const { sorted, ranks } = yield* rankValues(eta);
   const [atRisk, died] = [0, 1].map(() => new RankedWeights(sorted.length));
   const leaving = groupRows(
     exit.map((set, row) => 2 * set + status[row]),
@@ -68,6 +69,7 @@ export function concordanceOf(sets: RiskSets, eta: Float64Array, clusters?: Int3
       for (const row of among(leaving, 2 * set)) move(row, 1);
       const events = among(leaving, 2 * set + 1);
       countSteps(20 * (1 + events.length));
+      if (set % 64 === 0 && isPauseDue()) yield pause();
       let earlier = 0;
       for (const row of events) {
         const weight = weights?.[row] ?? 1, rank = ranks[row], own = atRisk.balance(rank); // prettier-ignore

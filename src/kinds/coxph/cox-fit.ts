@@ -2,7 +2,6 @@ import { createContext, type Context } from "../../context";
 import { splitStrata } from "../../design/strata";
 import { TildefitError } from "../../errors";
 import type { Training } from "../../estimate/training";
-import { predictorOf } from "../../families/family";
 import { coefficientsOf } from "../../fitted/coefficients";
 import type { Fit } from "../../fitted/fit";
 import { sandwiched } from "../../inference/robust";
@@ -22,12 +21,14 @@ import {
   survivalSpec,
   type RobustSettings,
 } from "../survfit/request";
-import { cumulate, stratumSizes, survivalChunk, type LifeTable } from "../survfit/risk-sets";
+import { lifeTableOf, stratumSizes, survivalChunk, type LifeTable } from "../survfit/risk-sets";
 import { centredBasis, keeping, measuredFrom, type ColumnMeans } from "./columns";
 import { concordanceOf, type Concordance } from "./concordance";
-import { coxFamily, estimateCox, riskRowsOf } from "./estimate";
-import { hazardTimesMean, PartialLikelihood, RiskRows, type Ties } from "./partial-likelihood";
-import { rowValuesAt, scoreVariance, type CoxState } from "./residuals";
+import { coxFamily, estimateCox } from "./estimate";
+import { cumulateSteps, hazardTimesMean } from "./hazards";
+import { PartialLikelihood } from "./partial-likelihood";
+import { scoreVariance, type CoxState } from "./residuals";
+import { riskRowsOf, withRiskSets, type RiskRows, type Ties } from "./risk-rows";
 
 /** What a Cox model has beyond every fit's fields. Its `nobs` counts the events, as R's does. */
 export interface CoxFit extends Fit {
@@ -60,6 +61,8 @@ export interface Baseline extends Pick<LifeTable, "times" | "starts" | "nRisk" |
   readonly variance: Float64Array;
   /** ∫ mean(t) dH(t) for each set and column, which is minus the derivative of the hazard in the coefficients. */
   readonly means: Float64Array;
+  /** If given, the sums are for a row whose linear predictor is this, in each set. */
+  readonly shifts?: Float64Array;
 }
 
 export interface CoxSettings extends RobustSettings, Pick<SolverOptions, "start" | "maxit" | "trace"> {
@@ -70,12 +73,27 @@ export interface CoxSettings extends RobustSettings, Pick<SolverOptions, "start"
 export const quadraticForm = (u: Float64Array, matrix: Float64Array): number =>
   dot(u, DenseCurvature.of(matrix).solve(u));
 
-function baselineOf({ likelihood, hazards }: CoxState): Baseline {
-  const { table, sets } = likelihood.risk;
-  const { times, starts, nRisk, nEvent, nCensor } = table;
-  const [hazard, variance] = [hazards.hazard, hazards.variance].map((steps) => cumulate(table, steps.slice()));
-  const means = cumulate(table, hazardTimesMean(hazards), hazards.at.length);
-  return { times, starts, nRisk, nEvent, nCensor, sizes: stratumSizes(sets), hazard, variance, means };
+function baselineOf({ likelihood: { risk }, hazards }: CoxState): Baseline {
+  const [{ all, places }, { hazard, total, squares, shifts }] = [risk.sets, hazards];
+  const { times, starts, nRisk, nEvent, nCensor } = lifeTableOf(all);
+  const inAllSets = (values: Float64Array): Float64Array => {
+    const width = values.length / total.length;
+    return new Float64Array(width * times.length).map(
+      (_, i) => values[places[Math.floor(i / width)] * width + (i % width)],
+    );
+  };
+  const summed = (steps: Float64Array, power?: number): Float64Array =>
+    inAllSets(cumulateSteps(risk, hazards, steps, power));
+  return {
+    ...{ times, starts, nRisk, nEvent, nCensor, sizes: stratumSizes(all) },
+    hazard: summed(hazard.slice()),
+    variance: summed(
+      total.map((sum, set) => sum && squares[3 * set] / sum / sum),
+      2,
+    ),
+    means: summed(hazardTimesMean(risk, hazards)),
+    shifts: shifts && inAllSets(shifts),
+  };
 }
 
 export function fitCox(request: ModelRequest<CoxSettings>, outer: Context): Task<Fitted<CoxFit>> {
@@ -110,14 +128,14 @@ export function fitCox(request: ModelRequest<CoxSettings>, outer: Context): Task
       const state = yield* stateAt(at, own);
       const atZero = robust && (yield* scoreVariance(yield* stateAt(new Float64Array(rank), own), codes));
       return {
-        concordance: concordanceOf(risk.sets, yield* rowValuesAt(state, predictorOf(0)), codes),
+        concordance: yield* concordanceOf(risk.sets, yield* own.etasAt(at), codes),
         robustScoreTest: atZero ? quadraticForm(initial.gradient, atZero) : undefined,
         baseline: baselineOf(state),
       };
     }
     // Later work is no part of this call, and does not run on its clock.
     const later = (): PartialLikelihood =>
-      new PartialLikelihood(new RiskRows(training, risk.sets, ties, createContext()), likelihood.columns);
+      new PartialLikelihood(runSync(withRiskSets(training, risk.sets, ties, createContext())), likelihood.columns);
     let statistics = chunk ? undefined : yield* statisticsOf(likelihood);
 
     const covariance = robust
@@ -150,6 +168,12 @@ export function fitCox(request: ModelRequest<CoxSettings>, outer: Context): Task
       cox,
     };
   });
+}
+
+/** The fit with its linear predictor measured from the means of all the rows, or from zero. */
+export function relativeTo(fit: CoxFit, reference: "sample" | "zero"): CoxFit {
+  const row = fit.cox.means.map((mean) => (reference === "zero" ? 0 : mean));
+  return { ...fit, predictors: [measuredFrom(fit.predictors[0], fit.frame, [row])] };
 }
 
 /** The risk sets of a fit's rows, which may have been opened again with more variables. */

@@ -12,10 +12,10 @@ import { countsIn, lastAtOrBefore } from "../survfit/risk-sets";
 import type { CoxFit } from "./cox-fit";
 import { centredColumns } from "./residuals";
 
-/** Rows that hazards are predicted for: their centred columns, their risks and, if they are known, their strata. */
+/** Rows that hazards are predicted for: their centred columns, their linear predictors and, if they are known, their strata. */
 interface Subjects {
   readonly columns: readonly Float64Array[];
-  readonly risks: Float64Array;
+  readonly etas: Float64Array;
   readonly strata?: Int32Array;
 }
 
@@ -25,13 +25,13 @@ function subjectsOf(
   offsets: Float64Array,
   strata?: Int32Array,
 ): Subjects {
-  const risks = offsets.map((offset, row) =>
-    Math.exp(columns.reduce((eta, x, j) => eta + x[row] * workingCoefficients[j], offset)),
+  const etas = offsets.map((offset, row) =>
+    columns.reduce((eta, x, j) => eta + x[row] * workingCoefficients[j], offset),
   );
-  return { columns, risks, strata };
+  return { columns, etas, strata };
 }
 
-function subjectsIn(fit: CoxFit, chunk: Chunk): Subjects {
+export function subjectsIn(fit: CoxFit, chunk: Chunk): Subjects {
   const { predictors: [{ design, basis, offset }], cox: { centres, strata = -1 } } = fit; // prettier-ignore
   const columns = centredColumns(design, basis.kept, centres, fit.frame, chunk);
   const codes = chunk.codes[strata]?.length ? chunk.codes[strata] : undefined;
@@ -48,23 +48,26 @@ function subjectAt(fit: CoxFit, values: readonly number[]): Subjects {
 /** A subject's hazard after one risk set and up to another, and its standard error (Tsiatis, 1981). */
 function hazardBetween(
   fit: CoxFit,
-  { columns, risks }: Subjects,
+  { columns, etas }: Subjects,
   row: number,
   from: number,
   to: number,
 ): [number, number] {
-  const [{ hazard, variance, means }, p] = [fit.cox.statistics().baseline, columns.length];
-  const gained = hazard[to] - hazard[from];
-  const slopes = columns.map((x, j) => x[row] * gained - (means[to * p + j] - means[from * p + j]));
+  const [{ hazard, variance, means, shifts }, p] = [fit.cox.statistics().baseline, columns.length];
+  const carried = shifts ? Math.exp(shifts[to] - shifts[from]) : 1;
+  const gained = hazard[to] - carried * hazard[from];
+  const slopes = columns.map((x, j) => x[row] * gained - (means[to * p + j] - carried * means[from * p + j]));
   countSteps(p * p);
-  let sum = variance[to] - variance[from];
+  let sum = variance[to] - carried * carried * variance[from];
   for (let i = 0; i < p; i++) for (let j = 0; j < p; j++) sum += slopes[i] * fit.covariance[i * p + j] * slopes[j];
-  return [risks[row] * gained, risks[row] * Math.sqrt(sum)];
+  // A hazard of 0 stays so at a risk that overflows.
+  const timesRisk = (x: number): number => Math.exp(etas[row] - (shifts?.[to] ?? 0) + Math.log(x));
+  return [timesRisk(gained), timesRisk(Math.sqrt(sum))];
 }
 
 function curvesOf(fit: CoxFit, subjects: Subjects, intervals: CurveIntervals, context: Context): SurvivalCurve[] {
   const { baseline } = fit.cox.statistics();
-  const [levels, count] = [fit.frame.factors[fit.cox.strata ?? -1]?.levels, subjects.risks.length];
+  const [levels, count] = [fit.frame.factors[fit.cox.strata ?? -1]?.levels, subjects.etas.length];
   const curveFor = (row: number, stratum: number, labels: Pick<SurvivalCurve, "name" | "row">): SurvivalCurve => {
     const [counts, first] = [countsIn(baseline, stratum), baseline.starts[stratum]];
     context.allocate(10 * counts.time.length);
@@ -77,7 +80,7 @@ function curvesOf(fit: CoxFit, subjects: Subjects, intervals: CurveIntervals, co
       intervals,
     );
   };
-  return [...subjects.risks.keys()].flatMap((row) =>
+  return [...subjects.etas.keys()].flatMap((row) =>
     subjects.strata
       ? curveFor(row, subjects.strata[row], { name: String(row + 1) })
       : baseline.sizes.map((_, stratum) =>
@@ -102,7 +105,7 @@ export function predictedCurves(
     ? newRowsOf(fit, data, context)
     : evaluateNewRows(frame, [predictors[0].design], data, context);
   const subjects = subjectsIn(fit, chunk);
-  const gap = subjects.risks.findIndex((risk, row) => Number.isNaN(risk) || subjects.strata?.[row] === -1);
+  const gap = subjects.etas.findIndex((eta, row) => Number.isNaN(eta) || subjects.strata?.[row] === -1);
   if (gap >= 0 || chunk.length === 0)
     throw new TildefitError(
       "bad-data",

@@ -1,25 +1,29 @@
 import type { Context } from "../../context";
 import type { Design } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
-import { checkConvergence, type Control } from "../../estimate/control";
+import { checkConvergence, isCutShort, type Control } from "../../estimate/control";
 import { maximise, SMALL_ROWS } from "../../estimate/driver";
 import { warnOfLimits } from "../../estimate/infinite";
 import { covarianceAt, Newton } from "../../estimate/newton";
+import { mayBePlateau } from "../../estimate/plateau";
 import { estimateOf } from "../../estimate/run";
-import type { Training } from "../../estimate/training";
 import type { Family } from "../../families/family";
 import { linkNamed } from "../../families/links";
 import { supportNamed } from "../../families/supports";
 import { listOf } from "../../fitted/coefficients";
 import type { Estimate } from "../../fitted/fit";
-import { checkSquarable } from "../../likelihood/basis";
+import { checkSquarable, toWorking, type Basis } from "../../likelihood/basis";
+import { sandwich, transpose, weightedSum } from "../../likelihood/layout";
+import { UNRESOLVED, withResiduals } from "../../likelihood/rank";
+import { cholesky } from "../../linalg/cholesky";
 import { blockOf, DenseCurvature } from "../../linalg/curvature";
 import type { Evaluation, Problem } from "../../optim/problem";
 import { name, number } from "../../parser/expr";
 import { done, type Task } from "../../task";
-import { riskSetsOf, survivalChunk } from "../survfit/risk-sets";
 import { centredBasis, columnMeansOf, keeping, withoutBaseline, type ColumnMeans } from "./columns";
-import { PartialLikelihood, RiskRows, type Ties } from "./partial-likelihood";
+import { infiniteLimit } from "./monotone";
+import { PartialLikelihood } from "./partial-likelihood";
+import type { RiskRows } from "./risk-rows";
 
 /** It names the linear predictor. The likelihood is no sum over rows, so nothing may total this log-density. */
 export const coxFamily: Family = {
@@ -35,6 +39,8 @@ export const coxFamily: Family = {
 /** A column is aliased if the risk sets leave less than this share of its sum of squares. */
 const ALIASED = 1e-11;
 
+const HINT = " The predictors may put the events in perfect order, so that some coefficient is infinite.";
+
 /** A maximum of the partial likelihood, with what led to it. */
 export interface CoxEstimate {
   readonly estimate: Estimate;
@@ -44,29 +50,16 @@ export interface CoxEstimate {
   readonly initial: Required<Pick<Evaluation, "value" | "gradient" | "hessian">>;
 }
 
-/** The rows with their risk sets. */
-export function* riskRowsOf(
-  training: Training,
-  strata: number | undefined,
-  ties: Ties,
+/** The columns that can be estimated. A column may vary and yet be constant within every risk set, so the information tells. */
+function* rankAtZero(
+  full: PartialLikelihood,
+  names: readonly string[],
+  centres: readonly number[],
   context: Context,
-): Task<RiskRows> {
-  const sets = riskSetsOf(training.rows.frame, yield* survivalChunk(training, [strata]), strata);
-  return new RiskRows(training, sets, ties, context);
-}
-
-export function* estimateCox(risk: RiskRows, coded: Design, control: Control, context: Context): Task<CoxEstimate> {
-  const { rows } = risk;
-  const design = withoutBaseline(coded, rows.frame);
-  const [{ offset }, names] = [design, design.columns.map((column) => column.name)];
-  const location = yield* columnMeansOf(rows, design, risk.sets.strata);
-  names.forEach((label, j) => checkSquarable(label, Math.abs(location.means[j])));
-
-  // The information at zero tells the rank, since a column may vary and yet be constant within every risk set.
-  const full = new PartialLikelihood(risk, { basis: centredBasis(design, rows.frame, location.centres), offset });
+): Task<{ basis: Basis; initial: CoxEstimate["initial"] }> {
   const hazards = yield* full.hazardsAt(new Float64Array(names.length));
   const { gradient, hessian, uncentred } = yield* full.derivatives(hazards);
-  const scales = uncentred.map((square, j) => Math.max(square, 1e-16 * location.centres[j] ** 2 * rows.count));
+  const scales = uncentred.map((square, j) => Math.max(square, 1e-16 * centres[j] ** 2 * full.risk.rows.count));
   const { singular } = DenseCurvature.of(hessian, { tolerance: ALIASED, scales });
   const kept = [...names.keys()].filter((j) => !singular.includes(j));
   const aliased = listOf(singular.map((j) => names[j]));
@@ -80,31 +73,72 @@ export function* estimateCox(risk: RiskRows, coded: Design, control: Control, co
     gradient: Float64Array.from(kept, (j) => gradient[j]),
     hessian: blockOf(hessian, kept),
   };
+  return { basis: keeping(full.columns.basis, kept), initial };
+}
 
-  const predictor = { design, names, offset, basis: keeping(full.columns.basis, kept) };
-  const likelihood = new PartialLikelihood(risk, predictor);
-  const problem: Problem = {
-    order: 2,
-    evaluate: (at, order) => (at.some(Boolean) ? likelihood.evaluate(at, order) : done(initial)),
+/** The basis with each column that the earlier ones nearly explain replaced by its residual from them. */
+function wellConditioned(basis: Basis, information: Float64Array, width: number): Basis {
+  const size = basis.kept.length;
+  const factor = cholesky(information, size);
+  const troubled = [...basis.kept.keys()].filter((k) => factor.pivots[k] < UNRESOLVED * information[k * size + k]);
+  return troubled.length > 0 ? withResiduals(basis, factor, troubled, width) : basis;
+}
+
+/** The estimate in the model's own columns, which residuals and hazards are written in. */
+function inOwnColumns(estimate: Estimate, basis: Basis): Estimate {
+  const { predictors: [found], workingCoefficients: at, covariance } = estimate; // prettier-ignore
+  if (found.basis === basis) return estimate;
+  const all = transpose(found.basis.inModel, found.names.length);
+  const rows = basis.kept.map((j) => all[j]);
+  // One triangle is saved, so the other must be its mirror to the last bit.
+  const product = sandwich(rows, covariance, at.length, rows);
+  return {
+    ...estimate,
+    predictors: [{ ...found, basis }],
+    workingCoefficients: Float64Array.from(rows, (row) => weightedSum(row, at)),
+    covariance: product.map((_, i) => product[Math.max(i, (i % at.length) * at.length + Math.floor(i / at.length))]),
   };
+}
+
+export function* estimateCox(risk: RiskRows, coded: Design, control: Control, context: Context): Task<CoxEstimate> {
+  const { rows } = risk;
+  const design = withoutBaseline(coded, rows.frame);
+  const [{ offset }, names] = [design, design.columns.map((column) => column.name)];
   if (control.start && control.start.length !== names.length)
     throw new TildefitError(
       "bad-argument",
       `init has ${control.start.length} numbers, for ${names.length} coefficients.`,
     );
-  const origin = { predictors: [predictor], ranks: [], at: Float64Array.from(kept, (j) => control.start?.[j] ?? 0) };
+  const location = yield* columnMeansOf(rows, design, risk.sets.strata);
+  names.forEach((label, j) => checkSquarable(label, Math.abs(location.means[j])));
+  const full = new PartialLikelihood(risk, { basis: centredBasis(design, rows.frame, location.centres), offset });
+  const { basis, initial } = yield* rankAtZero(full, names, location.centres, context);
+
+  const predictor = { design, names, offset, basis: wellConditioned(basis, initial.hessian, names.length) };
+  const working = new PartialLikelihood(risk, predictor);
+  const problem: Problem = {
+    order: 2,
+    evaluate: (at, order) =>
+      predictor.basis !== basis || at.some(Boolean) ? working.evaluate(at, order) : done(initial),
+  };
+  const at = toWorking(predictor.basis, control.start ?? names.map(() => 0));
+  const origin = { predictors: [predictor], ranks: [], at };
   // Given an origin, Newton's method saves its last evaluation, which is felt only in the digits of a small fit.
   const start = rows.count > SMALL_ROWS ? { ...origin, origin } : origin;
-  const newton = new Newton(
-    { family: coxFamily, problem: () => problem, start: () => done(start) },
-    rows,
-    control,
-    context,
-  );
-  const run = yield* maximise(newton);
+  const likelihood = { family: coxFamily, problem: () => problem, start: () => done(start) };
+  let run = yield* maximise(new Newton(likelihood, rows, control, context));
+  if (
+    !run.limiting &&
+    !isCutShort(run, control) &&
+    (!run.converged || (predictor.basis === basis && mayBePlateau(run, initial)))
+  )
+    run = (yield* infiniteLimit(problem, coxFamily, { ...origin, at: at.map(() => 0) }, context)) ?? run;
 
-  checkConvergence({ ...run, workingCoefficients: run.at, family: coxFamily }, run.reason, control, context);
+  // With no iterations the user asks for the model at given coefficients.
+  if (control.maxIterations !== 0)
+    checkConvergence({ ...run, workingCoefficients: run.at, family: coxFamily }, run.reason, control, context, HINT);
   warnOfLimits(run.predictors, context);
   const covariance = covarianceAt(run, run.hessian as Float64Array, context);
-  return { estimate: estimateOf(run, { covariance, deviance: 2 * run.value }), likelihood, location, initial };
+  const estimate = inOwnColumns(estimateOf(run, { covariance, deviance: 2 * run.value }), basis);
+  return { estimate, likelihood: new PartialLikelihood(risk, { basis, offset }), location, initial };
 }

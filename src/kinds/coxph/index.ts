@@ -12,7 +12,7 @@ import { call, isCall, type Expr } from "../../parser/expr";
 import { runSync } from "../../task";
 import type { RobustSurvivalOptions } from "../survfit";
 import { robustOptions, splitCluster } from "../survfit/request";
-import { fitCox, reopenedRiskRows, type CoxFit, type CoxSettings } from "./cox-fit";
+import { fitCox, relativeTo, reopenedRiskRows, type CoxFit, type CoxSettings } from "./cox-fit";
 import { estimateCox } from "./estimate";
 import { CoxModel } from "./model";
 import { loadCox, saveCox } from "./saved";
@@ -46,7 +46,11 @@ export const coxphKind: ModelKind<"coxph", CoxSettings, CoxModel> = {
     ties: choiceOption(["efron", "breslow"]),
     ...robustOptions,
     start: { ...solverOptions.start, rName: "init" },
-    maxit: { ...solverOptions.maxit, rName: "iter.max" },
+    maxit: {
+      ...solverOptions.maxit,
+      rName: "iter.max",
+      read: (value, ...rest) => (value === 0 ? 0 : solverOptions.maxit.read(value, ...rest)),
+    },
     trace: solverOptions.trace,
   },
   conventions: {
@@ -54,6 +58,12 @@ export const coxphKind: ModelKind<"coxph", CoxSettings, CoxModel> = {
     capabilities: ["terms", "effects"],
     predictions: () => PREDICTIONS,
     termCentres: (fit) => (fit as CoxFit).cox.means,
+    forMeans: (fit) => relativeTo(fit as CoxFit, "zero"),
+    likelihoodWith(fit) {
+      const { strata = -1, ties } = (fit as CoxFit).cox;
+      return `ties = "${ties}" and ${fit.frame.factors[strata]?.label ?? "no strata"}`;
+    },
+    isRobust: (fit) => (fit as CoxFit).cox.naiveCovariance !== undefined,
     *refit(fit, training, [design], context) {
       const risk = yield* reopenedRiskRows(fit as CoxFit, training, context);
       return (yield* estimateCox(risk, design, {}, context)).estimate;

@@ -6,6 +6,7 @@ import { template } from "../../expr/substitute";
 import { newRowsOf } from "../../fitted/new-rows";
 import type { Prediction } from "../../fitted/predict";
 import { localRows } from "../../likelihood/local-rows";
+import { rowsAt } from "../../likelihood/sample";
 import { Model, type Glance } from "../../models/model";
 import { readOptions } from "../../models/options";
 import { predictionRequest, readWeights, type PredictOptions, type WithInterval } from "../../models/predicting";
@@ -15,10 +16,10 @@ import { checkChoice, checkOptions } from "../../suggest";
 import { runSync } from "../../task";
 import { intervalOptions, type CurveIntervals } from "../survfit/curve";
 import { SurvivalCurves } from "../survfit/curves";
-import { measuredFrom } from "./columns";
-import type { Concordance } from "./concordance";
-import { quadraticForm, stateOf, type CoxFit } from "./cox-fit";
-import { expectedEvents, predictedCurves } from "./curves";
+import { riskSetsOf } from "../survfit/risk-sets";
+import { concordanceOf, type Concordance } from "./concordance";
+import { quadraticForm, relativeTo, stateOf, type CoxFit } from "./cox-fit";
+import { expectedEvents, predictedCurves, subjectsIn } from "./curves";
 import { MARTINGALE, rowValuesAt, schoenfeldResiduals, scoreResiduals, timesMatrix, type CoxState } from "./residuals";
 
 /** The options of a Cox model's `predict`. Its types are `"lp"`, the default, `"risk"`, `"expected"` and `"survival"`. */
@@ -49,13 +50,35 @@ export interface CoxGlance extends Glance {
 
 export const residualMatrixTypes = ["score", "dfbeta", "dfbetas", "schoenfeld", "scaledsch"] as const;
 
-const DEVIANCE = template("sign(m) * sqrt(-2 * pmin(m + xlogy(.event, .event - m), 0))", { m: MARTINGALE });
-const EXPECTED = template(".event - m", { m: MARTINGALE });
+const DEVIANCE = template("sign(m) * sqrt(-2 * pmin(m + xlogy(.status, .status - m), 0))", { m: MARTINGALE });
+const EXPECTED = template(".status - m", { m: MARTINGALE });
 
 /** A proportional hazards model. */
 export class CoxModel extends Model<CoxFit> {
   get concordance(): Concordance {
     return { ...this.fit.cox.statistics().concordance };
+  }
+
+  /** The concordance of the model's risks with the outcomes of other rows, such as those held out. They have no weights. */
+  concordanceIn(data: Data, options: ContextOptions = {}): Concordance & { readonly n: number } {
+    checkOptions("concordanceIn", options, contextOptionNames);
+    const [{ frame, cox }, context] = [this.fit, createContext(options)];
+    const all = newRowsOf(this.fit, toFrame(data), context, ["y", ".entry", ".status"]);
+    const { etas } = subjectsIn(this.fit, all);
+    const outcomes = frame.inputs.filter(({ name }) => name !== "weight").map(({ slot }) => all.numbers[slot]);
+    const isComplete = (row: number): boolean =>
+      [etas, ...outcomes].every((values) => !Number.isNaN(values[row])) && all.codes[cox.strata ?? -1]?.[row] !== -1;
+    const rows = [...etas.keys()].filter(isComplete);
+    const sets = { ...runSync(riskSetsOf(frame, rowsAt(all, rows), cox.strata)), weights: undefined };
+    return {
+      ...runSync(
+        concordanceOf(
+          sets,
+          Float64Array.from(rows, (row) => etas[row]),
+        ),
+      ),
+      n: rows.length,
+    };
   }
 
   /** The log partial likelihood with every coefficient at zero. */
@@ -89,15 +112,15 @@ export class CoxModel extends Model<CoxFit> {
   }
 
   /** The default is `"martingale"`: a row's events less those expected. */
-  override residuals(options: string | { readonly type?: string } = {}): Float64Array {
-    if (typeof options !== "string") checkOptions("residuals", options, ["type"]);
+  override residuals(options: string | { readonly type?: string; readonly weighted?: boolean } = {}): Float64Array {
+    if (typeof options !== "string") checkOptions("residuals", options, ["type", "weighted"]);
     const type = checkChoice("type", (typeof options === "string" ? options : options.type) ?? "martingale", [
       "martingale",
       "deviance",
     ]);
-    return this.perRow("residuals", () =>
-      runSync(rowValuesAt(this.#state("residuals"), type === "deviance" ? DEVIANCE : MARTINGALE)),
-    );
+    const residual = type === "deviance" ? DEVIANCE : MARTINGALE;
+    const expr = typeof options !== "string" && options.weighted ? template("weight * r", { r: residual }) : residual;
+    return this.perRow("residuals", () => runSync(rowValuesAt(this.#state("residuals"), expr)));
   }
 
   /** The residuals that have a column for each coefficient. Schoenfeld's have a row for each event, named by its time. */
@@ -137,13 +160,12 @@ export class CoxModel extends Model<CoxFit> {
     { reference = "strata", ...options }: CoxPredictOptions = {},
   ): Float64Array | Prediction {
     if (options.type === "expected" || options.type === "survival") return this.#predictHazard(data, options);
-    if (checkChoice("reference", reference, ["strata", "sample", "zero"]) === "strata")
-      return super.predict(data, options);
-    const { fit, modelKind: kind, origin } = this;
-    const predictors = [
-      measuredFrom(fit.predictors[0], fit.frame, [fit.cox.means.map((mean) => (reference === "zero" ? 0 : mean))]),
-    ];
-    return new Model({ kind, origin, fit: { ...fit, predictors } }).predict(data, options);
+    const from = checkChoice("reference", reference, ["strata", "sample", "zero"]);
+    if (from === "strata") return super.predict(data, options);
+    return new Model({ kind: this.modelKind, origin: this.origin, fit: relativeTo(this.fit, from) }).predict(
+      data,
+      options,
+    );
   }
 
   /** The survival curves of new rows, or without them of a row at the means. */

@@ -1,97 +1,36 @@
-import type { Context } from "../../context";
 import { countSteps } from "../../deadline";
-import type { Chunk } from "../../design/model-frame";
-import type { Training } from "../../estimate/training";
-import { ONE } from "../../expr/algebra";
 import { template } from "../../expr/substitute";
 import { predictorOf } from "../../families/family";
 import { constantBasis } from "../../likelihood/basis";
-import { localRows, type ChunkedRows } from "../../likelihood/local-rows";
-import {
-  passOf,
-  type CodedBlock,
-  type PredictorVariable,
-  type Rows,
-  type RowVariables,
-  type Total,
-} from "../../likelihood/pass";
+import { evaluateRows } from "../../likelihood/fused";
+import { passOf, type CodedBlock, type PredictorVariable, type RowVariables, type Total } from "../../likelihood/pass";
 import { predictorsAt, type Columns } from "../../likelihood/problem";
 import { diagonalOf } from "../../linalg/curvature";
+import { crossInto } from "../../numeric/products";
 import type { Evaluation, Order, Problem } from "../../optim/problem";
-import type { Task } from "../../task";
-import { cumulate, lifeTableOf, scanInOrder, type LifeTable, type RiskSets } from "../survfit/risk-sets";
-
-// Cox's (1972) partial likelihood, from totals by risk set. Efron (1977) takes d tied events one at a time: the j-th of
-// them faces the risk set less j / d of each tied row. Breslow's faces it whole.
-
-export type Ties = "efron" | "breslow";
-
-/** The risk sets at some coefficients. Arrays have one number for each set, or one for each set and column. */
-export interface Hazards {
-  readonly at: Float64Array;
-  readonly logLik: number;
-  /** Σ weight × risk over the set. */
-  readonly total: Float64Array;
-  /** The step of the baseline hazard, and the part of it that a row with its event there is spared. */
-  readonly hazard: Float64Array;
-  readonly spared: Float64Array;
-  /** Σ weight / (the total that each event faces)², the variance of that step. */
-  readonly variance: Float64Array;
-  /** Σ weight × risk × x over the set, and over its events, each divided by `total`. */
-  readonly mean: Float64Array;
-  readonly eventMean: Float64Array;
-  /** Σ weight × u² × (1, f, f²) over the events, where f is j / d and u is `total` over what the event faces. */
-  readonly squares: Float64Array;
-}
+import type { Expr } from "../../parser/expr";
+import { isPauseDue, pause, type Task } from "../../task";
+import { scanInOrder } from "../survfit/risk-sets";
+import { cumulateSteps, hazardsOf, type Hazards } from "./hazards";
+import type { RiskRows } from "./risk-rows";
 
 const ETA = predictorOf(0);
 const RISK = template("weight * exp(eta)", { eta: ETA });
 const EVENT_ETA = template("weight * .status * eta", { eta: ETA });
 const EXPECTED = template("risk * .exposure", { risk: RISK });
-const MINUS_RESIDUAL = template("expected - weight * .event", { expected: EXPECTED });
+const MINUS_RESIDUAL = template("expected - weight * .status * .multiplier", { expected: EXPECTED });
 
-/** The rows of a Cox model, with their risk sets as further factors. */
-export class RiskRows {
-  readonly rows: Rows;
-  readonly table: LifeTable;
-  /** The factor slot of 2 × exit + status, and that of the entry. */
-  readonly outcome: number;
-  readonly entry?: number;
+/** How many risk sets' means are multiplied at a time. Columns a power of 2 apart would compete for the cache. */
+const SLICE = 1000;
 
-  constructor(
-    { rows, prepared }: Training,
-    readonly sets: RiskSets,
-    readonly ties: Ties,
-    context: Context,
-  ) {
-    const { exit, entry, status, times } = sets;
-    const outcomes = new Int32Array(exit.length);
-    for (let row = 0; row < exit.length; row++) outcomes[row] = 2 * exit[row] + status[row];
-    const codes = entry ? [outcomes, entry] : [outcomes];
-    // Totals by level read only the number of levels.
-    const factors = codes.map((_, i) => ({
-      label: "time",
-      expr: ONE,
-      levels: new Array<string>((2 - i) * times.length),
-    }));
-    const coded = (chunk: Chunk, first: number): Chunk => ({
-      ...chunk,
-      codes: [...chunk.codes, ...codes.map((all) => all.subarray(first, first + chunk.length))],
-    });
-    const data: ChunkedRows = {
-      frame: { ...rows.frame, factors: [...rows.frame.factors, ...factors] },
-      count: rows.count,
-      chunk: prepared.chunk && coded(prepared.chunk, 0),
-      scan: (visit) => scanInOrder(rows, (chunk, first) => visit(coded(chunk, first), (row) => first + row)),
-    };
-    this.rows = localRows(data, context);
-    this.table = lifeTableOf(sets);
-    this.outcome = rows.frame.factors.length;
-    this.entry = entry && this.outcome + 1;
-  }
-}
+const lookUp = (name: string, blocks: CodedBlock[]): PredictorVariable => ({
+  name,
+  basis: constantBasis,
+  coefficients: [],
+  blocks,
+});
 
-/** Minus the log partial likelihood of one linear predictor. An evaluation is two passes. */
+/** Minus Cox's (1972) log partial likelihood, from totals by risk set. An evaluation is two passes. */
 export class PartialLikelihood implements Problem {
   readonly order = 2;
 
@@ -102,86 +41,38 @@ export class PartialLikelihood implements Problem {
 
   *evaluate(at: Float64Array, order: Order): Task<Evaluation> {
     const hazards = yield* this.hazardsAt(at);
-    const value = Number.isFinite(hazards.logLik) ? -hazards.logLik : NaN;
+    const value = -hazards.logLik;
     return order === 0 ? { value } : { value, ...(yield* this.derivatives(hazards)) };
   }
 
-  /** The first pass totals the risks by time. Sums from the last time backwards are then those of the risk sets. */
-  *hazardsAt(at: Float64Array): Task<Hazards> {
-    const { rows, table, outcome, entry, ties } = this.risk;
-    const { times, eventRows, riskRows, nEvent } = table;
+  /** The first pass totals the risks by time. If they are out of range it is made again, with shifts. */
+  *hazardsAt(at: Float64Array, shifts?: Float64Array): Task<Hazards & { logLik: number }> {
+    const { rows, exit, entry } = this.risk;
     const byTime = (by?: number): Total[] =>
       by === undefined ? [] : [{ of: RISK, by }, { of: RISK, left: this.columns.basis, by }]; // prettier-ignore
-    const totals = [{ of: EVENT_ETA }, ...byTime(outcome), ...byTime(entry)];
-    const [[eventEtas], leaving, leavingX, entering, enteringX] = yield* rows.total(
-      passOf(totals, {}, predictorsAt([this.columns], at)),
-    );
-    const p = at.length;
-    const [total, hazard, spared, variance] = Array.from({ length: 4 }, () => new Float64Array(times.length));
-    const [mean, eventMean, squares] = [p, p, 3].map((width) => new Float64Array(width * times.length));
-    const sumX = new Float64Array(p);
-    let [logLik, sum] = [eventEtas, 0];
-    for (let set = times.length - 1; set >= 0; set--) {
-      const d = eventRows[set], censored = 2 * set * p, dying = censored + p; // prettier-ignore
-      countSteps(p + d);
-      if (entering) {
-        sum -= entering[set];
-        for (let j = 0; j < p; j++) sumX[j] -= enteringX[set * p + j];
-      }
-      if (riskRows[set] === 0) {
-        sumX.fill((sum = 0));
-        continue;
-      }
-      total[set] = sum += leaving[2 * set] + leaving[2 * set + 1];
-      for (let j = 0; j < p; j++) sumX[j] += leavingX[censored + j] + leavingX[dying + j];
-      if (d === 0) continue;
-
-      const weight = nEvent[set] / d, share = leaving[2 * set + 1] / sum; // prettier-ignore
-      for (let j = 0; j < p; j++) {
-        mean[set * p + j] = sumX[j] / sum;
-        eventMean[set * p + j] = leavingX[dying + j] / sum;
-      }
-      logLik -= nEvent[set] * Math.log(sum);
-      for (let j = 0; j < d; j++) {
-        const f = ties === "efron" ? j / d : 0, u = 1 / (1 - f * share); // prettier-ignore
-        if (f > 0) logLik += weight * Math.log(u);
-        hazard[set] += (weight * u) / sum;
-        spared[set] += (weight * u * f) / sum;
-        squares[3 * set] += weight * u * u;
-        squares[3 * set + 1] += weight * u * u * f;
-        squares[3 * set + 2] += weight * u * u * f * f;
-      }
-      variance[set] = squares[3 * set] / sum / sum;
-    }
-    return { at, logLik, total, hazard, spared, variance, mean, eventMean, squares };
+    const totals = [{ of: EVENT_ETA }, ...byTime(exit), ...byTime(entry)];
+    const [[eventEtas], ...sums] = yield* rows.total(passOf(totals, {}, this.#predictors(at, shifts)));
+    const hazards = yield* hazardsOf(this.risk, at, sums, shifts);
+    const logLik = eventEtas - hazards.logTotals;
+    return Number.isNaN(logLik) && !shifts
+      ? yield* this.hazardsAt(at, yield* this.#shiftsAt(at))
+      : { ...hazards, logLik };
   }
 
-  /** A row's linear predictor, its `.event`, and its `.exposure` to the baseline hazard. Each set counts `multipliers` times. */
-  variables({ at, hazard, spared }: Hazards, multipliers?: Float64Array): RowVariables {
-    const { table, outcome, entry } = this.risk;
-    const cumulative = cumulate(
-      table,
-      multipliers ? hazard.map((step, set) => step * multipliers[set]) : hazard.slice(),
-    );
-    const [exposures, events] = [0, 1].map(() => new Float64Array(2 * hazard.length));
-    for (let set = 0; set < hazard.length; set++) {
-      events[2 * set + 1] = multipliers ? multipliers[set] : 1;
-      exposures[2 * set] = cumulative[set];
-      exposures[2 * set + 1] = cumulative[set] - events[2 * set + 1] * spared[set];
-    }
-    const lookUp = (name: string, blocks: CodedBlock[]): PredictorVariable => ({
-      name,
-      basis: constantBasis,
-      coefficients: [],
-      blocks,
-    });
+  /** A row's linear predictor, and its `.exposure` to the baseline hazard. Each set counts `multipliers` times. */
+  variables(hazards: Hazards, multipliers?: Float64Array): RowVariables {
+    const [{ at, shifts, hazard, spared }, { entry }] = [hazards, this.risk];
+    const counted = (steps: Float64Array): Float64Array =>
+      multipliers ? steps.map((step, set) => step * multipliers[set]) : steps.slice();
+    const cumulative = cumulateSteps(this.risk, hazards, counted(hazard));
     const beforeEntry = entry === undefined ? [] : [{ factor: entry, effects: cumulative.map((x) => -x) }];
     const predictors = [
-      ...predictorsAt([this.columns], at),
-      lookUp(".exposure", [{ factor: outcome, effects: exposures }, ...beforeEntry]),
-      lookUp(".event", [{ factor: outcome, effects: events }]),
+      ...this.#predictors(at, shifts),
+      lookUp(".exposure", [this.#byExit(cumulative, counted(spared)), ...beforeEntry]),
     ];
-    return { predictors };
+    return multipliers
+      ? { predictors: [...predictors, lookUp(".multiplier", [this.#byExit(multipliers)])] }
+      : { predictors, scalars: new Map([[".multiplier", 1]]) };
   }
 
   /**
@@ -192,41 +83,78 @@ export class PartialLikelihood implements Problem {
     hazards: Hazards,
     multipliers?: Float64Array,
   ): Task<{ gradient: Float64Array; hessian: Float64Array; uncentred: Float64Array }> {
-    const [{ basis }, { mean, eventMean, squares }] = [this.columns, hazards];
+    const { basis } = this.columns;
     const totals = [{ of: MINUS_RESIDUAL, left: basis }, { of: EXPECTED, left: basis, right: basis }]; // prettier-ignore
     const [gradient, hessian] = yield* this.risk.rows.total(passOf(totals, this.variables(hazards, multipliers)));
-    const [p, uncentred] = [gradient.length, diagonalOf(hessian)];
-    for (let set = 0, first = 0; 3 * set < squares.length; set++, first += p) {
-      if (squares[3 * set] === 0) continue;
-      countSteps(p * p);
-      const times = multipliers ? multipliers[set] : 1;
-      const q0 = times * squares[3 * set], q1 = times * squares[3 * set + 1], q2 = times * squares[3 * set + 2]; // prettier-ignore
-      for (let i = 0; i < p; i++) {
-        const a = q0 * mean[first + i] - q1 * eventMean[first + i];
-        const b = q1 * mean[first + i] - q2 * eventMean[first + i];
-        for (let j = 0; j <= i; j++) hessian[i * p + j] -= a * mean[first + j] - b * eventMean[first + j];
-      }
+    const uncentred = diagonalOf(hessian);
+    for (let from = 0; from < hazards.total.length; from += SLICE) {
+      subtractSquaredMeans(hessian, this.risk, hazards, from, multipliers);
+      if (isPauseDue()) yield pause();
     }
-    for (let i = 0; i < p; i++) for (let j = 0; j < i; j++) hessian[j * p + i] = hessian[i * p + j];
     return { gradient, hessian, uncentred };
+  }
+
+  /** An expression's value in every row. By default it is the linear predictor. */
+  *rowValues(variables: RowVariables, expr: Expr = ETA): Task<Float64Array> {
+    const { rows } = this.risk;
+    const values = new Float64Array(rows.count);
+    yield* scanInOrder(rows, (chunk, first) =>
+      values.set(evaluateRows([expr], variables, rows.frame, chunk)[0], first),
+    );
+    return values;
+  }
+
+  etasAt(at: Float64Array): Task<Float64Array> {
+    return this.rowValues({ predictors: this.#predictors(at) });
+  }
+
+  /** The largest linear predictor in each risk set, or with late entry in its stratum. */
+  *#shiftsAt(at: Float64Array): Task<Float64Array> {
+    const [etas, { times, exit, entry }] = [yield* this.etasAt(at), this.risk.sets];
+    const shifts = times.map(() => -Infinity);
+    exit.forEach((set, row) => (shifts[set] = Math.max(shifts[set], etas[row])));
+    for (let set = times.length - 1; set > 0; set--)
+      if (times[set] > -Infinity) shifts[set - 1] = Math.max(shifts[set - 1], shifts[set]);
+    for (let set = 1; entry && set < times.length; set++) if (times[set] > -Infinity) shifts[set] = shifts[set - 1];
+    return shifts;
+  }
+
+  #predictors(at: Float64Array, shifts?: Float64Array): PredictorVariable[] {
+    return predictorsAt([{ ...this.columns, blocks: shifts && [this.#byExit(shifts.map((x) => -x))] }], at);
+  }
+
+  /** Gives each row the value of the last set that it is in, less `spared` if its event is tied. */
+  #byExit(values: Float64Array, spared?: Float64Array): CodedBlock {
+    const { rows, exit, tied } = this.risk;
+    const effects = new Float64Array(rows.frame.factors[exit].levels.length);
+    effects.set(values);
+    for (let set = 0; set < tied.length; set++) if (tied[set]) effects[tied[set]] = values[set] - (spared?.[set] ?? 0);
+    return { factor: exit, effects };
   }
 }
 
-/** The step of the baseline hazard times the mean of x that it applies to, or with `isSpared` the same of the spared part. */
-export function hazardTimesMean({ at, total, mean, eventMean, squares }: Hazards, isSpared = false): Float64Array {
-  return mean.map((x, i) => {
-    const set = Math.floor(i / at.length), first = 3 * set + Number(isSpared); // prettier-ignore
-    return squares[first] && (squares[first] * x - squares[first + 1] * eventMean[i]) / total[set];
-  });
-}
-
-/** The mean of x that the events of each risk set are compared with. */
-export function expectedAtEvents(
-  { at, total, hazard, spared, mean, eventMean }: Hazards,
-  { nEvent }: LifeTable,
-): Float64Array {
-  return mean.map((x, i) => {
-    const set = Math.floor(i / at.length);
-    return nEvent[set] && ((hazard[set] * x - spared[set] * eventMean[i]) * total[set]) / nEvent[set];
-  });
+/** Takes Σ weight × u² × (m − f e)(m − f e)' from a matrix, over a slice of the sets. e is the tied events' part of m. */
+function subtractSquaredMeans(
+  matrix: Float64Array,
+  { tied }: RiskRows,
+  { at: { length: p }, means, squares }: Hazards,
+  from: number,
+  multipliers?: Float64Array,
+): void {
+  const to = Math.min(from + SLICE, tied.length);
+  const count = tied.subarray(from, to).reduce((sum, tie) => sum + Math.sign(tie), to - from);
+  const [plain, weighted, product] = [count, count, p].map((length) => new Float64Array(p * length));
+  for (let set = from, row = 0; set < to; row += tied[set++] ? 2 : 1) {
+    const times = multipliers ? multipliers[set] : 1, tie = tied[set]; // prettier-ignore
+    const q0 = times * squares[3 * set], q1 = times * squares[3 * set + 1], q2 = times * squares[3 * set + 2]; // prettier-ignore
+    for (let j = 0, cell = row; j < p && q0 !== 0; j++, cell += count) {
+      const m = (plain[cell] = means[set * p + j]), e = tie && (plain[cell + 1] = means[tie * p + j]); // prettier-ignore
+      weighted[cell] = q0 * m - q1 * e;
+      if (tie) weighted[cell + 1] = q2 * e - q1 * m;
+    }
+  }
+  const columnsOf = (all: Float64Array): Float64Array[] =>
+    Array.from({ length: p }, (_, j) => all.subarray((j * all.length) / p, ((j + 1) * all.length) / p));
+  crossInto(columnsOf(product), columnsOf(plain), columnsOf(weighted), () => countSteps(count * p));
+  for (let i = 0; i < p; i++) for (let j = 0; j <= i; j++) matrix[j * p + i] = matrix[i * p + j] -= product[i * p + j];
 }

@@ -84,7 +84,7 @@ function* testProportionality(
   const state = yield* stateOf(fit, training, context);
   const [{ likelihood, hazards }, { events, columns: residuals }] = [state, yield* schoenfeldResiduals(state)];
   const { times, exit } = likelihood.risk.sets;
-  const scale = transformedTimes(riskSetsOf(fit.frame, yield* survivalChunk(training, [])), times, transform);
+  const scale = transformedTimes(yield* riskSetsOf(fit.frame, yield* survivalChunk(training, [])), times, transform);
   const [time, x] = [times, scale].map((values) => Float64Array.from(events, (row) => values[exit[row]]));
   const middle = sumOf(x) / x.length;
   if (!Number.isFinite(middle))

@@ -8,10 +8,11 @@ import { groupRows } from "../../numeric/grouping";
 import { sumOfProducts } from "../../numeric/sums";
 import type { Expr } from "../../parser/expr";
 import type { Task } from "../../task";
-import { cumulate, scanInOrder } from "../survfit/risk-sets";
-import { expectedAtEvents, hazardTimesMean, type Hazards, type PartialLikelihood } from "./partial-likelihood";
+import { scanInOrder } from "../survfit/risk-sets";
+import { cumulateSteps, expectedAtEvents, hazardTimesMean, type Hazards } from "./hazards";
+import type { PartialLikelihood } from "./partial-likelihood";
 
-export const MARTINGALE = template(".event - exp(eta) * .exposure", { eta: predictorOf(0) });
+export const MARTINGALE = template(".status - exp(eta) * .exposure", { eta: predictorOf(0) });
 const RISK = template("exp(eta)", { eta: predictorOf(0) });
 
 /** A partial likelihood at some coefficients, and what was taken from each column of its design. */
@@ -39,20 +40,16 @@ export function centredColumns(
 }
 
 /** An expression's value in every row. */
-export function* rowValuesAt({ likelihood, hazards }: CoxState, expr: Expr = MARTINGALE): Task<Float64Array> {
-  const [{ rows }, variables] = [likelihood.risk, likelihood.variables(hazards)];
-  const values = new Float64Array(rows.count);
-  yield* scanInOrder(rows, (chunk, first) => values.set(evaluateRows([expr], variables, rows.frame, chunk)[0], first));
-  return values;
-}
+export const rowValuesAt = ({ likelihood, hazards }: CoxState, expr: Expr): Task<Float64Array> =>
+  likelihood.rowValues(likelihood.variables(hazards), expr);
 
 /** Visits each row's share of the score, ∫ (x − mean(t)) dM(t), before its weight (Therneau and Grambsch, 2000, 4.5). */
 function visitScores(state: CoxState, visit: (columns: Float64Array[], first: number) => void): Task<void> {
   const { likelihood, hazards, design, centres } = state;
-  const { rows, table, sets } = likelihood.risk;
+  const [{ risk }, { rows, sets }] = [likelihood, likelihood.risk];
   const [p, variables] = [hazards.at.length, likelihood.variables(hazards)];
-  const [cumulative, spared] = [cumulate(table, hazardTimesMean(hazards), p), hazardTimesMean(hazards, true)];
-  const expected = expectedAtEvents(hazards, table);
+  const cumulative = cumulateSteps(risk, hazards, hazardTimesMean(risk, hazards));
+  const [spared, expected] = [hazardTimesMean(risk, hazards, true), expectedAtEvents(risk, hazards)];
   return scanInOrder(rows, (chunk, first) => {
     const [residuals, risks] = evaluateRows([MARTINGALE, RISK], variables, rows.frame, chunk);
     const columns = centredColumns(design, likelihood.columns.basis.kept, centres, rows.frame, chunk);
@@ -92,7 +89,7 @@ export function* scoreVariance(state: CoxState, clusters?: Int32Array): Task<Flo
 export function* schoenfeldResiduals(state: CoxState): Task<{ events: Int32Array; columns: Float64Array[] }> {
   const { likelihood, hazards, design, centres } = state;
   const { rows, table, sets } = likelihood.risk;
-  const [p, expected] = [hazards.at.length, expectedAtEvents(hazards, table)];
+  const [p, expected] = [hazards.at.length, expectedAtEvents(likelihood.risk, hazards)];
   const grouped = groupRows(
     sets.exit.map((set, row) => (sets.status[row] ? set : -1)),
     table.times.length,

@@ -20,7 +20,8 @@ function loadBaseline(saved: SavedPart, strataCount: number, rank: number): Base
     loadNumbers(saved.field("sizes"), strataCount),
     loadArray(saved.field("means"), rank * times.length),
   ];
-  return { times, starts, nRisk, nEvent, nCensor, sizes, hazard, variance, means };
+  const shifts = saved.optional("shifts") && loadArray(saved.field("shifts"), times.length);
+  return { times, starts, nRisk, nEvent, nCensor, sizes, hazard, variance, means, shifts };
 }
 
 export function loadCox(saved: SavedPart, fit: Fit): CoxFit {

@@ -1,11 +1,13 @@
 import { DataFrame } from "../../data/frame";
+import { denseColumns } from "../../design/design";
+import { evaluateNewRows } from "../../design/new-rows";
+import { asFactor } from "../../expr/functions/factors";
 import { covarianceOf } from "../../fitted/coefficients";
 import { checkLevel } from "../../inference/confidence";
 import { labelledCovariance } from "../../inference/wald";
 import type { Arguments } from "../../language/arguments";
 import { builtin, modelBuiltin } from "../../language/builtin";
 import { newRows, optionsOf, predict } from "../../language/builtins/methods";
-import { drawing, startPlot } from "../../language/builtins/plotting-canvas";
 import { fittedRowNames, rowValues, shownRowNames } from "../../language/fields";
 import { controlFunction, fitCall, parametersOf, type Fields, type ScriptKind } from "../../language/model-function";
 import {
@@ -21,8 +23,10 @@ import {
 } from "../../language/value";
 import { inputOf } from "../../models/inputs";
 import type { Model } from "../../models/model";
+import { predictTerms } from "../../models/term-predictions";
 import { rounded } from "../../report/model-summary";
 import { printNamed } from "../../report/vectors";
+import type { LabelledMatrix } from "../../results";
 import type { Task } from "../../task";
 import { confTypes } from "../survfit/curve";
 import { SurvivalCurves } from "../survfit/curves";
@@ -31,7 +35,7 @@ import { coxphKind } from ".";
 import type { Concordance } from "./concordance";
 import { baselineCurves, predictedCurves } from "./curves";
 import { residualMatrixTypes, type CoxModel, type GlobalTest } from "./model";
-import { coxZph, proportionalityPlots, timeTransforms } from "./proportionality";
+import { coxZphMethod } from "./proportionality-script";
 import { coxCoefficientTable, hazardRatioTable, summarizeCox } from "./summary";
 
 /** The solver asks for every digit, so only the first matters. */
@@ -64,17 +68,44 @@ function predictCox(args: Arguments): Value {
     : listValue({ fit: named(result.fit), "se.fit": named(result.seFit) });
 }
 
-const residuals = builtin("object, type, weighted", (args) => {
-  const [model, type] = [coxOf(args), args.choice("type", ["martingale", "deviance", ...residualMatrixTypes])];
-  const weighted = args.optional("weighted", "flag");
-  if (!type || type === "martingale" || type === "deviance") {
-    const [values, weights] = [model.residuals({ type }), weighted ? inputOf(model, "weight") : undefined];
-    return rowValues(model, weights ? values.map((value, row) => value * weights[row]) : values);
-  }
-  const table = model.residualMatrix({ type, weighted });
-  const rows = table.rows ?? fittedRowNames(model, table.values.length);
+function residualTable(args: Arguments): LabelledMatrix {
+  const [model, weighted] = [coxOf(args), args.optional("weighted", "flag")];
+  const type = args.choice("type", ["martingale", "deviance", "partial", ...residualMatrixTypes]) ?? "martingale";
+  if (type !== "martingale" && type !== "deviance" && type !== "partial")
+    return model.residualMatrix({ type, weighted });
+  const values = model.residuals({ type: type === "deviance" ? type : "martingale", weighted });
+  if (type !== "partial") return { columns: [""], values: Array.from(values, (value) => [value]) };
+  const { labels, columns } = predictTerms(model, undefined, false, args.context);
+  return { columns: labels, values: Array.from(values, (value, row) => columns.map((term) => value + term[row])) };
+}
+
+/** The sums of a table's rows for each value of `collapse`, which is usually the subject. */
+function collapsed({ rows, columns, values }: LabelledMatrix, args: Arguments): LabelledMatrix {
+  const { codes, levels } = asFactor(args.vector("collapse"));
+  if (rows || args.choice("type", ["deviance", "martingale", "partial", ...residualMatrixTypes]) === "deviance")
+    args.refuse("type", "residuals that add up over rows, since collapse is given");
+  if (codes.length !== values.length || codes.includes(-1))
+    args.refuse("collapse", `a value for each of the ${values.length} rows`);
+  const sums = levels.map(() => columns.map(() => 0));
+  values.forEach((row, i) => row.forEach((value, j) => (sums[codes[i]][j] += value)));
+  return { rows: levels, columns, values: sums };
+}
+
+const residuals = builtin("object, type, collapse, weighted", (args) => {
+  const table = args.has("collapse") ? collapsed(residualTable(args), args) : residualTable(args);
+  const rows = table.rows ?? fittedRowNames(coxOf(args), table.values.length);
   return table.columns.length === 1 ? numberValue(table.values.flat(), rows) : matrixValue({ ...table, rows });
 });
+
+/** It has no columns for an intercept or for the strata. */
+function modelMatrix(args: Arguments): Value {
+  const [model, data] = [coxOf(args), args.optional("data", "frame")];
+  const { frame, predictors: [{ design, names }] } = model.fit; // prettier-ignore
+  const chunk = data ? evaluateNewRows(frame, [design], data, args.context) : model.training("model.matrix()").chunk;
+  const [columns, rowCount] = [denseColumns(design, frame, chunk, args.context), chunk.length];
+  const rowNames = data ? shownRowNames(data) : fittedRowNames(model, rowCount);
+  return { kind: "matrix", rowCount, columns, columnNames: names, rowNames };
+}
 
 const COUNTS = ["concordant", "discordant", "tied.x", "tied.y", "tied.xy"];
 const countsOf = ({ concordant, discordant, tiedX, tiedY, tiedXY }: Concordance): number[] => [
@@ -85,18 +116,21 @@ const countsOf = ({ concordant, discordant, tiedX, tiedY, tiedXY }: Concordance)
   tiedXY,
 ];
 
-function concordanceValue({ concordance: found, fit }: CoxModel): Value {
+function concordanceValue(args: Arguments): Value {
+  const [model, data] = [coxOf(args), newRows(args)];
+  const found = data
+    ? model.concordanceIn(data, optionsOf(args.context))
+    : { ...model.concordance, n: model.fit.rowCount! };
   const [{ concordance, stdError }, count] = [found, { names: COUNTS, values: countsOf(found) }];
   const fields = {
     concordance: numberValue(concordance),
     count: namedValue(count),
-    n: integerValue(fit.rowCount!),
+    n: integerValue(found.n),
     var: numberValue(stdError ** 2),
   };
   return printed(
     listValue(fields),
-    () =>
-      `n = ${fit.rowCount}\nConcordance = ${rounded(concordance)} (se = ${rounded(stdError)})\n${printNamed(count)}`,
+    () => `n = ${found.n}\nConcordance = ${rounded(concordance)} (se = ${rounded(stdError)})\n${printNamed(count)}`,
   );
 }
 
@@ -109,35 +143,6 @@ function baselineHazard(args: Arguments): Value {
   const [columns, strata] = [[joinedField(curves, "cumhaz"), joinedField(curves, "time")], strataFactor(curves)];
   const all = [...columns.map((values) => numberValue(values)), ...(strata ? [strata] : [])];
   return new DataFrame(["hazard", "time", "strata"].slice(0, all.length), all, columns[0].length);
-}
-
-function proportionalityValue(args: Arguments): Value {
-  const [terms, global] = ["terms", "global"].map((name) => args.optional(name, "flag"));
-  const test = coxZph(coxOf(args, "fit"), {
-    ...optionsOf(args.context),
-    transform: args.choice("transform", timeTransforms),
-    terms,
-    global,
-  });
-  const { table, x, time, y, transform } = test;
-  const labels = table.rows!.slice(0, y.length);
-  const plot = drawing("x, var", (drawn) => {
-    const [figures, chosen] = [(drawn.value("x"), proportionalityPlots(test)), drawn.optional("var", "vector")];
-    const places = !chosen
-      ? labels.keys()
-      : chosen.kind === "text"
-        ? drawn.texts("var").map((label) => labels.indexOf(label))
-        : drawn.numbers("var").map((place) => place - 1);
-    for (const place of places) startPlot(drawn, figures[place] ?? drawn.refuse("var", "one of the terms"));
-  });
-  const fields = listValue({
-    table: matrixValue(table),
-    x: numberValue(x),
-    time: numberValue(time),
-    y: { kind: "matrix", rowCount: x.length, columns: y, columnNames: labels },
-    transform: textValue(transform),
-  });
-  return printed(fields, () => String(test), { methods: { plot } });
 }
 
 const figuresOf = ({ fit, nullLogLik, logLik }: CoxModel): Fields => ({
@@ -166,6 +171,11 @@ function fields(model: CoxModel): Fields {
     residuals: () => rowValues(model, model.residuals()),
     "linear.predictors": () => numberValue(model.fitted()),
     "fitted.values": undefined,
+    y() {
+      const inputs = fit.frame.censoring === "counting" ? { start: ".entry", stop: "y" } : { time: "y" };
+      const columns = [...Object.values(inputs), ".status"].map((input) => inputOf(model, input)!);
+      return { kind: "matrix", rowCount: columns[0].length, columns, columnNames: [...Object.keys(inputs), "status"] };
+    },
     concordance() {
       const found = model.concordance;
       return numberValue([...countsOf(found), found.concordance, found.stdError], [...COUNTS, "concordance", "std"]);
@@ -215,9 +225,10 @@ export const coxphScript: ScriptKind<"coxph", CoxModel> = {
       return curvesValue(new SurvivalCurves(curves, args.matchedText(), intervals));
     }),
     basehaz: builtin("fit, newdata, centered", baselineHazard),
-    concordance: builtin("object", (args) => concordanceValue(coxOf(args))),
-    "cox.zph": builtin("fit, transform, terms, global", proportionalityValue),
+    concordance: builtin("object, newdata", concordanceValue),
+    "model.matrix": builtin("object, data", modelMatrix),
+    "cox.zph": coxZphMethod,
   },
-  generics: ["summary", "quantile", "median", "tidy", "plot", "lines"],
+  generics: ["summary", "quantile", "median", "tidy", "plot", "lines", "print", "["],
   fields,
 };

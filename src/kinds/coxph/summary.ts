@@ -113,7 +113,7 @@ export function ratioTable(
 ): TestTable {
   if (models.some(({ fit }) => fit.cox.naiveCovariance)) {
     const message =
-      "Likelihood ratios do not hold for a model with robust errors. Use Anova() with Wald tests, or linearHypothesis().";
+      "Likelihood ratios do not hold for a model with robust errors. Use Anova(), waldtest() or linearHypothesis().";
     throw new TildefitError("unsupported", message);
   }
   const [ratios, dfs] = [rises(logLiks).map((rise) => 2 * Math.abs(rise)), rises(ranks).map(Math.abs)];

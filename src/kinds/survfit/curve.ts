@@ -60,19 +60,27 @@ export function curveOf(
   const z = normalQuantile((1 + confInt) / 2);
   const [lower, upper] = [-z, z].map((side) =>
     logSurv.map((log, i) =>
-      log === -Infinity ? NaN : Math.min(1, Math.max(0, ENDS[confType](log, side * parts.stdErr[i]))),
+      log === -Infinity
+        ? NaN
+        : Math.min(
+            1,
+            Math.max(0, ENDS[log === 0 && confType !== "none" ? "log" : confType](log, side * parts.stdErr[i])),
+          ),
     ),
   );
   return { ...parts, surv: logSurv.map(Math.exp), lower, upper };
 }
 
-/** A curve at some times in order. Events and censorings are counted since the time before. */
+/** A curve at some times. If they rise, events and censorings are counted since the time before, and otherwise at each. */
 export function curveAt(curve: SurvivalCurve, time: Float64Array): SurvivalCurve {
   const places = Array.from(time, (at) => lastAtOrBefore(curve.time, at, -1));
   const step = (values: Float64Array, initial: number): Float64Array =>
     Float64Array.from(places, (i) => values[i] ?? initial);
+  const rises = time.every((at, k) => k === 0 || at > time[k - 1]);
   const since = (counts: Float64Array): Float64Array =>
-    Float64Array.from(places, (i, k) => sumOf(counts.subarray((places[k - 1] ?? -1) + 1, i + 1)));
+    Float64Array.from(places, (i, k) =>
+      rises ? sumOf(counts.subarray((places[k - 1] ?? -1) + 1, i + 1)) : curve.time[i] === time[k] ? counts[i] : 0,
+    );
   const [surv, lower, upper] = [curve.surv, curve.lower, curve.upper].map((values) => step(values, 1));
   const [stdErr, cumhaz, stdChaz] = [curve.stdErr, curve.cumhaz, curve.stdChaz].map((values) => step(values, 0));
   const nRisk = Float64Array.from(places, (i, k) => curve.nRisk[curve.time[i] === time[k] ? i : i + 1] ?? 0);

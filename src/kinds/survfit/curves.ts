@@ -8,7 +8,7 @@ import { formatNumber, formatNumbers } from "../../report/numbers";
 import { finiteRange } from "../../report/plots/thinning";
 import { INSPECT } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
-import { checkOptions } from "../../suggest";
+import { checkChoice, checkOptions } from "../../suggest";
 import { curveAt, restrictedMean, timeAtLevel, type CurveIntervals, type SurvivalCurve } from "./curve";
 
 /** The times at which `SurvivalCurves.at` gives the curves. */
@@ -19,6 +19,11 @@ export interface CurveTimes {
   /** Keeps the times after a curve's last, at which nobody is at risk. */
   readonly extend?: boolean;
 }
+
+export const meanEnds = ["common", "individual", "none"] as const;
+
+/** The time that mean survival is taken up to: a number, the last time of all the curves, or each curve's own last. */
+export type MeanEnd = number | "common" | "individual" | "none";
 
 /** What `survfit` gives: Kaplan-Meier curves, or those that a Cox model predicts. */
 export class SurvivalCurves {
@@ -42,11 +47,16 @@ export class SurvivalCurves {
     return this.curves.map(({ name, row }) => [name ?? [], row === undefined ? [] : row + 1].flat().join(", "));
   }
 
+  /** @internal */
+  with(curves: readonly SurvivalCurve[]): SurvivalCurves {
+    return new SurvivalCurves(curves, this.call, this, this.missing);
+  }
+
   /** The curves at some times, as R's `summary` lists them. */
   at(options: CurveTimes = {}): SurvivalCurve[] {
     checkOptions("at", options, ["times", "censored", "extend"]);
     const { times, censored, extend } = options;
-    const wanted = times === undefined ? undefined : toVector(times, "times").toSorted();
+    const wanted = times === undefined ? undefined : toVector(times, "times");
     if (wanted?.some(Number.isNaN)) throw new TildefitError("bad-argument", "times cannot be missing.");
     return this.curves.map((curve) => {
       const { time, nEvent } = curve;
@@ -72,18 +82,33 @@ export class SurvivalCurves {
   }
 
   /** A row for each curve: its counts, its mean survival up to `end`, and its median with an interval. */
-  table(end = this.curves.reduce((last, { time }) => Math.max(last, time.at(-1)!), -Infinity)): LabelledMatrix {
+  table(end: MeanEnd = "common"): LabelledMatrix {
+    const last = this.curves.reduce((most, { time }) => Math.max(most, time.at(-1)!), -Infinity);
+    const until = typeof end === "number" ? end : checkChoice("end", end, meanEnds);
+    if (Number.isNaN(until)) throw new TildefitError("bad-argument", "The time that means are taken up to is missing.");
+    const meanOf = (curve: SurvivalCurve): number[] =>
+      until === "none"
+        ? []
+        : restrictedMean(curve, until === "common" ? last : until === "individual" ? curve.time.at(-1)! : until);
     const ends = this.confType === "none" ? [] : (["lower", "upper"] as const);
     const limits = ends.map((side) => `${this.confInt}${side[0].toUpperCase()}CL`);
     return {
       rows: this.labels,
-      columns: ["records", "n.max", "n.start", "events", "rmean", "se(rmean)", "median", ...limits],
+      columns: [
+        "records",
+        "n.max",
+        "n.start",
+        "events",
+        ...(until === "none" ? [] : ["rmean", "se(rmean)"]),
+        "median",
+        ...limits,
+      ],
       values: this.curves.map((curve) => [
         curve.n,
         finiteRange(curve.nRisk)[1],
         curve.nRisk[0],
         sumOf(curve.nEvent),
-        ...restrictedMean(curve, end),
+        ...meanOf(curve),
         ...(["surv", ...ends] as const).map((field) => timeAtLevel(curve.time, curve[field], 0.5)),
       ]),
     };
@@ -118,9 +143,9 @@ export class SurvivalCurves {
   }
 
   /** The text of R's `print`. Given `end`, it has the means up to that time. */
-  toString(end?: number): string {
+  toString(end: MeanEnd = "none"): string {
     const { rows, columns, values } = this.table(end);
-    const isShown = (_: unknown, j: number): boolean => j === 0 || j === 3 || j > (end === undefined ? 5 : 3);
+    const isShown = (_: unknown, j: number): boolean => j === 0 || j >= 3;
     const table = {
       rows,
       columns: columns.with(0, "n").filter(isShown),

@@ -112,7 +112,7 @@ export function kaplanMeier(request: RowsRequest<CurveSettings>, context: Contex
     checkRightCensored(frame, "survfit");
     const [group, cluster] = [slotOf(frame, groups), slotOf(frame, clusters)];
     const chunk = yield* survivalChunk(training, [group, cluster]);
-    const [sets, codes] = [riskSetsOf(frame, chunk, group), chunk.codes[cluster ?? -1]];
+    const [sets, codes] = [yield* riskSetsOf(frame, chunk, group), chunk.codes[cluster ?? -1]];
     const [table, robust] = [lifeTableOf(sets), isRobust(settings, sets, codes)];
     const hazard = hazardSteps(table, settings.ctype === 2);
     const [[minusLog, stdErr], [cumhaz, stdChaz]] = [settings.stype === 2 ? hazard : productSteps(table), hazard].map(

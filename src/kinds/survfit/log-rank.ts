@@ -109,7 +109,7 @@ export function logRankTest(request: RowsRequest<LogRankSettings>, context: Cont
     if (groups.length < 2) throw new TildefitError("bad-formula", "survdiff() needs two groups or more to compare.");
     checkLimit(context.limits, "modelColumns", groups.length, "groups to compare");
     const chunk = yield* survivalChunk(training, [group, stratum]);
-    const sets = riskSetsOf(frame, chunk, stratum);
+    const sets = yield* riskSetsOf(frame, chunk, stratum);
     context.allocate(2 * groups.length * sets.starts.length);
     const { observed, expected, variance } = compareGroups(
       sets,

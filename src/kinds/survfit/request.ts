@@ -93,9 +93,13 @@ export function strataIn(right: Expr): Expr | undefined {
 export function groupsIn(right: Expr, context: Context): Expr | undefined {
   const { terms, variables, offsets } = expandTerms(right, {}, context);
   if (offsets.length > 0 || terms.some((term) => term.variables.length > 1))
-    throw new TildefitError("bad-formula", "Curves are for groups, so the formula joins variables with + alone.", {
-      at: right.at,
-    });
+    throw new TildefitError(
+      "bad-formula",
+      "Curves are for groups, so the formula joins variables with + alone, and has no offset.",
+      {
+        at: right.at,
+      },
+    );
   const parts = terms.map(({ label }) => variables.get(label)!);
   if (parts.length === 0) return undefined;
   const isShort = parts.every((part) => isCall(part, "strata"));

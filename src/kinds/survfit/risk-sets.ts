@@ -6,7 +6,7 @@ import type { Rows } from "../../likelihood/pass";
 import { DistinctNumbers } from "../../numeric/grouping";
 import { sortedRows } from "../../numeric/ordering";
 import { sumOf } from "../../numeric/sums";
-import type { Task } from "../../task";
+import { inSlices, isPauseDue, pause, type Task } from "../../task";
 
 /**
  * The distinct times at which rows leave, stratum by stratum and in order. Each such time is a risk set. A stratum starts
@@ -29,22 +29,37 @@ export interface RiskSets extends Timeline {
   readonly weights?: Float64Array;
 }
 
-/** Times that differ by less than this share of their mean size differ by rounding, and are tied. */
-const ROUNDING = 1e-11;
+/** Times differ by rounding, and are tied, if the gap is under both these shares: of their own size, and of the mean size. */
+const ROUNDING = { own: 1e-8, mean: 1e-11 };
 
-/** The distinct values in order, and each value's place among them. Those within `share` of the mean size are one. */
-export function rankValues(values: Float64Array, share = 0): { sorted: Float64Array; ranks: Int32Array } {
+/** The distinct values in order, and each value's place among them. */
+export function* rankValues(
+  values: Float64Array,
+  ignoresRounding = false,
+): Task<{ sorted: Float64Array; ranks: Int32Array }> {
   const { codes, firstRows } = new DistinctNumbers(values);
+  if (isPauseDue()) yield pause();
   const found = new Float64Array(firstRows.length).map((_, code) => values[firstRows[code]]);
-  const tolerance = share && (share * sumOf(found.map(Math.abs))) / found.length;
-  const [sorted, places] = [new Float64Array(found.length), new Int32Array(found.length)];
+  const widest = ignoresRounding ? (ROUNDING.mean * sumOf(found.map(Math.abs))) / found.length : 0;
+  const [order, sorted, places] = [sortedRows([found]), new Float64Array(found.length), new Int32Array(found.length)];
   let count = 0;
-  for (const code of sortedRows([found])) {
-    if (count === 0 || found[code] - sorted[count - 1] > tolerance) sorted[count++] = found[code];
-    places[code] = count - 1;
-  }
-  for (let row = 0; row < codes.length; row++) codes[row] = places[codes[row]];
-  return { sorted: sorted.subarray(0, count), ranks: codes };
+  yield* inSlices(order.length, (from, to) => {
+    for (let i = from; i < to; i++) {
+      const value = found[order[i]];
+      const isTied = count > 0 && value - sorted[count - 1] <= Math.min(widest, ROUNDING.own * Math.abs(value));
+      if (!isTied) sorted[count++] = value;
+      places[order[i]] = count - 1;
+    }
+  });
+  return { sorted: sorted.subarray(0, count), ranks: yield* recoded(codes, places) };
+}
+
+function* recoded(codes: Int32Array, places: Int32Array): Task<Int32Array> {
+  const result = new Int32Array(codes.length);
+  yield* inSlices(codes.length, (from, to) => {
+    for (let row = from; row < to; row++) result[row] = places[codes[row]];
+  });
+  return result;
 }
 
 /** The last place from `first` and before `end` whose value is at most `x`. The value at `first` is taken to be. */
@@ -65,12 +80,12 @@ function joined(first: Float64Array, second: Float64Array): Float64Array {
 }
 
 /** The risk sets of some rows, within the levels of the factor slot `strata`. */
-export function riskSetsOf(frame: ModelFrame, chunk: Chunk, strata?: number): RiskSets {
+export function* riskSetsOf(frame: ModelFrame, chunk: Chunk, strata?: number): Task<RiskSets> {
   const input = (wanted: string): Float64Array | undefined =>
     chunk.numbers[frame.inputs.find(({ name }) => name === wanted)?.slot ?? -1];
   const [time, start, count] = [input("y")!, input(".entry"), chunk.length];
   const [status, weights] = [input(".status")!, input("weight")];
-  const { sorted, ranks } = rankValues(start ? joined(time, start) : time, ROUNDING);
+  const { sorted, ranks } = yield* rankValues(start ? joined(time, start) : time, true);
   if (strata === undefined && !start) {
     for (let row = 0; row < count; row++) ranks[row]++;
     const times = joined(Float64Array.of(-Infinity), sorted);
@@ -84,12 +99,18 @@ export function riskSetsOf(frame: ModelFrame, chunk: Chunk, strata?: number): Ri
   const keys = new Float64Array(count + strataCount);
   for (let row = 0; row < count; row++) keys[row] = keyOf(row, ranks[row]);
   for (let stratum = 0; stratum < strataCount; stratum++) keys[count + stratum] = stratum * span;
-  const sets = rankValues(keys);
+  const sets = yield* rankValues(keys);
   const exit = sets.ranks.subarray(0, count);
-  const entry = start && exit.map((_, row) => lastAtOrBefore(sets.sorted, keyOf(row, ranks[count + row])));
-  if (entry?.some((set, row) => set === exit[row]))
-    throw new TildefitError("bad-data", "Some row's start and end differ only by rounding, so it has no time at risk.");
   const starts = Int32Array.from([...sets.ranks.subarray(count), sets.sorted.length]);
+  const entry = start && new Int32Array(count);
+  yield* inSlices(entry ? count : 0, (from, to) => {
+    for (let row = from; row < to; row++) {
+      entry![row] = lastAtOrBefore(sets.sorted, keyOf(row, ranks[count + row]), starts[codes?.[row] ?? 0], exit[row]);
+      if (ranks[row] > ranks[count + row]) continue;
+      const message = `The start ${start![row]} and the end ${time[row]} differ only by rounding, which leaves no time at risk.`;
+      throw new TildefitError("bad-data", message);
+    }
+  });
   return {
     times: sets.sorted.map((key) => sorted[(key % span) - 1] ?? -Infinity),
     starts,
@@ -99,6 +120,30 @@ export function riskSetsOf(frame: ModelFrame, chunk: Chunk, strata?: number): Ri
     status,
     weights,
   };
+}
+
+/** The sets that have events, after each stratum's empty one. A row leaves from the last of them that it is in. */
+export interface EventSets extends RiskSets {
+  readonly all: RiskSets;
+  /** For each of `all` the sets, the last of these at or before it. */
+  readonly places: Int32Array;
+}
+
+export function* eventSetsOf(all: RiskSets): Task<EventSets> {
+  const isKept = new Uint8Array(all.times.length);
+  for (let row = 0; row < all.exit.length; row++) isKept[all.exit[row]] |= all.status[row];
+  const [places, times] = [new Int32Array(isKept.length), new Float64Array(isKept.length)];
+  let count = 0;
+  for (let set = 0; set < isKept.length; set++) {
+    if (isKept[set] || all.times[set] === -Infinity) times[count++] = all.times[set];
+    places[set] = count - 1;
+  }
+  const [exit, entry] = [yield* recoded(all.exit, places), all.entry && (yield* recoded(all.entry, places))];
+  const starts = all.starts.map((set) => places[set] ?? count);
+  // A row that is in none of them must not be added and taken away again.
+  for (let row = 0; entry && row < exit.length; row++)
+    if (entry[row] === exit[row]) entry[row] = exit[row] = starts[lastAtOrBefore(starts, exit[row])];
+  return { ...all, times: times.subarray(0, count), starts, exit, entry, all, places };
 }
 
 /** The response, the weights and some factor slots of all the rows. It is all that a stream has to hold. */
@@ -157,11 +202,12 @@ export function lifeTableOf({ times, starts, exit, entry, status, weights }: Ris
   return { times, starts, nRisk, nEvent, nCensor, eventRows, riskRows };
 }
 
-/** Sums `width` numbers for each risk set over the sets of its stratum so far, in place. */
-export function cumulate({ times }: Timeline, values: Float64Array, width = 1): Float64Array {
+/** Sums `width` numbers for each risk set over the sets of its stratum so far, in place. The sum is multiplied by `carried` on coming to a set. */
+export function cumulate({ times }: Timeline, values: Float64Array, width = 1, carried?: Float64Array): Float64Array {
   for (let set = 1; set < times.length; set++) {
     if (times[set] === -Infinity) continue;
-    for (let i = set * width; i < (set + 1) * width; i++) values[i] += values[i - width];
+    const factor = carried ? carried[set] : 1;
+    for (let i = set * width; i < (set + 1) * width; i++) values[i] += factor * values[i - width];
   }
   return values;
 }

@@ -1,9 +1,13 @@
 import { lengthOf, type Column, type Factor } from "../../data/column";
 import { DataFrame } from "../../data/frame";
+import { TildefitError } from "../../errors";
+import { listOf } from "../../fitted/coefficients";
 import type { Arguments } from "../../language/arguments";
 import { builtin, type Builtins } from "../../language/builtin";
 import { addLayers, drawing, startPlot } from "../../language/builtins/plotting-canvas";
 import { styleParameters, Styles } from "../../language/builtins/plotting-style";
+import { indicesOf } from "../../language/builtins/syntax";
+import { subscript } from "../../language/indexing";
 import { parametersOf, requestOf, type Fields } from "../../language/model-function";
 import {
   integerValue,
@@ -20,7 +24,7 @@ import type { LabelledMatrix } from "../../results";
 import { runSync } from "../../task";
 import { survdiffTable, survfitTable } from ".";
 import type { SurvivalCurve } from "./curve";
-import type { SurvivalCurves } from "./curves";
+import { meanEnds, type MeanEnd, type SurvivalCurves } from "./curves";
 import { kaplanMeier } from "./kaplan-meier";
 import { logRankTest, type LogRankTest } from "./log-rank";
 import { curveScales, curvesFigure } from "./plot";
@@ -39,6 +43,8 @@ const ESTIMATES = {
 
 export const joinedField = (curves: readonly SurvivalCurve[], field: Field): Float64Array =>
   Float64Array.from(curves.flatMap((curve) => Array.from(curve[field])));
+
+const TIDY = { ...COUNTS, estimate: "surv", "std.error": "stdErr", "conf.high": "upper", "conf.low": "lower" } as const;
 
 /** R lays strata end to end. The curves of several new rows are the columns of a matrix. */
 function columnsOfCurves(curves: readonly SurvivalCurve[]): SurvivalCurve[][] {
@@ -76,32 +82,76 @@ export function strataFactor(curves: readonly SurvivalCurve[]): Factor | undefin
 const byCurve = (table: LabelledMatrix): Value =>
   table.values.length === 1 ? numberValue(table.values[0], table.columns) : matrixValue(table);
 
-/** The argument `rmean`, as the time up to which means are taken. */
-const endOf = (args: Arguments): number | undefined =>
-  args.has("rmean") && args.value("rmean")?.kind !== "text" ? args.number("rmean") : undefined;
+function meanEndOf(args: Arguments): MeanEnd | undefined {
+  return args.value("rmean")?.kind === "text" ? args.choice("rmean", meanEnds) : args.optional("rmean", "number");
+}
 
-function curveSummary(result: SurvivalCurves, args: Arguments): Value {
+/** The argument `scale` changes the units of the times that are shown, but not of those that are given. */
+function rescaled(curves: SurvivalCurves, args: Arguments): { result: SurvivalCurves; end?: MeanEnd; scale: number } {
+  const [scale, end] = [args.optional("scale", "number") ?? 1, args.has("rmean") ? meanEndOf(args) : undefined];
+  if (!(scale > 0 && scale < Infinity)) args.refuse("scale", "a positive number");
+  const result = curves.with(curves.curves.map((curve) => ({ ...curve, time: curve.time.map((at) => at / scale) })));
+  return { result, end: typeof end === "number" ? end / scale : end, scale };
+}
+
+function curveSummary(whole: SurvivalCurves, args: Arguments): Value {
+  const { result, end, scale } = rescaled(whole, args);
   const options = {
-    times: args.optional("times", "numbers"),
+    times: args.optional("times", "numbers")?.map((at) => at / scale),
     censored: args.optional("censored", "flag"),
     extend: args.optional("extend", "flag"),
   };
   const curves = result
     .at(options)
     .map((curve) => ({ ...curve, stdErr: curve.stdErr.map((error, i) => error * curve.surv[i]) }));
-  const table = byCurve(result.table(endOf(args)));
+  if (args.optional("data.frame", "flag")) return curvesFrame(result.with(curves), { ...COUNTS, ...ESTIMATES });
+  const table = byCurve(result.table(end));
   const fields = listValue({ ...curveFields(result, curves), strata: strataFactor(columnsOfCurves(curves)[0]), table });
   return printed(fields, () => result.summary(options));
 }
 
-function tidyCurves({ curves, labels }: SurvivalCurves): Value {
-  const fields = {
-    ...COUNTS,
-    estimate: "surv",
-    "std.error": "stdErr",
-    "conf.high": "upper",
-    "conf.low": "lower",
-  } as const;
+function printCurves(whole: SurvivalCurves, args: Arguments): Value {
+  const { result, end } = rescaled(whole, args);
+  args.session.write(`${result.toString(end ?? (args.optional("print.rmean", "flag") ? "common" : "none"))}\n`);
+  return args.printable("x");
+}
+
+/** Which of some things `x[...]` takes, from 0. They are a vector with these names, or a matrix with as many rows. */
+export function chosenBy(args: Arguments, names: readonly string[], columnCount = 1): number[] {
+  const columns = Array.from({ length: columnCount }, (_, j) =>
+    Float64Array.from(names, (_, i) => i * columnCount + j),
+  );
+  const all: Value =
+    indicesOf(args).length === 1 && columnCount === 1
+      ? numberValue(columns[0], names)
+      : { kind: "matrix", rowCount: names.length, columns, rowNames: names };
+  const taken = subscript(all, indicesOf(args), true, args.environment);
+  const places = (taken?.kind === "matrix" ? taken.columns : [(taken as { values: Float64Array }).values]).flatMap(
+    (x) => [...x],
+  );
+  if (places.length === 0 || places.some(Number.isNaN))
+    throw new TildefitError("bad-argument", `The subscript must choose some of these: ${listOf(names)}.`);
+  return places;
+}
+
+/** Strata are the rows, and the rows of a Cox model's new data are the columns. */
+function someCurves(result: SurvivalCurves, args: Arguments): Value {
+  const [columns, { labels }] = [columnsOfCurves(result.curves), result];
+  const names = columns[0].map(({ name }) => name ?? "");
+  const chosen = chosenBy(args, names, columns.length).map(
+    (k) => columns[k % columns.length][Math.floor(k / columns.length)],
+  );
+  const isGrid = indicesOf(args).length > 1 || names.length === 1;
+  const relabelled = (curve: SurvivalCurve): SurvivalCurve => ({
+    ...curve,
+    row: undefined,
+    name: labels[result.curves.indexOf(curve)],
+  });
+  return curvesValue(result.with(isGrid ? chosen : chosen.map(relabelled)));
+}
+
+/** The curves end to end, as a data frame. */
+function curvesFrame({ curves, labels }: SurvivalCurves, fields: Record<string, Field>): Value {
   const columns: Column[] = Object.values(fields).map((field) => numberValue(joinedField(curves, field)));
   const strata =
     curves.length > 1 ? [textValue(curves.flatMap(({ time }, i) => Array.from(time, () => labels[i])))] : [];
@@ -141,12 +191,14 @@ export function curvesValue(result: SurvivalCurves): Value {
           first.map(({ name }) => name!),
         );
   const methods: Builtins = {
-    summary: builtin("object, times, censored, extend, rmean", (args) => curveSummary(result, args)),
+    summary: builtin("object, times, censored, scale, extend, rmean, data.frame", (args) => curveSummary(result, args)),
+    print: builtin("x, scale, print.rmean, rmean", (args) => printCurves(result, args), "invisible"),
+    "[": builtin("_object, ..., drop", (args) => someCurves(result, args)),
     quantile: builtin("x, probs, conf.int", (args) =>
       quantiles(result, args, args.has("probs") ? [...args.numbers("probs")] : undefined),
     ),
     median: builtin("x, conf.int", (args) => quantiles(result, args, [0.5], false)),
-    tidy: builtin("x", () => tidyCurves(result)),
+    tidy: builtin("x", () => curvesFrame(result, TIDY)),
     plot: drawing(DRAWN, (args) => (args.value("x"), startPlot(args, drawnCurves(result, args)))),
     lines: drawing(DRAWN, (args) => (args.value("x"), addLayers(args, drawnCurves(result, args).layers))),
   };

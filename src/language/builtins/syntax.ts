@@ -68,7 +68,7 @@ function assignment(where: (environment: Environment) => Environment): Builtin {
 }
 
 /** What stands between the brackets, empty places included. */
-function indicesOf(args: Arguments): Index[] {
+export function indicesOf(args: Arguments): Index[] {
   const { call } = args;
   const indices = call.args.filter((_, i) => i > 0 && !["drop", "value"].includes(call.argNames?.[i] ?? ""));
   const misplaced = args.rest.find(({ name }) => name !== undefined);

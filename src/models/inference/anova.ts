@@ -102,7 +102,7 @@ export function anovaAsync(models: Models, options: AnovaOptions = {}): Promise<
 export interface PartialAnovaOptions extends ContextOptions {
   /** Type 2, the default, tests each term after those that do not contain it, and type 3 after all the others. */
   readonly type?: 2 | 3;
-  /** The default is `"F"` for `lm`, `"Wald"` for a mixed model, and otherwise `"LR"`. */
+  /** The default is `"F"` for `lm`, `"Wald"` for a mixed model or robust errors, and otherwise `"LR"`. */
   readonly test?: "LR" | "F" | "Wald";
   /** A covariance for Wald tests, such as `vcovHC` gives. */
   readonly vcov?: LabelledMatrix;
@@ -114,7 +114,7 @@ export function* partialAnovaTask(given: Model, options: PartialAnovaOptions, co
   const { type = 2, vcov } = options;
   if (type !== 2 && type !== 3) throw new TildefitError("bad-argument", `type must be 2 or 3, not ${type}.`);
   const isLinear = fit.conventions.sumsOfSquares === true;
-  const standard = vcov || fit.random ? "Wald" : isLinear ? "F" : "LR";
+  const standard = vcov || fit.random || fit.conventions.isRobust?.(fit) ? "Wald" : isLinear ? "F" : "LR";
   const test = checkChoice(
     "test",
     options.test ?? standard,

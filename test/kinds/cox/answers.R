@@ -1,5 +1,7 @@
 # Writes answers.json from R's survival package. Run it from the project's root.
 library(survival)
+library(emmeans)
+library(car)
 cases <- list()
 case <- function(data, script, checks) {
   scope <- new.env()
@@ -38,12 +40,25 @@ cox("cgd", "coxph(Surv(tstart, tstop, status) ~ treat + age + cluster(id), d, we
 cox("cgd", "coxph(Surv(tstart / 365.25, tstop / 365.25, status) ~ treat + age + strata(age > 10), d, id = id)", fitted)
 case("veteran", "m <- step(coxph(Surv(time, status) ~ karno + age + prior, d), ~ . + trt + celltype, trace = 0)", "coef(m)")
 case("veteran", "a <- coxph(Surv(time, status) ~ age, d); b <- update(a, ~ . + karno)", c("anova(a, b)$Chisq", "concordance(b)$var"))
+cox("lung", "coxph(Surv(time, status) ~ age + sex, d)", c("head(model.matrix(m))", "model.matrix(m, d[3:4, ])", "head(m$y[, \"status\"])",
+  'head(residuals(m, "partial"))', 'residuals(m, "dfbeta", collapse = d$age %/% 10)', "residuals(m, collapse = d$age %/% 10)",
+  'unlist(concordance(m, newdata = d[100:200, ])[c("concordance", "count", "n", "var")])', "cox.zph(m)[2]$table", "tail(survfit(m, d[1:3, ])[2]$surv)"))
+cox("lung", "coxph(Surv(time, status) ~ wt.loss + strata(sex), d, weights = 1 + (age > 60), na.action = na.exclude)",
+  c("head(residuals(m, weighted = TRUE))", "concordance(m, newdata = d[1:90, ])$concordance",
+    sprintf("tail(survfit(m, data.frame(wt.loss = c(0, 9, 30)))[%s]$surv)", c("1, 2", "2, ", ", 3", "4"))))
+cox("cgd", "coxph(Surv(tstart, tstop, status) ~ treat + age, d, init = c(-1, 0.01), iter.max = 0)", c("coef(summary(m))", "logLik(m)", "head(residuals(m))"))
+cox("veteran", "coxph(Surv(time, status) ~ celltype + karno + strata(trt), d, cluster = age)",
+  c("summary(emmeans(m, ~ celltype))$emmean", "summary(pairs(emmeans(m, ~ celltype)))$SE", "Anova(m)$Chisq"))
 
 estimates <- c(sprintf("tail(s$%s, 4)", c("time", "n.risk", "n.event", "surv", "cumhaz", "std.chaz")), "s$strata",
   sprintf("summary(s, times = c(0, 50, 100, 300, 900))$%s", c("time", "n.risk", "n.event", "n.censor", "surv", "std.err", "lower", "upper")),
   "head(summary(s)$n.censor, 30)", "summary(s)$table", "summary(s, rmean = 200)$table", "unlist(quantile(s))")
 for (type in c("log", "log-log", "plain", "logit", "arcsin"))
   case("lung", sprintf('s <- survfit(Surv(time, status) ~ sex, d, conf.type = "%s", conf.int = 0.9)', type), estimates[c(14, 15, 17)])
+case("lung", "s <- survfit(Surv(time, status) ~ sex, d)", c("tail(s[2]$surv)", 'tail(s["sex=1"]$time)', "summary(s, times = c(300, 11))$surv",
+  'summary(s, rmean = "individual")$table', 'summary(s, rmean = "none")$table',
+  "summary(s, times = 365, scale = 365, rmean = 500)$table", "summary(s, times = 365, scale = 365)$time", "summary(s, times = 365, data.frame = TRUE)$std.err"))
+case("lung", 's <- survfit(Surv(time, status == 1) ~ 1, d, conf.type = "log-log")', "head(s$lower)")
 case("lung", "s <- survfit(Surv(time, status) ~ sex + I(age > 60), d)", estimates)
 case("veteran", "s <- survfit(Surv(time, status) ~ 1, d, weights = trt)", c(estimates, "tail(s$lower)", "summary(s, times = 2000, extend = TRUE)$n.risk"))
 case("veteran", "s <- survfit(Surv(time, status) ~ trt, d, weights = age / 60)", estimates)
