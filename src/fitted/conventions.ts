@@ -62,6 +62,8 @@ export interface Conventions {
     designs: readonly Design[],
     context: Context,
   ): Task<Estimate>;
+  /** The log-likelihood of these rows at the estimate, where it is not the sum of the family's log-densities. */
+  logLikIn?(fit: Fit, rows: Rows): Task<number>;
   /** What `predict(type = "terms")` takes from each column, if not its mean beside an intercept. */
   termCentres?(fit: Fit): readonly number[];
   /** The fit whose linear predictor `emmeans` averages, where that of `predict` is relative to some row. */

@@ -67,7 +67,10 @@ export function* checkUnchanged(model: FittedModel, rows: Rows): Task<void> {
   );
   // A likelihood that is interpolated, or is no sum over the rows, cannot be checked by one.
   if (sameLevels && (fit.conventions.refit || fit.conventions.interpolates)) return;
-  const [now] = sameLevels ? yield* sums(informativeRows(fit, rows), [loss], variablesAt(fit)) : [NaN];
+  function* summed(): Task<number> {
+    return (yield* sums(informativeRows(fit, rows), [loss], variablesAt(fit)))[0];
+  }
+  const now = sameLevels ? yield* fit.conventions.logLikIn?.(fit, rows) ?? summed() : NaN;
   if (Math.abs(now - before) <= 1e-8 * (Math.abs(before) + 1)) return;
   // An exact fit records a deviance of 0, and not that of its rounding.
   if (fit.dispersion === 0 && now <= 1e-8 * goodness.nullDeviance) return;

@@ -100,7 +100,7 @@ export function checkFormulas({ kind, formula: { parameters, instruments } }: Ro
   }
   if (!parameters || kind.takesParameterFormulas) return;
   const [{ name, right }] = parameters;
-  const message = `A formula for ${name} is not available for a model of the kind "${kind.name}". glm() takes one for each parameter of a single family.`;
+  const message = `A formula for ${name} is not available for a model of the kind "${kind.name}". glm() takes one for each parameter of its family.`;
   throw new TildefitError("unsupported", message, { at: right.at });
 }
 

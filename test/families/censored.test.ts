@@ -107,7 +107,7 @@ describe("a censored response", () => {
   it.each([
     ["glm(Surv(k, w > 1) ~ x, quasipoisson)", /needs a distribution function/],
     ["glm(Surv(z, w > 1) ~ x, weibull)", /must be positive, but row \d+/],
-    ["glm(Surv(entry, t, w > 1) ~ x, mixture(weibull))", /late entry/],
+    ["glm(Surv(entry, t, w > 1) ~ x, mixture(weibull, group = ~ k))", /late entry/],
     ["lm(Surv(t, w > 1) ~ x)", /is censored/],
   ])("refuses %s", (call, message) => expect(() => fit(call, data)).toThrow(message));
 });

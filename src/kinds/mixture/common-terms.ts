@@ -1,8 +1,10 @@
 import type { Context } from "../../context";
+import type { Formula } from "../../design/formula";
 import type { Design } from "../../design/model-frame";
 import type { Prepared } from "../../design/prepare";
 import { containsTerm, expandTerms } from "../../design/terms";
 import { TildefitError } from "../../errors";
+import { ZERO } from "../../expr/algebra";
 import { call, isCall, type Expr } from "../../parser/expr";
 import { parseExpression } from "../../parser/parse";
 import { isFormula, type MixtureFamily } from "./family";
@@ -39,21 +41,30 @@ export interface MixtureDesigns {
   readonly formula: Design;
   readonly common?: Design;
   readonly odds?: Design;
+  /** By the name of their parameter. */
+  readonly further: ReadonlyMap<string, Design>;
 }
 
-/** With no terms, as in `shared = ~ 1`, it is the intercept that is common. */
+/** The intercept is common only if it is written, as in `shared = ~ 1 + x`. */
 export function designsOf(
-  { designs: [whole, odds], terms }: Prepared,
+  { designs: [whole, ...others], terms }: Prepared,
+  { parameters = [] }: Formula,
   mixture: MixtureFamily,
   context: Context,
 ): MixtureDesigns {
+  const further = new Map(parameters.map(({ name }, i) => [name, others[i]]));
+  const odds = others[parameters.length];
   const written = commonTermsOf(mixture);
-  if (!written) return { formula: whole, odds };
-  const shared = expandTerms(written, {}, context).terms;
+  if (!written) return { formula: whole, odds, further };
+  if (!expandTerms(written, {}, context).intercept) {
+    const message = "shared cannot remove the intercept. Each component has its own, unless shared has the term 1.";
+    throw new TildefitError("bad-formula", message);
+  }
+  const { terms: shared, intercept } = expandTerms(call("+", ZERO, written), {}, context);
   const isCommon = (position: number): boolean => {
     const own = terms[0].terms[position - 1];
-    return own ? shared.some((term) => containsTerm(term, own) && containsTerm(own, term)) : shared.length === 0;
+    return own ? shared.some((term) => containsTerm(term, own) && containsTerm(own, term)) : intercept;
   };
   const formula = { ...withTerms(whole, (position) => !isCommon(position)), offset: whole.offset };
-  return { formula, common: withTerms(whole, isCommon), odds };
+  return { formula, common: withTerms(whole, isCommon), odds, further };
 }

@@ -1,8 +1,8 @@
-import { times, weigh } from "../../expr/algebra";
+import { ONE, times, weigh } from "../../expr/algebra";
 import { fold, template } from "../../expr/substitute";
 import { perFamily, type Family } from "../../families/family";
 import { sums, type Rows } from "../../likelihood/pass";
-import { isCall, type Expr } from "../../parser/expr";
+import { call, isCall, name, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
 import { caseCountOf, isDiscrete } from "./component-family";
 import type { MixtureFamily } from "./family";
@@ -23,32 +23,50 @@ export interface ComponentSummary {
   readonly magnitude: number;
   /** The share that other components have in its rows. */
   readonly overlap: number;
+  /** Where its scale has a formula, it can shrink in a few rows alone. This is of those far narrower than the rest. */
+  readonly peak?: ComponentSummary;
 }
 
-const totalsOf = perFamily((family: MixtureFamily) => {
-  const { components, priors, posteriors, caseWeight } = mixtureTerms(family);
-  const each = components.flatMap(({ mean, logDensity }, j) => {
-    const own = times(caseCountOf(family), posteriors[j]);
-    return [
-      times(caseWeight, priors[j]),
-      times(caseWeight, mean),
-      own,
-      weigh(own, logDensity),
-      times(own, template("y^2")),
-      times(own, posteriors[j]),
-    ];
+/** A spike is narrower than what is around it by this factor. */
+const SPIKE = 20;
+
+/** What a summary is made of, in the rows that `counts`. */
+const totalsIn = (counts: (logDensity: Expr, component: number) => Expr): ((family: MixtureFamily) => Expr[]) =>
+  perFamily((family: MixtureFamily) => {
+    const { components, priors, posteriors, caseWeight } = mixtureTerms(family);
+    const each = components.flatMap(({ mean, logDensity }, j) => {
+      const own = times(times(caseCountOf(family), posteriors[j]), counts(logDensity, j));
+      return [
+        times(caseWeight, priors[j]),
+        times(caseWeight, mean),
+        own,
+        weigh(own, logDensity),
+        times(own, template("y^2")),
+        times(own, posteriors[j]),
+      ];
+    });
+    return [caseWeight, ...each];
   });
-  return [caseWeight, ...each];
-});
+
+const allTotals = totalsIn(() => ONE);
+const peakTotals = totalsIn((logDensity, j) => call(">", logDensity, name(`.peak${j}`)));
 
 export function* summariseComponents(rows: Rows, point: MixturePoint): Task<ComponentSummary[]> {
-  const { family } = point.structure;
-  const [cases, ...totals] = yield* sums(rows, totalsOf(family), yield* posteriorVariables(rows, point));
-  return family.components.map((_, j) => {
-    const [prior, mean, size, logDensity, squares, kept] = totals.slice(6 * j);
-    const [logWidth, magnitude] = [-logDensity / size, Math.sqrt(squares / size)];
-    return { prior: prior / cases, mean: mean / cases, size, logWidth, magnitude, overlap: 1 - kept / size };
-  });
+  const { family, columns } = point.structure;
+  const variables = yield* posteriorVariables(rows, point);
+  function* summarise(exprs: readonly Expr[], scalars?: Map<string, number>): Task<ComponentSummary[]> {
+    const [cases, ...totals] = yield* sums(rows, exprs, { ...variables, scalars });
+    return family.components.map((_, j) => {
+      const [prior, mean, size, logDensity, squares, kept] = totals.slice(6 * j);
+      const [logWidth, magnitude] = [-logDensity / size, Math.sqrt(squares / size)];
+      return { prior: prior / cases, mean: mean / cases, size, logWidth, magnitude, overlap: 1 - kept / size };
+    });
+  }
+  const summaries = yield* summarise(allTotals(family));
+  if (columns.further.size === 0) return summaries;
+  const floors = new Map(summaries.map(({ logWidth }, j) => [`.peak${j}`, Math.log(SPIKE) - logWidth]));
+  const peaks = yield* summarise(peakTotals(family), floors);
+  return summaries.map((own, j) => (peaks[j].size > 0 ? { ...own, peak: peaks[j] } : own));
 }
 
 /** Whether a component has a scale that could shrink to nothing, and with `alone`, one that no other shares. */
@@ -69,10 +87,10 @@ const roundingOf = perFamily(({ logDensity }: Family): number => {
 export function hasCollapsed({ structure }: MixturePoint, components: readonly ComponentSummary[]): boolean {
   const coefficients = structure.columns.formula.basis.columns.length;
   const largest = Math.max(...components.map(({ magnitude }) => magnitude || 0));
-  return components.some(({ size, logWidth, magnitude }, j) => {
+  return components.some(({ size, logWidth, magnitude, peak }, j) => {
     if (canShrink(structure, j, true) && size < coefficients + 0.1) return true;
     const rounding = Math.max(roundingOf(structure.family.components[j].family) * magnitude, 1e-15 * largest);
-    return canShrink(structure, j, false) && size > 0 && !(logWidth > Math.log(rounding));
+    return canShrink(structure, j, false) && size > 0 && !((peak?.logWidth ?? logWidth) > Math.log(rounding));
   });
 }
 
@@ -92,8 +110,9 @@ export function chanceGain(
   const p = structure.columns.formula.basis.columns.length;
   const count = components.reduce((sum, { size }) => sum + size, 0);
   const typical = components.reduce((sum, { size, logWidth }) => sum + (size * logWidth) / count, 0);
-  return components.reduce((sum, { size, logWidth, overlap }, j) => {
-    const isNarrow = logWidth < Math.log((NORMAL_WIDTH * spread) / 20) && logWidth < typical - Math.log(3);
+  return components.reduce((sum, own, j) => {
+    const { size, logWidth, overlap } = own.peak ?? own;
+    const isNarrow = logWidth < Math.log((NORMAL_WIDTH * spread) / SPIKE) && logWidth < typical - Math.log(3);
     if (!isNarrow || overlap < 1e-7 || size > 4 * (p + 1) || !canShrink(structure, j, true)) return sum;
     return sum + ((p * size) / Math.max(1, size - p)) * Math.log(count);
   }, 0);

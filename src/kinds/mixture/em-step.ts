@@ -21,7 +21,7 @@ const closedFormsOf = perFamily(({ components, parameters, common }: MixtureFami
   // Common terms tie each component's mean to the others' scales.
   const isLinear = ({ family }: Component): boolean => common === undefined && isLeastSquares(family);
   const scales = parameters.flatMap(({ kind, owners }, u) => {
-    const scale = kind === "constant" && scaleOf(components[owners[0]].family);
+    const scale = kind === "further" && scaleOf(components[owners[0]].family);
     if (!scale) return [];
     // The means whose step is exact, and lowers this scale's sum of squares alone.
     const means = new Set(owners.flatMap((j) => (isLinear(components[j]) ? components[j].indices[0] : [])));
@@ -36,19 +36,20 @@ const closedFormsOf = perFamily(({ components, parameters, common }: MixtureFami
  * least squares. Dispersions, and mixing weights that do not vary, then get their closed forms.
  */
 function maximise(structure: Structure, at: Float64Array, evaluation: Evaluation, cases?: number): Float64Array {
-  const { family, starts } = structure;
+  const { family, starts, predictors } = structure;
   const { gradient, hessian } = evaluation as Required<Evaluation>;
   const step = solveCholesky(cholesky(hessian, at.length, 1e-13), gradient);
+  const isConstant = (u: number): boolean => predictors[u].natural === true && isFree(structure, u);
   const next = at.map((x, i) => x - step[i]);
-  family.parameters.forEach(({ kind }, u) => {
+  family.parameters.forEach(({ link }, u) => {
     const i = starts[u];
-    const isLong = kind === "constant" && isFree(structure, u) && Math.abs(step[i]) > LONGEST_STEP;
-    if (isLong && family.parameters[u].link.name !== "identity") next[i] = at[i] - LONGEST_STEP * Math.sign(step[i]);
+    const isLong = isConstant(u) && Math.abs(step[i]) > LONGEST_STEP;
+    if (isLong && link.name !== "identity") next[i] = at[i] - LONGEST_STEP * Math.sign(step[i]);
   });
 
   // In t = log(dispersion) the loss is a t + b exp(-t): exactly for normal errors, and nearly for Gamma (Minka 2002).
   for (const { u, power, means } of closedFormsOf(family).scales) {
-    if (!isFree(structure, u)) continue;
+    if (!isConstant(u)) continue;
     const i = starts[u];
     const squares = hessian[i * at.length + i] / power ** 2;
     let left = squares;
@@ -69,6 +70,9 @@ function maximise(structure: Structure, at: Float64Array, evaluation: Evaluation
   }
   return next;
 }
+
+const isExactIn = ({ family, columns }: Structure): boolean =>
+  closedFormsOf(family).isExact && columns.further.size === 0;
 
 /** An M step that is not exact is halved until the value does not rise. That pass is kept for the next step. */
 function mapOf(structure: Structure, problem: Problem, isExact: boolean, cases?: number): EmMap {
@@ -95,8 +99,13 @@ function mapOf(structure: Structure, problem: Problem, isExact: boolean, cases?:
 /** One E step and M step, in one pass over the rows, or two if they are in groups. */
 export function emMap({ rows, cases }: Observations, structure: Structure): EmMap {
   const units = structure.family.isGrouped ? groupCount(rows.frame) : cases;
-  const isExact = closedFormsOf(structure.family).isExact && structure.columns.odds === constantPredictor;
-  return mapOf(structure, mixtureProblem(rows, structure, "complete"), isExact, units);
+  const isExact = isExactIn(structure) && structure.columns.odds === constantPredictor;
+  return mapOf(
+    structure,
+    mixtureProblem(rows, structure, "complete"),
+    isExact,
+    structure.family.hasLateEntry ? undefined : units,
+  );
 }
 
 /** Fits each component to its `members`, a weight for each row. A start needs no more than a rough fit. */
@@ -109,7 +118,7 @@ export function* fitMembers(
   const { chunk } = sample;
   const rows = rowsOfChunk(sample.rows.frame, { ...chunk, numbers: [...chunk.numbers, ...members] }, sample.context);
   const slots = new Map(members.map((_, j) => [membershipName(j), chunk.numbers.length + j]));
-  const { isExact } = closedFormsOf(structure.family);
+  const isExact = isExactIn(structure);
   const map = mapOf(
     structure,
     problemOf(rows, membershipLoss(structure.family), structure.predictors, { slots }),

@@ -1,6 +1,5 @@
 import { deltaVariances } from "../../fitted/delta-method";
 import type { LabelledMatrix } from "../../results";
-import { asComponent } from "./component-family";
 import { componentName, type MixtureFamily } from "./family";
 import { mixtureTerms } from "./losses";
 import type { MixtureFit } from "./mixture-fit";
@@ -8,8 +7,8 @@ import type { MixtureFit } from "./mixture-fit";
 export const componentNames = ({ components }: MixtureFamily): string[] => components.map((_, j) => componentName(j));
 
 /** The names of the components' parameters that the formula does not drive, each once. */
-export function constantNames({ parameters }: MixtureFamily): string[] {
-  return [...new Set(parameters.flatMap(({ kind, ownName }) => (kind === "constant" ? ownName : [])))];
+export function furtherNames({ parameters }: Pick<MixtureFamily, "parameters">): string[] {
+  return [...new Set(parameters.flatMap(({ kind, ownName }) => (kind === "further" ? ownName : [])))];
 }
 
 /** One of a fit's coefficients, under the name that it has within its component. */
@@ -24,7 +23,7 @@ export function entriesOf({ predictors, family }: MixtureFit, u: number): Entry[
   const first = predictors.slice(0, u).reduce((sum, { names }) => sum + names.length, 0);
   const { kind, ownName } = family.parameters[u];
   return predictors[u].design.columns.map((column, j) => ({
-    name: kind === "constant" ? ownName : column.name,
+    name: kind !== "further" ? column.name : predictors[u].natural ? ownName : `${ownName}_${column.name}`,
     index: first + j,
   }));
 }
@@ -32,20 +31,27 @@ export function entriesOf({ predictors, family }: MixtureFit, u: number): Entry[
 /** A row for each coefficient and each other parameter, and a column for each component. NaN where one has none. */
 export function parametersOf(fit: MixtureFit): LabelledMatrix {
   const { family, coefficients } = fit;
-  const constants = constantNames(family);
+  const { parameters, components } = family;
   const common = family.common === undefined ? [] : [family.common];
-  const formula = [0, ...common].flatMap((u) => entriesOf(fit, u)).map(({ name }) => name);
-  const columns = family.components.map(({ family: own, indices }) => {
-    const values = (u?: number): number[] =>
-      u === undefined ? [NaN] : entriesOf(fit, u).map(({ index }) => coefficients.values[index]);
-    const names = asComponent(own).parameters.map(({ name }) => name);
-    return [
-      ...[indices[0], ...common].flatMap((u) => values(u)),
-      ...constants.flatMap((name) => values(indices[names.indexOf(name, 1)])),
-    ];
-  });
-  const rows = [...formula, ...constants];
-  return { rows, columns: componentNames(family), values: rows.map((_, i) => columns.map((column) => column[i])) };
+  /** Each row of a parameter, with its value in each component. `places` are that parameter's indices in them. */
+  const rowsOf = (places: readonly number[]): [string, number[]][] => {
+    const entries = places.map((u) => (u < 0 ? undefined : entriesOf(fit, u)));
+    return entries
+      .find(Boolean)!
+      .map(({ name }, i) => [name, entries.map((own) => (own ? coefficients.values[own[i].index] : NaN))]);
+  };
+  const rows = [
+    components.map(({ indices }) => indices[0]),
+    ...common.map((u) => components.map(() => u)),
+    ...furtherNames(family).map((name) =>
+      components.map(({ indices }) => indices.slice(1).find((u) => parameters[u].ownName === name) ?? -1),
+    ),
+  ].flatMap(rowsOf);
+  return {
+    rows: rows.map(([name]) => name),
+    columns: componentNames(family),
+    values: rows.map(([, values]) => values),
+  };
 }
 
 /** Whether the mixing weights depend on covariates. */

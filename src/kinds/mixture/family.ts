@@ -1,6 +1,6 @@
 import type { Censoring } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
-import { minus, plus, times, ZERO } from "../../expr/algebra";
+import { minus, plus, simplify, times, ZERO } from "../../expr/algebra";
 import { substitute, template } from "../../expr/substitute";
 import { underCensoring } from "../../families/censored";
 import { complementOf } from "../../families/complement";
@@ -13,10 +13,10 @@ import { asComponent, caseWeightOf, domainOf, forOneCase, supportOfAll } from ".
 /** One of a mixture's parameters, such as `Comp.2_sigma`. */
 export interface MixtureParameter extends Parameter {
   /**
-   * A family's first parameter follows the formula. The log-odds are of a component against the first.
+   * A family's first parameter follows the formula, and a further one is a constant unless it has its own. The log-odds are of a component against the first.
    * What is `common` is added to the first linear predictor of every component.
    */
-  readonly kind: "formula" | "constant" | "odds" | "common";
+  readonly kind: "formula" | "further" | "odds" | "common";
   /** Its name in its own family. */
   readonly ownName: string;
   /** The components that have it: one, unless it is shared. */
@@ -37,6 +37,8 @@ export interface Sharing {
   readonly shared: readonly string[];
   /** All the rows of a group come from one component. The family's own formulas are then those of a group of one. */
   readonly isGrouped?: boolean;
+  /** A row is seen only if it lasts until its entry. The components' own families then have right censoring alone. */
+  readonly hasLateEntry?: boolean;
 }
 
 export const isFormula = (shared: unknown): boolean => String(shared).trimStart().startsWith("~");
@@ -64,7 +66,7 @@ export function mixtureOf(families: readonly Family[], sharing: Sharing): Mixtur
   if (new Set(families).size > 1) return build(families, sharing);
   const [built, key] = [
     builtFrom(families[0]),
-    JSON.stringify([families.length, sharing.shared, sharing.isGrouped === true]),
+    JSON.stringify([families.length, sharing.shared, sharing.isGrouped === true, sharing.hasLateEntry === true]),
   ];
   if (!built.has(key)) built.set(key, build(families, sharing));
   return built.get(key) as MixtureFamily;
@@ -79,7 +81,18 @@ function withAdded(link: Link, added: Expr): Link {
   return { ...link, inverse: inverse!, log, complement, logComplement, positiveEta: undefined };
 }
 
-function build(families: readonly Family[], { shared, isGrouped }: Sharing): MixtureFamily {
+const AT_ENTRY = new Map<string, Expr>([
+  ["y", name(".entry")],
+  [".status", ZERO],
+]);
+
+/**
+ * A log-likelihood, or a derivative of it, less that of a row censored at its entry. This divides the whole mixture by
+ * its chance of lasting, and not each component by its own, since the short-lived are rarer among those who enter late.
+ */
+export const givenEntry = (expr: Expr): Expr => minus(expr, simplify(substitute(expr, AT_ENTRY)));
+
+function build(families: readonly Family[], { shared, isGrouped, hasLateEntry }: Sharing): MixtureFamily {
   const parameters: (MixtureParameter & { owners: number[] })[] = [];
   const indexOf = (j: number, { name: ownName, link }: Parameter, kind: MixtureParameter["kind"]): number => {
     const isShared = kind !== "odds" && shared.includes(ownName);
@@ -90,7 +103,7 @@ function build(families: readonly Family[], { shared, isGrouped }: Sharing): Mix
     return index;
   };
   const placed = families.map((family, j) => {
-    const indices = asComponent(family).parameters.map((own, i) => indexOf(j, own, i === 0 ? "formula" : "constant"));
+    const indices = asComponent(family).parameters.map((own, i) => indexOf(j, own, i === 0 ? "formula" : "further"));
     return { family, indices };
   });
   const common = shared.some(isFormula) ? parameters.length : undefined;
@@ -136,10 +149,11 @@ function build(families: readonly Family[], { shared, isGrouped }: Sharing): Mix
   const tail = (side: number): Expr | undefined =>
     terms.every(({ tails }) => tails) ? terms.map(({ tails }) => (tails as Expr[])[side]).reduce(plus) : undefined;
   const names = families.map((family) => family.name);
+  const logDensity = times(caseWeightOf({ support }), logSum(terms.map((term) => term.joint)));
   return {
     name: `mixture(${new Set(families).size > 1 ? names.join(", ") : `${names[0]}, k = ${names.length}`})`,
     parameters,
-    logDensity: times(caseWeightOf({ support }), logSum(terms.map((term) => term.joint))),
+    logDensity: hasLateEntry ? givenEntry(logDensity) : logDensity,
     mean: terms.map((term) => term.mean).reduce(plus),
     columns: columns.length > 0 ? columns : undefined,
     cdf: tail(0),
@@ -149,18 +163,21 @@ function build(families: readonly Family[], { shared, isGrouped }: Sharing): Mix
     components,
     shared,
     isGrouped,
+    hasLateEntry,
     common,
   };
 }
 
 /** The mixture for a response that is censored in this way, or not at all. */
 export function mixtureUnder<F extends MixtureFamily>(mixture: F, censoring: Censoring | undefined): F {
-  if (censoring === "counting") {
-    const message =
-      "A mixture cannot allow for late entry, which changes the shares of its components among those who enter.";
+  const hasLateEntry = censoring === "counting" || undefined;
+  if (hasLateEntry && mixture.isGrouped) {
+    const message = "A grouped mixture cannot allow for late entry: its rows do not tell when their group entered.";
     throw new TildefitError("unsupported", message);
   }
-  const families = mixture.components.map(({ family }) => underCensoring(family, censoring));
+  const families = mixture.components.map(({ family }) => underCensoring(family, hasLateEntry ? "right" : censoring));
   const isSame = families.every((family, j) => family === mixture.components[j].family);
-  return isSame ? mixture : { ...mixture, ...mixtureOf(families, mixture) };
+  return isSame && hasLateEntry === mixture.hasLateEntry
+    ? mixture
+    : { ...mixture, ...mixtureOf(families, { ...mixture, hasLateEntry }) };
 }

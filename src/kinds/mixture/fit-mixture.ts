@@ -1,4 +1,5 @@
 import type { Context } from "../../context";
+import type { Formula } from "../../design/formula";
 import type { Chunk } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
 import { record, type Labels } from "../../estimate/fit-family";
@@ -15,13 +16,13 @@ import { designsOf } from "./common-terms";
 import { caseWeightOf } from "./component-family";
 import { orderOf } from "./component-summary";
 import { estimateFrom } from "./diagnostics";
-import { mixtureOf } from "./family";
+import { mixtureOf, type MixtureParameter } from "./family";
 import { runToEnd, type Fitting, type MixtureControl } from "./final-run";
 import { pointOfStart, type MixtureStart } from "./given-start";
-import { checkConcomitants, groupCount, sampledByGroup } from "./groups";
+import { checkConcomitants, groupCount, groupedFields, sampledByGroup } from "./groups";
 import { columnsOf, degenerate } from "./initialisation";
 import type { Mixture } from "./mixture";
-import { groupedFields, type LocalMaximum, type MixtureFit, type SelectionRow } from "./mixture-fit";
+import type { LocalMaximum, MixtureFit, SelectionRow } from "./mixture-fit";
 import { cached, sampleOf } from "./observations";
 import { fromOwnStarts, SEARCH_ROWS, searchSize } from "./own-starts";
 import type { Maxima } from "./refine";
@@ -34,12 +35,13 @@ const COLLAPSES = "a component collapses onto tied or exactly fitted rows";
 /** Fits a mixture: from the user's start, or from many of its own for each number of components. */
 export function* fitMixture(
   training: Training,
+  written: Formula,
   mixture: Mixture,
   control: MixtureControl,
   labels: Labels,
   context: Context,
 ): Task<MixtureFit> {
-  const designs = designsOf(training.prepared, mixture, context);
+  const designs = designsOf(training.prepared, written, mixture, context);
   const sampled = (rows: Rows): Rows => ({
     ...rows,
     sample: cached((mixture.isGrouped ? sampledByGroup(rows) : rows).sample),
@@ -48,7 +50,9 @@ export function* fitMixture(
   const [formula = 0, odds = 1, common = 0] = [designs.formula, designs.odds, designs.common].map(
     (design) => design?.columns.length,
   );
-  const size = mixture.parameters.reduce((sum, { kind }) => sum + { formula, odds, common, constant: 1 }[kind], 0);
+  const widthOf = ({ kind, ownName }: MixtureParameter): number =>
+    ({ formula, odds, common, further: designs.further.get(ownName)?.columns.length ?? 1 })[kind];
+  const size = mixture.parameters.reduce((sum, parameter) => sum + widthOf(parameter), 0);
   checkLimit(context.limits, "modelColumns", size, "parameters");
   const { mean, weight } = yield* checkResponse(all, mixture, context);
   const [cases] = caseWeightOf(mixture) === WEIGHT ? [weight] : yield* sums(all, [caseWeightOf(mixture)]);

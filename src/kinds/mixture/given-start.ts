@@ -1,11 +1,12 @@
 import { TildefitError } from "../../errors";
 import { linkOf } from "../../estimate/starts";
 import { listOf } from "../../fitted/coefficients";
+import type { LinearPredictor } from "../../fitted/fit";
 import { toWorking } from "../../likelihood/basis";
 import type { LabelledMatrix } from "../../results";
 import { checkOptions } from "../../suggest";
 import { asComponent } from "./component-family";
-import { constantNames } from "./estimates";
+import { furtherNames } from "./estimates";
 import { componentName } from "./family";
 import { join, oddsOfShare, type ComponentValues, type MixturePoint, type Structure } from "./structure";
 
@@ -30,10 +31,10 @@ export function pointOfStart(start: MixtureStart, structure: Structure): Mixture
     throw refusal(`The prior in start must be ${k} positive numbers, one for each component.`);
   }
 
-  const { names, basis } = columns.formula;
-  const constants = constantNames(family);
-  const coefficients = [...names, ...(columns.common?.names ?? [])];
-  const labels = [...coefficients, ...constants];
+  const { names } = columns.formula;
+  const labelsOf = (name: string): string[] =>
+    columns.further.get(name)?.predictor.names.map((column) => `${name}_${column}`) ?? [name];
+  const labels = [...names, ...(columns.common?.names ?? []), ...furtherNames(family).flatMap(labelsOf)];
   const given: unknown = Array.isArray(start.parameters) ? start.parameters : start.parameters?.values;
   if (!Array.isArray(given) || given.length !== labels.length || given.some((row) => row?.length !== k)) {
     throw refusal(`The parameters in start must have a row for each of ${listOf(labels)}, and ${k} columns.`);
@@ -44,19 +45,26 @@ export function pointOfStart(start: MixtureStart, structure: Structure): Mixture
       if (Number.isFinite(value)) return value;
       throw refusal(`In start, ${labels[row]} of ${componentName(j)} cannot be ${given[row][j]}.`);
     };
-    const first = names.map((_, row) => (basis.kept.includes(row) ? read(row) : 0));
-    const common =
-      columns.common &&
+    const readFrom = (top: number, { names: own, basis }: LinearPredictor): Float64Array =>
       toWorking(
-        columns.common.basis,
-        columns.common.names.map((_, row) => read(names.length + row)),
+        basis,
+        own.map((_, row) => (basis.kept.includes(row) ? read(top + row) : 0)),
       );
+    const common = columns.common && readFrom(names.length, columns.common);
     const others = asComponent(own)
       .parameters.slice(1)
       .map(({ name, link }) => {
-        return Float64Array.of(read(coefficients.length + constants.indexOf(name), (value) => linkOf(link, value)));
+        const [top, modelled] = [labels.lastIndexOf(labelsOf(name)[0]), columns.further.get(name)];
+        return modelled
+          ? readFrom(top, modelled.predictor)
+          : Float64Array.of(read(top, (value) => linkOf(link, value)));
       });
-    return { family: own, values: [toWorking(basis, first), ...others], common, odds: oddsOfShare(columns, prior[j]) };
+    return {
+      family: own,
+      values: [readFrom(0, columns.formula), ...others],
+      common,
+      odds: oddsOfShare(columns, prior[j]),
+    };
   });
   return { structure, at: join(structure, components) };
 }

@@ -6,12 +6,15 @@ import { TildefitError } from "../../errors";
 import { ONE, times, weigh } from "../../expr/algebra";
 import { template } from "../../expr/substitute";
 import { perFamily, predictorOf } from "../../families/family";
-import { evaluateAt } from "../../fitted/at-estimate";
+import { evaluateAt, variablesAt } from "../../fitted/at-estimate";
+import type { Fit } from "../../fitted/fit";
 import { constantBasis } from "../../likelihood/basis";
-import { passOf, type PredictorVariable, type Rows, type RowVariables, type Total } from "../../likelihood/pass";
+import { passOf, sums, type PredictorVariable, type Rows, type RowVariables, type Total } from "../../likelihood/pass";
 import { predictorsAt, problemOf } from "../../likelihood/problem";
 import { expressionValues } from "../../models/expression-values";
+import { crossInto } from "../../numeric/products";
 import { createRandom } from "../../numeric/random";
+import { BLOCK_ROWS } from "../../numeric/workspace";
 import type { Problem } from "../../optim/problem";
 import { call, name, type Expr, type NameExpr } from "../../parser/expr";
 import { runSync, type Task } from "../../task";
@@ -70,16 +73,17 @@ function groupsFrom([cases, ...logs]: readonly Float64Array[]): Groups {
   return { posteriors, perCase, logDensity };
 }
 
-/** The E step: the groups at a point, and the variables that tell each row of its own. `more` is totalled by group too. */
+/** The E step: the groups at these linear predictors, and the variables that tell each row of its own. `more` is totalled by group too. */
 export function* expectGroups(
   rows: Rows,
-  point: MixturePoint,
+  family: MixtureFamily,
+  predictors: RowVariables,
   more: readonly Total[] = [],
 ): Task<Groups & { variables: PredictorVariable[]; more: Float64Array[] }> {
   const { frame } = rows;
-  const summands = summandsOf(point.structure.family);
+  const summands = summandsOf(family);
   const totals = [...summands.map((of) => ({ of })), ...more].map((total) => ({ ...total, by: slotOf(frame) }));
-  const results = yield* rows.total(passOf(totals, variablesOf(point)));
+  const results = yield* rows.total(passOf(totals, predictors));
   const groups = groupsFrom(results.splice(0, summands.length));
   const variables = [
     byGroup(PER_CASE, frame, groups.perCase),
@@ -93,7 +97,7 @@ export function* expectGroups(
 export function* posteriorVariables(rows: Rows, point: MixturePoint): Task<RowVariables> {
   const own = variablesOf(point);
   if (!point.structure.family.isGrouped) return own;
-  return { predictors: [...own.predictors!, ...(yield* expectGroups(rows, point)).variables] };
+  return { predictors: [...own.predictors!, ...(yield* expectGroups(rows, point.structure.family, own)).variables] };
 }
 
 /** The complete score of each component in each parameter that it has, before it is summed by group. */
@@ -118,25 +122,28 @@ function subtractMissing(
 ): void {
   const { posteriors, perCase } = groups;
   const size = starts[starts.length - 1];
-  const [mean, ...scores] = [0, ...posteriors].map(() => new Float64Array(size));
-  const parts = scoresOf(family);
-  for (let g = 0; g < perCase.length; g++) {
-    countSteps(size * size);
-    mean.fill(0);
-    parts.forEach(({ j, u, isOdds }, part) => {
-      const width = starts[u + 1] - starts[u];
-      for (let i = 0; i < width && posteriors[j][g] > 0; i++) {
-        scores[j][starts[u] + i] = sums[part][g * width + i] * (isOdds ? perCase[g] : 1);
-        mean[starts[u] + i] += posteriors[j][g] * scores[j][starts[u] + i];
+  const columnsOf = (length: number): Float64Array[] => Array.from({ length: size }, () => new Float64Array(length));
+  const [means, deviations, missing] = [perCase.length, perCase.length, size].map(columnsOf);
+  /** Adds a component's score in each group, times `factors`, to a column for each coefficient. */
+  const addScores = (columns: Float64Array[], component: number, factors: Float64Array): void =>
+    scoresOf(family).forEach(({ j, u, isOdds }, part) => {
+      const [width, own] = [starts[u + 1] - starts[u], sums[part]];
+      for (let i = 0; i < width && j === component; i++) {
+        const column = columns[starts[u] + i];
+        for (let g = 0; g < column.length; g++)
+          if (factors[g] > 0) column[g] += factors[g] * own[g * width + i] * (isOdds ? perCase[g] : 1);
       }
     });
-    scores.forEach((score, j) => {
-      for (let a = 0; a < size && posteriors[j][g] > 0; a++) {
-        const weighted = posteriors[j][g] * (score[a] - mean[a]);
-        for (let b = 0; b < size; b++) hessian[a * size + b] -= weighted * (score[b] - mean[b]);
-      }
+  posteriors.forEach((posterior, j) => addScores(means, j, posterior));
+  posteriors.forEach((posterior, j) => {
+    const roots = posterior.map(Math.sqrt);
+    deviations.forEach((column, a) => {
+      for (let g = 0; g < column.length; g++) column[g] = -roots[g] * means[a][g];
     });
-  }
+    addScores(deviations, j, roots);
+    crossInto(missing, deviations, deviations, () => countSteps(BLOCK_ROWS * size));
+    missing.forEach((column, a) => column.forEach((entry, b) => (hessian[a * size + b] -= entry)));
+  });
 }
 
 /** Minus a mixture's log-likelihood, with the observed information, or the complete information that EM steps by. */
@@ -153,11 +160,27 @@ export function mixtureProblem(
     *evaluate(at, order) {
       const scores = order === 2 && information === "observed" ? scoresOf(family) : [];
       const totals = scores.map(({ of, u }) => ({ of, left: predictors[u].basis }));
-      const groups = yield* expectGroups(rows, { structure, at }, totals);
+      const groups = yield* expectGroups(rows, family, variablesOf({ structure, at }), totals);
       const found = yield* problemOf(rows, loss, predictors, { predictors: groups.variables }).evaluate(at, order);
       if (scores.length > 0) subtractMissing(found.hessian!, structure, groups, groups.more);
       return found;
     },
+  };
+}
+
+function* groupedLogLik(fit: Fit, rows: Rows): Task<number> {
+  const family = fit.family as MixtureFamily;
+  const { variables } = yield* expectGroups(rows, family, variablesAt(fit));
+  const [loss] = yield* sums(rows, [completeLoss(family).value], { predictors: variables });
+  return -loss;
+}
+
+/** What differs in the fit of a grouped mixture. Its likelihood is no sum over rows, as profiles and sandwiches need. */
+export function groupedFields({ conventions }: Fit, family: MixtureFamily, logLik: number): Partial<Fit> {
+  if (!family.isGrouped) return {};
+  return {
+    deviance: -2 * logLik,
+    conventions: { ...conventions, noun: "a grouped mixture", capabilities: ["effects"], logLikIn: groupedLogLik },
   };
 }
 

@@ -62,11 +62,12 @@ export const mixtureKind: ModelKind<"mixture", MixtureSolverOptions & { readonly
       return { response: meanOf(family) };
     },
   },
+  takesParameterFormulas: true,
   fit(request, context) {
     const { family, method = "em", seed = family.seed ?? 1 } = request.settings;
     const control = { ...controlOf(request.settings), method, seed };
     return fitRequest(request, mixtureSpec(request, family, context), context, (training, labels, told) =>
-      fitMixture(training, mixtureUnder(family, training.rows.frame.censoring), control, labels, told),
+      fitMixture(training, request.formula, mixtureUnder(family, training.rows.frame.censoring), control, labels, told),
     );
   },
   model: (fitted) => new MixtureModel(fitted),

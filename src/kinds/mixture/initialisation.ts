@@ -20,7 +20,7 @@ import { reweighted, withOffset } from "../../likelihood/rewritten";
 import { rowsAt } from "../../likelihood/sample";
 import type { Task } from "../../task";
 import type { MixtureDesigns } from "./common-terms";
-import { caseWeightOf, domainOf } from "./component-family";
+import { asComponent, caseWeightOf, domainOf } from "./component-family";
 import { mixtureOf, type MixtureFamily } from "./family";
 import { posteriorVariables } from "./groups";
 import { mixtureTerms } from "./losses";
@@ -34,6 +34,7 @@ import {
   variablesOf,
   type MixtureColumns,
   type MixturePoint,
+  type WithUnit,
 } from "./structure";
 
 /** The columns of the formula and of any concomitant formula, without those that are aliased. */
@@ -45,9 +46,9 @@ export function* columnsOf(rows: Rows, sample: Chunk, designs: MixtureDesigns, c
     const isDoubtful = sample.length < rows.count && found.rank.aliases.length + found.rank.nearlyCollinear.length > 0;
     return isDoubtful ? ((yield* project(rows, columns, ONE)) as Projection) : found;
   }
-  function* predictorOn(design: Design): Task<{ predictor: LinearPredictor; unit: Float64Array }> {
+  function* predictorOn(design: Design, prefix = ""): Task<WithUnit> {
     const { rank, at } = yield* rankOf(design);
-    warnOfRank(design, rank, context);
+    warnOfRank(design, rank, context, prefix);
     return { predictor: linearPredictorOf(design, rank), unit: at };
   }
   function* commonOn(design: Design): Task<LinearPredictor> {
@@ -65,7 +66,9 @@ export function* columnsOf(rows: Rows, sample: Chunk, designs: MixtureDesigns, c
   const odds = designs.odds
     ? yield* predictorOn(designs.odds)
     : { predictor: constantPredictor, unit: Float64Array.of(1) };
-  return { formula: formula.predictor, common, odds: odds.predictor, unitOdds: odds.unit };
+  const further = new Map<string, WithUnit>();
+  for (const [name, design] of designs.further) further.set(name, yield* predictorOn(design, `${name}_`));
+  return { formula: formula.predictor, common, odds: odds.predictor, unitOdds: odds.unit, further };
 }
 
 export function degenerate(reason: string): TildefitError {
@@ -95,7 +98,10 @@ export function* initialValues(rows: Rows, family: Family, columns: MixtureColum
     const [deviance] = yield* sums(rows, [glmTerms(family as GlmFamily).deviance], variablesAt(position));
     constants.push(Math.log(deviance / cases) / scale.power);
   }
-  return [coefficients, ...constants.map((constant) => Float64Array.of(constant))];
+  const units = asComponent(family)
+    .parameters.slice(1)
+    .map(({ name }) => columns.further.get(name)?.unit ?? Float64Array.of(1));
+  return [coefficients, ...constants.map((constant, i) => units[i].map((unit) => unit * constant))];
 }
 
 /** The same rows, with the common terms at `point` as an offset of one component's own. */
@@ -141,7 +147,7 @@ export function* fitSingle(
 ): Task<MixtureRun> {
   const domain = domainOf(family, mixture.support);
   const own = domain ? yield* observationsOf(reweighted(data.rows, domain), family, data) : data;
-  const structure = structureOf(mixtureOf([family], { shared: mixture.shared }), columns);
+  const structure = structureOf(mixtureOf([family], { ...mixture, isGrouped: undefined }), columns);
   const values = yield* initialValues(own.rows, family, columns);
   const at = join(structure, [{ family, values, odds: columns.unitOdds }]);
   const single = yield* runFrom(own, { structure, at }, "em", { maxIterations: 20, tolerance: 1e-7 });

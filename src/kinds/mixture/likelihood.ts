@@ -13,15 +13,16 @@ import { deparse } from "../../parser/deparse";
 import { call, isCall } from "../../parser/expr";
 import { runSync } from "../../task";
 import { commonTermsOf, designsOf } from "./common-terms";
+import { furtherNames } from "./estimates";
 import { mixtureUnder } from "./family";
 import { checkConcomitants, groupFactor, mixtureProblem } from "./groups";
 import type { Mixture } from "./mixture";
 import { constantPredictor, structureOf } from "./structure";
 
-/** The frame of a mixture: the formula's side with any common terms, that of any concomitants, and any groups. */
+/** The frame of a mixture: the formula's side with any common terms, those of further parameters and of concomitants, and any groups. */
 export function mixtureSpec(
   request: ModelRequest,
-  { components, concomitant, group, shared, support, columns }: Mixture,
+  { components, concomitant, group, shared, support, columns, parameters }: Mixture,
   context: Context,
 ): FrameSpec {
   checkLimit(context.limits, "components", components.length, "components");
@@ -30,10 +31,17 @@ export function mixtureSpec(
     const message = `For groups whose rows share a component, write ${deparse(right.args[0])} in the formula and group = ~ ${deparse(right.args[1])} in mixture().`;
     throw new TildefitError("bad-formula", message, { at: right.at });
   }
+  const known = furtherNames({ parameters });
+  const further = (request.formula.parameters ?? []).map(({ name, right: side }) => {
+    if (known.includes(name)) return side;
+    const others = known.length > 0 ? `A formula can be given to ${known.join(" and ")}.` : "They have none.";
+    const message = `The components have no further parameter "${name}". ${others} For the mixing weights, use concomitant.`;
+    throw new TildefitError("bad-formula", message, { at: side.at });
+  });
   const common = commonTermsOf({ shared });
   return specOf(request, support.name, {
     groups: group && [groupFactor(group)],
-    sides: [common ? call("+", right, common) : right, ...(concomitant ? [concomitant] : [])],
+    sides: [common ? call("+", right, common) : right, ...further, ...(concomitant ? [concomitant] : [])],
     allowsCensoring: true,
     inputs: columnsReadBy({ columns }),
   });
@@ -50,7 +58,7 @@ export function mixtureLikelihood(
   const opening = withTraining(origin, context, function* ({ rows, prepared }) {
     const mixture = mixtureUnder(family, rows.frame.censoring);
     yield* checkResponse(rows, mixture, context);
-    const designs = designsOf(prepared, mixture, context);
+    const designs = designsOf(prepared, request.formula, mixture, context);
     const predictorOn = (design: Design): LinearPredictor => {
       return {
         design,
@@ -62,11 +70,13 @@ export function mixtureLikelihood(
     const [common, odds = constantPredictor] = [designs.common, designs.odds].map(
       (design) => design && predictorOn(design),
     );
+    const unit = new Float64Array();
     const structure = structureOf(mixture, {
       formula: predictorOn(designs.formula),
       common,
       odds,
-      unitOdds: new Float64Array(),
+      unitOdds: unit,
+      further: new Map([...designs.further].map(([name, design]) => [name, { predictor: predictorOn(design), unit }])),
     });
     if (mixture.isGrouped) yield* checkConcomitants(rows, structure.columns);
     return logLikelihoodFrom(mixtureProblem(rows, structure), mixture, structure.predictors);

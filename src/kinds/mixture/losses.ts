@@ -6,7 +6,7 @@ import { scaleOf } from "../../families/scale";
 import { glmTerms } from "../../families/scoring";
 import { call, name, type Expr, type NameExpr } from "../../parser/expr";
 import { asComponent, caseWeightOf, domainOf, forOneCase } from "./component-family";
-import type { Component, MixtureFamily } from "./family";
+import { givenEntry, type Component, type MixtureFamily } from "./family";
 
 /** One component in one row, in terms of the mixture's linear predictors. */
 export interface ComponentTerms {
@@ -134,11 +134,16 @@ function oddsHessian(family: MixtureFamily, u: number, v: number): Expr {
   return times(own, minus(u === v ? ONE : ZERO, priors[second.owners[0]]));
 }
 
+/** Allows for any late entry in the value and the gradient. */
+function entered({ hasLateEntry }: MixtureFamily, loss: Loss): Loss {
+  return hasLateEntry ? { ...loss, value: givenEntry(loss.value), gradient: loss.gradient.map(givenEntry) } : loss;
+}
+
 /** Minus the log-likelihood with its gradient, and the Hessian that it would have if the components were known. */
 export const completeLoss = perFamily((family: MixtureFamily): Loss => {
   const { priors, posteriors, logDensity, caseWeight, priorWeight } = mixtureTerms(family);
   const shares = posteriors.map((posterior) => times(caseWeight, posterior));
-  return {
+  return entered(family, {
     value: times(negative(caseWeight), logDensity),
     gradient: family.parameters.map(({ kind, owners }, u) => {
       const expected = kind === "odds" ? times(priorWeight, priors[owners[0]]) : ZERO;
@@ -153,7 +158,7 @@ export const completeLoss = perFamily((family: MixtureFamily): Loss => {
         averaged(family, shares, u, (own) => own.information(u, v)),
       );
     }),
-  };
+  });
 });
 
 /**
@@ -179,7 +184,10 @@ export const mixtureLoss = perFamily((family: MixtureFamily): Loss => {
     });
     return plus(minus(times(weighted[u], scores[v]), within), oddsHessian(family, u, v));
   });
-  return { ...completeLoss(family), hessian };
+  return {
+    ...completeLoss(family),
+    hessian: family.hasLateEntry ? hessian.map((row) => row.map(givenEntry)) : hessian,
+  };
 });
 
 /** The variable that holds each row's given share in a component. */
@@ -189,11 +197,11 @@ export const membershipName = (component: number): string => `.member${component
 export const membershipLoss = perFamily((family: MixtureFamily): Loss => {
   const { components, caseWeight } = mixtureTerms(family);
   const shares = components.map(({ domain }, j) => times(times(caseWeight, domain), name(membershipName(j))));
-  return {
+  return entered(family, {
     value: negative(sum(components.map(({ logDensity }, j) => weigh(shares[j], logDensity)))),
     gradient: family.parameters.map(({ kind }, u) => {
       return kind === "odds" ? ZERO : averaged(family, shares, u, (own) => negative(own.gradient(u)));
     }),
     hessian: lowerTriangle(family, (u, v) => averaged(family, shares, u, (own) => own.information(u, v))),
-  };
+  });
 });

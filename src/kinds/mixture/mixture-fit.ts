@@ -30,12 +30,3 @@ export interface MixtureFit extends Fit {
     readonly selection: readonly SelectionRow[];
   };
 }
-
-/** What differs in the fit of a grouped mixture. Its likelihood is no sum over rows, as profiles and sandwiches need. */
-export function groupedFields({ conventions }: Fit, family: MixtureFamily, logLik: number): Partial<Fit> {
-  if (!family.isGrouped) return {};
-  return {
-    deviance: -2 * logLik,
-    conventions: { ...conventions, noun: "a grouped mixture", capabilities: ["effects"] },
-  };
-}

@@ -4,10 +4,11 @@ import type { Fit } from "../../fitted/fit";
 import { loadFamily, saveFamily } from "../../models/saved/family";
 import { loadNumbers } from "../../models/saved/parts";
 import { mixtureOf, MOST_COMPONENTS, type MixtureFamily } from "./family";
-import { groupedFields, type MixtureFit } from "./mixture-fit";
+import { groupedFields } from "./groups";
+import type { MixtureFit } from "./mixture-fit";
 
 /** A mixture is saved as the families of its components. */
-export function saveMixtureFamily({ name, components, shared, isGrouped }: MixtureFamily): object {
+export function saveMixtureFamily({ name, components, shared, isGrouped, hasLateEntry }: MixtureFamily): object {
   const families = [...new Set(components.map(({ family }) => family))];
   return {
     name,
@@ -15,6 +16,7 @@ export function saveMixtureFamily({ name, components, shared, isGrouped }: Mixtu
     components: components.map(({ family }) => families.indexOf(family)),
     shared,
     isGrouped,
+    hasLateEntry,
   };
 }
 
@@ -24,7 +26,11 @@ export function loadMixtureFamily(saved: SavedPart): Family {
   if (components.length === 0 || components.length > MOST_COMPONENTS) {
     throw saved.field("components").damaged(`a list of 1 to ${MOST_COMPONENTS}`);
   }
-  const sharing = { shared: saved.field("shared").texts(), isGrouped: saved.optional("isGrouped")?.flag() };
+  const sharing = {
+    shared: saved.field("shared").texts(),
+    isGrouped: saved.optional("isGrouped")?.flag(),
+    hasLateEntry: saved.optional("hasLateEntry")?.flag(),
+  };
   try {
     return mixtureOf(components, sharing);
   } catch {

@@ -47,12 +47,17 @@ function* restricted({ sample, directions }: Stratum, point: MixturePoint): Task
   const byKind = {
     formula: along(columns.formula, directions.formula),
     odds: along(columns.odds, directions.odds),
-    constant: along(constantPredictor, []),
+    further: along(constantPredictor, []),
     common: along(constantPredictor, []),
   };
-  const free = family.parameters.map(({ kind }) => (kind === "constant" || kind === "common" ? [] : directions[kind]));
+  const free = family.parameters.map(({ kind }) => (kind === "further" || kind === "common" ? [] : directions[kind]));
   const own = family.parameters.map(({ kind }, u) => ({ ...byKind[kind], offset: slotOf(variablesOf(point), u) }));
-  const structure = { family, columns: { ...columns, ...byKind }, predictors: own, starts: startsOf(own) };
+  const structure = {
+    family,
+    columns: { ...columns, ...byKind, further: columns.further },
+    predictors: own,
+    starts: startsOf(own),
+  };
   return {
     sample: yield* sampleOf({ ...chunk, numbers }, family, sample),
     current: { structure, at: new Float64Array(structure.starts[own.length]) },

@@ -5,6 +5,12 @@ import type { RowVariables } from "../../likelihood/pass";
 import { predictorsAt, startsOf } from "../../likelihood/problem";
 import { componentName, mixtureOf, type MixtureFamily } from "./family";
 
+/** Columns, and their coefficients that come nearest to 1 in every row. */
+export interface WithUnit {
+  readonly predictor: LinearPredictor;
+  readonly unit: Float64Array;
+}
+
 /** The columns of full rank that every mixture of one model is built on. */
 export interface MixtureColumns {
   readonly formula: LinearPredictor;
@@ -14,6 +20,8 @@ export interface MixtureColumns {
   readonly odds: LinearPredictor;
   /** The coefficients of `odds` that come nearest to 1 in every row. */
   readonly unitOdds: Float64Array;
+  /** Of each further parameter that has a formula, such as `sigma`, by its own name. */
+  readonly further: ReadonlyMap<string, WithUnit>;
 }
 
 /** A mixture with columns for each of its parameters. */
@@ -45,14 +53,14 @@ export const constantPredictor: LinearPredictor = { design: constantDesign, basi
 /** The columns and the names of each of a mixture's parameters. */
 export function predictorsOf(
   family: MixtureFamily,
-  columns: Pick<MixtureColumns, "formula" | "odds" | "common">,
+  columns: Pick<MixtureColumns, "formula" | "odds" | "common" | "further">,
 ): LinearPredictor[] {
   return family.parameters.map(({ kind, name: own, ownName, owners }): LinearPredictor => {
     if (kind === "common") return columns.common!;
-    if (kind === "constant") return { ...constantPredictor, names: [own], natural: true };
-    const source = kind === "odds" ? columns.odds : columns.formula;
+    const source = kind === "further" ? columns.further.get(ownName)?.predictor : columns[kind];
+    if (!source) return { ...constantPredictor, names: [own], natural: true };
     if (source === constantPredictor) return { ...source, names: [own] };
-    const prefix = kind === "odds" ? `${own}_` : own === ownName ? "" : `${componentName(owners[0])}_`;
+    const prefix = kind !== "formula" ? `${own}_` : own === ownName ? "" : `${componentName(owners[0])}_`;
     return { ...source, names: source.names.map((column) => prefix + column) };
   });
 }

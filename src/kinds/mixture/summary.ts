@@ -84,7 +84,8 @@ export function summarizeMixture(fit: MixtureFit): string {
   const blocks = components.flatMap(({ family, indices: [first, ...others] }, j) => [
     `${componentName(j)}: ${escaped(family.name)}, ${family.parameters[0].link.name} link`,
     ...tests(entriesOf(fit, first)),
-    ...others.map((u) => {
+    ...others.flatMap((u) => {
+      if (!fit.predictors[u].natural) return tests(entriesOf(fit, u));
       const [{ name, index }] = entriesOf(fit, u);
       const note = fit.family.parameters[u].owners.length > 1 ? ", shared" : "";
       return `${escaped(name)}: ${figure(values[index][0])} (standard error ${figure(values[index][1])}${note})`;

@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import {
+  avgSlopes,
+  avgSlopesAsync,
   confint,
   fit,
   fitAsync,
@@ -104,6 +106,17 @@ describe("latent classes of clinics", () => {
     expect(attempt("glm(Deaths ~ 1, mixture(poisson, k = 3, group = ~ Treatment))")).toThrow(/2 groups/);
     expect(attempt("glm(Deaths ~ 1, mixture(poisson, group = ~ Center + Treatment))")).toThrow(/one variable/);
     expect(attempt("glm(Deaths ~ Total, mixture(poisson, shared = ~ I(2 * Total)))")).toThrow(/cannot be shared/);
+    expect(attempt("glm(Deaths ~ 1, mixture(poisson, shared = ~ 0 + Total))")).toThrow(/cannot remove the intercept/);
+  });
+
+  test.each([
+    ["~ 1 + Treatment", true],
+    ["list(~ 1, ~ Treatment)", true],
+    ["~ Treatment", false],
+    ["~ offset(log(Total))", false],
+  ])("shared = %s shares the intercept only if it is written", (shared, isShared) => {
+    const { names } = fit(`glm(Deaths ~ log(Total), mixture(poisson, shared = ${shared}))`, data).coefficients;
+    expect(names.includes("(Intercept)")).toBe(isShared);
   });
 });
 
@@ -137,5 +150,21 @@ test("gives the same fit on a stream and in a database, where a group's rows lie
     for (const part of ["LIMIT 1250", "OFFSET 1250"]) yield await rowsOf(`SELECT * FROM latent ${part}`);
   }
   const inMemory = fit(call, await rowsOf("SELECT * FROM latent"));
-  for (const source of [inHalves, tableOf("latent")]) expectSameFit(await fitAsync(call, source), inMemory);
+  const [{ stdError }] = avgSlopes(inMemory, { variables: "x" });
+  for (const source of [inHalves, tableOf("latent")]) {
+    const model = await fitAsync(call, source);
+    expectSameFit(model, inMemory);
+    expect((await avgSlopesAsync(model, { variables: "x" }))[0].stdError).toBeCloseTo(stdError!, 6);
+  }
+});
+
+test("notices that a stream's rows have changed since the fit", async () => {
+  const rows = read("betablocker").toRows();
+  async function* source() {
+    yield rows;
+  }
+  const model = await fitAsync("glm(Deaths ~ Treatment, mixture(poisson, group = ~ Center))", source);
+  await expect(avgSlopesAsync(model)).resolves.toHaveLength(1);
+  rows[0] = { ...rows[0], Deaths: 9 };
+  await expect(avgSlopesAsync(model)).rejects.toThrow(/no longer has the rows/);
 });
