@@ -114,7 +114,10 @@ export function apply(dialect: Dialect, name: string, args: readonly Value[]): V
   if (own) return numberValue(sql`${own}(${numberOf(dialect, args[0])})`);
   const text = expansions.get(name) ?? primitive?.definition;
   if (text) return formula(dialect, text, args);
-  throw refusal(dialect, writtenNames.get(name.replace(/(upper)?(\.[yz]+)?$/, "")) ?? `${name}()`);
+  // A censored likelihood takes such a function of its parameters, which no column can hold.
+  const wayOut =
+    "Fit a stream of the rows instead. Or, if it reads only data, make it a column of the table or of a view.";
+  throw refusal(dialect, writtenNames.get(name.replace(/(upper)?(\.[yz]+)?$/, "")) ?? `${name}()`, wayOut);
 }
 
 /** One of tildefit's own formulas in `x`, `y` and `z`. */
