@@ -166,6 +166,19 @@ describe("Parquet", () => {
     expect((await chunksOf(parquetFile(path))).map((chunk) => chunk.columnAt(1).kind)).toEqual(["text", "text"]);
   });
 
+  it("keeps apart many row groups of uneven sizes", async () => {
+    const many = Array.from({ length: 900 }, (_, row) => ({ x: row / 8, g: `g${row % 7}` }));
+    const columnData = (["x", "g"] as const).map((name) => ({ name, data: many.map((row) => row[name]) }));
+    const uneven = parquetWriteBuffer({ columnData, rowGroupSize: [100, 50, 300, 20, 30, 250] });
+    expect(await rowsOf(parquetFile(uneven))).toEqual(many);
+  });
+
+  it("is refused when its pages are damaged", async () => {
+    const whole = new Uint8Array(parquetWriteBuffer({ columnData: [{ name: "x", data: columns.x }] }));
+    const damaged = whole.fill(0, 4, 24).buffer;
+    await expect(rowsOf(parquetFile(damaged))).rejects.toThrow(/column "x": Its pages end/);
+  });
+
   it("is read with other codecs", async () => {
     const compressors = { GZIP: (input: Uint8Array) => gzipSync(input) };
     expect(await rowsOf(parquetFile(parquetWriteBuffer({ columnData, codec: "GZIP", compressors })))).toEqual(rows);

@@ -2,6 +2,7 @@ import type { DecodedArray } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
 import { decompressPage, readDataPage, readDataPageV2 } from "hyparquet/src/datapage.js";
 import { readPlain } from "hyparquet/src/plain.js";
+import { TildefitError } from "../../errors";
 import type { ColumnChunk } from "./file";
 
 /** Turns stored values into numbers: their own, or the codes of labels. */
@@ -12,6 +13,7 @@ export function readChunk({ bytes, rowCount, decoder }: ColumnChunk, toNumbers: 
   const reader = { view: new DataView(bytes), offset: 0 };
   let entries: Float64Array = new Float64Array();
   for (let row = 0; row < rowCount;) {
+    if (reader.offset >= bytes.byteLength) throw new TildefitError("bad-file", "Its pages end before its rows do.");
     const header = parquetHeader(reader);
     const compressed = new Uint8Array(bytes, reader.offset, header.compressed_page_size);
     reader.offset += compressed.length;
