@@ -2,7 +2,7 @@ import { countSteps } from "../deadline";
 import { TildefitError } from "../errors";
 import { checkOptions } from "../suggest";
 import { inSlices, runSync, type Task } from "../task";
-import { cellAt, labelCodesOf, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
+import { cellAt, labelCodesOf, lengthOf, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
 import { cellText } from "./number-text";
 import { toColumn, type ColumnData } from "./to-column";
 
@@ -39,6 +39,11 @@ export function* factorTask(values: ColumnData, options: FactorOptions = {}): Ta
   checkAsLabels(column);
   const { codes, levels: found } = yield* encode(column);
   const levels = options.levels === undefined ? usedLevels(column, codes, found) : texts(options.levels, "levels");
+  const ordered = options.ordered ?? (column.kind === "factor" && column.ordered);
+  const names = column.names && { names: column.names };
+  const isShared = column.kind === "factor" || labelCodesOf(column) !== undefined;
+  if (options.levels === undefined && options.labels === undefined && isSameLevels(levels, found))
+    return { kind: "factor", codes: isShared ? codes.slice() : codes, levels, ordered, ...names };
   const positions = levelCodes(levels);
   if (positions.size < levels.length) {
     const repeated = levels.find((level, position) => positions.get(level) !== position);
@@ -50,10 +55,8 @@ export function* factorTask(values: ColumnData, options: FactorOptions = {}): Ta
     found,
     (level) => (countSteps(), merged.get(labels[positions.get(level) ?? -1]) ?? -1),
   );
-  const recoded = column.kind === "factor" || labelCodesOf(column) ? new Int32Array(codes.length) : codes;
+  const recoded = isShared ? new Int32Array(codes.length) : codes;
   yield* recode(codes, recoding, recoded);
-  const ordered = options.ordered ?? (column.kind === "factor" && column.ordered);
-  const names = column.names && { names: column.names };
   return { kind: "factor", codes: recoded, levels: [...merged.keys()], ordered, ...names };
 }
 
@@ -71,27 +74,24 @@ export function levelCodes<T = string>(levels: readonly T[]): Map<T, number> {
 }
 
 function recode(codes: Int32Array, table: Int32Array, into: Int32Array): Task<void> {
-  return inSlices(codes.length, (from, to) => {
-    for (let row = from; row < to; row++) into[row] = codes[row] < 0 ? -1 : table[codes[row]];
-  });
+  return inSlices(codes.length, (from, to) => recodeRows(codes, table, into, from, to));
+}
+
+function recodeRows(codes: Int32Array, table: Int32Array, into: Int32Array, from: number, to: number): void {
+  for (let row = from; row < to; row++) into[row] = codes[row] < 0 ? -1 : table[codes[row]];
 }
 
 /** {@link distinct}, as a task that can pause. */
 export function* findDistinct<T>(values: ArrayLike<T | null>): Task<{ codes: Int32Array; found: T[] }> {
   const codes = new Int32Array(values.length);
   const positions = new Map<T, number>();
-  // Ids are mostly small whole numbers, for which an array is ten times as quick as a Map. It holds each code plus 1.
-  const ofWhole = new Int32Array(values instanceof Float64Array ? values.length : 0);
   yield* inSlices(codes.length, (from, to) => {
     for (let row = from; row < to; row++) {
       const value = values[row];
-      const whole = typeof value === "number" && value >>> 0 === value && value < ofWhole.length ? value >>> 0 : -1;
-      if (whole >= 0 && (codes[row] = ofWhole[whole] - 1) >= 0) continue;
       countSteps();
       let code = value === null || value !== value ? -1 : positions.get(value);
       if (code === undefined) positions.set(value as T, (code = positions.size));
       codes[row] = code;
-      if (whole >= 0) ofWhole[whole] = code + 1;
     }
   });
   return { codes, found: [...positions.keys()] };
@@ -110,22 +110,88 @@ function* encode(column: Vector): Task<Pick<Factor, "codes" | "levels">> {
     const { codes, found } = yield* findDistinct(column.values);
     return { codes, levels: found };
   }
-  const { codes, found } = yield* findDistinct(column.values);
-  const sorted = { ...column, values: Float64Array.from(found).sort() };
-  const ranks = levelCodes(Array.from(sorted.values));
-  const recoding = Int32Array.from(found, (value) => (countSteps(), ranks.get(value) ?? -1));
-  yield* recode(codes, recoding, codes);
-  return { codes, levels: texts(sorted, "values") };
+  const { codes, sorted } = yield* rankNumbers(column.values);
+  return { codes, levels: texts({ ...column, values: sorted }, "values") };
+}
+
+/** Each row's combination of the values of some vectors, of which missing is one, and a row that has each. */
+export function combinationsOf(columns: readonly Vector[]): { codes: Int32Array; rows: Int32Array } {
+  let found: Ranks = { codes: new Int32Array(lengthOf(columns[0])), sorted: Float64Array.of(0) };
+  for (const column of columns) {
+    const [{ codes, levels }, cells] = [runSync(encode(column)), new Float64Array(found.codes.length)];
+    for (let row = 0; row < cells.length; row++) cells[row] = found.codes[row] * (levels.length + 1) + codes[row] + 1;
+    found = runSync(rankNumbers(cells));
+  }
+  const [{ codes }, rows] = [found, new Int32Array(found.sorted.length)];
+  for (let row = 0; row < codes.length; row++) rows[codes[row]] = row;
+  return { codes, rows };
+}
+
+/** The distinct numbers in order, and each row's position among them. */
+interface Ranks {
+  readonly codes: Int32Array;
+  readonly sorted: Float64Array;
+}
+
+export function* rankNumbers(values: Float64Array): Task<Ranks> {
+  const { least, span } = rangeOfWhole(values);
+  if (span > 4 * values.length) {
+    const { codes, found } = yield* findDistinct(values);
+    const sorted = Float64Array.from(found).sort();
+    const ranks = levelCodes(Array.from(sorted));
+    yield* recode(
+      codes,
+      Int32Array.from(found, (value) => (countSteps(), ranks.get(value) ?? -1)),
+      codes,
+    );
+    return { codes, sorted };
+  }
+  // Ids are mostly whole numbers in a short range, which need no hashing or sorting.
+  const [codes, ranks, sorted] = [new Int32Array(values.length), new Int32Array(span), [] as number[]];
+  yield* inSlices(codes.length, (from, to) => markWhole(values, least, codes, ranks, from, to));
+  for (let i = 0; i < span; i++) if (ranks[i]) ranks[i] = sorted.push(least + i) - 1;
+  yield* recode(codes, ranks, codes);
+  return { codes, sorted: Float64Array.from(sorted) };
+}
+
+/** The least of some whole numbers, and how many lie from there to the greatest. Other numbers have no end of them. */
+function rangeOfWhole(values: Float64Array): { least: number; span: number } {
+  let least = Infinity, greatest = -Infinity; // prettier-ignore
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row];
+    if (value < least) least = value;
+    if (value > greatest) greatest = value;
+    if (value > Math.floor(value)) return { least, span: Infinity };
+  }
+  return { least, span: Number.isSafeInteger(least + greatest) ? greatest - least + 1 : Infinity };
+}
+
+function markWhole(
+  values: Float64Array,
+  least: number,
+  codes: Int32Array,
+  marks: Int32Array,
+  from: number,
+  to: number,
+): void {
+  for (let row = from; row < to; row++) {
+    if (Number.isNaN(values[row])) codes[row] = -1;
+    else marks[(codes[row] = (values[row] - least) | 0)] = 1;
+  }
 }
 
 function usedLevels(column: Vector, codes: Int32Array, found: readonly string[]): string[] {
   // Numbers that agree to 15 digits have one name, and so share a level.
-  if (column.kind !== "factor" && column.kind !== "text") return distinct(found).found;
+  if (column.kind !== "factor" && column.kind !== "text")
+    return found.filter((level, i) => i === 0 || level !== found[i - 1]);
   const used = new Uint8Array(found.length);
   for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) used[codes[row]] = 1;
   const levels = found.filter((_, code) => used[code]);
   return column.kind === "text" ? sortLevels(levels) : levels;
 }
+
+export const isSameLevels = (a: readonly string[], b: readonly string[]): boolean =>
+  a === b || (a.length === b.length && a.every((level, code) => level === b[code]));
 
 function labelsFor(levels: readonly string[], labels: string[]): string[] {
   if (labels.length === levels.length) return labels;

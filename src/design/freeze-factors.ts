@@ -49,8 +49,9 @@ export function* codesOf(freezer: Freezer, rows: PerRow): Learning<Expr> {
 /** One row for each level that occurs. */
 function* usedLevels({ expr, like }: PerRow): Learning<Factor> {
   const { levels, counts } = yield* askLevels(expr);
-  const codes = Int32Array.from(levels.keys()).filter((code) => counts[code] > 0);
-  return { ...(like.kind === "factor" ? like : factorWith(levels)), levels, codes };
+  const codes = new Int32Array(levels.length).map((_, code) => (counts[code] > 0 ? code : -1));
+  const used = codes.includes(-1) ? codes.filter((code) => code >= 0) : codes;
+  return { ...(like.kind === "factor" ? like : factorWith(levels)), levels, codes: used };
 }
 
 /** A function that reorders or drops levels, or sets contrasts, and leaves each row its label. */

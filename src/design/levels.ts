@@ -26,6 +26,7 @@ function plainLevel(level: string): string {
 }
 
 function warnOfLookalikes({ label, levels }: FactorSlot, context: Context): void {
+  if (levels.every((level) => /^[\da-z_+-]*$/.test(level))) return;
   const seen = new Map<string, string>();
   for (const level of levels) {
     const plain = plainLevel(level);

@@ -1,6 +1,6 @@
 import type { Context } from "../context";
 import { codedText, labelCodesOf, lengthOf, sliceOf, takeFromColumn, type Column, type Factor } from "../data/column";
-import { factorTask, levelCodes } from "../data/factor";
+import { factorTask, isSameLevels, levelCodes } from "../data/factor";
 import { underDeadline } from "../deadline";
 import { TildefitError } from "../errors";
 import { applyFunction, frozenFunctions, literalValue } from "../expr/frozen-functions";
@@ -156,7 +156,7 @@ export class RowValues {
   /** Each row's position in `levels`, or -1 if it is missing. */
   codes(expr: Expr, levels: readonly string[], label?: string): Int32Array {
     const column = this.#factors?.get(expr) ?? this.column(expr);
-    if (column.kind === "factor" && column.levels === levels) return column.codes;
+    if (column.kind === "factor" && isSameLevels(column.levels, levels)) return column.codes;
     const positions = positionsOf(levels);
     const unknown = (level: string, row: number): number => {
       if (this.newLevelRows) return (this.newLevelRows.push(row), -1);

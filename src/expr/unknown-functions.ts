@@ -24,7 +24,7 @@ const wellKnown = {
   AER: "tobit",
   plm: "plm",
   lfe: "felm",
-  fixest: "fenegbin femlm feNmlm sunab etable",
+  fixest: "fenegbin femlm feNmlm sunab etable wald sw csw iplot",
   rms: "ols lrm cph rcs",
   survey: "svydesign svyglm",
   bbmle: "mle2",
@@ -62,6 +62,8 @@ const alternatives = [
   ["tobit", 'Use survreg(Surv(y, y > 0, type = "left") ~ x, dist = "gaussian").'],
   ["emtrends", 'For a slope in each group, use avg_slopes(m, variables = "x", by = "g").'],
   ["ranova", "Compare the models with anova(m1, m2, refit = FALSE)."],
+  ["wald", "Use linearHypothesis()."],
+  ["sw csw", "Fit each model, and compare them with modelsummary()."],
   ["etable", "Use modelsummary()."],
   ["read_csv fread", "Use read.csv()."],
 ];

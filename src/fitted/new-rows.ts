@@ -14,6 +14,23 @@ export function newRowsOf(
   const blocks = predictors
     .flatMap((predictor) => predictor.blocks ?? [])
     .map(({ factor, times }) => ({ factors: [factor], numbers: times === undefined ? [] : [times] }));
-  const newGroups = random?.allowsNewGroups ? "allowed" : "refused";
-  return evaluateNewRows(frame, designs, data, random ? { ...context, newGroups } : context, inputs, blocks);
+  // As in fixest, a level of an absorbed factor that has no effect makes a prediction missing.
+  const allowsNew = random ? random.allowsNewGroups : context.newLevels !== "error";
+  const newGroups = allowsNew ? "allowed" : random && "refused";
+  const chunk = evaluateNewRows(
+    frame,
+    designs,
+    data,
+    blocks.length > 0 ? { ...context, newGroups } : context,
+    inputs,
+    blocks,
+  );
+  for (const { factor, effects } of random || context.newLevels === "missing" ? [] : (predictors[0]?.blocks ?? [])) {
+    const row = chunk.codes[factor].findIndex((code) => Number.isNaN(effects[code] ?? NaN));
+    if (row < 0) continue;
+    const message = `The prediction is NA where the level of an absorbed factor is missing, new or was dropped, first in row ${(context.firstRow ?? 0) + row + 1}.`;
+    context.warn("not-estimable", message);
+    break;
+  }
+  return chunk;
 }

@@ -72,11 +72,11 @@ export function evaluateRows(
   variables: RowVariables,
   frame: ModelFrame,
   chunk: Chunk,
+  results: Float64Array[] = exprs.map(() => new Float64Array(chunk.length)),
 ): Float64Array[] {
   const program = compile(exprs);
   const layouts: ColumnLayout[] = [];
   const [inputs, withOffsets] = withBlocksAsOffsets(bindInputs(program, variables, frame, layouts), chunk);
-  const results = exprs.map(() => new Float64Array(chunk.length));
   const { complete, gaps } = fillGaps(withOffsets, layouts);
   Workspace.lend((space) => {
     const pipeline = Pipeline.of(space, { program, layouts, inputs }, chunk.length);
@@ -96,7 +96,7 @@ function fillGaps(chunk: Chunk, layouts: readonly ColumnLayout[]): { complete: C
   const isUsed = (slot: number): boolean =>
     layouts.some(({ indicators, dense }) => [...indicators, ...dense].some(({ factors }) => factors.includes(slot)));
   const codes = chunk.codes.map((column, slot) => {
-    if (!column.includes(-1) || !isUsed(slot)) return column;
+    if (!isUsed(slot) || !column.includes(-1)) return column;
     return column.map((code, row) => (code < 0 ? (gaps.push(row), 0) : code));
   });
   return { complete: { length: chunk.length, numbers: chunk.numbers, codes }, gaps };

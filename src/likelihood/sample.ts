@@ -69,7 +69,7 @@ function gather<T extends Float64Array | Int32Array>(source: T, runs: readonly R
 }
 
 /** The rows of a chunk at these indices. */
-export function rowsAt({ numbers, codes }: Chunk, indices: readonly number[]): Chunk {
+export function rowsAt({ numbers, codes }: Chunk, indices: ArrayLike<number>): Chunk {
   const picked = <T extends Float64Array | Int32Array>(source: T, target: T): T => {
     for (let i = 0; i < indices.length; i++) target[i] = source[indices[i]];
     return target;

@@ -11,6 +11,8 @@ import type { Figure } from "../report/plots/figure";
 import type { LabelledMatrix } from "../results";
 import type { Task } from "../task";
 import type { TestTable } from "./inference/support";
+import type { RobustType } from "../inference/robust";
+import type { Cluster } from "./inference/clusters";
 import type { Model } from "./model";
 import type { OptionTable } from "./options";
 import type { Fitted, ModelRequest, RowsRequest } from "./request";
@@ -66,8 +68,19 @@ export interface ModelKind<Name, Settings, M> {
   sequential?(model: M, usual: LabelledMatrix): TestTable;
   /** Why the likelihood ratio of one of its models and another does not follow chi-squared, if it does not. */
   irregularRatio?(model: M, other: Model): string | undefined;
+  /** Its own `vcovHC` and `vcovCL`, where the family's scores are not those of its estimates. */
+  robust?(this: void, model: M, request: RobustRequest, context: Context): Task<LabelledMatrix>;
+  /** The lines of text that it adds to a table of models, by their labels. */
+  tableLines?(model: M): ReadonlyMap<string, string>;
   /** What `likelihood()` gives for a family that brings this kind with it. */
   likelihood?(request: ModelRequest<Settings>, context: Context): LogLikelihood;
+}
+
+/** A robust covariance as R's sandwich package asks for it. */
+export interface RobustRequest {
+  readonly type: RobustType;
+  readonly cluster?: Cluster;
+  readonly cadjust?: boolean;
 }
 
 /** What a door needs of a kind of model, or of another function that takes a formula and rows. */

@@ -45,7 +45,7 @@ export interface PredictOptions extends ContextOptions {
   readonly interval?: "none" | "confidence" | "prediction";
   /** The default is 0.95. */
   readonly level?: number;
-  /** A level that the model was not fitted to is an error by default. With `"missing"` its row gets NaN. */
+  /** A level that the model was not fitted to is an error by default, unless its factor was absorbed. With `"missing"` its row gets NaN. */
   readonly newLevels?: "error" | "missing";
   /** The random effects to include: by default all, with `false` none, or those of a formula such as `"~ (1 | g)"`. */
   readonly reForm?: false | string;
@@ -164,7 +164,10 @@ export function predictionRequest(
   return {
     weights: checkedWeights(options.weights, read),
     ...(quantile ?? { quantity: predictedBy(fit, type) }),
-    newLevels: checkChoice("newLevels", options.newLevels ?? "error", ["error", "missing"] as const),
+    newLevels:
+      options.newLevels === undefined
+        ? undefined
+        : checkChoice("newLevels", options.newLevels, ["error", "missing"] as const),
     seFit,
     interval: kind === "none" ? undefined : kind,
     level,

@@ -19,7 +19,8 @@ export const placeOf = (kernel: RowKernelName): number => 1 + ROW_KERNELS.indexO
 type BlockKernelName =
   | ("runSteps" | "addCombination" | "addProducts" | "addGram" | "packSingles" | "addSingleGram")
   | ("addLookup" | "addPairLookup" | "addByCodes" | "addColumnsByCode" | "packRows" | "addRowsByCode")
-  | ("subtractRowProducts" | "addMultiple" | "moments" | "packShorts" | "shortProducts");
+  | ("subtractRowProducts" | "addMultiple" | "moments" | "packShorts" | "shortProducts")
+  | ("interleave" | "deinterleave" | "demean" | "addDiagonal");
 
 /** The exports of `assembly/`, where each is described. */
 export type Kernels = Record<RowKernelName, RowKernel> &

@@ -9,6 +9,8 @@ export interface ModelResults {
   readonly label: string;
   readonly coefficients: readonly TidyRow[];
   readonly glance: object;
+  /** Text by its label, such as which factors are absorbed. */
+  readonly lines?: ReadonlyMap<string, string>;
 }
 
 /** What a table of models shows. */
@@ -117,6 +119,8 @@ const STATISTICS = new Map<string, [label: string, decimals: number]>([
   ["nobs", ["Num.Obs.", 0]],
   ["r.squared", ["R2", 3]],
   ["adj.r.squared", ["R2 Adj.", 3]],
+  ["within.r.squared", ["R2 Within", 3]],
+  ["pseudo.r.squared", ["R2 Pseudo", 3]],
   ["aic", ["AIC", 1]],
   ["bic", ["BIC", 1]],
   ["log.lik", ["Log.Lik.", 3]],
@@ -147,6 +151,14 @@ function statisticRows(models: readonly ModelResults[], format: ModelTableFormat
   });
 }
 
+function textRows(models: readonly ModelResults[], { gofMap }: ModelTableFormat, omit: Omissions): ModelTableRow[] {
+  const terms = gofMap ? [] : [...new Set(models.flatMap(({ lines }) => [...(lines?.keys() ?? [])]))];
+  const cellsOf = (term: string): string[] => models.map(({ lines }) => lines?.get(term) ?? "");
+  return terms.flatMap((term) =>
+    omit.statistic(term) ? [] : { part: "gof", term, statistic: "", cells: cellsOf(term) },
+  );
+}
+
 /** Models side by side. A line that would be empty for all of them is left out. */
 export function modelTable(
   models: readonly ModelResults[],
@@ -157,8 +169,8 @@ export function modelTable(
   if (!(Number.isInteger(fmt) && fmt >= 0 && fmt <= 20)) {
     throw new TildefitError("bad-argument", `fmt must be a number of decimals from 0 to 20, not ${fmt}.`);
   }
-  const parts = [coefficientRows, statisticRows].map((rowsOf) =>
-    rowsOf(models, format, omit).filter(({ cells }) => cells.some(Boolean)),
+  const parts = [[coefficientRows], [statisticRows, textRows]].map((part) =>
+    part.flatMap((rowsOf) => rowsOf(models, format, omit)).filter(({ cells }) => cells.some(Boolean)),
   );
   const line = ({ part, term, statistic, cells }: ModelTableRow): string[] => [
     part === "gof" || statistic === "estimate" ? term : "",

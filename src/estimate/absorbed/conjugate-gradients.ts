@@ -1,11 +1,13 @@
 import type { Context } from "../../context";
 import { isPauseDue, pause, type Task } from "../../task";
 
-/** A symmetric matrix that is known by its products, and may be singular. Vectors lie side by side. */
+/** A symmetric matrix that is known by its products, and may be singular. */
 export interface Operator {
   /** The reciprocal of each diagonal entry, or 0 for an unknown that is held at 0. */
   readonly preconditioner: Float64Array;
-  multiply(out: Float64Array, x: Float64Array, width: number): void;
+  /** It multiplies this many vectors at once, which lie side by side: entry 0 of each, then entry 1… */
+  readonly width: number;
+  multiply(x: Float64Array): Float64Array;
 }
 
 /** When a solve may stop, in the units of x'Ax. */
@@ -17,23 +19,32 @@ export interface Accuracy {
   readonly rounding: number;
 }
 
-/** Σ x y over the entries of each of the vectors. */
-function dots(x: Float64Array, y: Float64Array, width: number): Float64Array {
-  const sums = new Float64Array(width);
-  for (let i = 0; i < x.length; i += width) for (let c = 0; c < width; c++) sums[c] += x[i + c] * y[i + c];
-  return sums;
+/** Σ x y over the entries of one of the vectors. */
+export function dotOf(x: Float64Array, y: Float64Array, vector: number, width: number): number {
+  let sum = 0;
+  for (let i = vector; i < x.length; i += width) sum += x[i] * y[i];
+  return sum;
 }
 
-/** out = x + amounts * y */
-function addMultiples(out: Float64Array, x: Float64Array, amounts: Float64Array, y: Float64Array): void {
-  const width = amounts.length;
-  for (let i = 0; i < x.length; i += width)
-    for (let c = 0; c < width; c++) out[i + c] = x[i + c] + amounts[c] * y[i + c];
+/** out = x + amount * y, in one of the vectors */
+function addMultiple(
+  out: Float64Array,
+  x: Float64Array,
+  amount: number,
+  y: Float64Array,
+  vector: number,
+  width: number,
+): void {
+  for (let i = vector; i < x.length; i += width) out[i] = x[i] + amount * y[i];
+}
+
+function precondition(out: Float64Array, x: Float64Array, { preconditioner, width }: Operator): void {
+  for (let i = 0; i < x.length; i++) out[i] = preconditioner[(i / width) | 0] * x[i];
 }
 
 /**
- * Solves A x = b for several b at once, by preconditioned conjugate gradients (Hestenes and Stiefel, 1952). `residual`
- * holds them, and is overwritten. It gives nothing if `maxIterations` are not enough.
+ * Solves A x = b by preconditioned conjugate gradients (Hestenes and Stiefel, 1952). `residual` holds a b for each of
+ * the `accuracies`, and is overwritten. It gives nothing if `maxIterations` are not enough.
  */
 export function* conjugateGradients(
   operator: Operator,
@@ -42,41 +53,32 @@ export function* conjugateGradients(
   maxIterations: number,
   context: Context,
 ): Task<Float64Array | undefined> {
-  const [{ preconditioner }, width] = [operator, accuracies.length];
-  const [x, scaled, direction, product] = [0, 1, 2, 3].map(() => new Float64Array(residual.length));
-  const left = accuracies.map(({ squares }) => squares);
-  const isDone = accuracies.map(() => false);
-  let previous: Float64Array = new Float64Array(width).fill(Infinity);
-  for (let iteration = 0; ; iteration++) {
-    for (let j = 0, i = 0; j < preconditioner.length; j++)
-      for (let c = 0; c < width; c++, i++) scaled[i] = preconditioner[j] * residual[i];
-    const norms = dots(residual, scaled, width);
+  const { width } = operator;
+  const [x, scaled, direction] = [0, 1, 2].map(() => new Float64Array(residual.length));
+  let unsolved = accuracies.map((accuracy, vector) => ({ ...accuracy, vector, norm: Infinity }));
+  for (let iteration = 0; iteration <= maxIterations; iteration++) {
+    precondition(scaled, residual, operator);
+    for (const system of unsolved) {
+      const norm = dotOf(residual, scaled, system.vector, width);
+      addMultiple(direction, scaled, norm / system.norm, direction, system.vector, width);
+      system.norm = norm;
+    }
     // The error exceeds the residual by up to the condition number, whose root the iterations grow with.
     const condition = 1 + (iteration / 10) ** 2;
-    accuracies.forEach(({ share, rounding }, c) => {
-      isDone[c] ||= norms[c] <= Math.max((share * left[c]) / condition, rounding);
-    });
-    if (isDone.every(Boolean)) return x;
-    if (iteration >= maxIterations) return undefined;
+    unsolved = unsolved.filter(
+      ({ norm, share, squares, rounding }) => norm > Math.max((share * squares) / condition, rounding),
+    );
+    if (unsolved.length === 0) return x;
 
-    addMultiples(
-      direction,
-      scaled,
-      norms.map((norm, c) => (isDone[c] ? 0 : norm / previous[c])),
-      direction,
-    );
-    operator.multiply(product, direction, width);
-    const steps = dots(direction, product, width).map((curvature, c) => (isDone[c] ? 0 : norms[c] / curvature));
-    addMultiples(x, x, steps, direction);
-    addMultiples(
-      residual,
-      residual,
-      steps.map((step) => -step),
-      product,
-    );
-    steps.forEach((step, c) => (left[c] -= step * norms[c]));
-    previous = norms;
+    const product = operator.multiply(direction);
+    for (const system of unsolved) {
+      const step = system.norm / dotOf(direction, product, system.vector, width);
+      addMultiple(x, x, step, direction, system.vector, width);
+      addMultiple(residual, residual, -step, product, system.vector, width);
+      system.squares -= step * system.norm;
+    }
     context.tick();
     if (isPauseDue()) yield pause();
   }
+  return undefined;
 }

@@ -1,12 +1,13 @@
 import { quiet, type Context } from "../../context";
-import type { Design } from "../../design/model-frame";
+import type { Chunk, Design } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
 import { template } from "../../expr/substitute";
 import { perFamily, predictorOf, type GlmFamily } from "../../families/family";
 import { glmTerms } from "../../families/scoring";
 import { basisOf, type Basis } from "../../likelihood/basis";
 import { evaluateRows } from "../../likelihood/fused";
-import type { PredictorVariable, Rows, RowVariables } from "../../likelihood/pass";
+import { rowsOfChunk } from "../../likelihood/local-rows";
+import type { Rows, RowVariables } from "../../likelihood/pass";
 import { addInto, sumOf } from "../../numeric/sums";
 import { traceLine } from "../../optim/driver";
 import { name, type Expr } from "../../parser/expr";
@@ -16,9 +17,9 @@ import { workingRegressions } from "../irls";
 import { checkResponse } from "../response";
 import { linkOf, startVariables } from "../starts";
 import { levelsIn } from "./absorber";
-import type { AbsorbedEstimate, Panel } from "./least-squares";
+import type { AbsorbedEstimate } from "./least-squares";
 import { regression, type Regression, type Within } from "./regression";
-import { ACCURATE, columnValues, effectsGiven, negligibleIn, withinColumns } from "./within";
+import { ACCURATE, columnValues, effectsGiven, negligibleIn, withinColumns, type Panel } from "./within";
 
 /** The rows of a GLM whose estimates run to infinity, by their positions. */
 export interface Separated {
@@ -41,6 +42,8 @@ interface WorkingStep {
 const ETA = predictorOf(0);
 const STEP = ".step";
 const MOST_HALVINGS = 40;
+/** The errors of solves, as shares of what they leave: far from the maximum, and when aliased columns are looked for. */
+const [ROUGH, ENOUGH_FOR_RANK] = [1e-4, 1e-10];
 
 /** The working weight and the working residual, at eta and at the starting means, and the deviance. */
 const termsOf = perFamily((family: GlmFamily) => {
@@ -62,64 +65,66 @@ class AbsorbedGlm {
   readonly #taken: Float64Array[];
   /** The columns that are not aliased, once that is known. */
   #estimated?: readonly number[];
+  /** The rows in the order in which they are absorbed, with a last column for the sum of their effects. */
+  readonly #chunk: Chunk;
 
   constructor(
-    private readonly rows: Rows,
-    private readonly absorbed: NonNullable<Panel["absorbed"]>,
+    private readonly panel: Required<Panel>,
     private readonly design: Design,
     private readonly columns: readonly Float64Array[],
     private readonly context: Context,
   ) {
-    this.#basis = basisOf(design, rows.frame);
-    this.#taken = columns.map(() => new Float64Array(absorbed.absorber.levelCount));
+    const [{ chunk, absorber }, { rows }] = [panel.absorbed, panel.absorbed.absorber];
+    const used = new Set(design.columns.flatMap(({ factors }) => factors));
+    this.#chunk = {
+      length: rows.length,
+      numbers: [...chunk.numbers.map((values) => rows.sort(values)), new Float64Array(rows.length)],
+      codes: chunk.codes.map((codes, slot) => (used.has(slot) ? rows.sort(codes) : new Int32Array())),
+    };
+    this.#basis = basisOf(design, panel.rows.frame);
+    this.#taken = columns.map(() => new Float64Array(absorber.levelCount));
   }
 
-  predictor(at: Float64Array, variable = ETA.name): PredictorVariable {
-    const [{ absorber, slots }, width] = [this.absorbed, this.columns.length];
-    const blocks = absorber.factors.map((factor, k) => ({
-      factor: slots[k],
-      effects: levelsIn(at.subarray(width), factor),
-    }));
-    const offset = variable === ETA.name ? this.design.offset : undefined;
-    return { name: variable, basis: this.#basis, coefficients: at.subarray(0, width), blocks, offset };
+  /** The rows that are fitted. */
+  get rows(): Rows {
+    return rowsOfChunk(this.panel.rows.frame, this.#chunk, this.context);
   }
 
-  *evaluate(exprs: readonly Expr[], variables: RowVariables): Task<Float64Array[]> {
+  /** Values in each row, where the predictor of that name has the parameters `at`. Only eta has the offset. */
+  *evaluate(
+    exprs: readonly Expr[],
+    at: Float64Array,
+    { variable = ETA.name, into, ...variables }: RowVariables & { variable?: string; into?: Float64Array[] } = {},
+  ): Task<Float64Array[]> {
     this.context.tick();
     if (isPauseDue()) yield pause();
-    return evaluateRows(exprs, variables, this.rows.frame, this.absorbed.chunk);
+    const [{ numbers }, { length: width }, { offset }] = [this.#chunk, this.columns, this.design];
+    const last = numbers.length - 1;
+    this.panel.absorbed.absorber.rows.sumEffects(numbers[last], at.subarray(width));
+    if (offset !== undefined && variable === ETA.name) addInto(numbers[last], numbers[offset]);
+    const predictors = [{ name: variable, basis: this.#basis, coefficients: at.subarray(0, width), offset: last }];
+    return evaluateRows(exprs, { ...variables, predictors }, this.panel.rows.frame, this.#chunk, into);
   }
 
-  /** Regresses the working residual on the columns and the factors. The first call decides which columns are aliased. */
+  /** Regresses the working residual on the factors and the columns. The first call decides which of those are aliased. */
   *step([weights, response]: readonly Float64Array[], share: number): Task<WorkingStep> {
-    const [{ absorber, chunk }, { columns }, estimated] = [
-      this.absorbed,
-      this,
-      this.#estimated ?? [...this.columns.keys()],
-    ];
-    yield* absorber.weigh(weights);
-    const taken = yield* absorber.absorb([...estimated.map((j) => columns[j]), response], share);
-    estimated.forEach((j, k) => addInto(this.#taken[j], taken[k].effects));
-    const negligible = this.#estimated ? columns.map(() => 0) : taken.map(negligibleIn);
-    const within = withinColumns(this.rows.frame, chunk, { columns, response, weights }, negligible, this.context);
-    const solved = yield* regression(
-      within,
-      estimated.map((j) => within.columns[j]),
+    const [{ absorber }, { columns }] = [this.panel.absorbed, this];
+    const estimated = this.#estimated ?? [...columns.keys()];
+    absorber.weigh(weights);
+    const [{ effects, squares: pearson, explained }, ...taken] = yield* absorber.absorb(
+      [response, ...estimated.map((j) => columns[j])],
+      share,
     );
-    const found = { ...solved, kept: solved.kept.map((k) => estimated[k]) };
+    taken.forEach((own, k) => addInto(this.#taken[estimated[k]], own.effects));
+
+    const negligible = this.#estimated ? columns.map(() => 0) : taken.map(negligibleIn);
+    const within = withinColumns(this.panel.rows.frame, { columns, response, weights }, negligible, this.context);
+    const found = yield* regression(within, estimated);
     this.#estimated ??= found.kept;
 
-    const { effects, squares: pearson, explained } = taken[estimated.length];
     const change = new Float64Array(columns.length + effects.length);
     found.kept.forEach((j, k) => (change[j] = found.coefficients[k]));
-    change.set(
-      effectsGiven(
-        effects,
-        found.kept.map((j) => this.#taken[j]),
-        found.coefficients,
-      ),
-      columns.length,
-    );
+    change.set(effectsGiven(effects, this.#taken, found), columns.length);
     return { within, regression: found, change, gain: explained + found.explained, pearson };
   }
 }
@@ -128,7 +133,7 @@ class AbsorbedGlm {
  * Whether a step that gains next to nothing has come to rest. If it moves some rows towards the edge of the response's
  * range and no row any other way, the likelihood rises along it for ever, and those rows are separated.
  */
-function judge([moves, edges]: readonly Float64Array[]): Separated | "at rest" | "moving" {
+function judge([moves, edges]: readonly Float64Array[], positions: Int32Array): Separated | "at rest" | "moving" {
   let towards = 0, against = 0, atEdge = 0; // prettier-ignore
   for (let row = 0; row < moves.length; row++) {
     const size = Math.abs(moves[row]);
@@ -138,7 +143,8 @@ function judge([moves, edges]: readonly Float64Array[]): Separated | "at rest" |
   }
   if (atEdge < 1e-3) return "at rest";
   if (against > 1e-5 * towards) return "moving";
-  return { separated: [...moves.keys()].filter((row) => moves[row] * edges[row] > 1e-2 * towards) };
+  const isSeparated = (at: number): boolean => moves[at] * edges[at] > 1e-2 * towards;
+  return { separated: [...positions.keys()].filter((row) => isSeparated(positions[row])) };
 }
 
 /**
@@ -152,29 +158,28 @@ export function* estimateAbsorbedGlm(
   { epsilon = 1e-12, maxIterations = 200, trace }: GlmControl,
   context: Context,
 ): Task<AbsorbedEstimate | Separated> {
-  const columns = yield* columnValues(design, rows.frame, absorbed.chunk, context);
-  const glm = new AbsorbedGlm(rows, absorbed, design, columns, context);
+  const columns = yield* columnValues(design, { rows, absorbed }, context);
+  const glm = new AbsorbedGlm({ rows, absorbed }, design, columns, context);
   const terms = termsOf(family);
-  const { mean } = yield* checkResponse(rows, family, quiet(context));
+  const { mean } = yield* checkResponse(glm.rows, family, quiet(context));
 
   // A first step that leaves the family's range is drawn back towards a constant mean.
   let at = new Float64Array(columns.length + absorbed.absorber.levelCount);
   const constant = linkOf(family.parameters[0].link, mean);
   levelsIn(at.subarray(columns.length), absorbed.absorber.factors[0]).fill(Number.isFinite(constant) ? constant : 0);
-  const start = yield* glm.evaluate(terms.atStart, { ...startVariables(mean), predictors: [glm.predictor(at)] });
+  const start = yield* glm.evaluate(terms.atStart, at, startVariables(mean));
   if (!Number.isFinite(sumOf(start[0]) + sumOf(start[1]))) throw outOfRange(family);
-  let step = yield* glm.step(start, ACCURATE);
+  let step = yield* glm.step(start, ENOUGH_FOR_RANK);
   const rounding = 1e-26 * step.pearson;
   let [deviance, progress] = [Infinity, 1];
 
-  const history: number[] = [];
+  const [history, values] = [[] as number[], [...start, new Float64Array(start[0].length)]];
   for (;;) {
-    let values: Float64Array[];
     for (let halvings = 0; ; halvings++) {
       if (halvings > MOST_HALVINGS) throw outOfRange(family);
       const [next, length] = [at.slice(), 2 ** -halvings];
       for (let j = 0; j < next.length; j++) next[j] += length * step.change[j];
-      values = yield* glm.evaluate(terms.atEta, { predictors: [glm.predictor(next)] });
+      yield* glm.evaluate(terms.atEta, next, { into: values });
       const [weight, residual, value] = values.map(sumOf);
       if (!Number.isFinite(weight + residual + value) || value > deviance * (1 + 1e-9) + 1e12 * rounding) continue;
       [at, deviance] = [next, value];
@@ -184,14 +189,15 @@ export function* estimateAbsorbedGlm(
     if (trace) context.trace(traceLine(history.length, deviance, "deviance"));
 
     // Newton's method about squares the gain, as a share of χ², at each step.
-    const share = Math.min(Math.max(1e-2 * progress ** 2, ACCURATE), 1e-4);
+    const share = Math.min(Math.max(1e-2 * progress ** 2, ACCURATE), ROUGH);
+    const before = progress;
     step = yield* glm.step(values, share);
     progress = step.gain <= rounding ? 0 : step.gain / step.pearson;
     // Where every row is separated, χ² itself vanishes.
-    const isSlow = progress < 1e-8 || (!family.estimatesDispersion && step.gain < 1e-8);
+    const isSmall = progress <= Math.max(1e-8, epsilon) || (!family.estimatesDispersion && step.gain < 1e-8);
     const state =
-      isSlow || progress <= epsilon
-        ? judge(yield* glm.evaluate(terms.moves, { predictors: [glm.predictor(step.change, STEP)] }))
+      isSmall && (progress <= epsilon || progress > before / 10)
+        ? judge(yield* glm.evaluate(terms.moves, step.change, { variable: STEP }), absorbed.absorber.rows.positions)
         : "moving";
     if (typeof state === "object") return state;
     const converged = state === "at rest" && progress <= epsilon && share <= 10 * epsilon;

@@ -1,17 +1,19 @@
 import type { Context } from "../../context";
-import type { Chunk, Design } from "../../design/model-frame";
-import type { Rows } from "../../likelihood/pass";
+import type { Design } from "../../design/model-frame";
 import type { Task } from "../../task";
-import type { Absorbed, Absorber } from "./absorber";
+import type { Absorbed } from "./absorber";
 import { twoStageLeastSquares, type Instrumented, type TwoStages } from "./instruments";
 import { regression, sumOfSquares, type Regression, type Within } from "./regression";
-import { ACCURATE, columnValues, effectsGiven, inputIn, negligibleIn, plainColumns, withinColumns } from "./within";
-
-/** A model's rows, with the factors to absorb if it has any. Those need the rows in memory. */
-export interface Panel {
-  readonly rows: Rows;
-  readonly absorbed?: { readonly chunk: Chunk; readonly slots: readonly number[]; readonly absorber: Absorber };
-}
+import {
+  ACCURATE,
+  columnValues,
+  effectsGiven,
+  inputIn,
+  negligibleIn,
+  plainColumns,
+  withinColumns,
+  type Panel,
+} from "./within";
 
 /** A regression beside absorbed factors, as its last weighted least-squares problem left it. */
 export interface AbsorbedEstimate {
@@ -43,15 +45,20 @@ export function* estimateLinear(
   let taken: Absorbed[] = [];
   if (absorbed) {
     const [{ chunk, absorber }, { frame }] = [absorbed, rows];
-    const columns = yield* columnValues(design, frame, chunk, context);
-    const [response, weights] = [new Float64Array(inputIn(frame, chunk, "y")!), inputIn(frame, chunk, "weight")];
-    chunk.numbers[design.offset ?? -1]?.forEach((offset, row) => (response[row] -= offset));
-    yield* absorber.weigh(weights);
+    const columns = yield* columnValues(design, { rows, absorbed }, context);
+    const [y, prior, offset] = [
+      inputIn(frame, chunk, "y")!,
+      inputIn(frame, chunk, "weight"),
+      chunk.numbers[design.offset ?? -1],
+    ];
+    const response = absorber.rows.sort(offset ? y.map((value, row) => value - offset[row]) : y);
+    const weights = prior && absorber.rows.sort(prior);
+    absorber.weigh(weights);
     taken = yield* absorber.absorb([...columns, response], ACCURATE);
-    within = withinColumns(frame, chunk, { columns, response, weights }, taken.map(negligibleIn), context);
+    within = withinColumns(frame, { columns, response, weights }, taken.map(negligibleIn), context);
   }
   const twoStages = instrumented && (yield* twoStageLeastSquares(within, instrumented));
-  const found = twoStages ?? (yield* regression(within, within.columns));
+  const found = twoStages ?? (yield* regression(within, [...within.columns.keys()]));
   const deviance = yield* sumOfSquares(within, found.residual);
   const withinSquares = twoStages ? yield* sumOfSquares(within, within.response) : deviance + found.explained;
 
@@ -59,12 +66,12 @@ export function* estimateLinear(
   const rounding = ofResponse
     ? 1e-13 * withinSquares + 1e-18 * ofResponse.centred + 1e-28 * ofResponse.squares
     : 1e-26 * withinSquares;
-  const ofColumns = ofResponse ? found.kept.map((j) => taken[j].effects) : [];
+  const ofColumns = taken.map(({ effects }) => effects);
   return {
     within,
     regression: found,
     twoStages,
-    effects: ofResponse && effectsGiven(ofResponse.effects, ofColumns, found.coefficients),
+    effects: ofResponse && effectsGiven(ofResponse.effects, ofColumns, found),
     deviance,
     pearson: deviance > rounding ? deviance : 0,
     withinSquares,

@@ -1,28 +1,35 @@
 import { countSteps } from "../../deadline";
-import { countCodes } from "../../expr/learning";
 import { groupRows } from "../../numeric/grouping";
-import type { Codes } from "./cross-table";
+import type { Codes } from "./sorted-rows";
 
 // What follows from the codes of absorbed factors alone: the rows that say nothing, and the effects that are identified.
 
+/** A factor with the number of rows in each level. */
+export interface CountedCodes extends Codes {
+  readonly counts: Float64Array;
+}
+
 /** Why a row is left out. */
 export const SINGLETON = 1;
-export const PERFECT = 2;
+const PERFECT = 2;
 
 /**
- * Marks in `reasons` the rows that their own effect fits exactly: the one row of a level, if `dropsSingletons`, and all
+ * Finds the rows that their own effect fits exactly: the one row of a level, if `dropsSingletons`, and all
  * those of a level whose `edges` are all 1 or all -1. Each row that goes may leave another such level (Correia, 2015).
+ * The rows that are `separated` go first. It gives the reason for each row that goes, and takes them from the `counts`.
  */
-export function markUninformative(
-  reasons: Uint8Array,
-  factors: readonly Codes[],
-  dropsSingletons: boolean,
-  edges?: Float64Array,
-): void {
-  const tallies = factors.map(({ codes, size }) => {
-    const [counts, sums] = [new Int32Array(size), new Int32Array(size)];
-    for (let row = 0; row < codes.length; row++) if (!reasons[row]) counts[codes[row]]++;
-    if (edges) for (let row = 0; row < codes.length; row++) if (!reasons[row]) sums[codes[row]] += edges[row];
+export function dropUninformative(
+  factors: readonly CountedCodes[],
+  {
+    dropsSingletons,
+    edges,
+    separated,
+  }: { dropsSingletons: boolean; edges?: Float64Array; separated: readonly number[] },
+): Uint8Array {
+  const reasons = new Uint8Array(factors[0].codes.length);
+  const tallies = factors.map(({ codes, size, counts }) => {
+    const sums = new Int32Array(size);
+    if (edges) for (let row = 0; row < codes.length; row++) sums[codes[row]] += edges[row];
     return { counts, sums };
   });
   const reasonOf = (k: number, level: number): number => {
@@ -38,6 +45,8 @@ export function markUninformative(
     });
   };
 
+  for (const row of separated) drop(row, PERFECT);
+
   // A few sweeps over the rows settle most data.
   for (let sweep = 0; sweep < 4; sweep++) {
     let hasDropped = false;
@@ -48,7 +57,7 @@ export function markUninformative(
       for (let row = 0; row < codes.length; row++)
         if (ofLevel[codes[row]] && !reasons[row]) drop(row, ofLevel[codes[row]]);
     });
-    if (!hasDropped) return;
+    if (!hasDropped) return reasons;
   }
   // A long chain loses a row at a time, so from here on only the levels that lost one are looked at again.
   const grouped = factors.map(({ codes, size }) => groupRows(codes, size));
@@ -63,6 +72,7 @@ export function markUninformative(
       factors.forEach(({ codes }, other) => pending[other].push(codes[rows[i]]));
     }
   }
+  return reasons;
 }
 
 /** Whether each level of `inner` lies within one level of `outer`. */
@@ -78,40 +88,53 @@ export function isNested(inner: Codes, outer: Codes): boolean {
 
 /**
  * Shared rows link the levels of two factors into connected sets, in each of which a constant can move from the effects
- * of one to those of the other (Abowd, Creecy and Kramarz, 2002). This gives each level of both the first level of `b`
- * in its set, or -1 if it has no rows.
+ * of one to those of the other (Abowd, Creecy and Kramarz, 2002). This gives each level of both the level that `b` has
+ * in the first row of its set, or -1 if it has no rows.
  */
-function connectedSets(a: Codes, b: Codes): [Int32Array, Int32Array] {
-  const [linked, parents] = [new Int32Array(a.size).fill(-1), new Int32Array(b.size).fill(-1)];
+function connectedSets(a: CountedCodes, b: CountedCodes, isOmitted: Uint8Array): [Int32Array, Int32Array] {
+  const [linked, parents, firstRows] = [a, b, b].map(({ size }) => new Int32Array(size).fill(-1));
   const rootOf = (start: number): number => {
     let level = start;
     while (parents[level] !== level) level = parents[level] = parents[parents[level]];
     return level;
   };
-  for (let row = 0; row < a.codes.length; row++) {
+  // Most data are one set, which their first rows show.
+  let sets = b.counts.filter(Boolean).length;
+  for (let row = 0; row < a.codes.length && sets > 1; row++) {
+    if (isOmitted[row]) continue;
     const level = b.codes[row], other = linked[a.codes[row]]; // prettier-ignore
-    if (parents[level] < 0) parents[level] = level;
+    if (parents[level] < 0) [parents[level], firstRows[level]] = [level, row];
     if (other < 0) linked[a.codes[row]] = level;
     else if (parents[other] !== parents[level]) {
       const one = rootOf(level), two = rootOf(other); // prettier-ignore
-      parents[Math.max(one, two)] = Math.min(one, two);
+      if (one !== two) sets--;
+      if (firstRows[one] < firstRows[two]) parents[two] = one;
+      else parents[one] = two;
     }
   }
-  const setOf = (level: number): number => (level < 0 ? -1 : rootOf(level));
-  return [linked.map(setOf), parents.slice().map(setOf)];
+  const first = b.codes[isOmitted.indexOf(0)];
+  const setOf = (level: number): number => (sets === 1 ? first : rootOf(level));
+  return [
+    linked.map((level, own) => (a.counts[own] > 0 ? setOf(level) : -1)),
+    firstRows.map((_, level) => (b.counts[level] > 0 ? setOf(level) : -1)),
+  ];
 }
 
 /**
- * Shifts the effects so that, in each factor after the first, the first level of each connected set has 0, and makes
- * those of levels without rows NaN. It gives the number of such reference levels in each factor.
+ * Shifts the effects so that, in each factor after the first, the level in the first row of each connected set has 0,
+ * and makes those of levels without rows NaN. It gives the number of such reference levels in each factor.
  */
-export function normalise(factors: readonly Codes[], effects: readonly Float64Array[]): number[] {
+export function normalise(
+  factors: readonly CountedCodes[],
+  effects: readonly Float64Array[],
+  isOmitted: Uint8Array,
+): number[] {
   return factors.map((factor, k) => {
     if (k === 0) {
-      countCodes(factor.codes, factor.size).forEach((count, level) => count > 0 || (effects[0][level] = NaN));
+      factor.counts.forEach((count, level) => count > 0 || (effects[0][level] = NaN));
       return 0;
     }
-    const [[setsOfFirst, sets], references] = [connectedSets(factors[0], factor), effects[k].slice()];
+    const [[setsOfFirst, sets], references] = [connectedSets(factors[0], factor, isOmitted), effects[k].slice()];
     setsOfFirst.forEach((set, level) => (effects[0][level] += references[set] ?? NaN));
     sets.forEach((set, level) => (effects[k][level] -= references[set] ?? NaN));
     return sets.filter((set, level) => set === level).length;

@@ -51,15 +51,11 @@ export interface Regression {
   readonly residual: RowValue;
 }
 
-/** Some combinations of a layout's columns, as the columns of a model. */
-export function basisOfColumns(layout: ColumnLayout, columns: readonly Pick<Regressor, "inLayout">[]): Basis {
-  const kept = [...columns.keys()];
-  return {
-    layout,
-    columns: columns.map(({ inLayout }) => inLayout),
-    inModel: kept.map((j) => ({ indices: [j], weights: [1] })),
-    kept,
-  };
+/** The columns at some positions, as those of a model. */
+export function basisOfColumns({ layout, columns }: Within, positions: readonly number[]): Basis {
+  const kept = [...positions.keys()];
+  const inModel = kept.map((j) => ({ indices: [j], weights: [1] }));
+  return { layout, columns: positions.map((j) => columns[j].inLayout), inModel, kept };
 }
 
 /** value - Xβ */
@@ -68,19 +64,12 @@ export function less({ expr, predictors }: RowValue, basis: Basis, coefficients:
   return { expr: call("-", expr, fitted), predictors: [...predictors, { name: fitted.name, basis, coefficients }] };
 }
 
-/** Regresses a response on some columns. */
-export function* regression(
-  within: Within,
-  columns: readonly Regressor[],
-  response = within.response,
-): Task<Regression> {
-  const { rows, layout, weight, slots } = within;
+/** Regresses the response on the columns at some positions. */
+export function* regression(within: Within, positions: readonly number[]): Task<Regression> {
+  const { rows, columns, response, weight, slots } = within;
   const problem = { weight, weighted: times(weight, response.expr) };
-  for (let tried = [...columns.keys()]; ;) {
-    const full = basisOfColumns(
-      layout,
-      tried.map((j) => columns[j]),
-    );
+  for (let tried = positions; ;) {
+    const full = basisOfColumns(within, tried);
     const rank = yield* leastSquares(rows, full, problem, { slots, predictors: response.predictors });
     if (!rank) throw new TildefitError("bad-data", "The response or a weight is too large to square. Rescale it.");
     const { basis, factor, normal } = rank;

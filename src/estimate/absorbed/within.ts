@@ -8,8 +8,14 @@ import type { Rows } from "../../likelihood/pass";
 import { checkLimit } from "../../limits";
 import { call, name } from "../../parser/expr";
 import { isPauseDue, pause, type Task } from "../../task";
-import type { Absorbed } from "./absorber";
-import type { Within } from "./regression";
+import type { Absorbed, Absorber } from "./absorber";
+import type { Regression, Within } from "./regression";
+
+/** A model's rows, with the factors to absorb if it has any. Their `chunk` also has the rows that are left out. */
+export interface Panel {
+  readonly rows: Rows;
+  readonly absorbed?: { readonly chunk: Chunk; readonly absorber: Absorber };
+}
 
 /** A solve's error, as a share of the residual's sum of squares. */
 export const ACCURATE = 1e-16;
@@ -38,7 +44,6 @@ export const negligibleIn = ({ centred, squares }: Absorbed): number => 1e-13 * 
 /** Rows in memory whose numbers are these columns, the response, and any weights. */
 export function withinColumns(
   frame: ModelFrame,
-  { length, codes }: Chunk,
   values: {
     readonly columns: readonly Float64Array[];
     readonly response: Float64Array;
@@ -50,14 +55,23 @@ export function withinColumns(
   const { columns, response, weights } = values;
   const numbers = [...columns, response, ...(weights ? [weights] : [])];
   const inputs = ["y", "weight"].slice(0, numbers.length - columns.length);
-  const own = { ...frame, numbers: [], inputs: inputs.map((input, i) => ({ name: input, slot: columns.length + i })) };
-  const chunk = { length, numbers, codes };
+  const own = {
+    ...frame,
+    numbers: [],
+    factors: [],
+    inputs: inputs.map((input, i) => ({ name: input, slot: columns.length + i })),
+  };
+  const chunk = { length: response.length, numbers, codes: [] };
   const within = plainColumns(rowsOfChunk(own, chunk, context), designOfSlots(columns.length));
   return { ...within, chunk, columns: within.columns.map((column, j) => ({ ...column, negligible: negligible[j] })) };
 }
 
-/** A new array of each of a design's columns. */
-export function* columnValues(design: Design, frame: ModelFrame, chunk: Chunk, context: Context): Task<Float64Array[]> {
+/** A new array of each of a design's columns, in the order in which they are absorbed. */
+export function* columnValues(
+  design: Design,
+  { rows: { frame }, absorbed: { chunk, absorber } }: Required<Panel>,
+  context: Context,
+): Task<Float64Array[]> {
   checkLimit(context.limits, "allocation", 8 * chunk.length * design.columns.length, "bytes for the model's columns");
   const columns: Float64Array[] = [];
   for (const column of design.columns) {
@@ -65,7 +79,7 @@ export function* columnValues(design: Design, frame: ModelFrame, chunk: Chunk, c
     if (isPauseDue()) yield pause();
     const isPlain = column.factors.length === 0 && column.numbers.length === 1;
     columns.push(
-      isPlain ? new Float64Array(chunk.numbers[column.numbers[0]]) : [...valuesOf([column], frame, chunk)][0],
+      absorber.rows.sort(isPlain ? chunk.numbers[column.numbers[0]] : [...valuesOf([column], frame, chunk)][0]),
     );
   }
   return columns;
@@ -80,11 +94,12 @@ export function inputIn({ inputs }: ModelFrame, chunk: Chunk, wanted: string): F
 export function effectsGiven(
   response: Float64Array,
   columns: readonly Float64Array[],
-  coefficients: ArrayLike<number>,
+  { kept, coefficients }: Regression,
 ): Float64Array {
   const effects = response.slice();
-  columns.forEach((own, k) => {
-    for (let j = 0; j < effects.length; j++) effects[j] -= coefficients[k] * own[j];
-  });
+  for (const [k, column] of kept.entries()) {
+    const [own, coefficient] = [columns[column], coefficients[k]];
+    for (let j = 0; j < effects.length; j++) effects[j] -= coefficient * own[j];
+  }
   return effects;
 }

@@ -1,4 +1,4 @@
-import type { Column } from "../../data/column";
+import { codedText, labelCodesOf, type Column } from "../../data/column";
 import { hasMissing } from "../../numeric/samples";
 import { deparse } from "../../parser/deparse";
 import type { Expr } from "../../parser/expr";
@@ -103,6 +103,19 @@ function ifelse(args: Arguments): Column {
   args.context.allocate(flags.length);
   if (isCategorical(yes) || isCategorical(no)) {
     for (const branch of [yes, no]) if (branch.kind === "text" && branch.doubt) args.numbersOf(branch);
+    const coded = labelCodesOf(no);
+    // Text that is only made missing in some rows keeps its codes.
+    if (
+      coded?.codes.length === flags.length &&
+      test.kind !== "matrix" &&
+      !test.names &&
+      sizeOf(yes) === 1 &&
+      asTexts(yes)[0] === null
+    )
+      return codedText(
+        coded.codes.map((code, i) => (flags[i] === 0 ? code : -1)),
+        coded.levels,
+      );
     const [ifTrue, ifFalse] = [asTexts(yes), asTexts(no)];
     const pick = (flag: number, i: number): string | null =>
       Number.isNaN(flag) ? null : ((flag ? ifTrue[i % ifTrue.length] : ifFalse[i % ifFalse.length]) ?? null);

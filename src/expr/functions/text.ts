@@ -1,10 +1,29 @@
-import type { Column } from "../../data/column";
+import { codedText, lengthOf, takeFromColumn, type Column } from "../../data/column";
+import { combinationsOf, distinct } from "../../data/factor";
 import { countSteps } from "../../deadline";
-import { asTexts, integers, shapedLike, texts } from "./coerce";
+import { asTexts, flatten, integers, shapedLike, texts } from "./coerce";
 import type { Arguments, FunctionTable, VectorFunction } from "./vector-function";
 
+/** Long columns mostly repeat a few combinations, as those of `state^year` do, and each is pasted once. */
 function paste(args: Arguments, separator: string): Column {
-  const parts = args.rest().map(({ value }) => asTexts(value));
+  const columns = args.rest().map(({ value }) => flatten(value));
+  const length = columns.reduce((longest, column) => Math.max(longest, lengthOf(column)), 0);
+  const long = columns.filter((column) => lengthOf(column) > 1);
+  if (length < 1000 || args.optional("collapse") || long.some((column) => lengthOf(column) < length))
+    return pasteEach(columns, separator, args);
+  args.context.allocate(length);
+  const { codes, rows } = combinationsOf(long);
+  if (rows.length > length / 2) return pasteEach(columns, separator, args);
+  const few = columns.map((column) => (lengthOf(column) > 1 ? takeFromColumn(column, rows) : column));
+  const labels = distinct(asTexts(pasteEach(few, separator, args)));
+  return codedText(
+    codes.map((code) => labels.codes[code]),
+    labels.found,
+  );
+}
+
+function pasteEach(columns: readonly Column[], separator: string, args: Arguments): Column {
+  const parts = columns.map((column) => asTexts(column));
   const length = parts.reduce((longest, part) => Math.max(longest, part.length), 0);
   const collapse = args.optional("collapse") && args.text("collapse", "");
   // Text can double in each statement, so its characters count against the limits as elements do.

@@ -80,23 +80,24 @@ export function* diagnose(
     });
     const { result, covariance } = yield* lastAreZero(within, stage, excluded, rule, context);
     tests.push({ test: "first-stage Wald", term, ...result });
+    const variances = diagonalOf(inModelColumns(stage, covariance.matrix));
+    // As in fixest, the instruments that are no regressors come before all but the intercept.
+    const placeOf = (k: number): number =>
+      names[stage.kept[k]] === "(Intercept)" ? 0 : kept.includes(stage.kept[k]) ? 2 : 1;
+    const order = [...stage.kept.keys()].sort((a, b) => placeOf(a) - placeOf(b));
     tables.push({
       term,
-      names: stage.kept.map((k) => names[instruments[k]]),
-      estimates: [...stage.coefficients],
-      stdErrors: [...diagonalOf(inModelColumns(stage, covariance.matrix))].map(Math.sqrt),
+      names: order.map((k) => names[stage.kept[k]]),
+      estimates: order.map((k) => stage.coefficients[k]),
+      stdErrors: order.map((k) => Math.sqrt(variances[k])),
       df: covariance.dfTests,
     });
   }
-  const both = yield* regression(within, augmented);
+  const both = yield* regression(augmented, [...kept, ...firstStages.map((_, k) => within.columns.length + k)]);
   const { result } = yield* lastAreZero(within, both, both.kept.length - kept.length, plain, context);
   tests.push({ test: "Wu-Hausman", ...result });
   if (spare > 0) {
-    const { explained } = yield* regression(
-      within,
-      instruments.map((j) => within.columns[j]),
-      residual,
-    );
+    const { explained } = yield* regression({ ...within, response: residual }, instruments);
     const statistic = (within.rows.count * explained) / rss;
     tests.push({ test: "Sargan", statistic, df1: spare, pValue: chiSquaredCdf(statistic, spare, true) });
   }

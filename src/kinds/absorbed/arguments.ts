@@ -1,19 +1,16 @@
-import type { Context } from "../../context";
 import { lengthOf } from "../../data/column";
 import { toFormula } from "../../design/formula";
 import { TildefitError } from "../../errors";
 import type { SmallSample } from "../../inference/absorbed/covariance";
-import { originOf } from "../../inference/fitted-model";
 import type { Arguments } from "../../language/arguments";
 import { perRowArgument, scopeOf } from "../../language/model-call";
 import { isVector } from "../../language/value";
-import { fitModel } from "../../models/kind";
 import { optionsIn, readOptions, type NamedOption } from "../../models/options";
-import type { ModelRequest } from "../../models/request";
 import { deparse } from "../../parser/deparse";
 import { runSync } from "../../task";
 import type { AbsorbedModel } from "./model";
 import { covarianceOptions, smallSampleOptions, type CovarianceOptions } from "./options";
+import { withCovariance } from "./other-covariance";
 
 // fixest's ways of asking for a covariance, in a fit or afterwards.
 
@@ -28,6 +25,7 @@ function clusterText(args: Arguments, parameter: string): string {
     throw new TildefitError("unsupported", `There is no covariance ${deparse(response)}. Use "hetero", or clusters.`);
   }
   if (value?.kind === "text" && lengthOf(value) <= 4) return `~${args.texts(parameter).join(" + ").replace(/^~/, "")}`;
+  if (value?.kind === "frame") return `~${value.names.map((_, j) => `${deparse(expr)}[[${j + 1}]]`).join(" + ")}`;
   const ways = expr.kind === "call" && expr.name === "list" ? expr.args : isVector(value) && [expr];
   return ways ? `~${ways.map((way) => deparse(way)).join(" + ")}` : args.refuse(parameter, "a formula, such as ~ firm");
 }
@@ -56,33 +54,21 @@ export const covarianceReaders = {
 
 export const COVARIANCE = "vcov, cluster, ssc, se";
 
-/** The model fitted again under other options for its covariance. */
-export function withCovariance(model: AbsorbedModel, options: CovarianceOptions, args: Arguments): AbsorbedModel {
-  originOf(model, "Another covariance");
-  const request = model.request as ModelRequest;
-  const cleared = options.vcov || options.cluster ? { vcov: undefined, cluster: undefined } : {};
-  const settings = { ...request.settings, ...cleared, ...options };
-  const warn: Context["warn"] = (code, message) => {
-    if (code === "inference") args.context.warn(code, message);
-  };
-  const scope = request.scope ?? scopeOf(args.environment);
-  const other = runSync(fitModel({ ...request, settings, scope }, { ...args.context, warn })) as AbsorbedModel;
-  if (other.nobs !== model.nobs)
-    throw new TildefitError(
-      "bad-data",
-      "Missing clusters would change the rows that are fitted. Give the fit itself this covariance.",
-    );
-  return other;
-}
+/** The model that each summary is of. As in fixest, methods take either. */
+export const summarised = new WeakMap<object, AbsorbedModel>();
+
+export const modelOf = (args: Arguments, parameter: string): AbsorbedModel =>
+  summarised.get(args.value(parameter) ?? {}) ?? (args.model(parameter) as AbsorbedModel);
 
 /** The model of a method, with any covariance that the call asks for. */
 export function modelIn(args: Arguments, parameter: string): AbsorbedModel {
-  const model = args.model(parameter) as AbsorbedModel;
+  const model = modelOf(args, parameter);
   const valueOf = ({ name: key }: NamedOption): unknown => {
     const given = key === "vcov" && args.expr("se") ? "se" : key;
     const isGiven = key === "cluster" ? perRowArgument(args, key) : args.has(given);
     return isGiven ? covarianceReaders[key as keyof CovarianceOptions](args, given) : undefined;
   };
   const options = readOptions(covarianceOptions, valueOf, args.context);
-  return Object.keys(options).length > 0 ? withCovariance(model, options, args) : model;
+  if (Object.keys(options).length === 0) return model;
+  return runSync(withCovariance(model, options, args.context, model.request?.scope ?? scopeOf(args.environment)));
 }

@@ -1,9 +1,10 @@
 import type { Context } from "../../context";
-import type { Chunk } from "../../design/model-frame";
+import type { Chunk, ModelFrame } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
 import type { CovarianceRule } from "../../inference/absorbed/covariance";
-import type { Codes } from "../../estimate/absorbed/cross-table";
+import type { Codes, SortedRows } from "../../estimate/absorbed/sorted-rows";
 import { isNested } from "../../estimate/absorbed/levels";
+import type { Within } from "../../estimate/absorbed/regression";
 import { crossingsOf, type Clustering } from "../../inference/clustered";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import type { Rows } from "../../likelihood/pass";
@@ -30,27 +31,39 @@ export function effectCountOf(factors: readonly CountedFactor[], isExact = false
   return factors.reduce((sum, { count, references }, k) => sum + count - (isExact ? references : Math.min(k, 1)), 0);
 }
 
-/** The rows with a slot for each clustering, and the rule for their covariance. `slots` has the ways, and any crossings. */
+/** The ways in which rows are clustered. `slots` has those, and where the rows are not in memory their crossings too. */
+interface Clusters {
+  readonly ways: readonly Grouping[];
+  readonly slots: readonly number[];
+  /** The rows that those slots are of, if they are in memory. */
+  readonly fitted: { readonly frame: ModelFrame; readonly chunk?: Chunk };
+  readonly factors?: readonly CountedFactor[];
+  /** The order into which absorbing put them. */
+  readonly order?: SortedRows;
+}
+
+/** The rows of a regression with a slot for each clustering, and the rule for their covariance. */
 export function* covarianceRule(
-  given: Rows,
-  chunk: Chunk | undefined,
-  { ways, slots, factors }: { ways: readonly Grouping[]; slots: readonly number[]; factors: readonly CountedFactor[] },
+  within: Pick<Within, "rows" | "chunk">,
+  { ways, slots, fitted: { frame, chunk }, factors = [], order }: Clusters,
   { vcov, ssc = {} }: CovarianceOptions,
   context: Context,
 ): Task<{ rows: Rows; rule: CovarianceRule; clusters: LevelCount[] }> {
-  let rows = given;
+  let { rows } = within;
   let clusterings = crossingsOf(ways).map(({ length }, i): Clustering => ({ slot: slots[i], ways: length }));
   let unnested = factors;
   if (chunk && ways.length > 0) {
-    const codes = clusterings.flatMap(({ slot, ways: count }) => (count === 1 ? codesAt(rows.frame, chunk, slot) : []));
+    const inOrder = ({ codes, size }: Codes): Codes => ({ codes: order?.sort(codes) ?? codes, size });
+    const codes = clusterings.filter((own) => own.ways === 1).map(({ slot }) => inOrder(codesAt(frame, chunk, slot)));
     const crossed = yield* withCrossings(
       rows.frame,
-      chunk,
+      within.chunk ?? chunk,
       codes.map((way) => way.codes),
     );
     [rows, clusterings] = [rowsOfChunk(crossed.frame, crossed.chunk, context), crossed.clusterings];
     // Effects that are nested in clusters cost those no degrees of freedom.
-    if (ssc.kFixef !== "full") unnested = factors.filter((factor) => !codes.some((way) => isNested(factor.codes, way)));
+    if (ssc.kFixef !== "full")
+      unnested = factors.filter((factor) => !codes.some((way) => isNested(inOrder(factor.codes), way)));
   }
   const withCounts = clusterings.map((own) => ({ ...own, count: rows.frame.factors[own.slot].levels.length }));
   const clusters = withCounts.filter((own) => own.ways === 1).map(({ count }, i) => ({ label: ways[i].label, count }));

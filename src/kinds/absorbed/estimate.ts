@@ -1,29 +1,29 @@
-import type { Context } from "../../context";
+import { quiet, type Context } from "../../context";
+import type { Design } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
 import { Absorber, levelsIn } from "../../estimate/absorbed/absorber";
 import { positiveSemidefinite, regressionCovariance } from "../../inference/absorbed/covariance";
 import { estimateAbsorbedGlm } from "../../estimate/absorbed/glm";
 import { diagnose } from "../../inference/absorbed/instrument-tests";
-import {
-  estimateLinear,
-  type AbsorbedEstimate,
-  type LinearEstimate,
-  type Panel,
-} from "../../estimate/absorbed/least-squares";
+import { estimateLinear, type AbsorbedEstimate, type LinearEstimate } from "../../estimate/absorbed/least-squares";
 import { normalise } from "../../estimate/absorbed/levels";
 import { inModelColumns } from "../../estimate/absorbed/regression";
+import type { Panel } from "../../estimate/absorbed/within";
 import { checkConvergence, type Control } from "../../estimate/control";
 import { EXACT_FIT } from "../../estimate/exact";
 import { fitFamily, type Labels } from "../../estimate/fit-family";
 import { checkResponse } from "../../estimate/response";
+import { linkOf } from "../../estimate/starts";
 import type { Training } from "../../estimate/training";
 import { ONE } from "../../expr/algebra";
-import type { GlmFamily } from "../../families/family";
+import { predictorOf, type GlmFamily } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
 import { glmTerms } from "../../families/scoring";
 import { informativeRows, variablesAt } from "../../fitted/at-estimate";
 import { coefficientsOf, listOf } from "../../fitted/coefficients";
 import { crossingsOf } from "../../inference/clustered";
+import { constantBasis } from "../../likelihood/basis";
+import { sums, type Rows } from "../../likelihood/pass";
 import { columnsReadBy, fitRequest, specOf, type Fitted, type ModelRequest, type Narrowed } from "../../models/request";
 import { deparse } from "../../parser/deparse";
 import type { Expr } from "../../parser/expr";
@@ -33,6 +33,7 @@ import { covarianceRule, effectCountOf } from "./clusters";
 import { modelColumns, predictorWith, type ModelColumns } from "./columns";
 import type { AbsorbedFit } from "./fit";
 import { factorOf, type Grouping, type Parts } from "./formula";
+import { withIndicators, withoutIndicators, type Indicators } from "./indicators";
 import { clustersOf, type Settings } from "./options";
 import { codesAt, gathered, informative, type Informative } from "./rows";
 
@@ -72,19 +73,23 @@ export function fitAbsorbed(
   );
   const groups = [...absorbed, ...crossings].map(factorOf);
   const [weights, offset, subset] = [request.weights, request.offset, request.subset].map(withoutTilde);
-  const sides = instruments ? [regressors, instruments] : [regressors];
+  const indicators: Indicators[] = [];
+  const sides = (instruments ? [regressors, instruments] : [regressors]).map((side) =>
+    withoutIndicators(side, indicators),
+  );
   const inputs = family && columnsReadBy(family);
   const spec = specOf(request, family?.support.name ?? "real", { sides, groups, weights, offset, subset, inputs });
-  return fitRequest(request, spec, context, (training, labels, told) => {
-    const { frame, designs } = training.prepared;
+  return fitRequest(request, spec, context, function* (training, labels, told) {
+    const [{ frame, terms }, designs] = [training.prepared, [] as Design[]];
+    for (const [k, design] of training.prepared.designs.entries())
+      designs.push(yield* withIndicators(design, terms[k], indicators, frame, spec, told));
     const slots = groups
       .map((group) => deparse(group))
       .map((text) => frame.factors.findIndex(({ label }) => label === text));
     const clusterSlots = slots.splice(absorbed.length);
     const plan = { ...modelColumns(designs, parts), settings, family, absorbed, ways, slots, clusterSlots };
-    return family && absorbed.length === 0
-      ? fitPlainGlm(training, plan, family, labels, told)
-      : fitPlan(training, plan, labels, told);
+    if (!family || absorbed.length > 0) return yield* fitPlan(training, plan, labels, told);
+    return yield* fitPlainGlm({ ...training, prepared: { ...training.prepared, designs } }, plan, family, labels, told);
   });
 }
 
@@ -105,6 +110,21 @@ const NO_DETAILS = {
   firstStages: [],
 };
 
+function* constantDeviance(
+  { family, design }: Plan,
+  rows: Rows,
+  context: Context,
+): Task<{ constantDeviance?: number }> {
+  if (!family || design.offset === undefined) return {};
+  const { mean } = yield* checkResponse(rows, family, quiet(context));
+  const eta = {
+    name: predictorOf(0).name,
+    basis: constantBasis,
+    coefficients: [linkOf(family.parameters[0].link, mean)],
+  };
+  return { constantDeviance: (yield* sums(rows, [glmTerms(family).deviance], { predictors: [eta] }))[0] };
+}
+
 /** With nothing to absorb it is `glm`'s fit, with fixest's covariance. */
 function* fitPlainGlm(
   training: Training,
@@ -120,14 +140,8 @@ function* fitPlainGlm(
     labels,
     context,
   );
-  const clustering = { ways: plan.ways, slots: plan.clusterSlots, factors: [] };
-  const { rows, rule, clusters } = yield* covarianceRule(
-    training.rows,
-    training.prepared.chunk,
-    clustering,
-    plan.settings,
-    context,
-  );
+  const clustering = { ways: plan.ways, slots: plan.clusterSlots, fitted: training.prepared };
+  const { rows, rule, clusters } = yield* covarianceRule(training, clustering, plan.settings, context);
   const residual = { expr: glmTerms(family).score, predictors: variablesAt(fit).predictors ?? [] };
   const scored = { basis: fit.predictors[0].basis, bread: fit.covariance, residual };
   const { matrix, dfTests } = yield* regressionCovariance(
@@ -137,14 +151,17 @@ function* fitPlainGlm(
     rule,
     context,
   );
-  const covariance = plan.ways.length > 1 ? positiveSemidefinite(matrix, context) : matrix;
+  const covariance = mended(matrix, plan, context);
   return {
     ...fit,
     covariance: unscaled(covariance, fit.dispersion),
     dfTests,
-    details: { ...NO_DETAILS, vcov: rule.type, clusters },
+    details: { ...NO_DETAILS, ...(yield* constantDeviance(plan, training.rows, context)), vcov: rule.type, clusters },
   };
 }
+
+const mended = (covariance: Float64Array, { ways, settings }: Plan, context: Context): Float64Array =>
+  ways.length > 1 && !settings.keepsIndefinite ? positiveSemidefinite(covariance, context) : covariance;
 
 /** A fit holds its covariance at a dispersion of 1, and symmetric to the last bit. */
 function unscaled(covariance: Float64Array, dispersion: number): Float64Array {
@@ -166,23 +183,19 @@ function* estimateOn(
   }
   if (family) yield* checkResponse(training.rows, family, context);
   const dropsSingletons = settings.fixefRm !== "none" && settings.fixefRm !== "infinite_coef";
-  let [kept, separated]: [Informative, readonly number[]] = [yield* gathered(training, context), []];
-  for (;;) {
-    kept = informative(kept, slots, { dropsSingletons, edge: family && glmTerms(family).edge, separated }, context);
+  const [chunk, edge] = [yield* gathered(training, context), family && glmTerms(family).edge];
+  const factors = slots.map((slot) => codesAt(training.rows.frame, chunk, slot));
+  for (let separated: readonly number[] = []; ;) {
+    const kept = informative(training.prepared, chunk, slots, { dropsSingletons, edge, separated }, context);
     if (isPauseDue()) yield pause();
-    const [{ rows }, { chunk }] = [kept.training, kept];
-    const absorber = new Absorber(
-      slots.map((slot) => codesAt(rows.frame, chunk, slot)),
-      context,
-      settings.fixefIter,
-    );
-    const panel = { rows, absorbed: { chunk, slots, absorber } };
+    const absorber = new Absorber(factors, kept.omitted, context, settings.fixefIter);
+    const panel = { rows: kept.training.rows, absorbed: { chunk, absorber } };
     const found = yield* family
       ? estimateAbsorbedGlm(panel, all, family, controlIn(settings), context)
       : estimateLinear(panel, all, instrumented, context);
     if (!("separated" in found)) return { found, kept, panel };
-    ({ separated } = found);
-    const message = `The regressors and effects together fit ${counted(separated.length, "row")} perfectly, so some estimates are infinite. Those rows are left out.`;
+    separated = [...separated, ...found.separated];
+    const message = `The regressors and effects together fit ${counted(found.separated.length, "row")} perfectly, so some estimates are infinite. Those rows are left out.`;
     context.warn("separation", message);
   }
 }
@@ -194,11 +207,12 @@ function* fitPlan(given: Training, plan: Plan, labels: Labels, context: Context)
 
   const placed = panel.absorbed?.absorber.factors ?? [];
   const effects = placed.map((factor) => levelsIn(found.effects as Float64Array, factor).slice());
-  const references = normalise(placed, effects);
+  const withCounts = placed.map((factor, k) => ({ ...factor, counts: training.prepared.levelCounts[slots[k]] }));
+  const references = kept ? normalise(withCounts, effects, kept.isOmitted) : [];
   const factors = placed.map((codes, k) => {
     return {
       label: plan.absorbed[k].label,
-      count: effects[k].filter(Number.isFinite).length,
+      count: withCounts[k].counts.reduce((levels, rows) => levels + Math.sign(rows), 0),
       references: references[k],
       codes,
     };
@@ -211,14 +225,15 @@ function* fitPlan(given: Training, plan: Plan, labels: Labels, context: Context)
     : "Aliased with earlier columns of the model";
   if (aliased.length > 0) context.warn("aliased", `${cause}, and so not estimated: ${listOf(aliased)}.`);
 
-  const clustering = { ways: plan.ways, slots: plan.clusterSlots, factors };
-  const { rows, rule, clusters } = yield* covarianceRule(
-    found.within.rows,
-    found.within.chunk ?? training.prepared.chunk,
-    clustering,
-    settings,
-    context,
-  );
+  const [order, chunk] = [panel.absorbed?.absorber.rows, panel.absorbed?.chunk ?? given.prepared.chunk];
+  const clustering = {
+    ways: plan.ways,
+    slots: plan.clusterSlots,
+    fitted: { frame: panel.rows.frame, chunk },
+    factors,
+    order,
+  };
+  const { rows, rule, clusters } = yield* covarianceRule(found.within, clustering, settings, context);
   const within = { ...found.within, rows };
   const effectCount = effectCountOf(factors, settings.ssc?.kExact);
   const rank = last.kept.length + effectCount;
@@ -232,7 +247,7 @@ function* fitPlan(given: Training, plan: Plan, labels: Labels, context: Context)
     context,
   );
   const inModel = inModelColumns(last, matrix);
-  const covariance = plan.ways.length > 1 ? positiveSemidefinite(inModel, context) : inModel;
+  const covariance = mended(inModel, plan, context);
 
   const { twoStages, withinSquares = NaN } = found as Partial<LinearEstimate>;
   const coordinates = { predictors: [predictor], workingCoefficients: last.coefficients, family };
@@ -257,11 +272,12 @@ function* fitPlan(given: Training, plan: Plan, labels: Labels, context: Context)
     dfTests,
     details: {
       ...NO_DETAILS,
-      absorbed: factors.map(({ label, count }) => ({ label, count })),
+      absorbed: factors.map(({ label, count, references: sets }) => ({ label, count, ...(sets > 1 && { sets }) })),
       dropped: kept?.dropped ?? NO_DETAILS.dropped,
       vcov: rule.type,
       clusters,
       withinSquares,
+      ...(yield* constantDeviance(plan, panel.rows, context)),
       lastStageSquares: plan.family ? NaN : twoStages ? withinSquares - twoStages.explained : deviance,
       ...(twoStages &&
         instrumented &&

@@ -8,6 +8,8 @@ import { loadNumbers } from "../../models/saved/parts";
 export interface LevelCount {
   readonly label: string;
   readonly count: number;
+  /** The connected sets that an absorbed factor forms with the first, if there are several. */
+  readonly sets?: number;
 }
 
 /** Rows that were left out because their own effects fit them exactly. */
@@ -26,6 +28,8 @@ export interface AbsorbedDetails {
   /** By least squares: what the factors alone leave of the response, and what the last stage leaves. Otherwise NaN. */
   readonly withinSquares: number;
   readonly lastStageSquares: number;
+  /** Of a GLM with an offset: the deviance of a constant mean, against which fixest measures a pseudo-R². */
+  readonly constantDeviance?: number;
   readonly tests: readonly InstrumentTest[];
   readonly firstStages: readonly FirstStage[];
 }
@@ -36,7 +40,14 @@ export interface AbsorbedFit extends Fit {
 }
 
 const loadCounts = (saved: SavedPart, length?: number): LevelCount[] =>
-  saved.list((item) => ({ label: item.field("label").text(), count: item.field("count").number() }), length);
+  saved.list(
+    (item) => ({
+      label: item.field("label").text(),
+      count: item.field("count").number(),
+      ...(item.optional("sets") && { sets: item.field("sets").number() }),
+    }),
+    length,
+  );
 
 function loadTest(saved: SavedPart): InstrumentTest {
   const [statistic, df1, pValue] = ["statistic", "df1", "pValue"].map((key) => saved.field(key).number());
@@ -62,6 +73,7 @@ export const savedDetails = {
       clusters: loadCounts(saved.field("clusters")),
       withinSquares: saved.field("withinSquares").number(),
       lastStageSquares: saved.field("lastStageSquares").number(),
+      ...(saved.optional("constantDeviance") && { constantDeviance: saved.field("constantDeviance").number() }),
       tests: saved.field("tests").list(loadTest),
       firstStages: saved.field("firstStages").list(loadFirstStage),
     };

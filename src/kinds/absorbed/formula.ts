@@ -36,6 +36,8 @@ export function operandsOf(expr: Expr, operator: string): Expr[] {
 /** The terms of both sides. */
 export const bothSides = (a: Expr, b: Expr): Expr => call("+", a, call("(", b));
 
+const isLiteral = (expr?: Expr): boolean => expr?.kind === "number" || expr?.kind === "string";
+
 /** The groupings in `a + b^c`. A 0 or a 1 is none, and `- a` removes one. */
 export function groupingsIn(expr: Expr): Grouping[] {
   if (expr.kind === "number") return [];
@@ -48,7 +50,7 @@ export function groupingsIn(expr: Expr): Grouping[] {
   }
   const variables = operandsOf(expr, "^");
   for (const variable of variables) {
-    if (variable.kind === "call" && ["[", "[["].includes(variable.name)) {
+    if (variable.kind === "call" && ["[", "[["].includes(variable.name) && !isLiteral(variable.args[1])) {
       const message = `${deparse(variable)} asks for a slope in each level, which cannot be absorbed. Write it as an interaction before the bar.`;
       throw new TildefitError("unsupported", message, { at: variable.at });
     }

@@ -2,9 +2,10 @@ import type { Context } from "../../context";
 import type { Data } from "../../data/convert";
 import type { FormulaLike } from "../../design/formula";
 import { TildefitError } from "../../errors";
+import { binomial } from "../../families/binomial";
 import { isGlmFamily, perFamily, type Family } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
-import type { FamilyLike } from "../../families/named";
+import { toFamily, type FamilyLike } from "../../families/named";
 import { poisson } from "../../families/poisson";
 import { supportNamed, type Support } from "../../families/supports";
 import type { FamilyWithKind, ModelKind } from "../../models/kind";
@@ -28,7 +29,7 @@ export interface FepoisOptions<Source = Data> extends FeolsOptions<Source>, Irls
 /** The options of `feglm`. */
 export interface FeglmOptions<Source = Data> extends FepoisOptions<Source> {
   /** Any with a variance and a deviance. The default is `gaussian`. */
-  readonly family?: FamilyLike;
+  readonly family?: FamilyLike | "logit" | "probit";
 }
 
 /** fixest's `feols`. */
@@ -55,12 +56,20 @@ function fitGlm(request: ModelRequest<Settings>, family: FamilyWithKind, context
   throw new TildefitError("bad-family", message);
 }
 
+/** fixest also names the binomial family by its link. */
+export const isBinomialLink = (value: unknown): value is "logit" | "probit" => value === "logit" || value === "probit";
+
+const fixestFamily: typeof familyOption = {
+  ...familyOption,
+  read: (value) => toFamily(isBinomialLink(value) ? binomial({ link: value }) : value),
+};
+
 /** fixest's `feglm`. */
-export const feglmKind: ModelKind<"feglm", Settings, AbsorbedModel> = {
+export const feglmKind: ModelKind<"feglm", Omit<Settings, "keepsIndefinite">, AbsorbedModel> = {
   ...absorbedKind,
   name: "feglm",
   classes: ["fixest"],
-  options: { family: familyOption, ...absorbingOptions, ...irlsOptions },
+  options: { family: fixestFamily, ...absorbingOptions, ...irlsOptions },
   conventions: { noun: "a model of feglm()", capabilities: [], predictions: responseAndLink },
   updateFormula: updateParts,
   fit: (request, context) => fitGlm(request, request.settings.family ?? gaussian(), context),

@@ -5,9 +5,13 @@ import type { Expr } from "../../parser/expr";
 import { printDescription } from "../../report/model-summary";
 import { savedDetails } from "./fit";
 import { AbsorbedModel } from "./model";
-import { describeAbsorbed, summarizeAbsorbed } from "./summary";
+import { robustCovariance } from "./other-covariance";
+import { describeAbsorbed, summarizeAbsorbed, tableLines } from "./summary";
 
-type Shared = Pick<ModelKind<never, object, AbsorbedModel>, "model" | "print" | "summary" | "details" | "plots">;
+type Shared = Pick<
+  ModelKind<never, object, AbsorbedModel>,
+  "model" | "print" | "summary" | "details" | "robust" | "tableLines" | "irregularRatio"
+>;
 
 /** What the kinds with absorbed factors or instruments have in common. */
 export const absorbedKind: Shared = {
@@ -15,6 +19,10 @@ export const absorbedKind: Shared = {
   print: (model) => printDescription(model.fit, describeAbsorbed(model)),
   summary: summarizeAbsorbed,
   details: savedDetails,
+  robust: robustCovariance,
+  tableLines,
+  irregularRatio: ({ diagnostics }) =>
+    diagnostics.length > 0 ? "Two-stage least squares maximises no likelihood. Use waldtest()." : undefined,
 };
 
 /** As in fixest, a prediction is by default the mean. */

@@ -1,4 +1,3 @@
-import { TildefitError } from "../../errors";
 import { namesIn } from "../../expr/substitute";
 import { coefficientTable } from "../../inference/coefficient-tests";
 import type { Arguments } from "../../language/arguments";
@@ -6,11 +5,19 @@ import { builtin, type Builtin, type Builtins } from "../../language/builtin";
 import { intervals } from "../../language/builtins/inferring";
 import { priorWeights } from "../../language/fields";
 import { modelSummary } from "../../language/summaries";
-import { listValue, matrixValue, namedValue, numberValue, printed, type Value } from "../../language/value";
+import {
+  listValue,
+  matrixValue,
+  namedValue,
+  numberValue,
+  printed,
+  type Printed,
+  type Value,
+} from "../../language/value";
 import { sumOf } from "../../numeric/sums";
 import { printCoefficients } from "../../report/coefficients";
 import { checkChoice } from "../../suggest";
-import { COVARIANCE, covarianceReaders, modelIn, withCovariance } from "./arguments";
+import { COVARIANCE, modelIn, modelOf, summarised } from "./arguments";
 import { rSquaredTypes, type AbsorbedModel, type RSquaredType } from "./model";
 import { firstStageTable } from "./summary";
 
@@ -48,7 +55,11 @@ const method = (compute: (model: AbsorbedModel, args: Arguments) => Value, param
 
 function summary(model: AbsorbedModel, args: Arguments): Value {
   const { firstStages } = model;
-  if (args.optional("stage", "number") !== 1 || firstStages.length === 0) return modelSummary(model, args);
+  if (args.optional("stage", "number") !== 1 || firstStages.length === 0) {
+    const value = { ...(modelSummary(model, args) as Printed), methods: fixestMethods };
+    summarised.set(value.value as object, model);
+    return value;
+  }
   const tables = firstStages.map(firstStageTable);
   const text = tables
     .map((table, k) => `First stage of ${firstStages[k].term}:\n${printCoefficients(table)}`)
@@ -61,7 +72,7 @@ function summary(model: AbsorbedModel, args: Arguments): Value {
 }
 
 function r2(args: Arguments): Value {
-  const [model, given] = [args.model("x") as AbsorbedModel, args.optional("type", "texts") ?? ["all"]];
+  const [model, given] = [modelOf(args, "x"), args.optional("type", "texts") ?? ["all"]];
   // The letters before "r2" may come in any order.
   const spelt = (type: string): string =>
     /^[wap]+r2$/.test(type) ? `${[..."wap"].filter((letter) => type.includes(letter)).join("")}r2` : type;
@@ -111,27 +122,6 @@ function fitstat(model: AbsorbedModel, args: Arguments): Value {
     : listValue(Object.fromEntries(entries));
 }
 
-/** A function of the sandwich package, whose corrections count every parameter. */
-function robust(args: Arguments, type: string, cluster?: string): Value {
-  if (type !== "HC0" && type !== "HC1")
-    throw new TildefitError(
-      "unsupported",
-      `Type "${type}" needs leverages, which this model does not have. Use "HC1" or "HC0".`,
-    );
-  const ssc = {
-    kAdj: type === "HC1",
-    kFixef: "full",
-    gAdj: cluster !== undefined && (args.optional("cadjust", "flag") ?? true),
-    gDf: "conventional",
-  } as const;
-  const model = withCovariance(
-    args.model("x") as AbsorbedModel,
-    { ssc, ...(cluster ? { cluster } : { vcov: "hetero" }) },
-    args,
-  );
-  return matrixValue(model.vcov());
-}
-
 /** The methods that models with absorbed factors share with those of `ivreg`. */
 export const sharedMethods: Builtins = {
   coeftable: method(coeftable),
@@ -140,17 +130,13 @@ export const sharedMethods: Builtins = {
   pvalue: method((model) => tidyColumn(model, "pValue")),
   r2: builtin("x, type", r2),
   fitstat: builtin(`x, type, simplify, ${COVARIANCE}`, (args) => fitstat(modelIn(args, "x"), args)),
-  sigma: builtin("object", (args) =>
-    numberValue(Math.sqrt(args.model("object").deviance / args.model("object").fit.dfResidual)),
-  ),
-  sandwich: builtin("x", (args) => robust(args, "HC0")),
-  vcovHC: builtin("x, type", (args) => robust(args, args.optional("type", "text") ?? "HC3")),
-  vcovCL: builtin("x, cluster, type, cadjust", (args) =>
-    robust(args, args.optional("type", "text") ?? "HC0", covarianceReaders.cluster(args, "cluster")),
-  ),
+  sigma: builtin("object", (args) => {
+    const { deviance, fit } = modelOf(args, "object");
+    return numberValue(Math.sqrt(deviance / fit.dfResidual));
+  }),
 };
 
-const coef = builtin("object", (args) => tidyColumn(args.model("object") as AbsorbedModel, "estimate"));
+const coef = builtin("object", (args) => tidyColumn(modelOf(args, "object"), "estimate"));
 
 /** Those of fixest alone. */
 export const fixestMethods: Builtins = {
@@ -165,7 +151,7 @@ export const fixestMethods: Builtins = {
     return matrixValue({ rows: rows.filter(isEstimated), columns, values: values.filter(isEstimated) });
   }, `parm, level, ${COVARIANCE}`),
   fixef: builtin("object, ...", (args) => {
-    const effects = Object.entries((args.model("object") as AbsorbedModel).fixef());
+    const effects = Object.entries(modelOf(args, "object").fixef());
     return listValue(Object.fromEntries(effects.map(([label, values]) => [label, namedValue(values)])));
   }),
 };

@@ -1,22 +1,26 @@
-import { createContext } from "../../context";
+import { contextOptionNames, createContext, type ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
 import { Absorber } from "../../estimate/absorbed/absorber";
 import { estimateAbsorbedGlm } from "../../estimate/absorbed/glm";
 import type { FirstStage, InstrumentTest } from "../../inference/absorbed/instrument-tests";
 import { inputIn } from "../../estimate/absorbed/within";
+import type { Goodness } from "../../estimate/goodness";
 import type { GlmFamily } from "../../families/family";
 import { meanOf } from "../../families/loss";
 import { evaluateAt } from "../../fitted/at-estimate";
 import type { ResidualType } from "../../fitted/residuals";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { Model, type Glance } from "../../models/model";
+import { readOptions } from "../../models/options";
 import { sumOf } from "../../numeric/sums";
 import { dot } from "../../optim/solver";
 import { copyOfData, type NamedNumbers } from "../../results";
-import { checkChoice } from "../../suggest";
+import { checkChoice, checkOptions } from "../../suggest";
 import { runSync } from "../../task";
 import type { AbsorbedFit } from "./fit";
 import { levelName } from "./formula";
+import { covarianceOptions, type CovarianceOptions } from "./options";
+import { withCovariance } from "./other-covariance";
 import { codesAt } from "./rows";
 
 export const rSquaredTypes = ["cor2", "r2", "ar2", "pr2", "apr2", "wr2", "war2", "wpr2", "wapr2"] as const;
@@ -41,7 +45,20 @@ export class AbsorbedModel extends Model<AbsorbedFit> {
     return copyOfData([...this.fit.details.firstStages]);
   }
 
-  /** The effects of each absorbed factor. In each after the first, the first level of every connected set has 0. */
+  /** @internal As in fixest, AIC counts the coefficients and the effects, and not a dispersion. */
+  override get goodness(): Goodness {
+    return this.fit.kind === "ivreg" ? super.goodness : { ...super.goodness, df: this.fit.rank };
+  }
+
+  /** The same model under another covariance, as in `model.withCovariance({ cluster: "~ firm" })`. It is fitted again. */
+  withCovariance(options: CovarianceOptions & ContextOptions): AbsorbedModel {
+    checkOptions("withCovariance", options, [...Object.keys(covarianceOptions), ...contextOptionNames]);
+    const context = createContext(options);
+    const read = readOptions(covarianceOptions, ({ name }) => Reflect.get(options, name), context);
+    return runSync(withCovariance(this, read, context));
+  }
+
+  /** The effects of each absorbed factor. In each after the first, the level in the first row of every connected set has 0. */
   fixef(): Record<string, NamedNumbers> {
     const { predictors, frame, details } = this.fit;
     if (!predictors[0].blocks) throw new TildefitError("unsupported", "fixef() needs a model with absorbed factors.");
@@ -71,7 +88,11 @@ export class AbsorbedModel extends Model<AbsorbedFit> {
     // McFadden's, from the log-likelihood of the smaller model.
     const isLinear = !Number.isNaN(withinSquares);
     if (fit.family.estimatesDispersion && !isLinear) return NaN;
-    const smaller = !isWithin ? nullDeviance : isLinear ? withinSquares : this.#devianceOfEffects();
+    const smaller = !isWithin
+      ? (fit.details.constantDeviance ?? nullDeviance)
+      : isLinear
+        ? withinSquares
+        : this.#devianceOfEffects();
     const gain = isLinear ? (nobs / 2) * Math.log(smaller / this.deviance) : (smaller - this.deviance) / 2;
     return 1 - (this.logLik - (isAdjusted ? dfSmaller - fit.dfResidual : 0)) / (this.logLik - gain);
   }
@@ -116,9 +137,10 @@ export class AbsorbedModel extends Model<AbsorbedFit> {
     const slots = (predictors[0].blocks ?? []).map(({ factor }) => factor);
     const absorber = new Absorber(
       slots.map((slot) => codesAt(frame, chunk, slot)),
+      [],
       context,
     );
-    const panel = { rows: rowsOfChunk(frame, chunk, context), absorbed: { chunk, slots, absorber } };
+    const panel = { rows: rowsOfChunk(frame, chunk, context), absorbed: { chunk, absorber } };
     const found = runSync(
       estimateAbsorbedGlm(panel, { ...predictors[0].design, columns: [] }, family as GlmFamily, {}, context),
     );

@@ -48,6 +48,8 @@ export interface IrlsOptions {
 
 export interface Settings extends AbsorbingOptions, IrlsOptions {
   readonly family?: Family;
+  /** As in the sandwich package, a covariance that is clustered in several ways keeps any negative eigenvalues. */
+  readonly keepsIndefinite?: boolean;
 }
 
 const OTHER_NAMES = new Map([

@@ -2,12 +2,12 @@ import type { Context } from "../../context";
 import { scanChunk, type Chunk, type ModelFrame } from "../../design/model-frame";
 import type { Prepared } from "../../design/prepare";
 import { TildefitError } from "../../errors";
-import type { Codes } from "../../estimate/absorbed/cross-table";
-import { markUninformative, PERFECT, SINGLETON } from "../../estimate/absorbed/levels";
+import type { Codes } from "../../estimate/absorbed/sorted-rows";
+import { dropUninformative, SINGLETON } from "../../estimate/absorbed/levels";
 import type { Training } from "../../estimate/training";
-import { countCodes } from "../../expr/learning";
+import { translateCodes } from "../../expr/functions/factors";
 import { evaluateRows } from "../../likelihood/fused";
-import { localRows, rowsOfChunk } from "../../likelihood/local-rows";
+import { localRows } from "../../likelihood/local-rows";
 import { rowsAt } from "../../likelihood/sample";
 import { checkLimit } from "../../limits";
 import type { Expr } from "../../parser/expr";
@@ -17,8 +17,10 @@ import type { Dropped } from "./fit";
 /** The rows of a fit in memory, without those that their own effects fit exactly. */
 export interface Informative {
   readonly training: Training;
-  readonly chunk: Chunk;
   readonly dropped: Dropped;
+  /** The positions of those among all the rows, and a flag for each row. */
+  readonly omitted: readonly number[];
+  readonly isOmitted: Uint8Array;
 }
 
 export const codesAt = ({ factors }: ModelFrame, chunk: Chunk, slot: number): Codes => ({
@@ -27,67 +29,72 @@ export const codesAt = ({ factors }: ModelFrame, chunk: Chunk, slot: number): Co
 });
 
 /** A solve for the effects reads the rows' levels dozens of times, so a stream's rows are gathered. */
-export function* gathered(training: Training, context: Context): Task<Informative> {
-  const [{ rows, prepared }, dropped] = [training, { singletons: 0, perfect: 0 }];
-  if (prepared.chunk) return { training, chunk: prepared.chunk, dropped };
+export function* gathered({ rows, prepared }: Training, context: Context): Task<Chunk> {
+  if (prepared.chunk) return prepared.chunk;
   const { numbers, factors } = rows.frame;
-  checkLimit(
-    context.limits,
-    "allocation",
-    rows.count * (8 * numbers.length + 4 * factors.length),
-    "bytes for the model's rows",
-  );
-  const chunk = yield* rows.sample(rows.count);
-  return { training: { prepared, rows: rowsOfChunk(rows.frame, chunk, context) }, chunk, dropped };
+  const bytes = rows.count * (8 * numbers.length + 4 * factors.length);
+  checkLimit(context.limits, "allocation", bytes, "bytes for the model's rows");
+  return yield* rows.sample(rows.count);
 }
 
 /** Leaves out singletons, levels in which the response is always at one `edge`, and any rows known to be `separated`. */
 export function informative(
-  before: Informative,
+  prepared: Prepared,
+  chunk: Chunk,
   slots: readonly number[],
-  { dropsSingletons, edge, separated = [] }: { dropsSingletons: boolean; edge?: Expr; separated?: readonly number[] },
+  { edge, ...rules }: { dropsSingletons: boolean; edge?: Expr; separated: readonly number[] },
   context: Context,
 ): Informative {
-  const { prepared } = before.training;
   const { frame } = prepared;
-  const reasons = new Uint8Array(before.chunk.length);
-  for (const row of separated) reasons[row] = PERFECT;
-  const edges = edge && evaluateRows([edge], {}, frame, before.chunk)[0];
-  markUninformative(
-    reasons,
-    slots.map((slot) => codesAt(frame, before.chunk, slot)),
-    dropsSingletons,
-    edges,
-  );
-  if (!reasons.includes(SINGLETON) && !reasons.includes(PERFECT)) return before;
-
-  const [kept, lost]: number[][] = [[], []];
-  for (let row = 0; row < reasons.length; row++) (reasons[row] ? lost : kept).push(row);
-  const singletons = lost.filter((row) => reasons[row] === SINGLETON).length;
-  if (kept.length === 0) {
+  const edges = edge && evaluateRows([edge], {}, frame, chunk)[0];
+  const levelCounts = prepared.levelCounts.map((counts) => counts.slice());
+  const factors = slots.map((slot) => ({ ...codesAt(frame, chunk, slot), counts: levelCounts[slot] }));
+  const [reasons, omitted] = [dropUninformative(factors, { ...rules, edges }), [] as number[]];
+  for (let row = 0; row < reasons.length; row++) if (reasons[row]) omitted.push(row);
+  const singletons = omitted.filter((row) => reasons[row] === SINGLETON).length;
+  if (omitted.length === chunk.length) {
     const cause =
-      singletons === lost.length
+      singletons === omitted.length
         ? "each is the only one of a level, or becomes so"
         : "the model fits each of them perfectly";
     throw new TildefitError("no-rows", `There are no rows to fit beside the absorbed factors: ${cause}.`);
   }
-  const chunk = rowsAt(before.chunk, kept);
-  const inSource = (rows: readonly number[]): Int32Array =>
-    new Int32Array(rows).map((row) => prepared.kept?.[row] ?? row);
-  const positions = inSource(kept);
-  const narrowed: Prepared = {
-    ...prepared,
-    chunk,
-    count: chunk.length,
-    kept: positions,
-    omitted: Int32Array.from([...(prepared.omitted ?? []), ...inSource(lost)]).sort(),
-    levelCounts: frame.factors.map(({ levels }, slot) => countCodes(chunk.codes[slot], levels.length)),
-    scan: (visit) => scanChunk(chunk, visit, positions),
-  };
-  const { dropped } = before;
+  levelCounts.forEach((counts, slot) => {
+    if (!slots.includes(slot)) for (const row of omitted) counts[chunk.codes[slot][row]]--;
+  });
+  const narrowed = omitted.length > 0 ? without({ ...prepared, levelCounts }, chunk, omitted) : { ...prepared, chunk };
   return {
     training: { prepared: narrowed, rows: localRows(narrowed, context) },
-    chunk,
-    dropped: { singletons: dropped.singletons + singletons, perfect: dropped.perfect + lost.length - singletons },
+    dropped: { singletons, perfect: omitted.length - singletons },
+    omitted,
+    isOmitted: reasons,
+  };
+}
+
+/** The rows but some. The fit reads them in another order, so they are copied only if a result asks for them. */
+function without(prepared: Prepared, all: Chunk, omitted: readonly number[]): Prepared {
+  const [{ kept: before }, count] = [prepared, all.length - omitted.length];
+  const inSource = (rows: Int32Array): Int32Array => (before ? translateCodes(rows, before) : rows);
+  let rows: { chunk: Chunk; kept?: Int32Array } = { chunk: all };
+  const narrowed = (): typeof rows => {
+    if (rows.kept) return rows;
+    const kept = new Int32Array(count);
+    for (let row = 0, skipped = 0; row - skipped < count; row++) {
+      if (row === omitted[skipped]) skipped++;
+      else kept[row - skipped] = row;
+    }
+    return (rows = { chunk: rowsAt(rows.chunk, kept), kept: inSource(kept) });
+  };
+  return {
+    ...prepared,
+    count,
+    omitted: Int32Array.from([...(prepared.omitted ?? []), ...inSource(Int32Array.from(omitted))]).sort(),
+    get chunk() {
+      return narrowed().chunk;
+    },
+    get kept() {
+      return narrowed().kept;
+    },
+    scan: (visit) => scanChunk(narrowed().chunk, visit, narrowed().kept),
   };
 }

@@ -1,4 +1,6 @@
+import type { Arguments } from "../../language/arguments";
 import { modelBuiltin, type Builtin } from "../../language/builtin";
+import { familyOf } from "../../language/builtins/families";
 import {
   controlFunction,
   fitCall,
@@ -8,7 +10,7 @@ import {
   type ScriptKind,
 } from "../../language/model-function";
 import { integerValue, numberValue, textValue, type Value } from "../../language/value";
-import { feglmKind, feolsKind, fepoisKind } from ".";
+import { feglmKind, feolsKind, fepoisKind, isBinomialLink } from ".";
 import { covarianceReaders, SSC } from "./arguments";
 import { coeftable, covarianceValue, fixestMethods, tidyColumn } from "./methods";
 import type { AbsorbedModel } from "./model";
@@ -49,15 +51,25 @@ const fields = (model: AbsorbedModel): Fields => ({
   ),
 });
 
+function family(args: Arguments, parameter: string): unknown {
+  const value = args.value(parameter);
+  return value?.kind === "text" && isBinomialLink(value.values[0]) ? value.values[0] : familyOf(value, args);
+}
+
 const shared = {
   readers: covarianceReaders,
   methods: fixestMethods,
   fields,
-  summaryFields: (model: AbsorbedModel): Fields => ({ ...fields(model), coefficients: () => coeftable(model) }),
+  summaryFields: fields,
 };
 
 const feols = { ...shared, kind: feolsKind, signature: `formula, data, vcov, weights, offset, ${REST}` };
-const feglm = { ...shared, kind: feglmKind, signature: `formula, data, family, vcov, offset, weights, ${REST}` };
+const feglm = {
+  ...shared,
+  readers: { ...covarianceReaders, family },
+  kind: feglmKind,
+  signature: `formula, data, family, vcov, offset, weights, ${REST}`,
+};
 const fepois = { ...shared, kind: fepoisKind, signature: `formula, data, vcov, offset, weights, ${REST}` };
 
 export const feolsScript: ScriptKind<"feols", AbsorbedModel> = {

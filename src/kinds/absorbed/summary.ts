@@ -95,11 +95,22 @@ export function describeAbsorbed(model: AbsorbedModel): ModelDescription {
       ...(dropped.singletons > 0 ? [`  (${counted(dropped.singletons, "singleton")} deleted)`] : []),
       ...(dropped.perfect > 0 ? [`  (${counted(dropped.perfect, "observation")} deleted as fitted perfectly)`] : []),
       ...(absorbed.length > 0 ? [`Absorbed: ${listed(absorbed, "level")}`] : []),
+      ...absorbed.flatMap(({ label, sets }) =>
+        sets ? `  (${absorbed[0].label} and ${label} form ${sets} sets that no row connects)` : [],
+      ),
       `Standard errors: ${errors[vcov]}`,
       ...fitLines(model),
       ...shownTests(details).map(testLine),
     ],
   };
+}
+
+/** The covariance and the absorbed factors, under the labels of R's modelsummary. */
+export function tableLines({ fit: { details } }: AbsorbedModel): Map<string, string> {
+  const by = `by: ${details.clusters.map(({ label }) => label).join(" & ")}`;
+  const errors = { given: "Custom", iid: "IID", hetero: "Robust", cluster: by };
+  const absorbed = details.absorbed.map(({ label }) => [`FE: ${label}`, "X"] as const);
+  return new Map([["Std.Errors", errors[details.vcov]], ...absorbed]);
 }
 
 export function summarizeAbsorbed(model: AbsorbedModel): string {

@@ -1,6 +1,6 @@
 import { quiet, type Context } from "../../context";
 import type { Column } from "../../data/column";
-import { findDistinct } from "../../data/factor";
+import { findDistinct, rankNumbers } from "../../data/factor";
 import { findName, type DataFrame } from "../../data/frame";
 import { isColumnData, toColumn, type ColumnData } from "../../data/to-column";
 import { parseFormula, type Formula } from "../../design/formula";
@@ -33,18 +33,22 @@ export function checkWays<Way>(ways: readonly Way[]): readonly Way[] {
   throw new TildefitError("bad-argument", `cluster takes 1 to ${MOST_WAYS} variables, not ${ways.length}.`);
 }
 
+export const isClusterFormula = (cluster: Cluster): cluster is string | Formula =>
+  typeof cluster === "string" || (cluster !== null && "right" in cluster);
+
+export const columnsOfCluster = (cluster: Cluster): readonly unknown[] =>
+  checkWays(Array.isArray(cluster) && isColumnData(cluster[0]) ? cluster : [cluster]);
+
 const missingCluster = (): TildefitError =>
   new TildefitError("bad-data", "The cluster is missing in some rows that were fitted.");
 
 /** Opens a model's rows with a factor slot for each way of clustering them, and for each crossing of ways. */
 export function* withClusters<T>(model: Model, cluster: Cluster, context: Context, work: Work<T>): Task<T> {
   const origin = originOf(model, "vcovCL()");
-  if (typeof cluster !== "object" && typeof cluster !== "string")
-    throw new TildefitError("bad-argument", 'vcovCL() needs a cluster, such as "~ firm".');
-  if (typeof cluster !== "string" && !(cluster && "right" in cluster)) {
-    const given: readonly unknown[] = Array.isArray(cluster) && isColumnData(cluster[0]) ? cluster : [cluster];
+  if (!isClusterFormula(cluster)) {
     const ways: Int32Array[] = [];
-    for (const values of checkWays(given)) ways.push(yield* fittedCodes(model, toColumn(values, "cluster"), false));
+    for (const values of columnsOfCluster(cluster))
+      ways.push(yield* fittedCodes(model, toColumn(values, "cluster"), false));
     return yield* inMemory(model, ways, context, work);
   }
   const { right } = typeof cluster === "string" ? parseFormula(cluster, context.limits) : cluster;
@@ -96,7 +100,7 @@ function* crossed(ways: readonly Int32Array[]): Task<Int32Array> {
   for (const way of ways) {
     const [count, cells] = [countOf(way), new Float64Array(way.length)];
     for (let row = 0; row < cells.length; row++) cells[row] = codes[row] * count + way[row];
-    ({ codes } = yield* findDistinct(cells));
+    ({ codes } = yield* rankNumbers(cells));
   }
   return codes;
 }

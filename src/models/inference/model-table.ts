@@ -94,6 +94,7 @@ export function* tableOfModels(
       label: labels[i] || `(${i + 1})`,
       coefficients: [...coefficients, ...varianceRows(model)],
       glance: model.glance(),
+      lines: model.modelKind.tableLines?.(model),
     });
   }
   const [coefficient, statistic] = [options.coefOmit, options.gofOmit].map((pattern) => {

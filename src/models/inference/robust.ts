@@ -1,4 +1,5 @@
 import type { Context, ContextOptions } from "../../context";
+import { TildefitError } from "../../errors";
 import { clusteredMeat, type ClusterCorrections } from "../../inference/clustered";
 import { isGlmFit, withRows } from "../../inference/fitted-model";
 import { robustCovariance, robustMatrix, robustTypes, type RobustType } from "../../inference/robust";
@@ -20,7 +21,9 @@ export interface RobustOptions extends ContextOptions {
 
 export function* vcovHCTask(model: Model, options: RobustOptions, context: Context): Task<Covariance> {
   const { fit } = model;
-  const type = checkChoice("type", options.type ?? (isGlmFit(fit) ? "HC3" : "HC0"), robustTypes);
+  const { robust } = model.modelKind;
+  const type = checkChoice("type", options.type ?? (isGlmFit(fit) || robust ? "HC3" : "HC0"), robustTypes);
+  if (robust) return printedMatrix(yield* robust(model, { type }, context));
   return printedMatrix(
     yield* withRows(model, "vcovHC()", context, ({ rows }) => robustCovariance(fit, rows, type, context)),
   );
@@ -51,8 +54,12 @@ export function* vcovCLTask(model: Model, options: ClusterOptions, context: Cont
     "HC0",
     "HC1",
   ] as const);
-  const { meat, unchecked } = yield* withClusters(model, options.cluster, context, (rows, clusterings) =>
-    clusteredMeat(fit, rows, clusterings, { type, cadjust: options.cadjust ?? true }, context),
+  const [{ cluster, cadjust = true }, { robust }] = [options, model.modelKind];
+  if (typeof cluster !== "object" && typeof cluster !== "string")
+    throw new TildefitError("bad-argument", 'vcovCL() needs a cluster, such as "~ firm".');
+  if (robust) return printedMatrix(yield* robust(model, { type, cluster, cadjust }, context));
+  const { meat, unchecked } = yield* withClusters(model, cluster, context, (rows, clusterings) =>
+    clusteredMeat(fit, rows, clusterings, { type, cadjust }, context),
   );
   const covariance = robustMatrix(fit, meat, unchecked, context);
   const negative = covariance.columns.find((_, j) => covariance.values[j][j] < 0);

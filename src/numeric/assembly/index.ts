@@ -5,3 +5,4 @@ export * from "./coded";
 export * from "./logarithms";
 export * from "./steps";
 export * from "./columns";
+export * from "./demean";
