@@ -6,6 +6,7 @@ import type { CsvOptions } from "../data/csv/options";
 import { parseCsv } from "../data/csv/parse";
 import { decodeText } from "../data/decode";
 import type { DataFrame } from "../data/frame";
+import { TildefitError } from "../errors";
 import { csvFile, readCsv } from "../node/csv";
 import { withFile } from "../node/files";
 import { parquetFile, readParquet } from "../node/parquet";
@@ -58,7 +59,10 @@ export async function withRows<T>(
     const stream = paths.every(isParquet)
       ? parquetFile(paths)
       : toStream(paths.map((each) => (isParquet(each) ? parquetFile(each) : csvFile(each, options))))!;
-    return watched((watching) => work(stream, { ...watching, onWarning }));
+    return watched((watching) => work(stream, { ...watching, onWarning })).catch((error: unknown) => {
+      if (paths.length > 1 || !(error instanceof TildefitError) || !error.reason.includes("in memory")) throw error;
+      throw error.saying(`${error.reason} --no-stream reads the file into memory.`);
+    });
   }
   if (path === "-") return work(parseCsv(await buffer(process.stdin), options), { onWarning });
   return work(isParquet(path) ? await readParquet(path) : readCsv(path, options), { onWarning });

@@ -36,6 +36,11 @@ describe("fit", () => {
     expect(stderr).toMatch(/^Warning: .*"Load".*\n$/);
   });
 
+  it("says how to read a file whole if the model cannot stream it", () => {
+    const { stderr } = tildefit("fit", "glmer(damage ~ (1 | load), family = poisson)", "aircraft.csv", "--stream");
+    expect(stderr).toMatch(/rows in memory.*--no-stream/s);
+  });
+
   it("streams a gzipped CSV and a Parquet file as one table", () => {
     const frame = readCsv("test/data/aircraft.csv");
     const columnData = frame.names.map((name) => ({ name, data: frame.get(name).slice(10) }));

@@ -28,8 +28,7 @@ export function* anovaTask(models: readonly Model[], options: AnovaOptions, cont
   const [model] = models;
   const { conventions, family } = model.fit;
   const test = checkChoice("test", options.test ?? defaultTest(model.fit), testNames);
-  if (models.length === 1 && isLinearMixed(model.fit))
-    return yield* satterthwaiteTable(model, options.type ?? 3, context);
+  if (models.length === 1 && isLinearMixed(model.fit)) return yield* satterthwaiteTable(model, options.type, context);
   if (options.type !== undefined)
     throw new TildefitError(
       "bad-argument",

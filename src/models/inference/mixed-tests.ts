@@ -33,11 +33,12 @@ export function* byMaximumLikelihood(model: Model, purpose: string, context: Con
   );
 }
 
-/** lmerTest's `anova` of one linear mixed model. */
-export function* satterthwaiteTable(model: Model, type: number, context: Context): Task<TestTable> {
+/** lmerTest's `anova` of one linear mixed model. Type III, the default, is not defined with aliased columns. */
+export function* satterthwaiteTable(model: Model, given: number | undefined, context: Context): Task<TestTable> {
+  const { fit } = model;
+  const type = given ?? (fit.coefficients.values.some(Number.isNaN) ? 2 : 3);
   if (type !== 1 && type !== 2 && type !== 3)
     throw new TildefitError("bad-argument", `type must be 1, 2 or 3, not ${type}.`);
-  const { fit } = model;
   const terms = fittedTerms(fit);
   if (type === 3) checkTypeThree(fit);
   const hypotheses =

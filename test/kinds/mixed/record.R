@@ -56,6 +56,8 @@ contrastTest <- function(...) setNames(sprintf("contest(m, c(%s))[, '%s']", toSt
   sprintf("anova(m)[1, '%s']", c("F value", "DenDF")))
 case("a factor within another", precise("lmer(y ~ b / a + x + (1 | g), d)"), apart, contrastTest(0, 1, 0, c(-1, 1, -1, 1) / 3))
 case("a slope for each level", precise("lmer(y ~ x * z + a:x + (1 | g), d)"), apart, contrastTest(0, 1, 0, 0, 1 / 3, 1 / 3))
+case("an empty cell", precise("lmer(y ~ a * b + x + (1 | g), d, subset = a != 'r' | b != 'u')"), "fixef(m)",
+  setNames(tests("anova(m, type = 2)"), tests("anova(m)")), tests("anova(m, type = 1)"), tests("drop1(m)"), "as.matrix(coef(m)[[1]])")
 
 # lme4 stops its inner iterations early, which moves its estimates by about 0.001.
 exact <- function(call) setNames(sub("\\)$", ', control = glmerControl("bobyqa", tolPwrss = 1e-13))', call), call)
