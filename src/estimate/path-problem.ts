@@ -47,10 +47,10 @@ export interface PathProblem extends Standardisation {
   readonly space?: Workspace;
 }
 
-/** Up to this many rows × columns, every digit is cheap. */
-const SMALL_CELLS = 1e6;
-/** Thresholds: for every digit, for X'WX that is made once, and glmnet's own. */
-const [EXACT, CLOSE, USUAL] = [1e-22, 1e-13, 1e-7];
+/** In a small problem every digit is cheap. The threshold rises with rows × columns, and from two million is glmnet's. */
+const threshFor = (cells: number): number => Math.max(1e-22, 1e-7 * Math.min(1, cells / 2e6) ** 8);
+/** Least squares makes X'WX once, and its sweeps then read no row. */
+const GRAM_THRESH = 1e-13;
 
 /** X'WX pays while it is small, and somewhat beyond that if the rows far outnumber the columns. */
 const paysForGram = (rows: number, columns: number): boolean => columns <= 500 || columns <= Math.min(2000, rows / 10);
@@ -98,7 +98,7 @@ export function* pathProblem(model: PathModel, context: Context): Task<PathProbl
   const predictors = predictorsAt(constant, Float64Array.from(etas));
   const [weight, curvature] = yield* sums(rows, [priorWeight, loss.hessian[0][0]], { predictors });
   const isQuadratic = isGlmFamily(family) && glmTerms(family).isLinear;
-  const isSmall = rows.count * width <= SMALL_CELLS;
+  const thresh = threshFor(rows.count * width);
   const common = { start, weight, curvature: Math.abs(curvature) };
 
   if (chunk && !hasConstants && !paysForGram(rows.count, width)) {
@@ -110,7 +110,7 @@ export function* pathProblem(model: PathModel, context: Context): Task<PathProbl
       scales: columns.scales,
       space: columns.space,
       expandable: expandableByColumn(columns, loss, { frame, chunk, offset }, isQuadratic),
-      thresh: isSmall ? EXACT : USUAL,
+      thresh,
     };
   }
 
@@ -123,13 +123,13 @@ export function* pathProblem(model: PathModel, context: Context): Task<PathProbl
   const { basis, gram, centres, scales } = yield* standardisedBasis(rows, design, priorWeight, hasIntercept);
   const problem = problemOf(rows, loss, [{ basis, offset }, ...constant.slice(1)]);
   // Without an offset every row starts with the same mean, and so the Hessian is near a multiple of Z'WZ.
-  const isKnown = isQuadratic || (!isSmall && !hasConstants && offset === undefined);
+  const isKnown = isQuadratic || (!hasConstants && offset === undefined);
   const hessian = isKnown ? gram?.map((entry) => entry * (curvature / weight)) : undefined;
   return {
     ...common,
     centres,
     scales,
     expandable: expandable(problem, { isQuadratic, hessian, mayBeIndefinite: hasConstants }),
-    thresh: isSmall ? EXACT : isQuadratic ? CLOSE : USUAL,
+    thresh: isQuadratic ? Math.min(thresh, GRAM_THRESH) : thresh,
   };
 }

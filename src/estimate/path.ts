@@ -63,13 +63,14 @@ function unitPenalty(
   ridgeDivisor: number,
 ): ElasticNet {
   const [lasso, ridge, lower, upper] = [0, 0, -Infinity, Infinity].map((x) => new Float64Array(start.length).fill(x));
-  scales.forEach((scale, j) => {
-    [lower[j], upper[j]] = scale === 0 ? [0, 0] : [control.lower[j] * scale, control.upper[j] * scale];
-    if (lower[j] === upper[j]) return;
-    const [factor, unit] = [weight * control.penaltyFactors[j], control.standardize ? 1 : 1 / scale];
-    lasso[j] = factor * unit;
-    ridge[j] = (factor * unit * unit) / ridgeDivisor;
-  });
+  for (let j = 0; j < scales.length; j++) {
+    lower[j] = scales[j] && control.lower[j] * scales[j];
+    upper[j] = scales[j] && control.upper[j] * scales[j];
+    if (lower[j] === upper[j]) continue;
+    const unit = control.standardize ? 1 : 1 / scales[j];
+    lasso[j] = weight * control.penaltyFactors[j] * unit;
+    ridge[j] = (lasso[j] * unit) / ridgeDivisor;
+  }
   parameters.slice(1).forEach(({ link }, k) => {
     const j = scales.length + k;
     if (link.name !== "identity") [lower[j], upper[j]] = [start[j] - CONSTANT_RANGE, start[j] + CONSTANT_RANGE];
@@ -96,14 +97,13 @@ function warnOfLimits(
 
 /** The penalty with these coefficients held at zero. */
 function holding(net: ElasticNet, isHeld: (j: number) => boolean): ElasticNet {
-  const [lower, upper] = [net.lower, net.upper].map((bounds) => bounds.map((bound, j) => (isHeld(j) ? 0 : bound)));
+  const [lower, upper] = [net.lower.slice(), net.upper.slice()];
+  for (let j = 0; j < lower.length; j++) if (isHeld(j)) lower[j] = upper[j] = 0;
   return { lasso: net.lasso, ridge: net.ridge, lower, upper };
 }
 
-function times(vector: Float64Array, factor: number): Float64Array {
-  const product = new Float64Array(vector.length);
+function setMultiple(product: Float64Array, vector: Float64Array, factor: number): void {
   for (let j = 0; j < vector.length; j++) product[j] = vector[j] * factor;
-  return product;
 }
 
 function unstandardised(
@@ -138,15 +138,11 @@ function endingOf(solutions: readonly Solution[], family: Family, hasSigns: bool
 }
 
 /** Between changes of the active set the lasso's path is nearly straight. A coefficient stops at zero or at its bound. */
-function extrapolate(
-  point: Point,
-  active: readonly number[],
-  before: Float64Array,
-  share: number,
-  net: ElasticNet,
-): void {
-  for (const j of active) {
-    const next = point.at[j] + share * (point.at[j] - before[j]);
+function extrapolate(point: Point, now: Combination, before: Combination, share: number, net: ElasticNet): void {
+  let i = 0;
+  for (const j of now.indices) {
+    while (before.indices[i] < j) i++;
+    const next = point.at[j] + share * (point.at[j] - (before.indices[i] === j ? before.weights[i] : 0));
     moveTo(point, j, next * point.at[j] > 0 ? Math.min(net.upper[j], Math.max(net.lower[j], next)) : 0);
   }
 }
@@ -224,34 +220,34 @@ export function* fitPath(
   }
 
   const hasSigns = lower.some((bound, j) => (bound === 0) !== (upper[j] === 0));
+  const [net, screen] = [{ lasso: lasso.slice(), ridge: ridge.slice(), lower, upper }, lasso.slice()];
   const solutions: Solution[] = [];
   let ending: Path["ending"];
-  let [before, active] = [solver.point.at, [] as readonly number[]];
+  /** The last two minima, on the standardised columns. */
+  let [before, now] = [sparse(solver.point.at), sparse(solver.point.at)];
   for (let k = 0; k < lambdas.length && !ending; k++) {
     const [lambda, last] = [lambdas[k], lambdas[k - 1] ?? lambdas[k]];
-    const net = { lasso: times(lasso, lambda * alpha), ridge: times(ridge, lambda * (1 - alpha)), lower, upper };
+    setMultiple(net.lasso, lasso, lambda * alpha);
+    setMultiple(net.ridge, ridge, lambda * (1 - alpha));
     // The strong rule (Tibshirani et al., 2012): a derivative seldom changes faster than its threshold does.
-    const screen = times(lasso, alpha * Math.max(2 * lambda - last, lambda / 2));
-    const now = solver.point.at.slice();
+    setMultiple(screen, lasso, alpha * Math.max(2 * lambda - last, lambda / 2));
     const share = k > 1 ? (last - lambda) / (lambdas[k - 2] - last) : NaN;
-    if (share <= 1.5) extrapolate(solver.point, active, before, share, net);
+    if (share <= 1.5) extrapolate(solver.point, now, before, share, net);
     if (!(yield* solver.minimise(net, screen))) {
       if (k === 0) throw new TildefitError("no-convergence", notConverged(lambda));
       context.warn("no-convergence", `${notConverged(lambda)} The path ends before it.`);
       ending = "no-convergence";
       break;
     }
-    before = now;
     const { at, value } = solver.point;
     const deviance = isGlmFamily(family) ? Math.max(0, 2 * value) : 2 * value;
     // Without a deviance it is the R² of Cox and Snell, which for normal errors is the same.
     const devRatio = isGlmFamily(family)
       ? 1 - deviance / nullDeviance
       : -Math.expm1((deviance - nullDeviance) / problem.weight);
-    const standardised = sparse(at);
-    active = standardised.indices;
-    solutions.push({ lambda, coefficients: unstandardised(problem, standardised, hasIntercept), deviance, devRatio });
-    if (active.every((j) => lasso[j] === 0)) lambdaMax = lambda;
+    [before, now] = [now, sparse(at)];
+    solutions.push({ lambda, coefficients: unstandardised(problem, now, hasIntercept), deviance, devRatio });
+    if (now.indices.every((j) => lasso[j] === 0)) lambdaMax = lambda;
     if (k === lambdas.length - 1) break;
     if (degreesOfFreedom(solutions[k], design) > control.dfmax) ending = "dfmax";
     else if (!control.lambda) ending = endingOf(solutions, family, hasSigns);

@@ -166,17 +166,18 @@ const trimmedBasis = memoized((basis: Basis): Basis => {
   const { layout, columns } = basis;
   const { firstDense, dense, derived } = layout;
   const used = new Set([...columns, ...derived].flatMap(({ indices }) => indices));
-  const places: number[] = [];
-  for (let index = 0, next = 0; index < widthOf(layout); index++) {
-    if (index < firstDense || index >= firstDense + dense.length || used.has(index)) places[index] = next++;
-  }
+  const kept = Int32Array.from(used)
+    .filter((i) => i >= firstDense && i < firstDense + dense.length)
+    .sort();
+  const places = new Map(Array.from(kept, (i, k) => [i, firstDense + k]));
+  const placeOf = (i: number): number => (i < firstDense ? i : (places.get(i) ?? i - dense.length + kept.length));
   const moved = ({ indices, weights }: Combination): Combination => ({
-    indices: indices.map((i) => places[i]),
+    indices: indices.map(placeOf),
     weights,
   });
   return {
     ...basis,
-    layout: { ...layout, dense: dense.filter((_, j) => used.has(firstDense + j)), derived: derived.map(moved) },
+    layout: { ...layout, dense: Array.from(kept, (i) => dense[i - firstDense]), derived: derived.map(moved) },
     columns: columns.map(moved),
   };
 });

@@ -119,8 +119,9 @@ export class ProximalNewton {
 /** How a `Problem` is expanded. */
 export interface ExpansionOptions {
   readonly isQuadratic: boolean;
-  /** A Hessian to start from. Given one, evaluations are of the gradient alone, until an exact Hessian is asked for. */
+  /** A Hessian to start from. */
   readonly hessian?: Float64Array;
+  /** If not, evaluations are of the gradient alone, until an exact Hessian is asked for. */
   readonly mayBeIndefinite: boolean;
 }
 
@@ -131,7 +132,7 @@ export function expandable(problem: Problem, options: ExpansionOptions): Expanda
   return {
     isQuadratic: options.isQuadratic,
     *expand(at, isExact) {
-      const evaluation = yield* problem.evaluate(at, isExact || !options.hessian ? 2 : 1);
+      const evaluation = yield* problem.evaluate(at, isExact || !hessian || options.mayBeIndefinite ? 2 : 1);
       const [{ value }, gradient] = [evaluation, evaluation.gradient as Float64Array];
       const isFinite = Number.isFinite(value + sumOf(gradient) + sumOf(evaluation.hessian ?? gradient));
       if (isFinite) {

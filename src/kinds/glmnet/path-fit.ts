@@ -7,6 +7,7 @@ import { naturalAt } from "../../fitted/coefficients";
 import type { Fit } from "../../fitted/fit";
 import { basisOf, constantBasis, constantDesign } from "../../likelihood/basis";
 import { combine, sparse } from "../../likelihood/layout";
+import { memoized } from "../../memo";
 import { loadNumbers } from "../../models/saved/parts";
 import { formatNumber } from "../../report/numbers";
 import { checkChoice } from "../../suggest";
@@ -91,6 +92,8 @@ export function coefficientsAt({ family, design }: PathColumns, { coefficients }
   return values;
 }
 
+const namesOf = memoized(({ columns }: Design): readonly string[] => columns.map((column) => column.name));
+
 /** A solution as the linear predictors of any fit. They compute only the columns that are in the model. */
 export function predictorsOfSolution(
   { family, frame, design }: PathColumns,
@@ -99,12 +102,12 @@ export function predictorsOfSolution(
   const [all, width, constants] = [basisOf(design, frame), design.columns.length, family.parameters.slice(1)];
   const kept = coefficients.indices.filter((j) => j < width);
   const [columns, inModel] = [all.columns, all.inModel].map((list) => kept.map((j) => list[j]));
-  const names = design.columns.map((column) => column.name);
-  const values = combine([coefficients], [1], width + constants.length);
+  const values = new Float64Array(kept.length + constants.length);
+  coefficients.indices.forEach((j, i) => (values[j < width ? i : kept.length + j - width] = coefficients.weights[i]));
   return {
     frame,
     predictors: [
-      { design, names, basis: { ...all, columns, inModel, kept }, offset: design.offset },
+      { design, names: namesOf(design), basis: { ...all, columns, inModel, kept }, offset: design.offset },
       ...constants.map((parameter) => ({
         design: constantDesign,
         names: [parameter.name],
@@ -112,7 +115,7 @@ export function predictorsOfSolution(
         natural: true,
       })),
     ],
-    workingCoefficients: Float64Array.from([...kept.map((j) => values[j]), ...values.subarray(width)]),
+    workingCoefficients: values,
   };
 }
 
@@ -129,7 +132,7 @@ export function estimateAt(
   const solution = solutionAt(path, s);
   const { predictors, workingCoefficients } = predictorsOfSolution(columns, solution);
   const [{ family }, { deviance }, rank] = [columns, solution, workingCoefficients.length];
-  const names = predictors.flatMap((predictor) => predictor.names);
+  const names = ([] as string[]).concat(...predictors.map((predictor) => predictor.names));
   const dispersion = nobs > rank ? deviance / (nobs - rank) : NaN;
   return {
     s,

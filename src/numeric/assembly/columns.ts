@@ -1,17 +1,18 @@
 // Work on whole columns, one at a time, for coordinate descent. `rows` is a positive multiple of 8.
 import { laneSum, mulAdd, splat } from "./lanes";
 
-/** x'y */
+/** x'y. Memory is read faster as four runs, one for each quarter. */
 export function dot(x: usize, y: usize, rows: usize): f64 {
   let s0 = splat(0), s1 = s0, s2 = s0, s3 = s0; // prettier-ignore
-  const end = x + rows * 8;
+  const q1 = rows * 2, q2 = 2 * q1, q3 = 3 * q1; // prettier-ignore
+  const end = x + q1;
   do {
     s0 = mulAdd(v128.load(x), v128.load(y), s0);
-    s1 = mulAdd(v128.load(x, 16), v128.load(y, 16), s1);
-    s2 = mulAdd(v128.load(x, 32), v128.load(y, 32), s2);
-    s3 = mulAdd(v128.load(x, 48), v128.load(y, 48), s3);
-    y += 64;
-  } while ((x += 64) < end);
+    s1 = mulAdd(v128.load(x + q1), v128.load(y + q1), s1);
+    s2 = mulAdd(v128.load(x + q2), v128.load(y + q2), s2);
+    s3 = mulAdd(v128.load(x + q3), v128.load(y + q3), s3);
+    y += 16;
+  } while ((x += 16) < end);
   return laneSum(f64x2.add(f64x2.add(s0, s1), f64x2.add(s2, s3)));
 }
 
