@@ -27,6 +27,7 @@ const pictures = {
   trace: 'plot(heights, "trace")',
   survival: 'plot(survfit(Surv(time, status) ~ sex, read.csv("lung.csv")), conf.int = TRUE, xlab = "Days")',
   paths: "plot(glmnet(mpg ~ cyl + wt + qsec + am + carb, data = cars))",
+  validation: "plot(cv.glmnet(mpg ~ cyl + wt + qsec + am + carb, data = cars))",
   predictions: 'plot_predictions(lm(mpg ~ wt * hp + factor(cyl), cars), condition = list("wt", hp = c(75, 150, 225)))',
 };
 

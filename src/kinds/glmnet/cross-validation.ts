@@ -1,4 +1,6 @@
 import { quiet, type Context } from "../../context";
+import { takeCodes, takeNumbers } from "../../data/column";
+import type { Chunk } from "../../design/model-frame";
 import type { Prepared } from "../../design/prepare";
 import { TildefitError } from "../../errors";
 import { fitPath, type Path, type PathControl } from "../../estimate/path";
@@ -10,11 +12,10 @@ import { plainSample } from "../../language/builtins/random";
 import { Twister } from "../../language/twister";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";
-import { rowsAt } from "../../likelihood/sample";
 import { sumOf } from "../../numeric/sums";
 import { formatNumber } from "../../report/numbers";
 import { counted } from "../../report/text";
-import { isPauseDue, pause, type Task } from "../../task";
+import { inSlices, isPauseDue, pause, type Task } from "../../task";
 import { areaUnderCurve, type Measure } from "./measures";
 import type { CvSettings } from "./options";
 import { predictorsOfSolution, solutionAt, type CrossValidation } from "./path-fit";
@@ -55,6 +56,19 @@ function meanAndError(errors: readonly number[], weights: readonly number[]): [m
   return [mean, Math.sqrt(variance / (errors.length - 1))];
 }
 
+function* rowsWhere(whole: Chunk, isWanted: (row: number) => boolean): Task<Chunk> {
+  const rows: number[] = [];
+  yield* inSlices(whole.length, (from, to) => {
+    for (let row = from; row < to; row++) if (isWanted(row)) rows.push(row);
+  });
+  const numbers: Float64Array[] = [];
+  for (const column of whole.numbers) {
+    if (isPauseDue()) yield pause();
+    numbers.push(takeNumbers(column, rows));
+  }
+  return { length: rows.length, numbers, codes: whole.codes.map((column) => takeCodes(column, rows)) };
+}
+
 function* pathWithout(fold: number, model: PathModel, control: PathControl, context: Context): Task<Path> {
   try {
     return yield* fitPath(model, control, quiet(context));
@@ -78,7 +92,7 @@ export function* crossValidate(
   context: Context,
 ): Task<CrossValidation> {
   const { frame } = model.rows;
-  const [all, columns] = [[...folds.keys()], { ...model, frame }];
+  const columns = { ...model, frame };
   const count = 1 + folds.reduce((most, fold) => Math.max(most, fold), 0);
   // With fewer than three rows to a fold, the standard error is from the rows' own errors.
   const isByRow = error && folds.length < 3 * count;
@@ -87,12 +101,8 @@ export function* crossValidate(
   const share = !error && frame.inputs.some((input) => input.name === "trials") ? template("weight / trials") : weight;
   const [errors, weights] = [solutions.map((): number[] => []), [] as number[]];
   for (let fold = 0; fold < count; fold++) {
-    const [chunk, held] = [false, true].map((isIn) =>
-      rowsAt(
-        model.chunk!,
-        all.filter((row) => (folds[row] === fold) === isIn),
-      ),
-    );
+    const chunk = yield* rowsWhere(model.chunk!, (row) => folds[row] !== fold);
+    const held = yield* rowsWhere(model.chunk!, (row) => folds[row] === fold);
     const path = yield* pathWithout(
       fold,
       { ...model, chunk, rows: rowsOfChunk(frame, chunk, context) },
