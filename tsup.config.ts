@@ -6,7 +6,7 @@ import {
   oneMainChunk,
   forScoring,
   separateModules,
-  withoutGrammarChecks,
+  leanChevrotain,
 } from "./scripts/build-plugins.js";
 import { licenceNotices } from "./scripts/licence-notices.js";
 
@@ -24,7 +24,7 @@ const entries = {
 const libraries = readdirSync("src/libraries").flatMap((file) => /^(?!index)(.*)\.ts$/.exec(file)?.[1] ?? []);
 const programs = { cli: "src/cli/main.ts", worker: "src/node/worker.ts" };
 
-const trimming = [nativeFunctions, withoutGrammarChecks];
+const trimming = [nativeFunctions, leanChevrotain];
 
 // tsup leaves dependencies and peers as imports, and bundles the devDependencies that the source uses.
 const shared: Options = {

@@ -73,16 +73,27 @@ export const nativeFunctions = {
   },
 };
 
-const GRAMMAR_CHECK = /^export function (validate\w+|perform\w*RuntimeChecks|nextPossibleTokensAfter)\(/gm;
-const THEIR_MESSAGES = /^export const (defaultGrammarValidatorErrorProvider) =/m;
+/** Each gives an export of Chevrotain an empty body, and leaves the old one under a name that nothing uses. */
+const EMPTIED = [
+  // Its checks of a grammar, which only the tests run.
+  [/^export function (validate\w+|perform\w*RuntimeChecks|nextPossibleTokensAfter)\(/gm, "function"],
+  [/^export const (defaultGrammarValidatorErrorProvider) =/gm, "const"],
+  // Its parser of regular expressions, which the lexer's `safeMode` does without.
+  [/^export function (getOptimizedStartCodesIndices|canMatchCharCode|getRegExpAst)\(/gm, "function"],
+];
+const STUBS = {
+  function: "export function $1() {}\nfunction $1Unused(",
+  const: "export const $1 = {};\nconst $1Unused =",
+};
 
-/** Empties Chevrotain's checks of a grammar, which only the tests run, so that what they call is left out. */
-export const withoutGrammarChecks = {
-  name: "without-grammar-checks",
+/** Leaves out the parts of Chevrotain that never run with the settings of `src/parser`. */
+export const leanChevrotain = {
+  name: "lean-chevrotain",
   setup: (build) =>
     build.onLoad({ filter: /chevrotain.lib.src.*\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8")
-        .replace(GRAMMAR_CHECK, "export function $1() {}\nfunction $1Unused(")
-        .replace(THEIR_MESSAGES, "export const $1 = {};\nconst $1Unused ="),
+      contents: EMPTIED.reduce(
+        (text, [pattern, form]) => text.replace(pattern, STUBS[form]),
+        readFileSync(path, "utf8").replace("new RegExpParser()", "/* @__PURE__ */ $&"),
+      ),
     })),
 };

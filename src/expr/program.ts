@@ -74,7 +74,7 @@ function cheaper(expr: CallExpr): Expr | undefined {
 }
 
 /** The program without its functions, to post to a worker; nothing if it calls one of the user's. */
-export const portable = memoized((program: Program): Program | undefined => {
+export const portable = /* @__PURE__ */ memoized((program: Program): Program | undefined => {
   const nodes = program.nodes.map(({ expr, operands }): Node => {
     if (expr.kind === "call") return { expr: call(expr.name, ...operands.map(number)), operands };
     return { expr: expr.kind === "name" ? name(expr.name) : expr, operands };

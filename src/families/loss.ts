@@ -58,7 +58,7 @@ export const logLikelihoodOf = perFamily((family: Family): Expr | undefined => {
 });
 
 /** Minus the log-likelihood, with its observed derivatives. A family with no density has half its deviance instead. */
-export const observedLoss = perFamily((family: Family): Loss => {
+export const observedLoss = /* @__PURE__ */ perFamily((family: Family): Loss => {
   const logLikelihood = logLikelihoodOf(family);
   const value = logLikelihood ? negative(logLikelihood) : halfDeviance(family);
   return lossOf(value, family.parameters.length);

@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import { countSteps } from "../deadline";
 import type { Chunk } from "../design/model-frame";
 import { ONE } from "../expr/algebra";
-import { inSlices, runSync, type Task } from "../task";
+import { inSlices, isPauseDue, pause, runSync, type Task } from "../task";
 import { localRows, rowsOfChunk, type ChunkedRows } from "./local-rows";
 import type { Pass, Rows } from "./pass";
 
@@ -42,7 +42,8 @@ export function* withPairs(
     cells.forEach((rowCount, cell) => rowCount > 0 && indices[k].set(cell, indices[k].size)),
   );
 
-  const cells = indices.map((index) => Float64Array.from(index.keys()));
+  const cells = indices.map((index) => new Float64Array([...index.keys()]));
+  if (isPauseDue()) yield pause();
   const pairs = wanted.map(([first], k): Pairs => {
     const stride = sizeOf(first);
     const levels = [

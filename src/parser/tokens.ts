@@ -73,6 +73,8 @@ export function createTokenizer(t: Tokens): (source: string) => IToken[] {
   const lexer = new Lexer(Object.values(t), {
     positionTracking: "onlyOffset",
     skipValidations: true,
+    // It tries the patterns in turn. An index of their first characters would cost more to build than it saves.
+    safeMode: true,
     recoveryEnabled: false,
   });
   const continuing = new Set([t.Newline, t.Operator, t.Sign, t.Not, t.Equals, t.Dollar, t.Else]);
