@@ -93,7 +93,7 @@ function* fitText(owner: string, text: string, data: unknown, options: FitOption
   let value: Value = null;
   for (const statement of statements) value = yield* execute(statement, environment, fitting);
   if (value?.kind === "model") return value.model as AnyModel;
-  const message = `The text must end in a model's call, such as glm(y ~ x, family = poisson), but this gives ${describeValue(value)}.`;
+  const message = `The text must end in a model's call, such as glm(y ~ x, family = poisson), but this gives ${describeValue(value)}. For other results, run it as a script.`;
   throw new TildefitError("bad-argument", message, { at: statements.at(-1)?.at });
 }
 

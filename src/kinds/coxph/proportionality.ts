@@ -157,10 +157,17 @@ export function coxZphAsync(model: CoxModel, options: CoxZphOptions = {}): Promi
   return runAsync(typedTest(model, options));
 }
 
+const TIME_LABELS: Record<string, string> = {
+  km: "Time, as 1 − Kaplan-Meier survival",
+  rank: "Rank of time",
+  identity: "Time",
+  log: "log(Time)",
+};
+
 /** For each term, its scaled Schoenfeld residuals and their trend, which is level if hazards are proportional. */
 export function proportionalityPlots({ table, transform, x, y }: ProportionalityTest): Figure[] {
   return y.map((values, term) => ({
-    x: { label: transform === "identity" ? "Time" : `Time (${transform})` },
+    x: { label: TIME_LABELS[transform] },
     y: { label: `Beta(t) for ${table.rows![term]}` },
     layers: [
       { ...scatter(x, values), hollow: true },

@@ -30,7 +30,7 @@ import type { LabelledMatrix } from "../../results";
 import type { Task } from "../../task";
 import { confTypes } from "../survfit/curve";
 import { SurvivalCurves } from "../survfit/curves";
-import { curveFunctions, curvesValue, joinedField, strataFactor } from "../survfit/script";
+import { curveFunctions, curvesValue, joinedField, strataFactor, withoutErrors } from "../survfit/script";
 import { coxphKind } from ".";
 import type { Concordance } from "./concordance";
 import { baselineCurves, predictedCurves } from "./curves";
@@ -219,8 +219,8 @@ export const coxphScript: ScriptKind<"coxph", CoxModel> = {
     predict: builtin("object, newdata, type, se.fit, reference", predictCox),
     residuals,
     resid: residuals,
-    survfit: builtin("formula, newdata, conf.int, conf.type", (args) => {
-      const intervals = { confInt: args.optional("conf.int", "number"), confType: args.choice("conf.type", confTypes) };
+    survfit: builtin("formula, newdata, se.fit, conf.int, conf.type", (args) => {
+      const intervals = { confInt: args.optional("conf.int", "number"), confType: args.choice("conf.type", confTypes), ...withoutErrors(args) };
       const { curves } = coxOf(args, "formula").survfit(newRows(args), { ...optionsOf(args.context), ...intervals });
       return curvesValue(new SurvivalCurves(curves, args.matchedText(), intervals));
     }),

@@ -154,6 +154,12 @@ export class SurvivalCurves {
     return `${this.#heading()}\n\n${printMatrix(table, 3).replaceAll("NaN", " NA")}`;
   }
 
+  /** The curves in plain arrays. */
+  toJSON(): object {
+    const plain = ([key, value]: [string, unknown]): unknown[] => [key, value instanceof Float64Array ? [...value] : value];
+    return { ...this, curves: this.curves.map((curve) => Object.fromEntries(Object.entries(curve).map(plain))) };
+  }
+
   /** @internal */
   [INSPECT](): string {
     return this.toString();

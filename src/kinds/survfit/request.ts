@@ -5,7 +5,7 @@ import type { ModelFrame } from "../../design/model-frame";
 import { splitStrata } from "../../design/strata";
 import { expandTerms } from "../../design/terms";
 import { TildefitError } from "../../errors";
-import { fold, withArguments } from "../../expr/substitute";
+import { fold, namesIn, withArguments } from "../../expr/substitute";
 import { checkFormulas } from "../../models/kind";
 import { expressionOption, flagOption, type OptionTable } from "../../models/options";
 import { specOf, type RowsRequest } from "../../models/request";
@@ -91,6 +91,8 @@ export function strataIn(right: Expr): Expr | undefined {
 
 /** The groups that the variables of a right-hand side make, as one factor. */
 export function groupsIn(right: Expr, context: Context): Expr | undefined {
+  if (namesIn(right).has("."))
+    throw new TildefitError("bad-formula", 'Name the variables that make the groups, in place of ".".', { at: right.at });
   const { terms, variables, offsets } = expandTerms(right, {}, context);
   if (offsets.length > 0 || terms.some((term) => term.variables.length > 1))
     throw new TildefitError(

@@ -3,7 +3,7 @@ import { DataFrame } from "../../data/frame";
 import { TildefitError } from "../../errors";
 import { listOf } from "../../fitted/coefficients";
 import type { Arguments } from "../../language/arguments";
-import { builtin, type Builtins } from "../../language/builtin";
+import { builtin, waitingBuiltin, type Builtins } from "../../language/builtin";
 import { addLayers, drawing, startPlot } from "../../language/builtins/plotting-canvas";
 import { styleParameters, Styles } from "../../language/builtins/plotting-style";
 import { indicesOf } from "../../language/builtins/syntax";
@@ -21,9 +21,9 @@ import {
 import type { Figure } from "../../report/plots/figure";
 import type { Printed } from "../../report/printing";
 import type { LabelledMatrix } from "../../results";
-import { runSync } from "../../task";
+import type { Task } from "../../task";
 import { survdiffTable, survfitTable } from ".";
-import type { SurvivalCurve } from "./curve";
+import type { CurveIntervals, SurvivalCurve } from "./curve";
 import { meanEnds, type MeanEnd, type SurvivalCurves } from "./curves";
 import { kaplanMeier } from "./kaplan-meier";
 import { logRankTest, type LogRankTest } from "./log-rank";
@@ -227,14 +227,29 @@ function logRankValue(test: Printed<LogRankTest>): Value {
   return printed(fields, () => String(test));
 }
 
-const survfitCall = { kind: survfitTable, signature: "formula, data, weights, subset, na.action" };
+const survfitCall = { kind: survfitTable, signature: "formula, data, weights, subset, na.action, type, se.fit" };
 const survdiffCall = { kind: survdiffTable, signature: "formula, data, subset, na.action" };
 
+/** R's older names for `stype` and `ctype`. */
+const CURVE_TYPES = { "kaplan-meier": [1, 1], "fleming-harrington": [2, 1], fh2: [2, 2] } as const;
+
+function* curvesCall(args: Arguments): Task<Value> {
+  const type = args.choice("type", Object.keys(CURVE_TYPES) as (keyof typeof CURVE_TYPES)[]);
+  const request = requestOf(survfitCall, args);
+  const older = type && { stype: CURVE_TYPES[type][0], ctype: CURVE_TYPES[type][1] };
+  const settings = { ...request.settings, ...older, ...withoutErrors(args) };
+  return curvesValue(yield* kaplanMeier({ ...request, settings }, args.context));
+}
+
+function* logRankCall(args: Arguments): Task<Value> {
+  return logRankValue(yield* logRankTest(requestOf(survdiffCall, args), args.context));
+}
+
+/** `se.fit = FALSE` leaves out the intervals. */
+export const withoutErrors = (args: Arguments): CurveIntervals =>
+  args.optional("se.fit", "flag") === false ? { confType: "none" } : {};
+
 export const curveFunctions: Builtins = {
-  survfit: builtin(parametersOf(survfitCall), (args) =>
-    curvesValue(runSync(kaplanMeier(requestOf(survfitCall, args), args.context))),
-  ),
-  survdiff: builtin(parametersOf(survdiffCall), (args) =>
-    logRankValue(runSync(logRankTest(requestOf(survdiffCall, args), args.context))),
-  ),
+  survfit: waitingBuiltin(parametersOf(survfitCall), curvesCall),
+  survdiff: waitingBuiltin(parametersOf(survdiffCall), logRankCall),
 };

@@ -59,6 +59,8 @@ case("lung", "s <- survfit(Surv(time, status) ~ sex, d)", c("tail(s[2]$surv)", '
   'summary(s, rmean = "individual")$table', 'summary(s, rmean = "none")$table',
   "summary(s, times = 365, scale = 365, rmean = 500)$table", "summary(s, times = 365, scale = 365)$time", "summary(s, times = 365, data.frame = TRUE)$std.err"))
 case("lung", 's <- survfit(Surv(time, status == 1) ~ 1, d, conf.type = "log-log")', "head(s$lower)")
+for (type in c("fleming-harrington", "fh2"))
+  case("lung", sprintf('s <- survfit(Surv(time, status) ~ 1, d, type = "%s", se.fit = FALSE)', type), c("tail(s$surv)", "summary(s)$table"))
 case("lung", "s <- survfit(Surv(time, status) ~ sex + I(age > 60), d)", estimates)
 case("veteran", "s <- survfit(Surv(time, status) ~ 1, d, weights = trt)", c(estimates, "tail(s$lower)", "summary(s, times = 2000, extend = TRUE)$n.risk"))
 case("veteran", "s <- survfit(Surv(time, status) ~ trt, d, weights = age / 60)", estimates)

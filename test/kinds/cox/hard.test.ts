@@ -67,6 +67,11 @@ it("does not compare likelihoods of other strata or ties", () => {
   expect(() => lrtest([small, breslow])).toThrow(/efron.*breslow/);
 });
 
+it("writes curves as plain JSON", () => {
+  const curves = survfit("Surv(time) ~ 1", { data: { time: [2, 1] } });
+  expect(JSON.parse(JSON.stringify(curves))).toMatchObject({ curves: [{ time: [1, 2], surv: [0.5, 0] }] });
+});
+
 it("names a start and an end that differ only by rounding", () => {
   const data = { from: [0, 0.3], to: [1, 0.1 + 0.2], status: [1, 1] };
   expect(() => survfit("Surv(from, to, status) ~ 1", { data })).toThrow(/start 0.3 .* only by rounding/);
