@@ -72,6 +72,7 @@ export class Newton implements Estimator {
       tolerance: () => Math.min(1e-3, 1e-9 * this.rows.count),
       skipsLastEvaluation: true,
       waitsForSteady: true,
+      expectedPivots: start.pilot?.curvature?.pivots.map((pivot) => pivot / start.pilot!.share),
     });
     const quick = isNear
       ? yield* runSolver(plain, problem, start, { ...options, maxEvaluations: 12 }, context)

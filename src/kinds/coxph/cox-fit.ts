@@ -40,8 +40,6 @@ export interface CoxDetails extends Omit<ColumnMeans, "byStratum"> {
   readonly ties: Ties;
   /** The factor slot of the strata. */
   readonly strata?: number;
-  readonly nullLogLik: number;
-  readonly scoreTest: number;
   /** The inverse of the information, if the fit's own covariance is robust. */
   readonly naiveCovariance?: Float64Array;
   /** The estimates do not need these, so for rows in memory they are computed when first asked for. */
@@ -49,6 +47,8 @@ export interface CoxDetails extends Omit<ColumnMeans, "byStratum"> {
 }
 
 export interface CoxStatistics {
+  readonly nullLogLik: number;
+  readonly scoreTest: number;
   readonly concordance: Concordance;
   readonly robustScoreTest?: number;
   readonly baseline: Baseline;
@@ -109,12 +109,7 @@ export function fitCox(request: ModelRequest<CoxSettings>, outer: Context): Task
     const risk = yield* riskRowsOf(training, strata, ties, context);
     const events = sumOf(risk.table.eventRows);
     if (events === 0) throw new TildefitError("bad-response", "There are no events, so there is nothing to estimate.");
-    const { estimate, likelihood, location, initial } = yield* estimateCox(
-      risk,
-      designs[0],
-      controlOf(settings),
-      context,
-    );
+    const { estimate, likelihood, location } = yield* estimateCox(risk, designs[0], controlOf(settings), context);
 
     const { workingCoefficients: at, predictors: [found], rank } = estimate; // prettier-ignore
     const codes =
@@ -125,17 +120,23 @@ export function fitCox(request: ModelRequest<CoxSettings>, outer: Context): Task
       return { likelihood: own, hazards: yield* own.hazardsAt(coefficients), design: found.design, centres };
     }
     function* statisticsOf(own: PartialLikelihood): Task<CoxStatistics> {
-      const state = yield* stateAt(at, own);
-      const atZero = robust && (yield* scoreVariance(yield* stateAt(new Float64Array(rank), own), codes));
+      const hazards = yield* own.hazardsAt(new Float64Array(rank));
+      const { gradient, hessian } = yield* own.derivatives(hazards);
+      const atZero = { likelihood: own, hazards, design: found.design, centres };
       return {
+        nullLogLik: hazards.logLik,
+        scoreTest: quadraticForm(gradient, hessian),
         concordance: yield* concordanceOf(risk.sets, yield* own.etasAt(at), codes),
-        robustScoreTest: atZero ? quadraticForm(initial.gradient, atZero) : undefined,
-        baseline: baselineOf(state),
+        robustScoreTest: robust ? quadraticForm(gradient, yield* scoreVariance(atZero, codes)) : undefined,
+        baseline: baselineOf(yield* stateAt(at, own)),
       };
     }
     // Later work is no part of this call, and does not run on its clock.
     const later = (): PartialLikelihood =>
-      new PartialLikelihood(runSync(withRiskSets(training, risk.sets, ties, createContext())), likelihood.columns);
+      new PartialLikelihood(
+        runSync(withRiskSets(training.rows, chunk, risk.sets, ties, createContext())),
+        likelihood.columns,
+      );
     let statistics = chunk ? undefined : yield* statisticsOf(likelihood);
 
     const covariance = robust
@@ -148,8 +149,6 @@ export function fitCox(request: ModelRequest<CoxSettings>, outer: Context): Task
       means,
       offset,
       centres,
-      nullLogLik: -initial.value,
-      scoreTest: quadraticForm(initial.gradient, initial.hessian),
       naiveCovariance: robust ? estimate.covariance : undefined,
       statistics: () => (statistics ??= runSync(statisticsOf(later()))),
     };

@@ -17,12 +17,13 @@ import { sandwich, transpose, weightedSum } from "../../likelihood/layout";
 import { UNRESOLVED, withResiduals } from "../../likelihood/rank";
 import { cholesky } from "../../linalg/cholesky";
 import { blockOf, DenseCurvature } from "../../linalg/curvature";
-import type { Evaluation, Problem } from "../../optim/problem";
+import { curvatureOf, type Evaluation, type Problem } from "../../optim/problem";
 import { name, number } from "../../parser/expr";
 import { done, type Task } from "../../task";
 import { centredBasis, columnMeansOf, keeping, withoutBaseline, type ColumnMeans } from "./columns";
 import { infiniteLimit } from "./monotone";
 import { PartialLikelihood } from "./partial-likelihood";
+import { nearMaximum, pilotFit } from "./pilot";
 import type { RiskRows } from "./risk-rows";
 
 /** It names the linear predictor. The likelihood is no sum over rows, so nothing may total this log-density. */
@@ -46,8 +47,6 @@ export interface CoxEstimate {
   readonly estimate: Estimate;
   readonly likelihood: PartialLikelihood;
   readonly location: ColumnMeans;
-  /** At coefficients of zero. */
-  readonly initial: Required<Pick<Evaluation, "value" | "gradient" | "hessian">>;
 }
 
 /** The columns that can be estimated. A column may vary and yet be constant within every risk set, so the information tells. */
@@ -56,7 +55,7 @@ function* rankAtZero(
   names: readonly string[],
   centres: readonly number[],
   context: Context,
-): Task<{ basis: Basis; initial: CoxEstimate["initial"] }> {
+): Task<{ basis: Basis; initial: Evaluation }> {
   const hazards = yield* full.hazardsAt(new Float64Array(names.length));
   const { gradient, hessian, uncentred } = yield* full.derivatives(hazards);
   const scales = uncentred.map((square, j) => Math.max(square, 1e-16 * centres[j] ** 2 * full.risk.rows.count));
@@ -112,27 +111,38 @@ export function* estimateCox(risk: RiskRows, coded: Design, control: Control, co
   const location = yield* columnMeansOf(rows, design, risk.sets.strata);
   names.forEach((label, j) => checkSquarable(label, Math.abs(location.means[j])));
   const full = new PartialLikelihood(risk, { basis: centredBasis(design, rows.frame, location.centres), offset });
-  const { basis, initial } = yield* rankAtZero(full, names, location.centres, context);
+  const isLarge = rows.count > SMALL_ROWS && !control.start && control.maxIterations === undefined;
+  const sampled = isLarge ? yield* pilotFit(full, context) : undefined;
+  const { basis, initial } = sampled
+    ? { basis: full.columns.basis, initial: undefined }
+    : yield* rankAtZero(full, names, location.centres, context);
 
-  const predictor = { design, names, offset, basis: wellConditioned(basis, initial.hessian, names.length) };
-  const working = new PartialLikelihood(risk, predictor);
+  const predictor = {
+    design,
+    names,
+    offset,
+    basis: initial ? wellConditioned(basis, initial.hessian!, names.length) : basis,
+  };
+  const [working, zero] = [new PartialLikelihood(risk, predictor), new Float64Array(basis.kept.length)];
+  const atZero = predictor.basis === basis ? initial : undefined;
   const problem: Problem = {
     order: 2,
-    evaluate: (at, order) =>
-      predictor.basis !== basis || at.some(Boolean) ? working.evaluate(at, order) : done(initial),
+    evaluate: (at, order) => (atZero && !at.some(Boolean) ? done(atZero) : working.evaluate(at, order)),
   };
-  const at = toWorking(predictor.basis, control.start ?? names.map(() => 0));
-  const origin = { predictors: [predictor], ranks: [], at };
-  // Given an origin, Newton's method saves its last evaluation, which is felt only in the digits of a small fit.
-  const start = rows.count > SMALL_ROWS ? { ...origin, origin } : origin;
+  const origin = {
+    predictors: [predictor],
+    ranks: [],
+    at: control.start ? toWorking(predictor.basis, control.start) : zero,
+  };
+  const pilot = isLarge
+    ? (sampled ?? { at: zero, curvature: curvatureOf(yield* problem.evaluate(zero, 2)), share: 1 })
+    : undefined;
+  const start = pilot ? { ...origin, at: yield* nearMaximum(working, pilot, context), origin, pilot } : origin;
   const likelihood = { family: coxFamily, problem: () => problem, start: () => done(start) };
   let run = yield* maximise(new Newton(likelihood, rows, control, context));
-  if (
-    !run.limiting &&
-    !isCutShort(run, control) &&
-    (!run.converged || (predictor.basis === basis && mayBePlateau(run, initial)))
-  )
-    run = (yield* infiniteLimit(problem, coxFamily, { ...origin, at: at.map(() => 0) }, context)) ?? run;
+  const isSettled = run.limiting || isCutShort(run, control) || (run.converged && run.step?.isSteady);
+  if (!isSettled && (!run.converged || mayBePlateau(run, yield* problem.evaluate(zero, 2))))
+    run = (yield* infiniteLimit(problem, coxFamily, { ...origin, at: zero }, context)) ?? run;
 
   // With no iterations the user asks for the model at given coefficients.
   if (control.maxIterations !== 0)
@@ -140,5 +150,5 @@ export function* estimateCox(risk: RiskRows, coded: Design, control: Control, co
   warnOfLimits(run.predictors, context);
   const covariance = covarianceAt(run, run.hessian as Float64Array, context);
   const estimate = inOwnColumns(estimateOf(run, { covariance, deviance: 2 * run.value }), basis);
-  return { estimate, likelihood: new PartialLikelihood(risk, { basis, offset }), location, initial };
+  return { estimate, likelihood: new PartialLikelihood(risk, { basis, offset }), location };
 }

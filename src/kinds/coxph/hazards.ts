@@ -1,5 +1,5 @@
 import { countSteps } from "../../deadline";
-import { isPauseDue, pause, type Task } from "../../task";
+import { inSlices, type Task } from "../../task";
 import { cumulate } from "../survfit/risk-sets";
 import type { RiskRows } from "./risk-rows";
 
@@ -29,52 +29,66 @@ const LARGEST_TOTAL = 1e100;
 /** Rows that enter late are subtracted, so a total this far below an earlier one is mostly rounding. */
 const CANCELLED = 1e-11;
 
-/** From Σ weight × risk × (1, x) by exit and by entry. Sums from the last time backwards are those of the risk sets. */
+/** Σ weight × risk by exit and by entry, and then the same times x. A value and a gradient need none of the last. */
+export type RiskTotals = readonly [Float64Array, Float64Array?, Float64Array?, Float64Array?];
+
+/** Sums from the last time backwards are those of the risk sets. */
 export function* hazardsOf(
   { table: { times, eventRows, nEvent }, tied, staying }: RiskRows,
   at: Float64Array,
-  [leaving, means, entering, enteringX]: readonly Float64Array[],
+  [leaving, entering, means = new Float64Array(), enteringX]: RiskTotals,
   shifts?: Float64Array,
 ): Task<Hazards> {
-  const p = at.length;
+  const p = means.length / leaving.length;
   const [total, hazard, spared, squares] = [1, 1, 1, 3].map((width) => new Float64Array(width * times.length));
-  const sumX = new Float64Array(p);
-  let [logTotals, sum, largest] = [0, 0, 0];
-  for (let set = times.length - 1; set >= 0; set--) {
-    const d = eventRows[set], tie = tied[set]; // prettier-ignore
-    countSteps(p + d);
-    if (set % 1024 === 0 && isPauseDue()) yield pause();
-    if (staying[set] === 0) sumX.fill((sum = largest = 0));
-    else if (entering) {
-      sum -= entering[set];
-      for (let j = 0; j < p; j++) sumX[j] -= enteringX[set * p + j];
-    }
-    if (d === 0) continue;
+  const [sumX, running] = [new Float64Array(p), { sum: 0, largest: 0, logTotals: 0 }];
+  yield* inSlices(times.length, (from, to) => {
+    let { sum, largest, logTotals } = running;
+    for (let set = times.length - 1 - from; set >= times.length - to; set--) {
+      const d = eventRows[set], tie = tied[set]; // prettier-ignore
+      countSteps(p + d);
+      if (staying[set] === 0) sumX.fill((sum = largest = 0));
+      else if (entering) {
+        sum -= entering[set];
+        for (let j = 0; j < p; j++) sumX[j] -= enteringX![set * p + j];
+      }
+      if (d === 0) continue;
 
-    const carried = shifts && staying[set] > 0 ? Math.exp(shifts[set + 1] - shifts[set]) : 1;
-    total[set] = sum = carried * sum + leaving[set] + (tie && leaving[tie]);
-    const inverse = 1 / sum;
-    for (let j = 0; j < p; j++) {
-      sumX[j] = carried * sumX[j] + means[set * p + j] + (tie && means[tie * p + j]);
-      means[set * p + j] = sumX[j] * inverse;
-      if (tie) means[tie * p + j] *= inverse;
-    }
-    largest = Math.max(largest, sum);
-    const isSound = sum < LARGEST_TOTAL && sum > 1 / LARGEST_TOTAL && !(entering && sum < CANCELLED * largest);
-    logTotals += isSound ? nEvent[set] * Math.log(sum) : NaN;
+      const carried = shifts && staying[set] > 0 ? Math.exp(shifts[set + 1] - shifts[set]) : 1;
+      total[set] = sum = carried * sum + leaving[set] + (tie && leaving[tie]);
+      const inverse = 1 / sum;
+      for (let j = 0; j < p; j++) {
+        sumX[j] = carried * sumX[j] + means[set * p + j] + (tie && means[tie * p + j]);
+        means[set * p + j] = sumX[j] * inverse;
+        if (tie) means[tie * p + j] *= inverse;
+      }
+      largest = Math.max(largest, sum);
+      const isSound = sum < LARGEST_TOTAL && sum > 1 / LARGEST_TOTAL && !(entering && sum < CANCELLED * largest);
 
-    const steps = tie ? d : 1, weight = nEvent[set] / steps, share = tie && leaving[tie] * inverse; // prettier-ignore
-    for (let j = 0; j < steps; j++) {
-      const f = j / d, u = 1 / (1 - f * share); // prettier-ignore
-      if (j > 0) logTotals -= weight * Math.log(u);
-      hazard[set] += weight * u * inverse;
-      spared[set] += weight * u * f * inverse;
-      squares[3 * set] += weight * u * u;
-      squares[3 * set + 1] += weight * u * u * f;
-      squares[3 * set + 2] += weight * u * u * f * f;
+      const steps = tie ? d : 1, weight = nEvent[set] / steps, share = tie && leaving[tie] * inverse; // prettier-ignore
+      let product = 1, u1 = 0, u1f = 0, u2 = 0, u2f = 0, u2ff = 0; // prettier-ignore
+      for (let j = 0; j < steps; j++) {
+        const f = j / d, u = 1 / (1 - f * share); // prettier-ignore
+        u1 += u;
+        u1f += u * f;
+        u2 += u * u;
+        u2f += u * u * f;
+        u2ff += u * u * f * f;
+        // One logarithm serves many events.
+        if ((product *= u) < LARGEST_TOTAL && j < steps - 1) continue;
+        if (product > 1) logTotals -= weight * Math.log(product);
+        product = 1;
+      }
+      logTotals += isSound ? nEvent[set] * Math.log(sum) : NaN;
+      hazard[set] = weight * u1 * inverse;
+      spared[set] = weight * u1f * inverse;
+      squares[3 * set] = weight * u2;
+      squares[3 * set + 1] = weight * u2f;
+      squares[3 * set + 2] = weight * u2ff;
     }
-  }
-  return { at, shifts, logTotals, total, hazard, spared, means, squares };
+    Object.assign(running, { sum, largest, logTotals });
+  });
+  return { at, shifts, logTotals: running.logTotals, total, hazard, spared, means, squares };
 }
 
 /** Sums steps over the sets so far, in place. Each is in the units of its own set's hazard, to some power. */

@@ -83,7 +83,7 @@ export class CoxModel extends Model<CoxFit> {
 
   /** The log partial likelihood with every coefficient at zero. */
   get nullLogLik(): number {
-    return this.fit.cox.nullLogLik;
+    return this.fit.cox.statistics().nullLogLik;
   }
 
   /** With robust errors there is also a robust score test. It and Wald's are then those that allow for clusters. */
@@ -95,9 +95,9 @@ export class CoxModel extends Model<CoxFit> {
       pValue: df > 0 && statistic >= 0 ? chiSquaredCdf(statistic, df, true) : NaN,
     });
     return {
-      likelihoodRatio: test(Math.max(0, 2 * (this.logLik - cox.nullLogLik))),
+      likelihoodRatio: test(Math.max(0, 2 * (this.logLik - this.nullLogLik))),
       wald: test(predictors[0].separation ? NaN : quadraticForm(workingCoefficients, covariance)),
-      score: test(cox.scoreTest),
+      score: test(cox.statistics().scoreTest),
       ...(cox.naiveCovariance && { robustScore: test(cox.statistics().robustScoreTest ?? NaN) }),
     };
   }

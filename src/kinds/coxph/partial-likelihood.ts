@@ -11,7 +11,7 @@ import type { Evaluation, Order, Problem } from "../../optim/problem";
 import type { Expr } from "../../parser/expr";
 import { isPauseDue, pause, type Task } from "../../task";
 import { scanInOrder } from "../survfit/risk-sets";
-import { cumulateSteps, hazardsOf, type Hazards } from "./hazards";
+import { cumulateSteps, hazardsOf, type Hazards, type RiskTotals } from "./hazards";
 import type { RiskRows } from "./risk-rows";
 
 const ETA = predictorOf(0);
@@ -40,23 +40,25 @@ export class PartialLikelihood implements Problem {
   ) {}
 
   *evaluate(at: Float64Array, order: Order): Task<Evaluation> {
-    const hazards = yield* this.hazardsAt(at);
+    const hazards = yield* this.hazardsAt(at, order === 2);
     const value = -hazards.logLik;
-    return order === 0 ? { value } : { value, ...(yield* this.derivatives(hazards)) };
+    if (order !== 1) return order === 0 ? { value } : { value, ...(yield* this.derivatives(hazards)) };
+    const totals = [{ of: MINUS_RESIDUAL, left: this.columns.basis }];
+    return { value, gradient: (yield* this.risk.rows.total(passOf(totals, this.variables(hazards))))[0] };
   }
 
   /** The first pass totals the risks by time. If they are out of range it is made again, with shifts. */
-  *hazardsAt(at: Float64Array, shifts?: Float64Array): Task<Hazards & { logLik: number }> {
+  *hazardsAt(at: Float64Array, withMeans = true, shifts?: Float64Array): Task<Hazards & { logLik: number }> {
     const { rows, exit, entry } = this.risk;
-    const byTime = (by?: number): Total[] =>
-      by === undefined ? [] : [{ of: RISK, by }, { of: RISK, left: this.columns.basis, by }]; // prettier-ignore
-    const totals = [{ of: EVENT_ETA }, ...byTime(exit), ...byTime(entry)];
-    const [[eventEtas], ...sums] = yield* rows.total(passOf(totals, {}, this.#predictors(at, shifts)));
+    const plain = (entry === undefined ? [exit] : [exit, entry]).map((by): Total => ({ of: RISK, by }));
+    const timesX = withMeans ? plain.map((total) => ({ ...total, left: this.columns.basis })) : [];
+    const pass = passOf([{ of: EVENT_ETA }, ...plain, ...timesX], {}, this.#predictors(at, shifts));
+    const [[eventEtas], leaving, ...more] = yield* rows.total(pass);
+    const sums: RiskTotals = entry === undefined ? [leaving, undefined, more[0]] : [leaving, more[0], more[1], more[2]];
     const hazards = yield* hazardsOf(this.risk, at, sums, shifts);
     const logLik = eventEtas - hazards.logTotals;
-    return Number.isNaN(logLik) && !shifts
-      ? yield* this.hazardsAt(at, yield* this.#shiftsAt(at))
-      : { ...hazards, logLik };
+    if (!Number.isNaN(logLik) || shifts) return { ...hazards, logLik };
+    return yield* this.hazardsAt(at, withMeans, yield* this.#shiftsAt(at));
   }
 
   /** A row's linear predictor, and its `.exposure` to the baseline hazard. Each set counts `multipliers` times. */

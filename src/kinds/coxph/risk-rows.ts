@@ -22,6 +22,7 @@ export type Ties = "efron" | "breslow";
 export interface RiskRows {
   readonly rows: Rows;
   readonly sets: EventSets;
+  readonly ties: Ties;
   readonly table: LifeTable;
   /** The factor slot of the exit. Its levels are the sets, and then one for each tie that Efron's method breaks. */
   readonly exit: number;
@@ -40,11 +41,13 @@ export function* riskRowsOf(
   context: Context,
 ): Task<RiskRows> {
   const all = yield* riskSetsOf(training.rows.frame, yield* survivalChunk(training, [strata]), strata);
-  return yield* withRiskSets(training, yield* eventSetsOf(all), ties, context);
+  return yield* withRiskSets(training.rows, training.prepared.chunk, yield* eventSetsOf(all), ties, context);
 }
 
+/** `chunk` has all the rows, if they are in memory. */
 export function* withRiskSets(
-  { rows, prepared }: Training,
+  rows: Rows,
+  chunk: Chunk | undefined,
   sets: EventSets,
   ties: Ties,
   context: Context,
@@ -63,18 +66,18 @@ export function* withRiskSets(
     expr: ONE,
     levels: new Array<string>(i === 0 ? levels : times.length),
   }));
-  const coded = (chunk: Chunk, first: number): Chunk => ({
-    ...chunk,
-    codes: [...chunk.codes, ...codes.map((all) => all.subarray(first, first + chunk.length))],
+  const coded = (part: Chunk, first: number): Chunk => ({
+    ...part,
+    codes: [...part.codes, ...codes.map((all) => all.subarray(first, first + part.length))],
   });
   const data: ChunkedRows = {
     frame: { ...rows.frame, factors: [...rows.frame.factors, ...factors] },
     count: rows.count,
-    chunk: prepared.chunk && coded(prepared.chunk, 0),
-    scan: (visit) => scanInOrder(rows, (chunk, first) => visit(coded(chunk, first), (row) => first + row)),
+    chunk: chunk && coded(chunk, 0),
+    scan: (visit) => scanInOrder(rows, (part, first) => visit(coded(part, first), (row) => first + row)),
   };
   const slot = rows.frame.factors.length;
   const leaving = countCodes(exit, times.length);
   const staying = table.riskRows.map((count, set) => (times[set] === -Infinity ? 0 : count - leaving[set]));
-  return { rows: localRows(data, context), sets, table, exit: slot, tied, staying, entry: entry && slot + 1 };
+  return { rows: localRows(data, context), sets, ties, table, exit: slot, tied, staying, entry: entry && slot + 1 };
 }

@@ -29,6 +29,8 @@ export function loadCox(saved: SavedPart, fit: Fit): CoxFit {
   const strata = saved.optional("strata")?.index(fit.frame.factors.length);
   const figure = (key: keyof Concordance): number => saved.field("concordance").field(key).number();
   const statistics: CoxStatistics = {
+    nullLogLik: saved.field("nullLogLik").number(),
+    scoreTest: saved.field("scoreTest").number(),
     concordance: {
       concordance: figure("concordance"),
       stdError: figure("stdError"),
@@ -48,8 +50,6 @@ export function loadCox(saved: SavedPart, fit: Fit): CoxFit {
     means: loadNumbers(saved.field("means"), width),
     offset: saved.field("offset").number(),
     centres: loadNumbers(saved.field("centres"), width),
-    nullLogLik: saved.field("nullLogLik").number(),
-    scoreTest: saved.field("scoreTest").number(),
     naiveCovariance: naive && loadArray(naive, rank * rank),
     statistics: () => statistics,
   };

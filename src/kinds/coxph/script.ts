@@ -145,15 +145,15 @@ function baselineHazard(args: Arguments): Value {
   return new DataFrame(["hazard", "time", "strata"].slice(0, all.length), all, columns[0].length);
 }
 
-const figuresOf = ({ fit, nullLogLik, logLik }: CoxModel): Fields => ({
+const figuresOf = (model: CoxModel, { fit, logLik } = model): Fields => ({
   n: integerValue(fit.rowCount!),
   nevent: numberValue(fit.nobs),
-  loglik: numberValue(fit.coefficients.names.length > 0 ? [nullLogLik, logLik] : logLik),
+  loglik: () => numberValue(fit.coefficients.names.length > 0 ? [model.nullLogLik, logLik] : logLik),
 });
 
 function fields(model: CoxModel): Fields {
   const { fit } = model;
-  const { means, naiveCovariance, scoreTest, ties } = fit.cox;
+  const { means, naiveCovariance, ties } = fit.cox;
   const square = (covariance: Float64Array) => (): Value => ({
     ...matrixValue(labelledCovariance(fit, covarianceOf(fit, covariance))),
     rowNames: undefined,
@@ -163,7 +163,7 @@ function fields(model: CoxModel): Fields {
     ...figuresOf(model),
     var: square(fit.covariance),
     "naive.var": naiveCovariance && square(naiveCovariance),
-    score: numberValue(scoreTest),
+    score: () => numberValue(model.tests.score.statistic),
     rscore: naiveCovariance && (() => numberValue(model.tests.robustScore!.statistic)),
     "wald.test": () => numberValue(model.tests.wald.statistic),
     means: numberValue(means, fit.coefficients.names),
@@ -220,7 +220,11 @@ export const coxphScript: ScriptKind<"coxph", CoxModel> = {
     residuals,
     resid: residuals,
     survfit: builtin("formula, newdata, se.fit, conf.int, conf.type", (args) => {
-      const intervals = { confInt: args.optional("conf.int", "number"), confType: args.choice("conf.type", confTypes), ...withoutErrors(args) };
+      const intervals = {
+        confInt: args.optional("conf.int", "number"),
+        confType: args.choice("conf.type", confTypes),
+        ...withoutErrors(args),
+      };
       const { curves } = coxOf(args, "formula").survfit(newRows(args), { ...optionsOf(args.context), ...intervals });
       return curvesValue(new SurvivalCurves(curves, args.matchedText(), intervals));
     }),

@@ -156,7 +156,10 @@ export class SurvivalCurves {
 
   /** The curves in plain arrays. */
   toJSON(): object {
-    const plain = ([key, value]: [string, unknown]): unknown[] => [key, value instanceof Float64Array ? [...value] : value];
+    const plain = ([key, value]: [string, unknown]): unknown[] => [
+      key,
+      value instanceof Float64Array ? [...value] : value,
+    ];
     return { ...this, curves: this.curves.map((curve) => Object.fromEntries(Object.entries(curve).map(plain))) };
   }
 

@@ -92,7 +92,9 @@ export function strataIn(right: Expr): Expr | undefined {
 /** The groups that the variables of a right-hand side make, as one factor. */
 export function groupsIn(right: Expr, context: Context): Expr | undefined {
   if (namesIn(right).has("."))
-    throw new TildefitError("bad-formula", 'Name the variables that make the groups, in place of ".".', { at: right.at });
+    throw new TildefitError("bad-formula", 'Name the variables that make the groups, in place of ".".', {
+      at: right.at,
+    });
   const { terms, variables, offsets } = expandTerms(right, {}, context);
   if (offsets.length > 0 || terms.some((term) => term.variables.length > 1))
     throw new TildefitError(

@@ -185,19 +185,23 @@ export function lifeTableOf({ times, starts, exit, entry, status, weights }: Ris
   const [nRisk, nEvent, nCensor, eventRows, riskRows] = Array.from({ length: 5 }, () => new Float64Array(times.length));
   for (let row = 0; row < exit.length; row++) {
     const set = exit[row], weight = weights ? weights[row] : 1; // prettier-ignore
-    nEvent[set] += weight * status[row];
-    nCensor[set] += weight * (1 - status[row]);
-    eventRows[set] += status[row];
-    nRisk[set] += weight;
+    if (status[row]) {
+      nEvent[set] += weight;
+      eventRows[set]++;
+    } else nCensor[set] += weight;
     riskRows[set]++;
     if (!entry) continue;
     nRisk[entry[row]] -= weight;
     riskRows[entry[row]]--;
   }
-  for (let set = times.length - 2; set >= 0; set--) {
-    riskRows[set] = times[set] === -Infinity ? 0 : riskRows[set] + riskRows[set + 1];
+  for (let set = times.length - 1; set >= 0; set--) {
+    const isLast = set === times.length - 1;
+    riskRows[set] = times[set] === -Infinity ? 0 : riskRows[set] + (isLast ? 0 : riskRows[set + 1]);
     // Where every row has its event, no rounding may be left of those that entered later.
-    nRisk[set] = riskRows[set] === eventRows[set] ? nEvent[set] : nRisk[set] + nRisk[set + 1];
+    nRisk[set] =
+      riskRows[set] === eventRows[set]
+        ? nEvent[set]
+        : nRisk[set] + nEvent[set] + nCensor[set] + (isLast ? 0 : nRisk[set + 1]);
   }
   return { times, starts, nRisk, nEvent, nCensor, eventRows, riskRows };
 }

@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { anova, coxph, coxZph, loadModel, lrtest, survfit, type CoxModel } from "../../../src";
+import { anova, coxph, coxZph, loadModel, lrtest, parseCsv, survfit, type CoxModel } from "../../../src";
 import { read } from "../../models/saved-kinds";
 
 const [lung, cgd] = [read("lung"), read("cgd")];
+const silent = { onWarning: () => undefined };
 const cox = (formula: string, data = lung): CoxModel => coxph(formula, { data, robust: true });
 
 function expectNear(found: ArrayLike<number>, wanted: ArrayLike<number>, tolerance = 1e-6): void {
@@ -42,9 +44,29 @@ describe("a change that the partial likelihood cannot see", () => {
   });
 });
 
+describe("many rows", () => {
+  // Under Breslow's method, copies of the rows leave the estimates, and multiply the information.
+  const COPIES = 400;
+  const [header, ...lines] = readFileSync("test/data/lung.csv", "utf8").trim().split("\n");
+  const copied = parseCsv([header, ...Array.from({ length: COPIES }, () => lines).flat()].join("\n"));
+
+  it.each([
+    "Surv(time, status) ~ age + sex",
+    "Surv(time / 2, time, status) ~ age + I(2 * age) + strata(sex)",
+    "Surv(time, status) ~ age + I(status == 1)",
+  ])("give what few do, for %s", (formula) => {
+    const [few, many] = [lung, copied].map((data) => coxph(formula, { data, ties: "breslow", ...silent }));
+    expect(many.warnings).toEqual(few.warnings);
+    expectNear([many.tidy()[0].estimate], [few.tidy()[0].estimate]);
+    expectNear([many.tidy()[0].stdError * Math.sqrt(COPIES)], [few.tidy()[0].stdError], 1e-4);
+    expectNear([many.tests.score.statistic / COPIES], [few.tests.score.statistic]);
+    expectNear(many.residuals().subarray(0, 228), few.residuals(), 1e-5);
+  });
+});
+
 describe("a monotone likelihood", () => {
   it("has the limit in which the time itself makes strata", () => {
-    const model = coxph("Surv(time, status) ~ age + time", { data: lung });
+    const model = coxph("Surv(time, status) ~ age + time", { data: lung, ...silent });
     const [limit] = coxph("Surv(time, status) ~ age + strata(time)", { data: lung }).tidy();
     expect(model.warnings.map(({ code }) => code)).toEqual(["separation"]);
     expect(model.tidy()[1].estimate).toBe(-Infinity);
@@ -53,7 +75,7 @@ describe("a monotone likelihood", () => {
 
   it("is found where the rows of high risk enter late", () => {
     const data = { from: [0, 0, 0, 3, 3], to: [1, 2, 6, 4, 5], status: [1, 1, 0, 1, 1], late: [0, 0, 0, 1, 1] };
-    const model = coxph("Surv(from, to, status) ~ late", { data });
+    const model = coxph("Surv(from, to, status) ~ late", { data, ...silent });
     expect(model.tidy()[0].estimate).toBe(Infinity);
     expect(model.logLik).toBeCloseTo(-Math.log(3 * 2 * 2), 5);
   });
