@@ -69,15 +69,20 @@ export class Absorber {
     }
   }
 
-  /** Replaces each column by its residual, with an error of up to `share` of that residual's sum of squares. */
-  *absorb(columns: readonly Float64Array[], share: number): Task<Absorbed[]> {
+  /**
+   * Replaces each column by its residual, with an error of up to `share` of that residual's sum of squares. The first
+   * column's sum counts as no more than `ceiling`.
+   */
+  *absorb(columns: readonly Float64Array[], share: number, ceiling = Infinity): Task<Absorbed[]> {
     const results: Absorbed[] = [];
     for (let j = 0; j < columns.length; j += MOST_COLUMNS)
-      results.push(...(yield* this.#absorbTogether(columns.slice(j, j + MOST_COLUMNS), share)));
+      results.push(
+        ...(yield* this.#absorbTogether(columns.slice(j, j + MOST_COLUMNS), share, j === 0 ? ceiling : Infinity)),
+      );
     return results;
   }
 
-  *#absorbTogether(columns: readonly Float64Array[], share: number): Task<Absorbed[]> {
+  *#absorbTogether(columns: readonly Float64Array[], share: number, ceiling: number): Task<Absorbed[]> {
     const [{ rows, context }, weights, preconditioner] = [this, this.#weights, this.#preconditioner];
     const [width, weight] = [columns.length + (columns.length % 2), sumOf(this.#levelWeights)];
     const centres = columns.map((x) => (weights ? sumOfProducts(weights, 0, x, 0, x.length) : sumOf(x)) / weight);
@@ -89,7 +94,10 @@ export class Absorber {
 
     const between = columns.map((_, c) => this.#squaresOf(c, width));
     const accuracies = between.map((taken, c) => {
-      return { squares: before.squares[c] - taken, share, rounding: ROUNDING * before.squares[c] };
+      const [left, all] = [before.squares[c] - taken, before.squares[c]].map((x) =>
+        c === 0 ? Math.min(x, ceiling) : x,
+      );
+      return { squares: left, share, rounding: ROUNDING * all };
     });
     const multiply = (x: Float64Array): Float64Array => rows.sweep(x, width, weights).totals.map((total) => -total);
     const operator = { preconditioner, width, multiply };

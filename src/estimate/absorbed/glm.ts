@@ -45,14 +45,18 @@ const MOST_HALVINGS = 40;
 /** The errors of solves, as shares of what they leave: far from the maximum, and when aliased columns are looked for. */
 const [ROUGH, ENOUGH_FOR_RANK] = [1e-4, 1e-10];
 
-/** The working weight and the working residual, at eta and at the starting means, and the deviance. */
+/** The working weight, the working residual and the deviance. Newton's weight has a floor, which keeps its steps short. */
 const termsOf = perFamily((family: GlmFamily) => {
-  const { information, score, deviance, edge } = glmTerms(family);
+  const { information, observed, score, deviance, edge } = glmTerms(family);
   const { weight, weighted } = workingRegressions(family).startingMeans;
   const ratio = (top: Expr, bottom: Expr): Expr =>
     template("ifelse(bottom > 0, top / bottom, 0 * top)", { top, bottom });
+  // A row so far from its fit that its information underflows still has a score.
+  const expected = template("pmax(information, 1e-100 * abs(score))", { information, score });
+  const curvature = template("pmax(observed, .floor * expected)", { observed: observed.hessian[0][0], expected });
   return {
-    atEta: [information, ratio(score, information), deviance],
+    byScoring: [expected, ratio(score, expected), deviance],
+    byNewton: [curvature, ratio(score, curvature), deviance],
     atStart: [weight, ratio(weighted, weight)],
     moves: [name(STEP), edge],
   };
@@ -107,13 +111,14 @@ class AbsorbedGlm {
   }
 
   /** Regresses the working residual on the factors and the columns. The first call decides which of those are aliased. */
-  *step([weights, response]: readonly Float64Array[], share: number): Task<WorkingStep> {
+  *step([weights, response]: readonly Float64Array[], share: number, ceiling?: number): Task<WorkingStep> {
     const [{ absorber }, { columns }] = [this.panel.absorbed, this];
     const estimated = this.#estimated ?? [...columns.keys()];
     absorber.weigh(weights);
     const [{ effects, squares: pearson, explained }, ...taken] = yield* absorber.absorb(
       [response, ...estimated.map((j) => columns[j])],
       share,
+      ceiling,
     );
     taken.forEach((own, k) => addInto(this.#taken[estimated[k]], own.effects));
 
@@ -149,7 +154,8 @@ function judge([moves, edges]: readonly Float64Array[], positions: Int32Array): 
 
 /**
  * IRLS in which each regression absorbs the factors (Correia, Guimarães and Zylkin, 2020). A solve is only as accurate
- * as the next step can use, so that those before the last take a few iterations each.
+ * as the next step can use, so that those before the last take a few iterations each. Where scoring is slow, as it is
+ * for a gamma response with a long tail, Newton's method takes over.
  */
 export function* estimateAbsorbedGlm(
   { rows, absorbed }: Required<Panel>,
@@ -171,15 +177,16 @@ export function* estimateAbsorbedGlm(
   if (!Number.isFinite(sumOf(start[0]) + sumOf(start[1]))) throw outOfRange(family);
   let step = yield* glm.step(start, ENOUGH_FOR_RANK);
   const rounding = 1e-26 * step.pearson;
-  let [deviance, progress] = [Infinity, 1];
+  let [deviance, progress, isNewton] = [Infinity, 1, false];
 
   const [history, values] = [[] as number[], [...start, new Float64Array(start[0].length)]];
   for (;;) {
+    const scalars = new Map([[".floor", Math.min(Math.sqrt(progress), 1)]]);
     for (let halvings = 0; ; halvings++) {
       if (halvings > MOST_HALVINGS) throw outOfRange(family);
       const [next, length] = [at.slice(), 2 ** -halvings];
       for (let j = 0; j < next.length; j++) next[j] += length * step.change[j];
-      yield* glm.evaluate(terms.atEta, next, { into: values });
+      yield* glm.evaluate(isNewton ? terms.byNewton : terms.byScoring, next, { scalars, into: values });
       const [weight, residual, value] = values.map(sumOf);
       if (!Number.isFinite(weight + residual + value) || value > deviance * (1 + 1e-9) + 1e12 * rounding) continue;
       [at, deviance] = [next, value];
@@ -191,19 +198,27 @@ export function* estimateAbsorbedGlm(
     // Newton's method about squares the gain, as a share of χ², at each step.
     const share = Math.min(Math.max(1e-2 * progress ** 2, ACCURATE), ROUGH);
     const before = progress;
-    step = yield* glm.step(values, share);
-    progress = step.gain <= rounding ? 0 : step.gain / step.pearson;
+    // One row far from its fit can make χ² as large as it likes, and not the deviance.
+    const ceiling = 4 * Math.abs(deviance) + 1e12 * rounding;
+    step = yield* glm.step(values, share, ceiling);
+    progress = step.gain <= rounding ? 0 : step.gain / Math.min(step.pearson, ceiling);
+    const isSlow = progress > before / 10;
     // Where every row is separated, χ² itself vanishes.
     const isSmall = progress <= Math.max(1e-8, epsilon) || (!family.estimatesDispersion && step.gain < 1e-8);
     const state =
-      isSmall && (progress <= epsilon || progress > before / 10)
+      isSmall && (progress <= epsilon || isSlow)
         ? judge(yield* glm.evaluate(terms.moves, step.change, { variable: STEP }), absorbed.absorber.rows.positions)
         : "moving";
     if (typeof state === "object") return state;
     const converged = state === "at rest" && progress <= epsilon && share <= 10 * epsilon;
-    if (!converged && history.length < maxIterations) continue;
+    if (!converged && history.length < maxIterations) {
+      isNewton ||= isSlow && history.length > 3;
+      continue;
+    }
 
     if (converged) addInto(at, step.change);
+    // The covariance is that of the expected information.
+    if (isNewton) step = yield* glm.step(yield* glm.evaluate(terms.byScoring, at, { into: values }), ACCURATE, ceiling);
     const { within, regression: last } = step;
     return {
       within,

@@ -61,9 +61,13 @@ export function* covarianceRule(
       codes.map((way) => way.codes),
     );
     [rows, clusterings] = [rowsOfChunk(crossed.frame, crossed.chunk, context), crossed.clusterings];
-    // Effects that are nested in clusters cost those no degrees of freedom.
-    if (ssc.kFixef !== "full")
-      unnested = factors.filter((factor) => !codes.some((way) => isNested(inOrder(factor.codes), way)));
+    // Effects that are nested in clusters cost those no degrees of freedom. Where every cluster is itself absorbed,
+    // fixest looks only at the factors that name one.
+    const areAbsorbed = ways.every((way) => factors.some(({ label }) => label === way.label));
+    const namesWay = (label: string): boolean => ways.some((way) => [label, ...label.split("^")].includes(way.label));
+    const isFree = ({ label, codes: own }: CountedFactor): boolean =>
+      (!areAbsorbed || namesWay(label)) && codes.some((way) => isNested(inOrder(own), way));
+    if (ssc.kFixef !== "full") unnested = factors.filter((factor) => !isFree(factor));
   }
   const withCounts = clusterings.map((own) => ({ ...own, count: rows.frame.factors[own.slot].levels.length }));
   const clusters = withCounts.filter((own) => own.ways === 1).map(({ count }, i) => ({ label: ways[i].label, count }));

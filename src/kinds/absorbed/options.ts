@@ -39,7 +39,7 @@ export interface AbsorbingOptions extends CovarianceOptions {
 
 /** The options of IRLS beside absorbed factors. */
 export interface IrlsOptions {
-  /** It stops when a step would lower the deviance by less than this share of Pearson's χ². The default is 1e-12. */
+  /** It stops when a step would lower the deviance by less than this share of Pearson's χ², or of four times the deviance if that is less. The default is 1e-12. */
   readonly glmTol?: number;
   /** If it is given, a fit that reaches it comes back unconverged with a warning, rather than as an error. */
   readonly glmIter?: number;

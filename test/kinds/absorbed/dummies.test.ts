@@ -73,6 +73,29 @@ describe("the same model with dummies", () => {
     );
   });
 
+  it("where Fisher scoring does not settle", () => {
+    const options = {
+      data: { ...data, cost: data.cost.map((value) => value ** 4) },
+      family: tildefit.Gamma({ link: "log" }),
+    };
+    const full = glm(`cost ~ x + ${DUMMIES}`, { ...options, epsilon: 1e-15, maxit: 5000 });
+    const absorbed = feglm("cost ~ x | worker + firm + year", { ...options, ssc: { kAdj: false } });
+    expect(absorbed.iterations).toBeLessThan(30);
+    expectClose(
+      [absorbed.tidy()[0].estimate, absorbed.tidy()[0].stdError],
+      [full.tidy()[1].estimate, full.tidy()[1].stdError],
+      1e-5,
+    );
+  });
+
+  it.each([30, 300, 3000])("with one row at x = -%d, far from its fit", (far) => {
+    const rows = { ...data, x: data.x.with(7, -far), count: data.count.with(7, 1), w: data.w.with(7, 3 / far) };
+    const residuals = fepois("count ~ x | worker + firm + year", { data: rows, weights: "w" }).residuals();
+    // The scores of x and of that row's worker are zero at the maximum.
+    for (const column of [rows.x, rows.worker.map((id) => Number(id === 7))])
+      expect(residuals.reduce((sum, value, row) => sum + rows.w[row] * value * column[row], 0)).toBeCloseTo(0, 6);
+  });
+
   it("with instruments, and their tests", () => {
     const absorbed = feols("y ~ x | worker + firm + year | p ~ z + o", { data, weights: "w" });
     const full = ivreg(`y ~ p + x + ${DUMMIES} | . - p + z + o`, { data, weights: "w" });
