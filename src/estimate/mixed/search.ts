@@ -56,11 +56,13 @@ export function marginalProblem<State extends Evaluation>(
   likelihood: MarginalLikelihood<State>,
   held: readonly number[] = [],
 ): { order: 2; evaluate(at: Float64Array, order: Order): Task<Differenced<State>> } {
-  let last: (Differenced<State> & { at: Float64Array }) | undefined;
+  // The solver may look about its minimum before it ends, so the last point with a Hessian is kept too.
+  let [last, differenced]: ((Differenced<State> & { at: Float64Array }) | undefined)[] = [];
   return {
     order: 2,
     *evaluate(at, order) {
-      if (!last?.at.every((x, i) => x === at[i])) {
+      last = [differenced, last].find((known) => known?.at.every((x, i) => x === at[i]));
+      if (!last) {
         const state = yield* likelihood.evaluate(at);
         const gradient = state.gradient?.map((slope, i) => (held.includes(i) ? 0 : slope));
         last = { at, state, value: state.value, gradient, neighbours: [] };
@@ -80,7 +82,7 @@ export function marginalProblem<State extends Evaluation>(
       const entries = neighbours.flatMap((a, i) =>
         neighbours.map((b, j) => (a && b ? (change(i, j) + change(j, i)) / 2 : Number(i === j))),
       );
-      return (last = { ...last, neighbours, hessian: Float64Array.from(entries) });
+      return (differenced = { ...last, neighbours, hessian: Float64Array.from(entries) });
     },
   };
 }
