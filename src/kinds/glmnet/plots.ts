@@ -10,7 +10,7 @@ export interface PathPlotOptions {
   readonly xvar?: "lambda" | "norm" | "dev";
 }
 
-/** The curves that end furthest from zero are named, each in a colour of its own. */
+/** The curves that are furthest from zero over the whole path are named, each in a colour of its own. */
 const NAMED = seriesColors.length;
 const MOST_CURVES = 500;
 
@@ -39,8 +39,10 @@ export function pathPlot(model: GlmnetModel, options: PathPlotOptions = {}): Fig
   );
   const x =
     xvar === "norm" ? norms : solutions.map((solution) => (xvar === "dev" ? solution.devRatio : solution.lambda));
-  const bySize = [...curves].sort(([, a], [, b]) => Math.abs(b.at(-1)!) - Math.abs(a.at(-1)!));
-  const layers = bySize.slice(0, MOST_CURVES).map(([j, y], rank): Layer => ({
+  const bySize = Array.from(curves, ([j, y]) => ({ j, y, size: y.reduce((sum, b) => sum + Math.abs(b), 0) })).sort(
+    (a, b) => b.size - a.size,
+  );
+  const layers = bySize.slice(0, MOST_CURVES).map(({ j, y }, rank): Layer => ({
     kind: solutions.length > 1 ? "line" : "points",
     x,
     y,
