@@ -87,7 +87,7 @@ export class Absorber {
     const [width, weight] = [columns.length + (columns.length % 2), sumOf(this.#levelWeights)];
     const centres = columns.map((x) => (weights ? sumOfProducts(weights, 0, x, 0, x.length) : sumOf(x)) / weight);
     if (isPauseDue()) yield pause();
-    const swept = { columns, centres, means: this.#means };
+    const swept = { columns, centres, means: this.#means, isFinal: this.factors.length === 1 };
     const before = rows.sweep(new Float64Array(preconditioner.length * width), width, weights, swept);
     if (!before.squares.every((squares, c) => Number.isFinite(squares + weight * (centres[c] ?? 0) ** 2)))
       throw new TildefitError("bad-data", "A column of the model is too large to square. Rescale it.");
@@ -108,7 +108,7 @@ export class Absorber {
     }
 
     const { means } = swept;
-    rows.sweep(x, width, weights, { ...swept, isFinal: true });
+    if (!swept.isFinal) rows.sweep(x, width, weights, { ...swept, isFinal: true });
     return centres.map((centre, c) => {
       const [effects, first, ofCentre] = [new Float64Array(this.levelCount), x.length / width, weight * centre ** 2];
       for (let j = 0; j < first; j++) effects[j] = x[j * width + c];

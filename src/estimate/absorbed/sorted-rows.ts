@@ -21,7 +21,7 @@ export interface Swept {
   /** It gets the mean that each level of the largest factor took. */
   readonly means: Float64Array;
   /** Whether their residuals replace them. */
-  readonly isFinal?: boolean;
+  readonly isFinal: boolean;
 }
 
 /** What a sweep finds. Numbers by level lie side by side: level 0 of each column, then level 1… */

@@ -1,53 +1,38 @@
-import { quiet, type Context } from "../../context";
+import type { Context } from "../../context";
 import type { Design } from "../../design/model-frame";
 import { TildefitError } from "../../errors";
 import { Absorber, levelsIn } from "../../estimate/absorbed/absorber";
-import { positiveSemidefinite, regressionCovariance } from "../../inference/absorbed/covariance";
+import { regressionCovariance } from "../../inference/absorbed/covariance";
 import { estimateAbsorbedGlm } from "../../estimate/absorbed/glm";
 import { diagnose } from "../../inference/absorbed/instrument-tests";
 import { estimateLinear, type AbsorbedEstimate, type LinearEstimate } from "../../estimate/absorbed/least-squares";
 import { normalise } from "../../estimate/absorbed/levels";
 import { inModelColumns } from "../../estimate/absorbed/regression";
 import type { Panel } from "../../estimate/absorbed/within";
-import { checkConvergence, type Control } from "../../estimate/control";
+import { checkConvergence } from "../../estimate/control";
 import { EXACT_FIT } from "../../estimate/exact";
-import { fitFamily, type Labels } from "../../estimate/fit-family";
+import type { Labels } from "../../estimate/fit-family";
 import { checkResponse } from "../../estimate/response";
-import { linkOf } from "../../estimate/starts";
 import type { Training } from "../../estimate/training";
-import { ONE } from "../../expr/algebra";
-import { predictorOf, type GlmFamily } from "../../families/family";
+import type { GlmFamily } from "../../families/family";
 import { gaussian } from "../../families/gaussian";
 import { glmTerms } from "../../families/scoring";
-import { informativeRows, variablesAt } from "../../fitted/at-estimate";
 import { coefficientsOf, listOf } from "../../fitted/coefficients";
 import { crossingsOf } from "../../inference/clustered";
-import { constantBasis } from "../../likelihood/basis";
-import { sums, type Rows } from "../../likelihood/pass";
 import { columnsReadBy, fitRequest, specOf, type Fitted, type ModelRequest, type Narrowed } from "../../models/request";
 import { deparse } from "../../parser/deparse";
 import type { Expr } from "../../parser/expr";
 import { counted } from "../../report/text";
 import { isPauseDue, pause, type Task } from "../../task";
 import { covarianceRule, effectCountOf } from "./clusters";
-import { modelColumns, predictorWith, type ModelColumns } from "./columns";
+import { modelColumns, predictorWith } from "./columns";
 import type { AbsorbedFit } from "./fit";
-import { factorOf, type Grouping, type Parts } from "./formula";
+import { factorOf, type Parts } from "./formula";
 import { withIndicators, withoutIndicators, type Indicators } from "./indicators";
 import { clustersOf, type Settings } from "./options";
 import { codesAt, gathered, informative, type Informative } from "./rows";
-
-/** What a request asks for, once its rows are open. */
-interface Plan extends ModelColumns {
-  readonly settings: Settings;
-  /** Nothing for least squares. */
-  readonly family?: GlmFamily;
-  readonly absorbed: readonly Grouping[];
-  readonly ways: readonly Grouping[];
-  /** The factor slots of those absorbed, and of each clustering. */
-  readonly slots: readonly number[];
-  readonly clusterSlots: readonly number[];
-}
+import { fitPlainGlm } from "./plain-glm";
+import { constantDeviance, controlIn, mended, NO_DETAILS, unscaled, type Plan } from "./plan";
 
 /** fixest writes `weights = ~ w`. */
 const withoutTilde = (expr?: Expr): Expr | undefined =>
@@ -91,83 +76,6 @@ export function fitAbsorbed(
     if (!family || absorbed.length > 0) return yield* fitPlan(training, plan, labels, told);
     return yield* fitPlainGlm({ ...training, prepared: { ...training.prepared, designs } }, plan, family, labels, told);
   });
-}
-
-const controlIn = ({ glmTol, glmIter, trace }: Settings): Control => ({
-  epsilon: glmTol,
-  maxIterations: glmIter,
-  trace,
-});
-
-const NO_DETAILS = {
-  absorbed: [],
-  dropped: { singletons: 0, perfect: 0 },
-  vcov: "iid",
-  clusters: [],
-  withinSquares: NaN,
-  lastStageSquares: NaN,
-  tests: [],
-  firstStages: [],
-};
-
-function* constantDeviance(
-  { family, design }: Plan,
-  rows: Rows,
-  context: Context,
-): Task<{ constantDeviance?: number }> {
-  if (!family || design.offset === undefined) return {};
-  const { mean } = yield* checkResponse(rows, family, quiet(context));
-  const eta = {
-    name: predictorOf(0).name,
-    basis: constantBasis,
-    coefficients: [linkOf(family.parameters[0].link, mean)],
-  };
-  return { constantDeviance: (yield* sums(rows, [glmTerms(family).deviance], { predictors: [eta] }))[0] };
-}
-
-/** With nothing to absorb it is `glm`'s fit, with fixest's covariance. */
-function* fitPlainGlm(
-  training: Training,
-  plan: Plan,
-  family: GlmFamily,
-  labels: Labels,
-  context: Context,
-): Task<AbsorbedFit> {
-  const fit = yield* fitFamily(
-    training,
-    family,
-    { ...controlIn(plan.settings), epsilon: plan.settings.glmTol ?? 1e-12 },
-    labels,
-    context,
-  );
-  const clustering = { ways: plan.ways, slots: plan.clusterSlots, fitted: training.prepared };
-  const { rows, rule, clusters } = yield* covarianceRule(training, clustering, plan.settings, context);
-  const residual = { expr: glmTerms(family).score, predictors: variablesAt(fit).predictors ?? [] };
-  const scored = { basis: fit.predictors[0].basis, bread: fit.covariance, residual };
-  const { matrix, dfTests } = yield* regressionCovariance(
-    { rows: informativeRows(fit, rows), weight: ONE },
-    scored,
-    fit.dispersion,
-    rule,
-    context,
-  );
-  const covariance = mended(matrix, plan, context);
-  return {
-    ...fit,
-    covariance: unscaled(covariance, fit.dispersion),
-    dfTests,
-    details: { ...NO_DETAILS, ...(yield* constantDeviance(plan, training.rows, context)), vcov: rule.type, clusters },
-  };
-}
-
-const mended = (covariance: Float64Array, { ways, settings }: Plan, context: Context): Float64Array =>
-  ways.length > 1 && !settings.keepsIndefinite ? positiveSemidefinite(covariance, context) : covariance;
-
-/** A fit holds its covariance at a dispersion of 1, and symmetric to the last bit. */
-function unscaled(covariance: Float64Array, dispersion: number): Float64Array {
-  const size = Math.sqrt(covariance.length);
-  const mirrored = (at: number): number => covariance[(at % size) * size + Math.floor(at / size)];
-  return covariance.map((entry, at) => (dispersion === 0 ? 0 : (entry + mirrored(at)) / 2 / dispersion));
 }
 
 /** Drops the rows that say nothing, and estimates. Rows that turn out to be separated go too, and it starts again. */

@@ -92,7 +92,11 @@ function* fittedCodes(model: Model, column: Column, isOfData: boolean): Task<Int
   return codes;
 }
 
-const countOf = (codes: Int32Array): number => codes.reduce((most, code) => Math.max(most, code), 0) + 1;
+function countOf(codes: Int32Array): number {
+  let most = 0;
+  for (let row = 0; row < codes.length; row++) if (codes[row] > most) most = codes[row];
+  return most + 1;
+}
 
 /** Codes from 0 for the combinations that occur. */
 function* crossed(ways: readonly Int32Array[]): Task<Int32Array> {
