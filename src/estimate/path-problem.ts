@@ -13,7 +13,6 @@ import { sums, type Rows } from "../likelihood/pass";
 import { predictorsAt, problemOf } from "../likelihood/problem";
 import { standardisedBasis, type Standardisation } from "../likelihood/standardised";
 import { checkLimit } from "../limits";
-import type { Workspace } from "../numeric/workspace";
 import { expandable, type Expandable } from "../optim/proximal-newton";
 import { call } from "../parser/expr";
 import type { Task } from "../task";
@@ -43,8 +42,6 @@ export interface PathProblem extends Standardisation {
   readonly curvature: number;
   /** The default threshold of convergence. */
   readonly thresh: number;
-  /** The workspace that holds its columns, if one does. */
-  readonly space?: Workspace;
 }
 
 /** In a small problem every digit is cheap. The threshold rises with rows × columns, and from two million is glmnet's. */
@@ -108,7 +105,6 @@ export function* pathProblem(model: PathModel, context: Context): Task<PathProbl
       ...common,
       centres: columns.centres,
       scales: columns.scales,
-      space: columns.space,
       expandable: expandableByColumn(columns, loss, { frame, chunk, offset }, isQuadratic),
       thresh,
     };

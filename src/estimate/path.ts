@@ -3,7 +3,6 @@ import type { Design } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { isGlmFamily, type Family } from "../families/family";
 import { sparse, type Combination } from "../likelihood/layout";
-import { Workspace } from "../numeric/workspace";
 import { moveTo, type ElasticNet, type Point } from "../optim/coordinate-descent";
 import { ProximalNewton } from "../optim/proximal-newton";
 import type { Task } from "../task";
@@ -249,10 +248,10 @@ export function* fitPath(
     solutions.push({ lambda, coefficients: unstandardised(problem, now, hasIntercept), deviance, devRatio });
     if (now.indices.every((j) => lasso[j] === 0)) lambdaMax = lambda;
     if (k === lambdas.length - 1) break;
-    if (degreesOfFreedom(solutions[k], design) > control.dfmax) ending = "dfmax";
+    if (now.indices.length > control.dfmax && degreesOfFreedom(solutions[k], design) > control.dfmax) ending = "dfmax";
     else if (!control.lambda) ending = endingOf(solutions, family, hasSigns);
   }
   warnOfLimits(solutions, model, unit, context);
-  if (problem.space) Workspace.release(problem.space);
+  problem.expandable.release?.();
   return { solutions, nullDeviance, lambdaMax, ending, iterations: solver.iterations };
 }

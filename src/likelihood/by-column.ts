@@ -1,6 +1,7 @@
 import type { Chunk, ModelFrame } from "../design/model-frame";
 import { predictorOf } from "../families/family";
 import type { Loss } from "../families/loss";
+import { retire } from "../memo";
 import type { Address } from "../numeric/kernels";
 import { sumOf } from "../numeric/sums";
 import type { Quadratic } from "../optim/coordinate-descent";
@@ -77,8 +78,13 @@ export function expandableByColumn(
 ): Expandable {
   const [derivatives, weights, scratch] = [0, 1, 2].map(() => columns.allocate());
   const slots = new Map([[predictorOf(0).name, chunk.numbers.length]]);
+  let quadratic: RowQuadratic;
   return {
     isQuadratic,
+    release() {
+      columns.release();
+      retire(quadratic);
+    },
     *expand(at) {
       const eta = { address: scratch, shift: 0, total: 0 };
       columns.space.fill(scratch, columns.rows, 0);
@@ -89,7 +95,7 @@ export function expandableByColumn(
       const [values, first, second] = evaluateRows([value, gradient[0], hessian[0][0]], { slots }, frame, rows);
       const vector = { address: columns.write(derivatives, first), shift: 0, total: sumOf(first) };
       const isUnweighted = second.every((weight) => weight === 1);
-      const quadratic = new RowQuadratic(columns, vector, columns.write(weights, second), scratch, isUnweighted);
+      quadratic = new RowQuadratic(columns, vector, columns.write(weights, second), scratch, isUnweighted);
       return { at, value: Number.isFinite(vector.total + sumOf(second)) ? sumOf(values) : NaN, quadratic };
     },
   };

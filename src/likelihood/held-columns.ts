@@ -1,6 +1,7 @@
 import { countSteps } from "../deadline";
 import { cellsOf, valuesOf } from "../design/design";
 import type { Chunk, Design, ModelFrame } from "../design/model-frame";
+import { retire } from "../memo";
 import type { Address } from "../numeric/kernels";
 import { sumOf } from "../numeric/sums";
 import { Workspace } from "../numeric/workspace";
@@ -206,6 +207,12 @@ export class HeldColumns implements Standardisation {
       products[j] = space.kernels.dot(this.addresses[j] || this.standardised(j, scratch), v.address, this.rows);
     for (const j of this.listed) products[j] = this.dot(j, v, 0);
     return products;
+  }
+
+  /** Gives back the workspace, after which nothing here may be used. */
+  release(): void {
+    Workspace.release(this.space);
+    [this.screen, this].forEach(retire);
   }
 
   private values(j: number): Float64Array {

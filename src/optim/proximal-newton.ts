@@ -14,6 +14,8 @@ export interface Expandable {
    * ends the use of earlier expansions.
    */
   expand(at: Float64Array, isExact: boolean): Task<Point>;
+  /** Frees what it holds, once it is no longer needed. */
+  release?(): void;
 }
 
 /** When to stop. */
