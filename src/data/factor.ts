@@ -1,7 +1,8 @@
 import { countSteps } from "../deadline";
 import { TildefitError } from "../errors";
+import { DistinctNumbers } from "../numeric/grouping";
 import { checkOptions } from "../suggest";
-import { inSlices, runSync, type Task } from "../task";
+import { inSlices, isPauseDue, pause, runSync, type Task } from "../task";
 import { cellAt, labelCodesOf, lengthOf, type Cell, type Column, type Factor, type MatrixColumn } from "./column";
 import { cellText } from "./number-text";
 import { toColumn, type ColumnData } from "./to-column";
@@ -137,21 +138,19 @@ export function* rankNumbers(values: Float64Array): Task<Ranks> {
   const { least, span } = rangeOfWhole(values);
   if (span > 4 * values.length) {
     const { codes, found } = yield* findDistinct(values);
-    const sorted = Float64Array.from(found).sort();
-    const ranks = levelCodes(Array.from(sorted));
-    yield* recode(
-      codes,
-      Int32Array.from(found, (value) => (countSteps(), ranks.get(value) ?? -1)),
-      codes,
-    );
+    const met = new Float64Array(found);
+    const sorted = met.slice().sort();
+    if (isPauseDue()) yield pause();
+    const ranks = new DistinctNumbers(sorted).positionsOf(met).map((position) => position - 1);
+    yield* recode(codes, new Int32Array(ranks), codes);
     return { codes, sorted };
   }
   // Ids are mostly whole numbers in a short range, which need no hashing or sorting.
   const [codes, ranks, sorted] = [new Int32Array(values.length), new Int32Array(span), [] as number[]];
   yield* inSlices(codes.length, (from, to) => markWhole(values, least, codes, ranks, from, to));
   for (let i = 0; i < span; i++) if (ranks[i]) ranks[i] = sorted.push(least + i) - 1;
-  yield* recode(codes, ranks, codes);
-  return { codes, sorted: Float64Array.from(sorted) };
+  if (sorted.length < span) yield* recode(codes, ranks, codes);
+  return { codes, sorted: new Float64Array(sorted) };
 }
 
 /** The least of some whole numbers, and how many lie from there to the greatest. Other numbers have no end of them. */

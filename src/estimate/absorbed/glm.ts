@@ -114,6 +114,7 @@ class AbsorbedGlm {
   *step([weights, response]: readonly Float64Array[], share: number, ceiling?: number): Task<WorkingStep> {
     const [{ absorber }, { columns }] = [this.panel.absorbed, this];
     const estimated = this.#estimated ?? [...columns.keys()];
+    if (isPauseDue()) yield pause();
     absorber.weigh(weights);
     const [{ effects, squares: pearson, explained }, ...taken] = yield* absorber.absorb(
       [response, ...estimated.map((j) => columns[j])],

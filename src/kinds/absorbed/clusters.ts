@@ -9,7 +9,7 @@ import { crossingsOf, type Clustering } from "../../inference/clustered";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import type { Rows } from "../../likelihood/pass";
 import { withCrossings } from "../../models/inference/clusters";
-import type { Task } from "../../task";
+import { isPauseDue, pause, type Task } from "../../task";
 import type { LevelCount } from "./fit";
 import type { Grouping } from "./formula";
 import type { CovarianceOptions } from "./options";
@@ -61,6 +61,7 @@ export function* covarianceRule(
       codes.map((way) => way.codes),
     );
     [rows, clusterings] = [rowsOfChunk(crossed.frame, crossed.chunk, context), crossed.clusterings];
+    if (isPauseDue()) yield pause();
     // Effects that are nested in clusters cost those no degrees of freedom. Where every cluster is itself absorbed,
     // fixest looks only at the factors that name one.
     const areAbsorbed = ways.every((way) => factors.some(({ label }) => label === way.label));
