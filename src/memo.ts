@@ -27,13 +27,13 @@ export function memoizedByItems<K extends object, V>(derive: (items: readonly K[
   };
 }
 
-const retired = new Map<unknown, object>();
+const retired = new Map<string, object>();
 
 /**
- * Empties an object that is finished with, and keeps the shell. V8 discards the code that it compiled for a class once
- * the last instance is collected, and would compile it again for the next fit.
+ * Empties an object that is finished with, and keeps the shell. V8 discards the code that it compiled for a shape of
+ * object once the last one is collected, and would compile it again for the next fit.
  */
 export function retire(instance: object): void {
   for (const [key, value] of Object.entries(instance)) if (typeof value === "object") Reflect.set(instance, key, null);
-  retired.set(instance.constructor, instance);
+  retired.set(Object.keys(instance).join(), instance);
 }

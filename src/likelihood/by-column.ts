@@ -78,12 +78,12 @@ export function expandableByColumn(
 ): Expandable {
   const [derivatives, weights, scratch] = [0, 1, 2].map(() => columns.allocate());
   const slots = new Map([[predictorOf(0).name, chunk.numbers.length]]);
-  let quadratic: RowQuadratic;
+  let last: object[] = [];
   return {
     isQuadratic,
     release() {
       columns.release();
-      retire(quadratic);
+      last.forEach(retire);
     },
     *expand(at) {
       const eta = { address: scratch, shift: 0, total: 0 };
@@ -95,8 +95,10 @@ export function expandableByColumn(
       const [values, first, second] = evaluateRows([value, gradient[0], hessian[0][0]], { slots }, frame, rows);
       const vector = { address: columns.write(derivatives, first), shift: 0, total: sumOf(first) };
       const isUnweighted = second.every((weight) => weight === 1);
-      quadratic = new RowQuadratic(columns, vector, columns.write(weights, second), scratch, isUnweighted);
-      return { at, value: Number.isFinite(vector.total + sumOf(second)) ? sumOf(values) : NaN, quadratic };
+      const quadratic = new RowQuadratic(columns, vector, columns.write(weights, second), scratch, isUnweighted);
+      const point = { at, value: Number.isFinite(vector.total + sumOf(second)) ? sumOf(values) : NaN, quadratic };
+      last = [vector, quadratic, point];
+      return point;
     },
   };
 }
