@@ -4,7 +4,7 @@ import { predictorOf } from "../families/family";
 import type { Basis } from "../likelihood/basis";
 import { evaluateRows } from "../likelihood/fused";
 import type { Combination } from "../likelihood/layout";
-import type { PredictorVariable, Rows, RowVariables } from "../likelihood/pass";
+import type { CodedBlock, PredictorVariable, Rows, RowVariables } from "../likelihood/pass";
 import { predictorsAt } from "../likelihood/problem";
 import { name, number, type Expr } from "../parser/expr";
 import type { Estimate, Fit } from "./fit";
@@ -37,17 +37,19 @@ function limitsOf({ predictors }: Pick<Estimate, "predictors">): Limits {
   if (kept) return kept;
   const variables: PredictorVariable[] = [];
   const etas = new Map<string, Expr>();
-  const isBeyond = (basis: Basis, combination?: Combination): Expr => {
-    if (!combination) return number(0);
+  const isBeyond = (basis: Basis, combination?: Combination, blocks?: CodedBlock[]): Expr => {
+    if (!combination && !blocks) return number(0);
     const variable = `.undetermined${variables.length}`;
-    variables.push({ name: variable, basis: { ...basis, columns: [combination] }, coefficients: [1] });
+    const columns = combination ? [combination] : [];
+    variables.push({ name: variable, basis: { ...basis, columns }, coefficients: columns.map(() => 1), blocks });
     return template("abs(x) > 1", { x: name(variable) });
   };
   let undetermined: Expr = number(0);
-  predictors.forEach(({ basis, separation, undetermined: combination }, k) => {
-    if (!combination && !separation) return;
+  predictors.forEach(({ basis, separation, undetermined: combination, blocks }, k) => {
+    const unseen = blocks?.[0]?.undetermined && blocks.map((block) => ({ ...block, effects: block.undetermined! }));
+    if (!combination && !separation && !unseen) return;
     const eta = predictorOf(k);
-    let flag = isBeyond(basis, combination);
+    let flag = isBeyond(basis, combination, unseen);
     if (separation) {
       variables.push(directionOf(separation));
       const aliased = isBeyond(separation.basis, separation.undetermined);

@@ -12,6 +12,8 @@ export interface CodedBlock {
   readonly effects: Float64Array;
   /** The effect in a new row whose code is -1. The default is NaN. */
   readonly unknown?: number;
+  /** A change in the effects of all the blocks that no fitted row shows. A new row that shows it cannot be predicted. */
+  readonly undetermined?: Float64Array;
 }
 
 /** A per-row variable that is a linear predictor: Xθ, plus any `blocks`, plus the slot `offset` if there is one. */

@@ -122,14 +122,16 @@ function connectedSets(a: CountedCodes, b: CountedCodes, isOmitted: Uint8Array):
 
 /**
  * Shifts the effects so that, in each factor after the first, the level in the first row of each connected set has 0,
- * and makes those of levels without rows NaN. It gives the number of such reference levels in each factor.
+ * and makes those of levels without rows NaN. It gives the number of such reference levels in each factor, and if there
+ * are several sets, a change in the effects that shows only in a row whose levels are of different sets.
  */
 export function normalise(
   factors: readonly CountedCodes[],
   effects: readonly Float64Array[],
   isOmitted: Uint8Array,
-): number[] {
-  return factors.map((factor, k) => {
+): { references: number[]; undetermined?: Float64Array[] } {
+  const undetermined = factors.map(({ size }) => new Float64Array(size));
+  const counts = factors.map((factor, k) => {
     if (k === 0) {
       factor.counts.forEach((count, level) => count > 0 || (effects[0][level] = NaN));
       return 0;
@@ -137,6 +139,12 @@ export function normalise(
     const [[setsOfFirst, sets], references] = [connectedSets(factors[0], factor, isOmitted), effects[k].slice()];
     setsOfFirst.forEach((set, level) => (effects[0][level] += references[set] ?? NaN));
     sets.forEach((set, level) => (effects[k][level] -= references[set] ?? NaN));
-    return sets.filter((set, level) => set === level).length;
+    const count = sets.filter((set, level) => set === level).length;
+    // Each set has a constant of its own. Steps in no simple ratio keep those of different factors from cancelling.
+    const constantOf = (set: number): number => (set < 0 ? NaN : set * Math.round(1e6 * Math.log(k + Math.E)));
+    if (count > 1) setsOfFirst.forEach((set, level) => (undetermined[0][level] += constantOf(set)));
+    if (count > 1) sets.forEach((set, level) => (undetermined[k][level] -= constantOf(set)));
+    return count;
   });
+  return { references: counts, undetermined: counts.some((count) => count > 1) ? undetermined : undefined };
 }

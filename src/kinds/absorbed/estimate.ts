@@ -116,7 +116,7 @@ function* fitPlan(given: Training, plan: Plan, labels: Labels, context: Context)
   const placed = panel.absorbed?.absorber.factors ?? [];
   const effects = placed.map((factor) => levelsIn(found.effects as Float64Array, factor).slice());
   const withCounts = placed.map((factor, k) => ({ ...factor, counts: training.prepared.levelCounts[slots[k]] }));
-  const references = kept ? normalise(withCounts, effects, kept.isOmitted) : [];
+  const { references, undetermined } = normalise(withCounts, effects, kept?.isOmitted ?? new Uint8Array());
   const factors = placed.map((codes, k) => {
     return {
       label: plan.absorbed[k].label,
@@ -125,7 +125,7 @@ function* fitPlan(given: Training, plan: Plan, labels: Labels, context: Context)
       codes,
     };
   });
-  const blocks = slots.map((factor, k) => ({ factor, effects: effects[k] }));
+  const blocks = slots.map((factor, k) => ({ factor, effects: effects[k], undetermined: undetermined?.[k] }));
   const predictor = { ...(yield* predictorWith(design, last.kept, panel.rows)), ...(kept && { blocks }) };
   const aliased = predictor.names.filter((_, j) => !last.kept.includes(j));
   const cause = kept

@@ -5,22 +5,27 @@ import type { CodedBlock } from "../../likelihood/pass";
 import { loadNumbers, saveNumbers } from "./parts";
 import { loadWorkingColumns, saveWorkingColumns } from "./working-columns";
 
-function saveBlock({ factor, times, effects, unknown }: CodedBlock): object {
+function saveBlock({ factor, times, effects, unknown, undetermined }: CodedBlock): object {
   return {
     factor,
     times,
     effects: saveNumbers(effects),
     unknown: unknown === undefined ? undefined : saveNumber(unknown),
+    undetermined: undetermined && saveNumbers(undetermined),
   };
 }
 
 function loadBlock(saved: SavedPart, { factors, numbers }: ModelFrame): CodedBlock {
   const factor = saved.field("factor").index(factors.length);
+  const byLevel = (part: SavedPart): Float64Array =>
+    Float64Array.from(loadNumbers(part, factors[factor].levels.length));
+  const undetermined = saved.optional("undetermined");
   return {
     factor,
     times: saved.optional("times")?.index(numbers.length),
-    effects: Float64Array.from(loadNumbers(saved.field("effects"), factors[factor].levels.length)),
+    effects: byLevel(saved.field("effects")),
     unknown: saved.optional("unknown")?.number(),
+    undetermined: undetermined && byLevel(undetermined),
   };
 }
 

@@ -149,6 +149,18 @@ describe("effects", () => {
     expect(model.summary()).toContain("worker and firm form 6 sets");
   });
 
+  it.each(["worker + firm", "worker + year + firm"])("predict within a connected set and not across: %s", (factors) => {
+    const rows = panel(400, 6, 0);
+    const model = feols(`y ~ x | ${factors}`, { data: rows });
+    const dummies = lm(`y ~ x + ${factors.replace(/\w+/g, "factor($&)")}`, { data: rows, ...silent });
+    const [home, away] = [1, 2].map((firm) => ({ x: 1, worker: 7, firm, year: 0 }));
+    for (const one of [model, loadModel(JSON.stringify(model))]) {
+      expectClose(one.predict([home]), dummies.predict([home]), 1e-7);
+      expect(warningsOf((options) => expect(one.predict([away], options)[0]).toBeNaN())).toMatch(/could not estimate/);
+    }
+    expectClose([tildefit.avgSlopes(model, { variables: "x" })[0].estimate], [dummies.coefficients.values[1]], 1e-7);
+  });
+
   it("give new rows the fitted values, offset and all, after saving too", () => {
     const model = fepois("count ~ i(year, x, ref = 1) | worker + firm^year", { data, offset: "o" });
     const loaded = loadModel(JSON.stringify(model));
