@@ -3,6 +3,7 @@ import type { Family } from "../families/family";
 import { jacobianOf, listOf, naturalAt, variancesOf } from "../fitted/coefficients";
 import type { LinearPredictor } from "../fitted/fit";
 import { weightedSum } from "../likelihood/layout";
+import { startsOf } from "../likelihood/problem";
 import type { Curvature } from "../linalg/curvature";
 
 // An estimate is infinite if the information is singular in some direction, and the likelihood keeps rising along it.
@@ -53,6 +54,7 @@ export function withLimits(
   });
   const largest = moves.reduce((most: number, move = 0) => Math.max(most, Math.abs(move)), 0);
 
+  const starts = startsOf(predictors);
   return predictors.map((predictor, k) => {
     const { names, basis, undetermined, natural } = predictor;
     const own = moves.splice(0, names.length);
@@ -62,10 +64,11 @@ export function withLimits(
       const limit = Math.abs(own[j] as number) > 1e-10 * largest ? (own[j] as number) * Infinity : NaN;
       return natural ? naturalAt(family.parameters[k].link, limit).value : limit;
     });
-    return {
-      ...predictor,
-      separation: { basis, undetermined, direction: new Float64Array(basis.columns.length), columns, limits },
-    };
+    const separation = { basis, undetermined, direction: new Float64Array(basis.columns.length), columns, limits };
+    // A constant such as a shape is held at the end of its range, and takes no prediction with it.
+    const isHeld = natural && !family.parameters[k].isThreshold;
+    const drift = isHeld ? undefined : direction.slice(starts[k], starts[k + 1]);
+    return { ...predictor, separation: { ...separation, drift } };
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Design, ModelFrame } from "../design/model-frame";
 import type { Family } from "../families/family";
 import type { Estimate, LinearPredictor } from "../fitted/fit";
+import { driftOf, limitAlongDrift } from "../fitted/separation";
 import { basisOf } from "../likelihood/basis";
 import { combine, sandwich, sparse, transpose, weightedSum, type Combination } from "../likelihood/layout";
 import { startsOf } from "../likelihood/problem";
@@ -52,13 +53,6 @@ export function withoutIntercept(found: Estimate, family: Family, frame: ModelFr
   const { basis: centred, names, offset, separation } = first;
   const design = { ...first.design, columns: first.design.columns.slice(1), intercept: false };
   const plain = plainColumns(design, frame, first);
-  const predictor = {
-    ...plain,
-    design,
-    offset,
-    names: names.slice(1),
-    separation: separation && { ...separation, ...plain, columns: separation.columns.map((j) => j - 1) },
-  };
 
   // Each new coefficient in terms of the working ones.
   const [intercept, ...slopes] = transpose(centred.inModel, names.length);
@@ -69,17 +63,29 @@ export function withoutIntercept(found: Estimate, family: Family, frame: ModelFr
     return { indices: [...intercept.indices, i], weights: [...intercept.weights.map((weight) => -weight), 1] };
   });
   const workingCoefficients = Float64Array.from(moves, (move) => weightedSum(move, found.workingCoefficients));
-  // The thresholds follow a centred column whose coefficient is infinite.
-  const isDragged = intercept.indices.some((k) => separation?.columns.includes(centred.kept[k]));
-  const dragged = (other: LinearPredictor, k: number): LinearPredictor => {
-    const limits = [workingCoefficients[startsOf(found.predictors)[k + 1]] * Infinity];
-    return { ...other, separation: { basis: other.basis, direction: new Float64Array(1), columns: [0], limits } };
+  const centredDrift = Float64Array.from(driftOf(found));
+  const drift = Float64Array.from(moves, (move) => weightedSum(move, centredDrift));
+  const predictor = {
+    ...plain,
+    design,
+    offset,
+    names: names.slice(1),
+    separation: separation && { ...separation, ...plain, columns: separation.columns.map((j) => j - 1), drift: drift.slice(0, centred.kept.length) },
+  };
+  // A threshold is infinite if it still drifts once centring is undone.
+  const starts = startsOf(found.predictors);
+  const uncentred = (other: LinearPredictor, k: number): LinearPredictor => {
+    const at = starts[k + 1];
+    if (!separation || !thresholds.has(at) || other.separation?.limits.some(Number.isNaN)) return other;
+    const limit = limitAlongDrift(workingCoefficients[at], drift[at]);
+    const own = { basis: other.basis, direction: new Float64Array(1), drift: drift.slice(at, at + 1) };
+    return { ...other, separation: Number.isFinite(limit) ? undefined : { ...own, columns: [0], limits: [limit] } };
   };
   const size = moves.length;
   const covariance = sandwich(moves, found.covariance, size, moves);
   return {
     ...found,
-    predictors: [predictor, ...(isDragged ? others.map(dragged) : others)],
+    predictors: [predictor, ...others.map(uncentred)],
     workingCoefficients,
     // Rounding leaves the two triangles a hair apart.
     covariance: covariance.map((entry, i) => (entry + covariance[(i % size) * size + Math.floor(i / size)]) / 2),

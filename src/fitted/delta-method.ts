@@ -9,6 +9,7 @@ import { name, type Expr } from "../parser/expr";
 import { evaluateAt } from "./at-estimate";
 import { checkCovariance } from "./conventions";
 import type { Fit } from "./fit";
+import { limitAlongDrift } from "./separation";
 
 const FORM = name(".form");
 
@@ -23,6 +24,17 @@ const derivativesOf = memoized((quantity: Expr) =>
     template("ifelse(abs(eta) == Inf, NaN, derivative)", { eta, derivative: differentiate(quantity, eta.name) }),
   ),
 );
+
+/** A quantity in each row, in the limit of any drift. */
+export function limitsInRows(fit: Fit, quantity: Expr, chunk: Chunk, values: Float64Array): Float64Array {
+  const terms = fit.predictors.flatMap(({ basis, separation }, k) => {
+    if (!separation?.drift) return [];
+    const predictors = [{ name: FORM.name, basis, coefficients: separation.drift }];
+    return [evaluateAt(fit, [derivativesOf(quantity)(predictorOf(k)), FORM], chunk, { predictors })];
+  });
+  const slopeIn = (row: number): number => terms.reduce((sum, [by, move]) => sum + by[row] * move[row], 0);
+  return terms.length > 0 ? values.map((value, row) => limitAlongDrift(value, slopeIn(row))) : values;
+}
 
 /** A parameter at its bound has no variance, and is held there, as it is for the other standard errors. */
 export const heldCovariance = memoized(({ covariance, dispersion }: Fit): Float64Array =>

@@ -26,6 +26,8 @@ export interface Separation {
   readonly undetermined?: Combination;
   /** The direction in which the likelihood keeps rising, in this basis. All zeros if no row is fitted exactly. */
   readonly direction: Float64Array;
+  /** Otherwise the working coefficients are far out, and this is the way that they have come and would go on. */
+  readonly drift?: Float64Array;
   /** The model columns whose coefficients are not finite, and their limits. NaN means that any value fits as well. */
   readonly columns: readonly number[];
   readonly limits: readonly number[];

@@ -12,7 +12,7 @@ import type { Expr } from "../parser/expr";
 import { checkChoice } from "../suggest";
 import { evaluateAt, undeterminedRows } from "./at-estimate";
 import { isByLevel, type Quantity } from "./conventions";
-import { deltaVariances, predictorsIn } from "./delta-method";
+import { deltaVariances, limitsInRows, predictorsIn } from "./delta-method";
 import type { Fit } from "./fit";
 import { quantileErrors, quantilesAt, withInputs } from "./quantiles";
 
@@ -137,7 +137,7 @@ export function predictChunk(
   }
   const { quantity } = request;
   const exprs = isByLevel(quantity) ? quantity.exprs : [quantity];
-  const values = evaluateAt(fit, exprs, chunk);
+  const values = evaluateAt(fit, exprs, chunk).map((own, j) => limitsInRows(fit, exprs[j], chunk, own));
   if (!request.seFit && !request.interval) {
     if (!isByLevel(quantity)) return place(values[0]);
     const { levels, likeliest } = quantity;
@@ -205,7 +205,7 @@ function withUncertainty(
   weights?: Float64Array,
 ): Prediction {
   const variances = deltaVariances(fit, request.quantity, chunk);
-  const seFit = variances.map((variance, row) => (Number.isNaN(values[row]) ? NaN : Math.sqrt(variance)));
+  const seFit = variances.map((variance, row) => (Number.isFinite(values[row]) ? Math.sqrt(variance) : NaN));
   if (!request.interval) return { fit: values, seFit };
   return { fit: values, seFit, ...intervalsOf(fit, chunk, { fit: values, seFit }, request, weights) };
 }
@@ -237,7 +237,7 @@ function intervalsOf(
   const eta = predictorOf(involved[0]);
   const noise = (row: number): number => (interval === "prediction" ? fit.dispersion / (weights?.[row] ?? 1) : 0);
   const halfWidths = deltaVariances(fit, eta, chunk).map(
-    (variance, row) => quantile * Math.sqrt(variance + noise(row)),
+    (variance, row) => (Number.isFinite(values[row]) ? quantile * Math.sqrt(variance + noise(row)) : NaN),
   );
   const slots = new Map([[".halfWidth", chunk.numbers.length]]);
   const widened = { ...chunk, numbers: [...chunk.numbers, halfWidths] };

@@ -2,7 +2,7 @@ import { template } from "../expr/substitute";
 import type { PredictorVariable, Rows } from "../likelihood/pass";
 import { reweighted } from "../likelihood/rewritten";
 import { name, type Expr } from "../parser/expr";
-import type { Separation } from "./fit";
+import type { Estimate, Separation } from "./fit";
 
 export const DIRECTION = name(".direction");
 
@@ -17,6 +17,14 @@ export function directionOf({ basis, direction }: Pick<Separation, "basis" | "di
 export function unseparated(rows: Rows, separation: Pick<Separation, "basis" | "direction">): Rows {
   return reweighted(rows, template("!separated", { separated: isSeparated() }), [directionOf(separation)]);
 }
+
+/** The drift of all the working coefficients. */
+export const driftOf = ({ predictors }: Pick<Estimate, "predictors">): number[] =>
+  predictors.flatMap(({ basis, separation }) => basis.columns.map((_, j) => separation?.drift?.[j] ?? 0));
+
+/** A value that has not levelled off, so that it still has a `slope` along the drift, is on its way to infinity. */
+export const limitAlongDrift = (value: number, slope: number): number =>
+  Math.abs(slope) > 1e-3 + 1e-5 * Math.abs(value) ? slope * Infinity : value;
 
 /** ±Inf in the separated rows, and `finite` in the others. */
 export function limitOf(finite: Expr): Expr {

@@ -8,7 +8,7 @@ import { namesIn } from "../../expr/substitute";
 import type { Fit } from "../../fitted/fit";
 import { name, type Expr } from "../../parser/expr";
 import type { Task } from "../../task";
-import { averagesOf, type Estimates } from "./averages";
+import { averagesOf, inTheLimit, type Estimates } from "./averages";
 import { levelsOf } from "./columns";
 import { combinations, type NamedColumn } from "./grid";
 import { estimateAt, stacked, type NamedEstimates } from "./hypothesis";
@@ -97,7 +97,7 @@ export function* averagedTable(
     ...byColumns,
   ];
   const all = stacked(rows.map(({ index, place }) => estimateAt(estimates[index], place)));
-  return estimatesTable(named(all, keys, covariance), keys, inference, context, !isEffect || undefined);
+  return estimatesTable(named(inTheLimit(fit, all), keys, covariance), keys, inference, context, !isEffect || undefined);
 }
 
 /** A row of the table takes about the memory of this many numbers while it is sorted. */

@@ -8,9 +8,11 @@ import { namesIn } from "../../expr/substitute";
 import { naturalAt } from "../../fitted/coefficients";
 import { heldCovariance } from "../../fitted/delta-method";
 import type { Fit } from "../../fitted/fit";
+import { driftOf, limitAlongDrift } from "../../fitted/separation";
 import { toWorking } from "../../likelihood/basis";
 import { passOf } from "../../likelihood/pass";
 import { startsOf } from "../../likelihood/problem";
+import { sumOfProducts } from "../../numeric/sums";
 import { toRows } from "../../optim/objective";
 import { name, type Expr } from "../../parser/expr";
 import type { LabelledMatrix } from "../../results";
@@ -24,6 +26,14 @@ export interface Estimates {
   readonly values: Float64Array;
   /** For each value in turn, its gradient in the working coefficients. */
   readonly jacobian: Float64Array;
+}
+
+/** The estimates in the limit of any drift. */
+export function inTheLimit(fit: Fit, { values, jacobian }: Estimates): Estimates {
+  const drift = Float64Array.from(driftOf(fit));
+  if (!drift.some(Boolean)) return { values, jacobian };
+  const slopeOf = (row: number): number => sumOfProducts(jacobian, row * drift.length, drift, 0, drift.length);
+  return { values: values.map((value, row) => limitAlongDrift(value, slopeOf(row))), jacobian };
 }
 
 /** What to average: one value for each row. */

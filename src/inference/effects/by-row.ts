@@ -6,7 +6,7 @@ import { fromOne, numbers } from "../../expr/functions/coerce";
 import { name } from "../../parser/expr";
 import type { Task } from "../../task";
 import { named, type TableSpec } from "./averaged";
-import { standardErrors, valuesInRows, type Target } from "./averages";
+import { inTheLimit, standardErrors, valuesInRows, type Target } from "./averages";
 import { variedColumns, type NamedColumn } from "./grid";
 import { estimateAt, type NamedEstimates } from "./hypothesis";
 import { sliceOf, type HeldRows } from "./population";
@@ -55,7 +55,7 @@ export function* byRowTable(
     const put = (column: Float64Array, index: number, own: Float64Array): void =>
       own.forEach((value, row) => (column[placeOf(index, row)] = value));
     const results = yield* estimatesOf(series, (targets) => valuesInRows(fit, piece, targets, context));
-    results.forEach((estimates, index) => {
+    results.map((found) => inTheLimit(fit, found)).forEach((estimates, index) => {
       put(values, index, estimates.values);
       if (covariance) put(errors, index, standardErrors(estimates, covariance));
       for (let row = 0; isSmall && row < estimates.values.length; row++)

@@ -14,6 +14,7 @@ import { predictorsIn } from "../../fitted/delta-method";
 import type { Fit, LinearPredictor } from "../../fitted/fit";
 import type { MeansMode } from "../../fitted/means-modes";
 import { testDf } from "../../fitted/predict";
+import { driftOf } from "../../fitted/separation";
 import { meanOf } from "../../numeric/samples";
 import { sumOfProducts } from "../../numeric/sums";
 import { deparse } from "../../parser/deparse";
@@ -163,15 +164,17 @@ function* estimandsOf(
     gradient: unknown,
     covariances: unknown,
     aliasing: 0,
+    drift: 0,
     absorbed,
   }));
+  const way = Float64Array.from(driftOf(fit));
   cells.forEach((cell, row) => {
     countSteps(size * size);
     const gradient = jacobian.subarray((row * jacobian.length) / cells.length).subarray(0, size);
     const covariances = covariance
       ? gradient.map((_, j) => sumOfProducts(covariance, j * size, gradient, 0, size))
       : unknown;
-    estimands[cell] = { value: values[row], gradient, covariances, aliasing: aliasing?.values[row] ?? 0, absorbed };
+    estimands[cell] = { value: values[row], gradient, covariances, aliasing: aliasing?.values[row] ?? 0, drift: sumOfProducts(gradient, 0, way, 0, size), absorbed };
   });
   return estimands;
 }

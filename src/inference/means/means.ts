@@ -1,6 +1,7 @@
 import { countSteps } from "../../deadline";
 import { asTexts, type PlainColumn } from "../../expr/functions/coerce";
 import type { Scale } from "../../fitted/means-modes";
+import { limitAlongDrift } from "../../fitted/separation";
 import type { Combination } from "../../likelihood/layout";
 import { sumOfProducts } from "../../numeric/sums";
 import { checkChoice } from "../../suggest";
@@ -15,6 +16,8 @@ export interface Estimand {
   readonly covariances: Float64Array;
   /** Beyond ±1 if the design cannot estimate it. */
   readonly aliasing: number;
+  /** Its slope along the drift of coefficients that are on their way to infinity. */
+  readonly drift: number;
   /** How much it has of the mean of absorbed effects, whose error is unknown. */
   readonly absorbed: number;
 }
@@ -58,22 +61,23 @@ export interface Means {
 export function weightedSum(estimands: readonly Estimand[], { indices, weights }: Combination): Estimand {
   const size = estimands[0].gradient.length;
   const [gradient, covariances] = [new Float64Array(size), new Float64Array(size)];
-  let [value, aliasing, absorbed] = [0, 0, 0];
+  let [value, aliasing, drift, absorbed] = [0, 0, 0, 0];
   for (let i = 0; i < indices.length; i++) {
     countSteps(size);
     const [term, weight] = [estimands[indices[i]], weights[i]];
     value += weight * term.value;
     aliasing += weight * term.aliasing;
+    drift += weight * term.drift;
     absorbed += weight * term.absorbed;
     for (let j = 0; j < size; j++) {
       gradient[j] += weight * term.gradient[j];
       covariances[j] += weight * term.covariances[j];
     }
   }
-  return { value, gradient, covariances, aliasing, absorbed };
+  return { value, gradient, covariances, aliasing, drift, absorbed };
 }
 
-export const estimateOf = ({ value, aliasing }: Estimand): number => (Math.abs(aliasing) > 1 ? NaN : value);
+export const estimateOf = ({ value, aliasing, drift }: Estimand): number => (Math.abs(aliasing) > 1 ? NaN : limitAlongDrift(value, drift));
 
 export const covarianceBetween = (a: Estimand, b: Estimand): number =>
   sumOfProducts(a.gradient, 0, b.covariances, 0, a.gradient.length);

@@ -41,6 +41,7 @@ export function savePredictor(predictor: LinearPredictor, frame: ModelFrame): ob
     separation: separation && {
       ...saveWorkingColumns(separation, design, frame),
       direction: saveNumbers(separation.direction),
+      drift: separation.drift && saveNumbers(separation.drift),
       columns: separation.columns,
       limits: saveNumbers(separation.limits),
     },
@@ -53,8 +54,9 @@ export function loadPredictor(saved: SavedPart, design: Design, frame: ModelFram
   const loadSeparation = (separation: SavedPart): Separation => {
     const own = loadWorkingColumns(separation, design, frame, coded);
     const columns = separation.field("columns").list((column) => column.index(design.columns.length));
-    const direction = Float64Array.from(loadNumbers(separation.field("direction"), own.basis.columns.length));
-    return { ...own, direction, columns, limits: loadNumbers(separation.field("limits"), columns.length) };
+    const loadWay = (way: SavedPart): Float64Array => Float64Array.from(loadNumbers(way, own.basis.columns.length));
+    const [direction, drift] = [loadWay(separation.field("direction")), separation.optional("drift")];
+    return { ...own, direction, drift: drift && loadWay(drift), columns, limits: loadNumbers(separation.field("limits"), columns.length) };
   };
   const [offset, separation] = [saved.optional("offset"), saved.optional("separation")];
   if (offset && offset.value !== design.offset) throw offset.damaged("the design's offset");
