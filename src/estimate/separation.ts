@@ -141,7 +141,9 @@ function* proveSeparation(irls: Irls, run: Run, step: Step): Task<Run | undefine
     ]);
     const [{ separation }] = withLimits(run.predictors, glm.family, left, way.direction);
     if (!separation) continue;
-    const predictors = [{ ...finite.predictors[0], separation: { ...separation, ...way, undetermined, drift: undefined } }];
+    const predictors = [
+      { ...finite.predictors[0], separation: { ...separation, ...way, undetermined, drift: undefined } },
+    ];
     return {
       ...finite,
       predictors,

@@ -70,7 +70,12 @@ export function withoutIntercept(found: Estimate, family: Family, frame: ModelFr
     design,
     offset,
     names: names.slice(1),
-    separation: separation && { ...separation, ...plain, columns: separation.columns.map((j) => j - 1), drift: drift.slice(0, centred.kept.length) },
+    separation: separation && {
+      ...separation,
+      ...plain,
+      columns: separation.columns.map((j) => j - 1),
+      drift: drift.slice(0, centred.kept.length),
+    },
   };
   // A threshold is infinite if it still drifts once centring is undone.
   const starts = startsOf(found.predictors);

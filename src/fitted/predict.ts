@@ -15,6 +15,7 @@ import { isByLevel, type Quantity } from "./conventions";
 import { deltaVariances, limitsInRows, predictorsIn } from "./delta-method";
 import type { Fit } from "./fit";
 import { quantileErrors, quantilesAt, withInputs } from "./quantiles";
+import { driftOf, limitAlongDrift } from "./separation";
 
 /** What to predict. */
 export interface PredictionRequest {
@@ -162,13 +163,22 @@ export const hasNormalErrors = ({ family }: Fit): boolean => isGlmFamily(family)
 export const isOfDistribution = (fit: Fit, { p, interval }: Pick<PredictionRequest, "p" | "interval">): boolean =>
   p !== undefined || (interval === "prediction" && !hasNormalErrors(fit));
 
+/** A quantile may be found by a search, so its slope along a drift is a difference. */
+function limitingQuantiles(fit: Fit, chunk: Chunk, p: number): Float64Array {
+  const [values, drift] = [quantilesAt(fit, chunk, p), driftOf(fit)];
+  if (!drift.some(Boolean)) return values;
+  const workingCoefficients = fit.workingCoefficients.map((x, j) => x + drift[j] / 10);
+  const further = quantilesAt({ ...fit, workingCoefficients }, chunk, p);
+  return values.map((value, row) => limitAlongDrift(value, 10 * (further[row] - value)));
+}
+
 /** Quantiles, or a prediction interval that runs between two of them and so takes the estimates as known. */
 function predictDistribution(fit: Fit, chunk: Chunk, request: PredictionRequest): Float64Array | Prediction {
   const { p, seFit, interval, level } = request;
   if (interval === "prediction") {
-    const [lower, upper] = [1 - level, 1 + level].map((twice) => quantilesAt(fit, chunk, twice / 2));
+    const [lower, upper] = [1 - level, 1 + level].map((twice) => limitingQuantiles(fit, chunk, twice / 2));
     if (p !== undefined) {
-      const values = quantilesAt(fit, chunk, p);
+      const values = limitingQuantiles(fit, chunk, p);
       return {
         fit: values,
         seFit: stepOf(fit.family) ? values.map(() => NaN) : quantileErrors(fit, chunk, p, values),
@@ -180,7 +190,7 @@ function predictDistribution(fit: Fit, chunk: Chunk, request: PredictionRequest)
     const [means] = evaluateAt(fit, [quantity], chunk);
     return { ...withUncertainty(fit, chunk, means, { quantity, level }), lower, upper };
   }
-  const values = quantilesAt(fit, chunk, p as number);
+  const values = limitingQuantiles(fit, chunk, p as number);
   if (!seFit && !interval) return values;
   const errors = quantileErrors(fit, chunk, p as number, values);
   if (!interval) return { fit: values, seFit: errors };
@@ -236,8 +246,8 @@ function intervalsOf(
   // An interval that is taken on the scale of the link stays within the range of the mean.
   const eta = predictorOf(involved[0]);
   const noise = (row: number): number => (interval === "prediction" ? fit.dispersion / (weights?.[row] ?? 1) : 0);
-  const halfWidths = deltaVariances(fit, eta, chunk).map(
-    (variance, row) => (Number.isFinite(values[row]) ? quantile * Math.sqrt(variance + noise(row)) : NaN),
+  const halfWidths = deltaVariances(fit, eta, chunk).map((variance, row) =>
+    Number.isFinite(values[row]) ? quantile * Math.sqrt(variance + noise(row)) : NaN,
   );
   const slots = new Map([[".halfWidth", chunk.numbers.length]]);
   const widened = { ...chunk, numbers: [...chunk.numbers, halfWidths] };

@@ -83,6 +83,11 @@ describe.each(registered.map(({ kind }) => kind.name))("%s", (kind) => {
           ).toEqual(wanted);
         }
       }
+      // What memory refuses, a stream refuses too, and not as some other error.
+      if (source === "stream" && other !== REFUSED) {
+        for (const name of Object.keys(methods).filter((one) => !inMemory.has(one)))
+          expect(await attempt(() => methods[name](other, data)), `${name}, stream`).toBe(REFUSED);
+      }
       if (source === "saved") refusedWhenSaved = new Set(refused);
       if (source === "scorer") expect(refused, "what the scorer refuses").toEqual([]);
       else lines.push(`${source} also refuses: ${refused.join(", ")}`);

@@ -97,7 +97,13 @@ export function* averagedTable(
     ...byColumns,
   ];
   const all = stacked(rows.map(({ index, place }) => estimateAt(estimates[index], place)));
-  return estimatesTable(named(inTheLimit(fit, all), keys, covariance), keys, inference, context, !isEffect || undefined);
+  return estimatesTable(
+    named(inTheLimit(fit, all), keys, covariance),
+    keys,
+    inference,
+    context,
+    !isEffect || undefined,
+  );
 }
 
 /** A row of the table takes about the memory of this many numbers while it is sorted. */

@@ -55,12 +55,14 @@ export function* byRowTable(
     const put = (column: Float64Array, index: number, own: Float64Array): void =>
       own.forEach((value, row) => (column[placeOf(index, row)] = value));
     const results = yield* estimatesOf(series, (targets) => valuesInRows(fit, piece, targets, context));
-    results.map((found) => inTheLimit(fit, found)).forEach((estimates, index) => {
-      put(values, index, estimates.values);
-      if (covariance) put(errors, index, standardErrors(estimates, covariance));
-      for (let row = 0; isSmall && row < estimates.values.length; row++)
-        jacobian.set(estimateAt(estimates, row).jacobian, placeOf(index, row) * size);
-    });
+    results
+      .map((found) => inTheLimit(fit, found))
+      .forEach((estimates, index) => {
+        put(values, index, estimates.values);
+        if (covariance) put(errors, index, standardErrors(estimates, covariance));
+        for (let row = 0; isSmall && row < estimates.values.length; row++)
+          jacobian.set(estimateAt(estimates, row).jacobian, placeOf(index, row) * size);
+      });
     const others = yield* estimatesOf(further, (targets) => valuesInRows(fit, piece, targets, context, true));
     others.forEach((other, i) => put(more[Math.floor(i / series.length)], i % series.length, other.values));
   }

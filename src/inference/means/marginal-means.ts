@@ -174,7 +174,14 @@ function* estimandsOf(
     const covariances = covariance
       ? gradient.map((_, j) => sumOfProducts(covariance, j * size, gradient, 0, size))
       : unknown;
-    estimands[cell] = { value: values[row], gradient, covariances, aliasing: aliasing?.values[row] ?? 0, drift: sumOfProducts(gradient, 0, way, 0, size), absorbed };
+    estimands[cell] = {
+      value: values[row],
+      gradient,
+      covariances,
+      aliasing: aliasing?.values[row] ?? 0,
+      drift: sumOfProducts(gradient, 0, way, 0, size),
+      absorbed,
+    };
   });
   return estimands;
 }

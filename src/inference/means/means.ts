@@ -77,7 +77,8 @@ export function weightedSum(estimands: readonly Estimand[], { indices, weights }
   return { value, gradient, covariances, aliasing, drift, absorbed };
 }
 
-export const estimateOf = ({ value, aliasing, drift }: Estimand): number => (Math.abs(aliasing) > 1 ? NaN : limitAlongDrift(value, drift));
+export const estimateOf = ({ value, aliasing, drift }: Estimand): number =>
+  Math.abs(aliasing) > 1 ? NaN : limitAlongDrift(value, drift);
 
 export const covarianceBetween = (a: Estimand, b: Estimand): number =>
   sumOfProducts(a.gradient, 0, b.covariances, 0, a.gradient.length);

@@ -30,7 +30,8 @@ export function* withCovariance(
   const functions = new Map([...(model.fit.frame.functions ?? []), ...context.functions]);
   const other = yield* fitModel({ ...request, settings, scope }, { ...context, functions, warn });
   if (other.nobs === model.nobs) return other as AbsorbedModel;
-  const message = "Missing clusters would change the rows that are fitted. Give the fit itself this covariance.";
+  const message =
+    "Missing clusters, of this covariance or of the fit's own, would change the rows that are fitted. Give the fit itself this covariance.";
   throw new TildefitError("bad-data", message);
 }
 

@@ -1,5 +1,6 @@
 import type { Context, ContextOptions } from "../../context";
 import { TildefitError } from "../../errors";
+import { checkCapable } from "../../fitted/conventions";
 import { clusteredMeat, type ClusterCorrections } from "../../inference/clustered";
 import { isGlmFit, withRows } from "../../inference/fitted-model";
 import { robustCovariance, robustMatrix, robustTypes, type RobustType } from "../../inference/robust";
@@ -58,6 +59,7 @@ export function* vcovCLTask(model: Model, options: ClusterOptions, context: Cont
   if (typeof cluster !== "object" && typeof cluster !== "string")
     throw new TildefitError("bad-argument", 'vcovCL() needs a cluster, such as "~ firm".');
   if (robust) return printedMatrix(yield* robust(model, { type, cluster, cadjust }, context));
+  checkCapable(fit, "sandwich", "A robust covariance");
   const { meat, unchecked } = yield* withClusters(model, cluster, context, (rows, clusterings) =>
     clusteredMeat(fit, rows, clusterings, { type, cadjust }, context),
   );

@@ -56,7 +56,13 @@ export function loadPredictor(saved: SavedPart, design: Design, frame: ModelFram
     const columns = separation.field("columns").list((column) => column.index(design.columns.length));
     const loadWay = (way: SavedPart): Float64Array => Float64Array.from(loadNumbers(way, own.basis.columns.length));
     const [direction, drift] = [loadWay(separation.field("direction")), separation.optional("drift")];
-    return { ...own, direction, drift: drift && loadWay(drift), columns, limits: loadNumbers(separation.field("limits"), columns.length) };
+    return {
+      ...own,
+      direction,
+      drift: drift && loadWay(drift),
+      columns,
+      limits: loadNumbers(separation.field("limits"), columns.length),
+    };
   };
   const [offset, separation] = [saved.optional("offset"), saved.optional("separation")];
   if (offset && offset.value !== design.offset) throw offset.damaged("the design's offset");

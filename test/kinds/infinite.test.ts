@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { avgComparisons, emmeans, fit, loadModel, pairs, predictions } from "../../src";
+import { avgComparisons, emmeans, fit, loadModel, pairs, predictions, survreg } from "../../src";
 import { scorer } from "../predict/bundled";
 import { quietly } from "./methods";
 
@@ -39,4 +39,11 @@ describe.each([
     expect(ba.estimate).toBeCloseTo(-wanted.estimate, 5);
     expect(ca).toMatchObject({ estimate: limit, pValue: NaN });
   });
+});
+
+test("the median time of an arm without events is infinite", () => {
+  const [all, finite] = [rows, others].map((data) => survreg("Surv(time, event) ~ arm + x", { data, ...quietly }));
+  const { fit: medians, seFit } = all.predict(newdata, { type: "quantile", p: 0.5, seFit: true });
+  expect(medians[0]).toBeCloseTo(finite.predict({ arm: ["a"], x: [0.5] }, { type: "quantile", p: 0.5 })[0], 4);
+  expect([medians[1], Number.isFinite(seFit[1])]).toEqual([Infinity, false]);
 });
