@@ -8,6 +8,7 @@ import { asNumbers, asTexts, isCategorical, isDate, missingFlags, texts } from "
 import { readDates } from "../expr/functions/dates";
 import { warnOfExtrapolation } from "../expr/functions/transform";
 import { fold, namesIn } from "../expr/substitute";
+import { memoizedByItems } from "../memo";
 import { hasMissing } from "../numeric/samples";
 import type { Expr } from "../parser/expr";
 import { didYouMean } from "../suggest";
@@ -53,12 +54,19 @@ function requiredSlots(
   inputs: readonly string[],
   further: readonly Slots[],
 ): RequiredSlots {
-  const modelColumns = [...designs.flatMap(({ columns }) => columns), ...further];
+  return slotsOfParts([frame, ...designs, ...further, ...frame.inputs.filter(({ name }) => inputs.includes(name))]);
+}
+
+/** A server predicts a row at a time, and would spend half of its time here. The frame comes first. */
+const slotsOfParts = memoizedByItems((items: readonly object[]): RequiredSlots => {
+  const [frame, ...parts] = items as [ModelFrame, ...(Design | Slots | ModelFrame["inputs"][number])[]];
+  const modelColumns = parts.flatMap((part): readonly Slots[] =>
+    "columns" in part ? part.columns : "numbers" in part ? [part] : [],
+  );
   const numbers = [
     ...new Set([
       ...modelColumns.flatMap((column) => column.numbers),
-      ...designs.flatMap(({ offset }) => offset ?? []),
-      ...frame.inputs.filter(({ name }) => inputs.includes(name)).map(({ slot }) => slot),
+      ...parts.flatMap((part) => ("columns" in part ? (part.offset ?? []) : "slot" in part ? part.slot : [])),
     ]),
   ];
   const factors = [...new Set(modelColumns.flatMap((column) => column.factors))];
@@ -79,7 +87,7 @@ function requiredSlots(
     .filter(({ name }) => users.has(name))
     .map((column) => ({ ...column, user: users.get(column.name)!, onlyLabel: !computedWith.has(column.name) }));
   return { numbers, exprs, factors, columns };
-}
+});
 
 function absent({ name, outside, user }: NeededColumn, data: DataFrame): TildefitError {
   if (!outside) return unknownColumn(name, data.names);
