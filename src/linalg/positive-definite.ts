@@ -12,10 +12,11 @@ const PANEL = 48;
 export class PositiveDefinite {
   readonly pitch: number;
   private readonly space = new Workspace();
-  /** In numbers from the start of the memory: L, the rows of L⁻ᵀ, and A⁻¹. */
+  /** In numbers from the start of the memory: L, the rows of L⁻ᵀ, A⁻¹, and a right-hand side. */
   private readonly lower: number;
   private readonly upper: number;
   private readonly inverse: number;
+  private readonly vector: number;
 
   constructor(readonly size: number) {
     // Rows that are a multiple of 4 kB apart would compete for the same lines of the cache.
@@ -23,6 +24,7 @@ export class PositiveDefinite {
     this.lower = this.space.allocate(this.pitch ** 2) / 8;
     this.upper = this.space.allocate(this.pitch ** 2) / 8;
     this.inverse = this.space.allocate(this.pitch ** 2) / 8;
+    this.vector = this.space.allocate(this.pitch) / 8;
   }
 
   /** The matrix to fill before `factor`. It then holds L. */
@@ -56,13 +58,18 @@ export class PositiveDefinite {
 
   /** Overwrites x with A⁻¹ x, after `factor`. */
   solve(x: Float64Array): void {
-    const { pitch, lower, size } = this;
-    const { numbers } = this.space;
-    for (let i = 0, row = lower; i < size; i++, row += pitch)
-      x[i] = (x[i] - sumOfProducts(numbers, row, x, 0, i)) / numbers[row + i];
+    const { pitch, lower, size, vector } = this;
+    const { numbers, kernels } = this.space;
+    // The kernels take eight numbers at a time, and loops do the rest.
+    for (let i = 0, row = lower; i < size; i++, row += pitch) {
+      const whole = i - (i % 8);
+      const rest = sumOfProducts(numbers, row + whole, numbers, vector + whole, i - whole);
+      numbers[vector + i] = (x[i] - (whole && kernels.dot(8 * row, 8 * vector, whole)) - rest) / numbers[row + i];
+    }
     for (let i = size - 1, row = lower + i * pitch; i >= 0; i--, row -= pitch) {
-      const value = (x[i] /= numbers[row + i]);
-      for (let j = 0; j < i; j++) x[j] -= numbers[row + j] * value;
+      const value = (x[i] = numbers[vector + i] / numbers[row + i]), whole = i - (i % 8); // prettier-ignore
+      if (whole > 0) kernels.addMultiple(8 * vector, -value, 8 * row, 0, whole);
+      for (let j = whole; j < i; j++) numbers[vector + j] -= numbers[row + j] * value;
     }
   }
 

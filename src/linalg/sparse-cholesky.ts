@@ -1,4 +1,5 @@
 import { countSteps } from "../deadline";
+import { groupRows } from "../numeric/grouping";
 import { inSlices, isPauseDue, pause, type Task } from "../task";
 import { PositiveDefinite } from "./positive-definite";
 
@@ -13,6 +14,9 @@ function* eachColumn(count: number, work: (column: number) => void): Task<void> 
   }
 }
 
+/** So many entries of the sparse columns stay in the cache, beside one row of the dense block. */
+const CACHED = 2 ** 16;
+
 /**
  * A positive definite matrix whose leading columns have a sparse Cholesky factor, and whose other columns fill in, so
  * that they are one dense block. The pattern is worked out once, and serves any number of matrices in turn.
@@ -22,6 +26,10 @@ export class SparseCholesky {
   private readonly dense: PositiveDefinite;
   /** For each list of entries, where they are: in `values`, or if past its end, that far into the dense block. */
   private readonly positions: Int32Array[] = [];
+  /** The entries of the leading columns that lie in the dense block's rows, row by row. */
+  private readonly byRow: Int32Array;
+  /** For each entry, the first of its column's that lies in those rows. */
+  private readonly firstDense: Int32Array;
 
   private constructor(
     size: number,
@@ -32,6 +40,11 @@ export class SparseCholesky {
   ) {
     this.values = new Float64Array(rows.length);
     this.dense = new PositiveDefinite(size - leading);
+    const width = size - leading;
+    const keys = rows.map((row, a) => (row < leading ? -1 : Math.floor(a / CACHED) * width + row - leading));
+    this.byRow = groupRows(keys, Math.ceil(rows.length / CACHED) * width).rows;
+    this.firstDense = new Int32Array(rows.length);
+    for (let a = 0; a < rows.length; a++) this.firstDense[a] = rows[a] < leading ? a + 1 : this.firstDense[a - 1];
   }
 
   static *withPattern(size: number, leading: number, lists: readonly Entries[]): Task<SparseCholesky> {
@@ -70,7 +83,7 @@ export class SparseCholesky {
 
   /** Factors the identity plus a matrix with these values in each list of entries. The log-determinant is NaN if it cannot. */
   *factor(lists: readonly Float64Array[]): Task<number> {
-    const { starts, rows, values, leading } = this;
+    const { starts, rows, values, leading, byRow, firstDense } = this;
     const [{ entries: block, pitch, size }, count] = [this.dense, values.length];
     values.fill(0);
     block.fill(0);
@@ -90,11 +103,17 @@ export class SparseCholesky {
       logDet += 2 * Math.log(root);
       for (let a = first + 1; a < end; a++) {
         const value = (values[a] /= root);
-        let b = first + 1;
-        for (; b <= a && rows[b] < leading; b++) values[this.positionOf(rows[a], rows[b])] -= value * values[b];
-        for (const row = (rows[a] - leading) * pitch - leading; b <= a; b++) block[row + rows[b]] -= value * values[b];
+        for (let b = first + 1; b <= a && rows[b] < leading; b++)
+          values[this.positionOf(rows[a], rows[b])] -= value * values[b];
       }
-      countSteps((end - first) ** 2);
+      countSteps(end - first);
+    });
+    yield* inSlices(byRow.length, (from, to) => {
+      for (let k = from; k < to; k++) {
+        const a = byRow[k], value = values[a], row = (rows[a] - leading) * pitch - leading; // prettier-ignore
+        for (let b = firstDense[a]; b <= a; b++) block[row + rows[b]] -= value * values[b];
+        countSteps(a - firstDense[a]);
+      }
     });
     return logDet + this.dense.factor();
   }
@@ -118,36 +137,40 @@ export class SparseCholesky {
 
   /** The values of A⁻¹ in each list of entries, without the rest of it (Takahashi et al., 1973). */
   *invert(): Task<Float64Array[]> {
-    const { starts, rows, leading } = this;
+    const { starts, rows, leading, byRow, firstDense } = this;
     const [values, block, { pitch }, count] = [this.values.slice(), this.dense.invert(), this.dense, rows.length];
-    const sums = new Float64Array(starts.reduce((most, start, j) => Math.max(most, start - (starts[j - 1] ?? 0)), 0));
+    // In each column, sums = (the inverse among its rows) × (that column of L). The dense block's part comes first.
+    const sums = new Float64Array(count);
+    yield* inSlices(byRow.length, (from, to) => {
+      for (let k = from; k < to; k++) {
+        const a = byRow[k], value = values[a], row = (rows[a] - leading) * pitch - leading; // prettier-ignore
+        let sum = block[row + rows[a]] * value;
+        for (let b = firstDense[a]; b < a; b++) {
+          const entry = block[row + rows[b]];
+          sum += entry * values[b];
+          sums[b] += entry * value;
+        }
+        sums[a] += sum;
+        countSteps(a - firstDense[a]);
+      }
+    });
     yield* eachColumn(leading, (fromLast) => {
       const j = leading - 1 - fromLast;
       const first = starts[j], end = starts[j + 1], root = values[first]; // prettier-ignore
-      // sums = (the inverse among this column's rows) × (this column of L).
       for (let a = first + 1; a < end; a++) {
-        const row = (rows[a] - leading) * pitch - leading;
-        const value = values[a];
-        let sum = 0, b = first + 1; // prettier-ignore
-        for (; b <= a && rows[b] < leading; b++) {
+        for (let b = first + 1; b <= a && rows[b] < leading; b++) {
           const entry = values[this.positionOf(rows[a], rows[b])];
-          sum += entry * values[b];
-          sums[b - first] += entry * value;
+          sums[a] += entry * values[b];
+          if (b < a) sums[b] += entry * values[a];
         }
-        for (; b <= a; b++) {
-          const entry = block[row + rows[b]];
-          sum += entry * values[b];
-          sums[b - first] += entry * value;
-        }
-        sums[a - first] = sum;
       }
       let diagonal = 1;
       for (let a = first + 1; a < end; a++) {
-        diagonal += sums[a - first] * values[a];
-        values[a] = -sums[a - first] / root;
+        diagonal += sums[a] * values[a];
+        values[a] = -sums[a] / root;
       }
       values[first] = diagonal / root ** 2;
-      countSteps((end - first) ** 2);
+      countSteps(end - first);
     });
     return this.positions.map((positions) => {
       const found = new Float64Array(positions.length);
