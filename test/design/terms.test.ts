@@ -30,7 +30,7 @@ describe("the algebra", () => {
   ])("case %#", (formula, terms) => expect(termsOf(formula)).toBe(terms));
 
   test.each([
-    ["y ~ a + (1 | b)", /random effect/],
+    ["y ~ a:(1 | b)", /random effect cannot be part of an interaction/],
     ["y ~ a + 2", /I\(2 \* x\)/],
     ["y ~ a^0.5", /I\(a\^0.5\)/],
     ['y ~ "a"', /no quotes/],

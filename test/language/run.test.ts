@@ -152,7 +152,7 @@ test("a sum of 20,000 terms does not overflow the stack", () => {
 test.each([
   ["wilcox.test(d$x)", /no function "wilcox.test"/],
   ["sumary(d)", /Did you mean "summary"/],
-  ["library(lme4)", /no package "lme4"/],
+  ["library(mgcv)", /no package "mgcv"/],
   ["dplyr::filter(d)", /no package "dplyr"/],
   ["d$z", /no column "z"/],
   ["update(lm(y ~ x, d), data = other)", /no variable "other"/],
