@@ -3,7 +3,6 @@ import type { Design } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { isGlmFamily, type Family } from "../families/family";
 import { sparse, type Combination } from "../likelihood/layout";
-import { retire } from "../memo";
 import { moveTo, type ElasticNet, type Point } from "../optim/coordinate-descent";
 import { ProximalNewton } from "../optim/proximal-newton";
 import type { Task } from "../task";
@@ -254,6 +253,5 @@ export function* fitPath(
   }
   warnOfLimits(solutions, model, unit, context);
   problem.expandable.release?.();
-  retire(net);
   return { solutions, nullDeviance, lambdaMax, ending, iterations: solver.iterations };
 }
