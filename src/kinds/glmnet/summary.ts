@@ -67,7 +67,8 @@ export function summarizePath(model: GlmnetModel): string {
   const { names, values } = fit.coefficients;
   const kept = [...names.keys()].filter((j) => values[j] !== 0);
   const estimates = { rows: kept.map((j) => names[j]), columns: ["Estimate"], values: kept.map((j) => [values[j]]) };
-  const heading = `Coefficients at lambda = ${rounded(fit.s)} (${names.length - kept.length} more are zero)`;
+  const zeros = names.length - kept.length;
+  const heading = `Coefficients at lambda = ${rounded(fit.s)} (${zeros} more ${zeros === 1 ? "is" : "are"} zero)`;
   return summarizeDescription(fit, {
     title,
     tables: [...tables, [heading, printMatrix(estimates, SUMMARY_DIGITS)]],
