@@ -9,6 +9,7 @@ import type { Origin } from "../estimate/training";
 import { evaluateAt } from "../fitted/at-estimate";
 import { covarianceOf } from "../fitted/coefficients";
 import { checkCovariance } from "../fitted/conventions";
+import { limitsInRows } from "../fitted/delta-method";
 import type { Fit } from "../fitted/fit";
 import { inputsOf, type ModelInput } from "../fitted/inputs";
 import { quantityOf, type Predicted, type Prediction } from "../fitted/predict";
@@ -241,7 +242,9 @@ export class Model<F extends Fit = Fit> {
   /** The mean of each row that was fitted. */
   fitted(): Float64Array {
     const mean = quantityOf(this.fit, "response");
-    return this.perRow("fitted", (chunk) => evaluateAt(this.fit, [mean], chunk)[0]);
+    return this.perRow("fitted", (chunk) =>
+      limitsInRows(this.fit, mean, chunk, evaluateAt(this.fit, [mean], chunk)[0]),
+    );
   }
 
   /**

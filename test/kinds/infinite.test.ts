@@ -41,6 +41,11 @@ describe.each([
   });
 });
 
+test("the fitted time of an arm without events is infinite", () => {
+  const fitted = fit("glm(Surv(time, event) ~ arm + x, weibull)", rows, quietly).fitted();
+  expect(Array.from(fitted, (time) => time === Infinity)).toEqual(rows.map(({ arm }) => arm === "c"));
+});
+
 test("the median time of an arm without events is infinite", () => {
   const [all, finite] = [rows, others].map((data) => survreg("Surv(time, event) ~ arm + x", { data, ...quietly }));
   const { fit: medians, seFit } = all.predict(newdata, { type: "quantile", p: 0.5, seFit: true });
