@@ -22,7 +22,6 @@ const entries = {
   sql: "src/sql/index.ts",
 };
 const libraries = readdirSync("src/libraries").flatMap((file) => /^(?!index)(.*)\.ts$/.exec(file)?.[1] ?? []);
-const programs = { cli: "src/cli/main.ts", worker: "src/node/worker.ts" };
 
 const trimming = [nativeFunctions, leanChevrotain];
 
@@ -115,7 +114,9 @@ export default defineConfig(({ outDir }) => {
       format: "esm",
       esbuildPlugins: [...forEntries, notices],
     },
-    { ...shared, entry: programs, format: "esm", minify: false, minifyWhitespace: true },
+    { ...shared, entry: { cli: "src/cli/main.ts" }, format: "esm", minify: false, minifyWhitespace: true },
+    // A first large fit waits for its workers, which so read one file.
+    { ...shared, entry: { worker: "src/node/worker.ts" }, format: "esm", splitting: false },
     onDemand,
   ];
   if (outDir) return imported;

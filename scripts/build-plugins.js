@@ -78,8 +78,9 @@ const EMPTIED = [
   // Its checks of a grammar, which only the tests run.
   [/^export function (validate\w+|perform\w*RuntimeChecks|nextPossibleTokensAfter)\(/gm, "function"],
   [/^export const (defaultGrammarValidatorErrorProvider) =/gm, "const"],
-  // Its parser of regular expressions, which the lexer's `safeMode` does without.
+  // Its parser of regular expressions and its table of first characters, which the lexer's `safeMode` does without.
   [/^export function (getOptimizedStartCodesIndices|canMatchCharCode|getRegExpAst)\(/gm, "function"],
+  [/^function (initCharCodeToOptimizedIndexMap)\(/gm, "function"],
 ];
 const STUBS = {
   function: "export function $1() {}\nfunction $1Unused(",

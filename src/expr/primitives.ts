@@ -48,7 +48,7 @@ const table: Record<string, Primitive> = {
 
   abs: { arity: 1, kernel: "absolute", partials: ["sign(x)"] },
   sign: { arity: 1, definition: "(x > 0) - (x < 0)" },
-  floor: smooth(Math.floor, "0"),
+  floor: { arity: 1, kernel: "floor", partials: ["0"] },
   ceiling: smooth(Math.ceil, "0"),
   trunc: smooth(Math.trunc, "0"),
   sqrt: { arity: 1, kernel: "squareRoot", partials: ["0.5 / f"] },

@@ -1,7 +1,8 @@
 import type { Context } from "../context";
 import { copyOf } from "../numeric/pool";
 import { sharedColumns } from "../numeric/shared";
-import { copyAndSum, sumOf } from "../numeric/sums";
+import { sumOf } from "../numeric/sums";
+import { padded, Workspace } from "../numeric/workspace";
 import { hasWorkers, releaseWorkers, acquireWorkers } from "./threads";
 import type { Message } from "./transfer";
 
@@ -25,13 +26,21 @@ export function startWorkersFor(cells: number, { threads }: Context): void {
  */
 export function copyIfFinite(columns: readonly Float64Array[], context: Context): Float64Array[] | undefined {
   const length = columns[0]?.length ?? 0;
-  if (length < SHARED_ROWS || columns.length * length < SHARED_FROM || !hasWorkers(context.threads)) {
+  const isShared = length >= SHARED_ROWS && columns.length * length >= SHARED_FROM && hasWorkers(context.threads);
+  return isShared ? sharedCopies(columns, length, context) : plainCopies(columns);
+}
+
+function plainCopies(columns: readonly Float64Array[]): Float64Array[] | undefined {
+  const copies: Float64Array[] = [];
+  for (const column of columns) {
     // Each is copied while it is still in cache.
-    const copies: Float64Array[] = [];
-    return columns.every((column) => Number.isFinite(sumOf(column)) && copies.push(copyOf(column)))
-      ? copies
-      : undefined;
+    if (!Number.isFinite(sumOf(column))) return undefined;
+    copies.push(copyOf(column));
   }
+  return copies;
+}
+
+function sharedCopies(columns: readonly Float64Array[], length: number, context: Context): Float64Array[] | undefined {
   const copies = sharedColumns(columns.length, length);
   // Page faults are most of the cost of a first copy, so a worker takes them from the far end.
   const worker = acquireWorkers(context.threads).find(({ isLost }) => !isLost);
@@ -40,9 +49,19 @@ export function copyIfFinite(columns: readonly Float64Array[], context: Context)
   for (let from = 0; from < length; from += STEP_ROWS) {
     const to = Math.min(from + STEP_ROWS, length);
     for (let j = 0; j < columns.length; j++) {
-      if (!Number.isFinite(copyAndSum(columns[j], copies[j], from, to))) return undefined;
+      if (!Number.isFinite(copyAndSum(columns[j].subarray(from, to), copies[j], from))) return undefined;
     }
     context.tick();
   }
   return copies;
+}
+
+/** Sums by a kernel, which unlike a loop in JavaScript is fast from its first call. */
+function copyAndSum(values: Float64Array, copy: Float64Array, first: number): number {
+  return Workspace.lend((space) => {
+    const address = space.allocate(values.length);
+    space.load(address, values, 0, values.length);
+    copy.set(values, first);
+    return space.kernels.sum(address, padded(values.length));
+  });
 }

@@ -18,17 +18,35 @@ export const resultSize = ({ size, reductions }: Pick<Plan, "size" | "reductions
  * The plan's totals over rows `from` up to `to` of a chunk, before `mirror`. After them come the rows' own values for
  * each total by level, for `addByLevel`.
  */
-export function totalRows(plan: Plan, chunk: Chunk, from: number, to: number): Float64Array {
-  return Workspace.lend((space) => totalIn(space, plan, chunk, from, to));
+export function totalRows(
+  plan: Plan,
+  chunk: Chunk,
+  from: number,
+  to: number,
+  result = zeros(resultSize(plan, to - from)),
+): Float64Array {
+  // Not `lend`, since V8 would compile the whole pass into its callback again after each collection.
+  const space = Workspace.take();
+  try {
+    return totalIn(space, plan, chunk, from, to, result);
+  } finally {
+    Workspace.release(space);
+  }
 }
 
-function totalIn(space: Workspace, plan: Plan, chunk: Chunk, from: number, to: number): Float64Array {
+function totalIn(
+  space: Workspace,
+  plan: Plan,
+  chunk: Chunk,
+  from: number,
+  to: number,
+  result: Float64Array,
+): Float64Array {
   const pipeline = Pipeline.of(space, plan, to - from);
   const { blocks, machine, blockRows } = pipeline;
   const singles = plan.inSingles ? roomForSingles(space, Math.max(...plan.layouts.map(widthOf))) : undefined;
   const totals = space.allocate(plan.size);
   space.fill(totals, plan.size, 0);
-  const result = zeros(resultSize(plan, to - from));
   for (let start = from; start < to; start += blockRows) {
     const rows = Math.min(blockRows, to - start);
     pipeline.run(chunk, start, rows);

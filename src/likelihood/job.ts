@@ -1,5 +1,6 @@
 import type { Chunk } from "../design/model-frame";
-import { totalRows } from "./fused";
+import { zeros } from "../numeric/pool";
+import { resultSize, totalRows } from "./fused";
 import type { Plan } from "./plan";
 
 /** The slots of a chunk that a plan reads. */
@@ -25,10 +26,18 @@ export interface Job {
   readonly chunk: Chunk;
   readonly used: UsedSlots;
   readonly segmentRows: number;
+  /** The arrays of segments whose totals have been added. New ones would cost page faults. */
+  readonly spare: Float64Array[];
 }
 
 export const endOf = ({ chunk, segmentRows }: Job, segment: number): number =>
   Math.min((segment + 1) * segmentRows, chunk.length);
 
+/** Room for a segment's totals, not cleared. Only the last segment needs less than the others. */
+export function roomFor(job: Job, segment: number): Float64Array {
+  const size = resultSize(job.plan, endOf(job, segment) - segment * job.segmentRows);
+  return job.spare.pop()?.subarray(0, size) ?? zeros(size);
+}
+
 export const sumSegment = (job: Job, segment: number): Float64Array =>
-  totalRows(job.plan, job.chunk, segment * job.segmentRows, endOf(job, segment));
+  totalRows(job.plan, job.chunk, segment * job.segmentRows, endOf(job, segment), roomFor(job, segment));

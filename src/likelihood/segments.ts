@@ -39,11 +39,12 @@ export function* addChunk(
   const segmentRows = BLOCK_ROWS * Math.ceil(Math.min(enough, MOST_PRODUCTS / productsOf(plan)) / BLOCK_ROWS);
   const segments = Math.ceil(chunk.length / segmentRows);
   const isLarge = segments > 1 && count * (rowWork + productsOf(plan) / 16) >= PARALLEL_WORK;
-  const job = { plan, chunk, used, segmentRows };
+  const job: Job = { plan, chunk, used, segmentRows, spare: [] };
   const add = (segment: number, part: Float64Array): void => {
     const [from, to] = [segment * segmentRows, endOf(job, segment)];
     addInto(totals, part.subarray(0, plan.size));
     if (part.length > plan.size) addByLevel(totals, plan, chunk, from, to, part.subarray(plan.size));
+    job.spare.push(part);
     onRows(to - from);
   };
   for (let next = 0; next < segments;) {

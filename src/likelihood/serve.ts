@@ -57,7 +57,7 @@ function sumSegment({ transfer: index, from, to }: Segment): void {
     const inPlace = shared.map((column) => column.subarray(from, to));
     const size = resultSize(plan, to - from);
     const chunk = transfer.chunk(size, copied, to - from, inPlace);
-    transfer.totals(size).set(totalRows(plan, chunk, 0, chunk.length));
+    totalRows(plan, chunk, 0, chunk.length, transfer.totals(size));
     state = DONE;
   } finally {
     Atomics.store(transfer.state, 0, state);

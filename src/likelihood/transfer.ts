@@ -56,6 +56,11 @@ export class TransferBuffer {
     return new Float64Array(this.buffer, HEADER, size);
   }
 
+  readTotals(into: Float64Array): Float64Array {
+    into.set(this.totals(into.length));
+    return into;
+  }
+
   /** The rows in the buffer. Its slots are added to `numbers`. */
   chunk(size: number, used: UsedSlots, length: number, numbers: Float64Array[] = []): Chunk {
     const codes: Int32Array[] = [];

@@ -2,7 +2,7 @@
 import { portable } from "../expr/program";
 import { isShared } from "../numeric/shared";
 import { resultSize } from "./fused";
-import { endOf, sumSegment, type Job } from "./job";
+import { endOf, roomFor, sumSegment, type Job } from "./job";
 import { releaseWorkers, acquireWorkers, type PoolWorker } from "./threads";
 import { DONE, TransferBuffer, WAITING, type JobDescription, type Message } from "./transfer";
 
@@ -90,8 +90,7 @@ export function collect({ job, engaged }: WorkerPool, done: Map<number, Float64A
       if (segment === undefined || (!all && Atomics.load(transfer.state, 0) === WAITING)) continue;
       const isDone = awaited(worker, transfer) === DONE;
       transfer.segment = undefined;
-      const size = resultSize(job.plan, endOf(job, segment) - segment * job.segmentRows);
-      done.set(segment, isDone ? transfer.totals(size).slice() : sumSegment(job, segment));
+      done.set(segment, isDone ? transfer.readTotals(roomFor(job, segment)) : sumSegment(job, segment));
     }
   }
 }

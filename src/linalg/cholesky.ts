@@ -110,31 +110,48 @@ export function invertCholesky(factor: Cholesky): Float64Array {
   return (factor.inverse ??= invert(factor));
 }
 
-function invert({ size, lower, order, lead }: Cholesky): Float64Array {
-  // Row j of `upper` is column j of L⁻¹, so every sum runs along rows. Within the lead it has only its diagonal.
-  const upper = zeros(size * size);
-  const along = (other: Float64Array, i: number, j: number, from: number, to: number): number => {
-    const start = Math.max(from, lead);
-    const first = from < lead ? other[i * size + from] * upper[j * size + from] : 0;
-    return first + sumOfProducts(other, i * size + start, upper, j * size + start, to - start);
-  };
-  for (let j = 0; j < size; j++) {
-    countSteps(size);
-    for (let i = j; i < size; i = Math.max(i + 1, lead)) {
-      const diagonal = lower[i * size + i];
-      if (diagonal > 0) upper[j * size + i] = (i === j ? 1 : -along(lower, i, j, j, i)) / diagonal;
-    }
-  }
+function invert(factor: Cholesky): Float64Array {
+  const { size, order } = factor;
+  const upper = invertLower(factor);
   const inverse = zeros(size * size);
   for (let i = 0; i < size; i++) {
     countSteps(size);
     const row = order ? order[i] : i;
     for (let j = 0; j <= i; j++) {
       const column = order ? order[j] : j;
-      inverse[row * size + column] = inverse[column * size + row] = along(upper, i, j, i, size);
+      inverse[row * size + column] = inverse[column * size + row] = rowProduct(factor, upper, i, upper, j, i, size);
     }
   }
   return inverse;
+}
+
+/** The transpose of L⁻¹, so that every sum runs along rows. Within the lead it has only its diagonal. */
+function invertLower(factor: Cholesky): Float64Array {
+  const { size, lower, lead } = factor;
+  const upper = zeros(size * size);
+  for (let j = 0; j < size; j++) {
+    countSteps(size);
+    for (let i = j; i < size; i = Math.max(i + 1, lead)) {
+      const diagonal = lower[i * size + i];
+      if (diagonal > 0) upper[j * size + i] = (i === j ? 1 : -rowProduct(factor, lower, i, upper, j, j, i)) / diagonal;
+    }
+  }
+  return upper;
+}
+
+/** Σ a[i, k] b[j, k] for k `from` up to `to`. Within the lead, all terms but the first are zero. */
+function rowProduct(
+  { size, lead }: Cholesky,
+  a: Float64Array,
+  i: number,
+  b: Float64Array,
+  j: number,
+  from: number,
+  to: number,
+): number {
+  const start = Math.max(from, lead);
+  const first = from < lead ? a[i * size + from] * b[j * size + from] : 0;
+  return first + sumOfProducts(a, i * size + start, b, j * size + start, to - start);
 }
 
 /** log det A over the kept columns. */

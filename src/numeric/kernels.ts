@@ -5,7 +5,7 @@ export type Address = number;
 export type RowKernel = (out: Address, x: Address, y: Address, z: Address, rows: number) => void;
 
 export const ROW_KERNELS = [
-  ...(["copy", "add", "subtract", "multiply", "divide", "negate", "absolute", "squareRoot"] as const),
+  ...(["copy", "add", "subtract", "multiply", "divide", "negate", "absolute", "floor", "squareRoot"] as const),
   ...(["least", "greatest", "exp", "expm1", "log", "log1p", "weigh", "xlogy"] as const),
   ...(["less", "atMost", "equal", "both", "choose"] as const),
   ...(["addProduct", "addWeighed", "productLess", "lessProduct", "productOfThree"] as const),

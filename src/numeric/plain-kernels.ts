@@ -19,6 +19,7 @@ const operations: Record<RowKernelName, (x: number, y: number, z: number) => num
   divide: (x, y) => x / y,
   negate: (x) => -x,
   absolute: Math.abs,
+  floor: Math.floor,
   squareRoot: Math.sqrt,
   least: (x, y) => Math.min(x, y),
   greatest: (x, y) => Math.max(x, y),

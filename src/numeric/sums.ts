@@ -13,19 +13,6 @@ export function sumOf(values: Float64Array): number {
   return a + b + c + d;
 }
 
-/** Copies `values` from `from` up to `to` into `copy`, and sums them at no further cost. */
-export function copyAndSum(values: Float64Array, copy: Float64Array, from: number, to: number): number {
-  let a = 0, b = 0, c = 0, d = 0, i = from; // prettier-ignore
-  for (const end = to - 3; i < end; i += 4) {
-    a += copy[i] = values[i];
-    b += copy[i + 1] = values[i + 1];
-    c += copy[i + 2] = values[i + 2];
-    d += copy[i + 3] = values[i + 3];
-  }
-  for (; i < to; i++) a += copy[i] = values[i];
-  return a + b + c + d;
-}
-
 /** Σ x[i + k] y[j + k], for k below `count`. */
 export function sumOfProducts(x: Float64Array, i: number, y: Float64Array, j: number, count: number): number {
   let a = 0, b = 0, c = 0, d = 0, k = 0; // prettier-ignore

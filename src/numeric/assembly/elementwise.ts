@@ -6,6 +6,7 @@ enum Operation {
   Copy,
   Negate,
   Absolute,
+  Floor,
   SquareRoot,
   Exp,
   Expm1,
@@ -57,6 +58,7 @@ function apply(operation: Operation, x: v128, y: v128, z: v128): v128 {
   if (operation == Operation.Divide) return f64x2.div(x, y);
   if (operation == Operation.Negate) return f64x2.neg(x);
   if (operation == Operation.Absolute) return f64x2.abs(x);
+  if (operation == Operation.Floor) return f64x2.floor(x);
   if (operation == Operation.SquareRoot) return f64x2.sqrt(x);
   if (operation == Operation.Least) return f64x2.min(x, y);
   if (operation == Operation.Greatest) return f64x2.max(x, y);
@@ -128,6 +130,10 @@ export function negate(out: usize, x: usize, y: usize, z: usize, rows: usize): v
 
 export function absolute(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
   each(Operation.Absolute, out, x, y, z, rows);
+}
+
+export function floor(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
+  each(Operation.Floor, out, x, y, z, rows);
 }
 
 export function squareRoot(out: usize, x: usize, y: usize, z: usize, rows: usize): void {
