@@ -49,6 +49,11 @@ export class DataFrame {
     return typeof column === "function" ? (this.#columns[index] = made(column)) : column;
   }
 
+  /** @internal The column of exactly this name, which must be there. */
+  columnNamed(name: string): Column {
+    return this.columnAt(findName(this.names, name));
+  }
+
   /** @internal `columnAt`, as a task that can pause. */
   *convert(index: number): Task<Column> {
     const lazy = this.#columns[index];

@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import { TildefitError } from "../errors";
 import { contrastsOf, indicators, type Contrast } from "../expr/functions/contrasts";
 import { checkLimit } from "../limits";
-import type { Chunk, Design, FactorVariable, ModelColumn, ModelFrame } from "./model-frame";
+import type { Chunk, Design, FactorVariable, ModelColumn, ModelFrame, Variable } from "./model-frame";
 import { containsTerm, type Term, type Terms } from "./terms";
 
 /** Cells of a term that may have a weight, for each model column allowed. */
@@ -48,23 +48,40 @@ function timesNumbers(
   return product;
 }
 
-function timesContrast(
-  column: ModelColumn,
+function timesContrasts(
+  left: readonly ModelColumn[],
   prefix: string,
   slot: number,
   stride: number,
-  contrast: Contrast,
-): ModelColumn {
-  const cells: number[] = [];
-  const weights: number[] = [];
-  contrast.levels.forEach((level, position) => {
-    for (let cell = 0; cell < column.cells.length; cell++) {
-      cells.push(column.cells[cell] + stride * level);
-      weights.push(column.weights[cell] * contrast.weights[position]);
-    }
-  });
-  const { name, term, numbers, factors } = column;
-  return { name: name + prefix + contrast.name, term, numbers, factors: [...factors, slot], cells, weights };
+  contrasts: readonly Contrast[],
+): ModelColumn[] {
+  return contrasts.flatMap((contrast) =>
+    left.map((column) => {
+      const cells: number[] = [];
+      const weights: number[] = [];
+      contrast.levels.forEach((level, position) => {
+        for (let cell = 0; cell < column.cells.length; cell++) {
+          cells.push(column.cells[cell] + stride * level);
+          weights.push(column.weights[cell] * contrast.weights[position]);
+        }
+      });
+      const { name, term, numbers, factors } = column;
+      return { name: name + prefix + contrast.name, term, numbers, factors: [...factors, slot], cells, weights };
+    }),
+  );
+}
+
+const countWeights = (columns: readonly (ModelColumn | Contrast)[]): number =>
+  columns.reduce((sum, { weights }) => sum + weights.length, 0);
+
+function checkWidth(width: number, { label }: Term, { limits }: Context): void {
+  checkLimit(limits, "modelColumns", width, `model columns with the term ${label}`);
+}
+
+function checkCells(count: number, { label }: Term, { limits }: Context): void {
+  if (count <= WEIGHTS_PER_COLUMN * limits.modelColumns) return;
+  const message = `Too many cells in the term ${label}. The option limits.modelColumns raises the limit.`;
+  throw new TildefitError("limit", message);
 }
 
 /**
@@ -77,46 +94,38 @@ export function designOf(
   context: Context,
   offset?: number,
 ): Design {
-  const variables = new Map(frame.variables.map((variable) => [variable.label, variable]));
+  const variables = new Map<string, Variable>();
+  for (const variable of frame.variables) variables.set(variable.label, variable);
   const columns = intercept ? [INTERCEPT] : [];
-  const checkWidth = (added: number, term: Term): void =>
-    checkLimit(context.limits, "modelColumns", columns.length + added, `model columns with the term ${term.label}`);
   let spansConstant = intercept;
   let weightCount = 0;
-  terms.forEach((term, index) => {
+  for (let index = 0; index < terms.length; index++) {
+    const term = terms[index];
     let product: ModelColumn[] = [{ ...INTERCEPT, name: "", term: index + 1 }];
     let stride = 1;
-    term.variables.forEach((label, position) => {
+    let colon = "";
+    for (const label of term.variables) {
       const variable = variables.get(label);
       if (!variable) throw new TildefitError("bad-formula", `The model has no variable ${label}.`);
-      const left = product;
-      const colon = position > 0 ? ":" : "";
       if (variable.kind === "number") {
-        checkWidth(left.length * variable.slots.length, term);
-        product = timesNumbers(left, colon, variable.slots, frame);
-        return;
+        checkWidth(columns.length + product.length * variable.slots.length, term, context);
+        product = timesNumbers(product, colon, variable.slots, frame);
+      } else {
+        const levelCount = frame.factors[variable.slot].levels.length;
+        if (typeof variable.coding === "string")
+          checkWidth(columns.length + product.length * (levelCount - 1), term, context);
+        const contrasts = codingOf(variable, frame, spansConstant && hasMargin(terms, index, label));
+        checkWidth(columns.length + product.length * contrasts.length, term, context);
+        weightCount += countWeights(product) * countWeights(contrasts);
+        checkCells(Math.max(weightCount, stride * levelCount), term, context);
+        product = timesContrasts(product, colon + label, variable.slot, stride, contrasts);
+        spansConstant = true;
+        stride *= levelCount;
       }
-      const levelCount = frame.factors[variable.slot].levels.length;
-      if (typeof variable.coding === "string") checkWidth(left.length * (levelCount - 1), term);
-      const contrasts = codingOf(variable, frame, spansConstant && hasMargin(terms, index, label));
-      checkWidth(left.length * contrasts.length, term);
-      weightCount +=
-        left.reduce((sum, { cells }) => sum + cells.length, 0) *
-        contrasts.reduce((sum, { levels }) => sum + levels.length, 0);
-      if (Math.max(weightCount, stride * levelCount) > WEIGHTS_PER_COLUMN * context.limits.modelColumns) {
-        throw new TildefitError(
-          "limit",
-          `Too many cells in the term ${term.label}. The option limits.modelColumns raises the limit.`,
-        );
-      }
-      product = contrasts.flatMap((contrast) =>
-        left.map((column) => timesContrast(column, colon + label, variable.slot, stride, contrast)),
-      );
-      spansConstant = true;
-      stride *= levelCount;
-    });
+      colon = ":";
+    }
     for (const column of product) columns.push(column);
-  });
+  }
   return { columns, termLabels: terms.map(({ label }) => label), intercept, offset };
 }
 

@@ -196,7 +196,7 @@ export function evaluateNewRows(
   const { functions } = frame;
   const rows = new RowValues(
     data.rowCount,
-    (name) => columns.get(name)!,
+    { columnNamed: (name) => columns.get(name)! },
     functions ? { ...context, functions } : context,
     context.firstRow,
   );

@@ -80,8 +80,9 @@ export function numericFormulaOf(spec: FrameSpec, { names }: Source, context: Co
 
 /** Whether these columns hold numbers, and not dates, text or factors. */
 export function areNumbers(columns: readonly string[], { sample }: RowReader): boolean {
-  return columns.every((name) => {
+  for (const name of columns) {
     const column = sample.rawColumn(name);
-    return column.kind === "number" && !isDate(column);
-  });
+    if (column.kind !== "number" || isDate(column)) return false;
+  }
+  return true;
 }

@@ -173,7 +173,8 @@ function rawColumnsOf(frame: ModelFrame, rows: RowValues): Prepared["raw"] {
 
 /** The chunk with copies in place of the caller's columns. */
 function owned({ length, numbers, codes }: Chunk, { borrowed = [] }: Selection): Chunk {
-  const columns = numbers.map((column, slot) => (borrowed.includes(slot) ? copyOf(column) : column));
+  const columns = numbers.slice();
+  for (const slot of borrowed) columns[slot] = copyOf(numbers[slot]);
   return { length, numbers: columns, codes };
 }
 

@@ -83,11 +83,15 @@ export class RowValues {
 
   constructor(
     readonly length: number,
-    readonly rawColumn: (name: string) => Column,
+    private readonly source: { columnNamed(name: string): Column },
     private readonly context: Context,
     /** The position of the first of these rows in their source, for messages. */
     readonly firstRow = 0,
   ) {}
+
+  rawColumn(columnName: string): Column {
+    return this.source.columnNamed(columnName);
+  }
 
   /** Adds a column that is not in the data. */
   attach(columnName: string, column: Column): void {
@@ -100,12 +104,15 @@ export class RowValues {
 
   /** The values of numeric or logical expressions. */
   numbers(exprs: readonly Expr[]): Float64Array[] {
-    const isComputed = (expr: Expr): boolean => expr.kind === "call" && isPrimitiveCall(expr);
-    const computed = exprs.some(isComputed) ? this.#run(fuse(exprs.filter(isComputed)), isCategorical) : undefined;
+    const calls = exprs.filter(isPrimitiveCall);
+    const computed = calls.length > 0 ? this.#run(fuse(calls), isCategorical) : undefined;
+    const values: Float64Array[] = [];
     let next = 0;
-    return exprs.map((expr) =>
-      computed && isComputed(expr) ? computed[next++] : recycle(asNumbers(this.column(expr)), this.length),
-    );
+    for (const expr of exprs) {
+      if (computed && isPrimitiveCall(expr)) values.push(computed[next++]);
+      else values.push(recycle(asNumbers(this.column(expr)), this.length));
+    }
+    return values;
   }
 
   /** The values as a factor, with the levels that these rows give it. */
@@ -145,7 +152,8 @@ export class RowValues {
   /** Rows `from` up to `to`, with the factors that were found for all the rows. */
   slice(from: number, to: number): RowValues {
     const ofWhole = (expr: Expr): Column => sliceOf(this.column(expr), from, to);
-    const part = new RowValues(to - from, (text) => ofWhole(name(text)), this.context, this.firstRow + from);
+    const source = { columnNamed: (text: string) => ofWhole(name(text)) };
+    const part = new RowValues(to - from, source, this.context, this.firstRow + from);
     part.#ofWhole = ofWhole;
     part.#factors = new Map(
       Array.from(this.#factors ?? [], ([expr, whole]) => [expr, sliceOf(whole, from, to) as Factor]),

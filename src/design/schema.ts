@@ -43,11 +43,12 @@ const takesFactor = ({ responseKind = "numeric" }: FrameSpec): boolean =>
   responseKind !== "numeric" && responseKind !== "ignored";
 
 /** Puts the frozen parts of a model into slots. */
-class SchemaBuilder {
+export class SchemaBuilder {
   readonly numbers: NumberSlot[] = [];
   readonly factors: FactorSlot[] = [];
   readonly inputs: { name: string; slot: number }[] = [];
   readonly nonNegative: NumberSlot[] = [];
+  readonly required: Expr[] = [];
   rowOrder?: Int32Array;
   survival?: SurvivalTimes;
   categories?: readonly string[];
@@ -80,6 +81,27 @@ class SchemaBuilder {
     throw new TildefitError(code, `${role} must be one column of numbers, but ${deparse(written)} ${actual}.`, {
       at: written.at,
     });
+  }
+
+  /** No term has this, but a row in which it is missing is dropped all the same. */
+  require(frozen: Frozen): void {
+    const rows = this.freezer.toRows(frozen);
+    this.required.push(...(rows.kind === "matrix" ? rows.columns : [rows.expr]));
+  }
+
+  /** Those of the `named` variables that some term has. */
+  variables(
+    named: ReadonlyMap<string, Expr>,
+    used: ReadonlySet<string>,
+    learnt: ReadonlyMap<Expr, FrozenVariable>,
+    contrasts?: ReadonlyMap<string, string | MatrixColumn>,
+  ): Variable[] {
+    const variables: Variable[] = [];
+    for (const [label, expr] of named) {
+      if (used.has(label)) variables.push(this.variable(label, expr, learnt.get(expr)!, contrasts?.get(label)));
+      else this.require(learnt.get(expr)!.frozen);
+    }
+    return variables;
   }
 
   variable(label: string, written: Expr, { frozen, factor }: FrozenVariable, chosen?: string | MatrixColumn): Variable {
@@ -250,12 +272,6 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
   };
 
   const builder = new SchemaBuilder(freezer);
-  const variables: Variable[] = [];
-  const required: Expr[] = [];
-  const require = (expr: Expr): void => {
-    const rows = freezer.toRows(frozen(expr));
-    required.push(...(rows.kind === "matrix" ? rows.columns : [rows.expr]));
-  };
   const isFactor = ({ frozen: value, factor }: FrozenVariable): boolean => {
     const rows = freezer.toRows(value);
     return Boolean(factor) || (rows.kind === "rows" && (rows.like.kind === "logical" || isCategorical(rows.like)));
@@ -266,10 +282,7 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
       spec,
       [...named].filter(([, expr]) => isFactor(learnt.get(expr)!)).map(([label]) => label),
     );
-  named.forEach((expr, label) => {
-    if (used.has(label)) variables.push(builder.variable(label, expr, learnt.get(expr)!, contrasts?.get(label)));
-    else require(expr);
-  });
+  const variables = builder.variables(named, used, learnt, contrasts);
   const offsets = offsetsOf.map((written) => {
     const present = written.filter(given);
     if (present.length === 0) return undefined;
@@ -285,7 +298,7 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
     expr: builder.numeric("weights", frozen(weighting), weighting),
   };
   const ignored = spec.responseKind === "ignored" && spec.response;
-  if (ignored) require(ignored);
+  if (ignored) builder.require(frozen(ignored));
   const factorResponse = builder.response(
     spec,
     spec.response && !ignored ? learnt.get(spec.response) : undefined,
@@ -296,7 +309,7 @@ function* learnSchema(spec: FrameSpec, sides: readonly Terms[], freezer: Freezer
     builder.inputs.push({ name, slot: builder.numbers.push(slot) - 1 });
   }
   const subset = condition && builder.subset(frozen(condition), condition);
-  const { numbers, factors, inputs, nonNegative, rowOrder } = builder;
+  const { numbers, factors, inputs, nonNegative, required, rowOrder } = builder;
   const { columns, functions, boundaries } = freezer;
   const frame = {
     columns,

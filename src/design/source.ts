@@ -69,7 +69,7 @@ export interface Scope {
 
 /** The rows of a data frame, whose columns are found by their exact names. */
 export function rowValuesOf(data: DataFrame, context: Context, firstRow = 0): RowValues {
-  return new RowValues(data.rowCount, (name) => data.columnAt(findName(data.names, name)), context, firstRow);
+  return new RowValues(data.rowCount, data, context, firstRow);
 }
 
 function answer(rows: RowValues, questions: readonly Question[], exprs: readonly Expr[]): Answer[] {

@@ -40,7 +40,8 @@ const OPERATORS = new Set(["+", "-", ":", "*", "/", "%in%", "^"]);
 /** Products that may be tried for each term allowed. Most are repeats, which the limit on terms alone would not count. */
 const PRODUCTS_PER_TERM = 100;
 
-class Algebra {
+/** The operators of a formula, on sets of terms. */
+export class Algebra {
   readonly labels: string[] = [];
   readonly exprs: Expr[] = [];
   intercept = true;
@@ -57,11 +58,10 @@ class Algebra {
     const label = deparse(expr);
     // As in R, 2L and 2 make the same variable.
     const key = expr.kind === "call" && label.includes("L") ? deparse(fold(expr, withoutIntegers)) : label;
-    if (!this.#positions.has(key)) {
-      this.#positions.set(key, this.labels.push(label) - 1);
-      this.exprs.push(expr);
-    }
-    return this.#positions.get(key)!;
+    const known = this.#positions.get(key);
+    if (known !== undefined) return known;
+    this.#positions.set(key, this.labels.push(label) - 1);
+    return this.exprs.push(expr) - 1;
   }
 
   expand(root: Expr): TermSet {

@@ -110,10 +110,15 @@ function unstandardised(
   { indices, weights }: Combination,
   hasIntercept: boolean,
 ): Combination {
-  const slopes = indices.map((j, i) => weights[i] / (scales[j] ?? 1));
+  const slopes: number[] = [];
+  let intercept = 0;
+  for (let i = 0; i < indices.length; i++) {
+    const j = indices[i];
+    slopes.push(weights[i] / (scales[j] ?? 1));
+    intercept += j > 0 ? -(centres[j] ?? 0) * slopes[i] : slopes[i];
+  }
   if (!hasIntercept) return { indices, weights: slopes };
   const first = Number(indices[0] === 0);
-  const intercept = indices.reduce((sum, j, i) => (j > 0 ? sum - (centres[j] ?? 0) * slopes[i] : slopes[i]), 0);
   return { indices: [0].concat(indices.slice(first)), weights: [intercept].concat(slopes.slice(first)) };
 }
 

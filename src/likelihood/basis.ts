@@ -1,7 +1,15 @@
 import type { Chunk, Design, ModelColumn, ModelFrame } from "../design/model-frame";
 import { TildefitError } from "../errors";
 import { memoized } from "../memo";
-import { combine, widthOf, type ColumnLayout, type Combination, type DenseColumn, type IndicatorBlock } from "./layout";
+import {
+  cellCount,
+  combine,
+  widthOf,
+  type ColumnLayout,
+  type Combination,
+  type DenseColumn,
+  type IndicatorBlock,
+} from "./layout";
 
 /**
  * The working columns of a design. They span what its model matrix spans, but are shifted and, where need be,
@@ -50,7 +58,8 @@ export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, samp
   let basis = unshiftedBases.get(design);
   if (!basis) unshiftedBases.set(design, (basis = laidOut(design, frame)));
   if (!sample) return basis;
-  const centres = design.columns.map((column) => centreOf(column, design.intercept, sample));
+  const centres: number[] = [];
+  for (const column of design.columns) centres.push(centreOf(column, design.intercept, sample));
   return centres.some(Boolean) ? shifted(basis, centres) : basis;
 }
 
@@ -67,11 +76,19 @@ export function shifted({ layout, columns, inModel, kept }: Basis, centres: read
   return { layout: { indicators, dense, derived, firstDense }, columns, inModel: moved, kept };
 }
 
-function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
-  const keyOf = ({ numbers, factors }: ModelColumn): string => `${numbers.join()};${factors.join()}`;
-  const sizesOf = ({ factors }: ModelColumn): number[] => factors.map((slot) => frame.factors[slot].levels.length);
-  const cellsOf = (column: ModelColumn): number => sizesOf(column).reduce((product, size) => product * size, 1);
+const keyOf = ({ numbers, factors }: ModelColumn): string => `${numbers.join()};${factors.join()}`;
+const sizesOf = ({ factors }: ModelColumn, frame: Pick<ModelFrame, "factors">): number[] =>
+  factors.map((slot) => frame.factors[slot].levels.length);
 
+function denseColumn(column: ModelColumn, frame: Pick<ModelFrame, "factors">): DenseColumn {
+  const { numbers, factors, cells, weights } = column;
+  const sizes = sizesOf(column, frame);
+  const table =
+    factors.length > 0 ? [...combine([{ indices: cells, weights }], [1], cellCount({ factors, sizes }))] : undefined;
+  return { numbers, factors, sizes, table, centre: 0 };
+}
+
+function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
   const indicators = new Map<string, IndicatorBlock>();
   const seen = new Map<string, number>();
   let firstDense = 0;
@@ -81,22 +98,22 @@ function laidOut(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
     seen.set(key, (seen.get(key) ?? 0) + 1);
     if (seen.get(key) !== FEW_COLUMNS + 1) continue;
     const { numbers, factors } = column;
-    indicators.set(key, { numbers, factors, sizes: sizesOf(column), first: firstDense, cells: cellsOf(column) });
-    firstDense += cellsOf(column);
+    const sizes = sizesOf(column, frame);
+    const cells = cellCount({ factors, sizes });
+    indicators.set(key, { numbers, factors, sizes, first: firstDense, cells });
+    firstDense += cells;
   }
 
   const dense: DenseColumn[] = [];
   const columns: Combination[] = [];
   const inModel: Combination[] = [];
-  design.columns.forEach((column, j) => {
-    const { numbers, factors, cells, weights } = column;
+  for (const column of design.columns) {
+    const { factors, cells, weights } = column;
     const indicator = factors.length > 0 && indicators.get(keyOf(column));
-    inModel.push(unit(j));
-    if (indicator) return void columns.push({ indices: cells.map((cell) => indicator.first + cell), weights });
-    const table = factors.length > 0 ? [...combine([{ indices: cells, weights }], [1], cellsOf(column))] : undefined;
-    columns.push(unit(firstDense + dense.length));
-    dense.push({ numbers, factors, sizes: sizesOf(column), table, centre: 0 });
-  });
+    inModel.push(unit(columns.length));
+    if (indicator) columns.push({ indices: cells.map((cell) => indicator.first + cell), weights });
+    else columns.push(unit(firstDense + dense.push(denseColumn(column, frame)) - 1));
+  }
   const layout = { indicators: [...indicators.values()], dense, derived: [], firstDense };
   return { layout, columns, inModel, kept: columns.map((_, j) => j) };
 }

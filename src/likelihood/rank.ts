@@ -82,11 +82,7 @@ export function* leastSquares(
     const first = yield* evaluate(basis);
     if (!Number.isFinite(first.weight + first.value + sumOf(first.products))) return undefined;
     if (!Number.isFinite(sumOf(first.gram))) throw unsquarable();
-    const { squares, centred } = columnSquares(basis, first.gram);
-    basis.kept.forEach((column, k) => {
-      found.squares[column] ??= squares[k];
-      found.centred[column] ??= centred[k];
-    });
+    noteSquares(found, basis, first.gram);
     const rank = yield* resolveRank(basis, first, found, evaluate);
     if (from + panel >= width)
       return Object.assign(rank, { aliases: apart(found.aliases, width), squares: found.squares });
@@ -100,6 +96,14 @@ interface Findings {
   readonly squares: number[];
   readonly centred: number[];
   readonly aliases: Alias[];
+}
+
+function noteSquares(found: Findings, basis: Basis, gram: Float64Array): void {
+  const { squares, centred } = columnSquares(basis, gram);
+  for (let k = 0; k < basis.kept.length; k++) {
+    found.squares[basis.kept[k]] ??= squares[k];
+    found.centred[basis.kept[k]] ??= centred[k];
+  }
 }
 
 /**
@@ -187,11 +191,13 @@ export function columnSquares(
 ): { squares: number[]; centred: number[] } {
   const size = inModel.length;
   const hasIntercept = leadsWithOnes(layout);
-  const squares = inModel.map(({ indices, weights }, j) => {
-    const centre = indices.length > 1 ? -weights[0] : 0;
-    return gram[j * size + j] + 2 * centre * gram[j] + centre * centre * gram[0];
-  });
-  const centred = inModel.map((_, j) => Math.max(0, gram[j * size + j] - (hasIntercept ? gram[j] ** 2 / gram[0] : 0)));
+  const squares: number[] = [];
+  const centred: number[] = [];
+  for (let j = 0; j < size; j++) {
+    const centre = inModel[j].indices.length > 1 ? -inModel[j].weights[0] : 0;
+    squares.push(gram[j * size + j] + 2 * centre * gram[j] + centre * centre * gram[0]);
+    centred.push(Math.max(0, gram[j * size + j] - (hasIntercept ? gram[j] ** 2 / gram[0] : 0)));
+  }
   return { squares, centred };
 }
 

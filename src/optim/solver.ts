@@ -64,7 +64,9 @@ export function magnitude(value: number, { floor }: Setting): number {
 
 /** The nearest parameters within the bounds. */
 export function clamp(at: Float64Array, { lower, upper }: Setting): Float64Array {
-  return at.map((x, i) => Math.min(Math.max(x, lower[i]), upper[i]));
+  const within = new Float64Array(at.length);
+  for (let i = 0; i < at.length; i++) within[i] = Math.min(Math.max(at[i], lower[i]), upper[i]);
+  return within;
 }
 
 /** `from + length * direction`, brought within the bounds. */

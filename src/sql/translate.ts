@@ -30,7 +30,7 @@ export class Translator {
     private readonly columns: readonly RawColumn[],
     private readonly context: Context,
   ) {
-    this.#constants = new RowValues(1, () => logicals([]), context);
+    this.#constants = new RowValues(1, { columnNamed: () => logicals([]) }, context);
   }
 
   valueOf(root: Expr): Value {

@@ -205,9 +205,9 @@ function remotePopulation({ prepared, rows, reframed }: Training, context: Conte
   const names = frame.columns.map((column) => column.name);
   const scan = (visit: (rows: HeldRows) => void): Task<void> =>
     prepared.scan((chunk, sourceRow, source) => {
-      const { firstRow, rawColumn } = source as RowValues;
-      const kept = new Int32Array(chunk.length).map((_, row) => sourceRow(row) - firstRow);
-      const columns = names.map((column) => () => takeRows(rawColumn(column), kept));
+      const values = source as RowValues;
+      const kept = new Int32Array(chunk.length).map((_, row) => sourceRow(row) - values.firstRow);
+      const columns = names.map((column) => () => takeRows(values.rawColumn(column), kept));
       visit({ frame, chunk, data: new DataFrame(names, columns, chunk.length) });
     });
   const extend = (extended: ModelFrame): Rows => reframed?.(extended) ?? extendedRows(scan, count, extended, context);
