@@ -86,6 +86,8 @@ const table: Record<string, Primitive> = {
 /** Stable forms that links and densities are written in. Scripts and model formulas do not have them. */
 const internal: Record<string, Primitive> = {
   weigh: { arity: 2, kernel: "weigh" },
+  // x < y, but 0 where either is missing.
+  isbelow: { arity: 2, scalar: (x, y) => Number(x < y) },
   tetragamma: { arity: 1, scalar: tetragamma, costly: true },
   // A value that counts as a constant in derivatives.
   held: { arity: 1, definition: "x", partials: ["0"] },

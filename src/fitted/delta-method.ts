@@ -2,14 +2,15 @@ import type { Chunk } from "../design/model-frame";
 import { differentiate } from "../expr/differentiate";
 import { namesIn, template } from "../expr/substitute";
 import { predictorOf } from "../families/family";
+import { evaluateRows } from "../likelihood/fused";
 import type { PredictorVariable } from "../likelihood/pass";
 import { startsOf } from "../likelihood/problem";
 import { memoized } from "../memo";
-import { name, type Expr } from "../parser/expr";
-import { evaluateAt } from "./at-estimate";
+import { call, name, type Expr } from "../parser/expr";
+import { atEstimate, evaluateAt } from "./at-estimate";
 import { checkCovariance } from "./conventions";
 import type { Fit } from "./fit";
-import { limitAlongDrift } from "./separation";
+import { rowLimitAlongDrift } from "./separation";
 
 const FORM = name(".form");
 
@@ -25,16 +26,26 @@ const derivativesOf = memoized((quantity: Expr) =>
   ),
 );
 
-/** A quantity in each row, in the limit of any drift. */
-export function limitsInRows(fit: Fit, quantity: Expr, chunk: Chunk, values: Float64Array): Float64Array {
-  const terms = fit.predictors.flatMap(({ basis, separation }, k) => {
-    if (!separation?.drift) return [];
-    const predictors = [{ name: FORM.name, basis, coefficients: separation.drift }];
-    return [evaluateAt(fit, [derivativesOf(quantity)(predictorOf(k)), FORM], chunk, { predictors })];
+/** Quantities to predict and their variables, as they stand at the estimate and in the limit of any drift. */
+export function atLimit(fit: Fit, quantities: readonly Expr[]): ReturnType<typeof atEstimate> {
+  const drifts = fit.predictors.map(({ basis, separation }, k) => {
+    return separation?.drift && { name: `.drift${k}`, basis, coefficients: separation.drift };
   });
-  const slopeIn = (row: number): number => terms.reduce((sum, [by, move]) => sum + by[row] * move[row], 0);
-  return terms.length > 0 ? values.map((value, row) => limitAlongDrift(value, slopeIn(row))) : values;
+  if (!drifts.some(Boolean)) return atEstimate(fit, quantities);
+  const limits = quantities.map((quantity) => {
+    const terms = predictorsIn(fit, quantity).flatMap((k) =>
+      drifts[k] ? call("*", derivativesOf(quantity)(predictorOf(k)), name(drifts[k].name)) : [],
+    );
+    if (terms.length === 0) return quantity;
+    const slope = terms.reduce((sum, term) => call("+", sum, term));
+    return rowLimitAlongDrift(quantity, slope);
+  });
+  return atEstimate(fit, limits, { predictors: drifts.filter((drift) => drift !== undefined) });
 }
+
+/** Their values in each row of a chunk. */
+export const limitsInRows = (fit: Fit, quantities: readonly Expr[], chunk: Chunk): Float64Array[] =>
+  evaluateRows(...atLimit(fit, quantities), fit.frame, chunk);
 
 /** A parameter at its bound has no variance, and is held there, as it is for the other standard errors. */
 export const heldCovariance = memoized(({ covariance, dispersion }: Fit): Float64Array =>

@@ -138,7 +138,7 @@ export function predictChunk(
   }
   const { quantity } = request;
   const exprs = isByLevel(quantity) ? quantity.exprs : [quantity];
-  const values = evaluateAt(fit, exprs, chunk).map((own, j) => limitsInRows(fit, exprs[j], chunk, own));
+  const values = limitsInRows(fit, exprs, chunk);
   if (!request.seFit && !request.interval) {
     if (!isByLevel(quantity)) return place(values[0]);
     const { levels, likeliest } = quantity;
@@ -187,7 +187,7 @@ function predictDistribution(fit: Fit, chunk: Chunk, request: PredictionRequest)
       };
     }
     const quantity = request.quantity as Expr;
-    const [means] = evaluateAt(fit, [quantity], chunk);
+    const [means] = limitsInRows(fit, [quantity], chunk);
     return { ...withUncertainty(fit, chunk, means, { quantity, level }), lower, upper };
   }
   const values = limitingQuantiles(fit, chunk, p as number);

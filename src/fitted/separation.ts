@@ -22,9 +22,16 @@ export function unseparated(rows: Rows, separation: Pick<Separation, "basis" | "
 export const driftOf = ({ predictors }: Pick<Estimate, "predictors">): number[] =>
   predictors.flatMap(({ basis, separation }) => basis.columns.map((_, j) => separation?.drift?.[j] ?? 0));
 
-/** A value that has not levelled off, so that it still has a `slope` along the drift, is on its way to infinity. */
+/** A value has levelled off if its slope along the drift is within this much, plus this share of itself. */
+const [LEVEL, LEVEL_SHARE] = [1e-3, 1e-5];
+
+/** A value that has not levelled off is on its way to infinity. */
 export const limitAlongDrift = (value: number, slope: number): number =>
-  Math.abs(slope) > 1e-3 + 1e-5 * Math.abs(value) ? slope * Infinity : value;
+  Math.abs(slope) > LEVEL + LEVEL_SHARE * Math.abs(value) ? slope * Infinity : value;
+
+/** The same in each row. */
+export const rowLimitAlongDrift = (value: Expr, slope: Expr): Expr =>
+  template(`ifelse(isbelow(${LEVEL} + ${LEVEL_SHARE} * abs(value), abs(slope)), slope * Inf, value)`, { value, slope });
 
 /** ±Inf in the separated rows, and `finite` in the others. */
 export function limitOf(finite: Expr): Expr {

@@ -242,9 +242,7 @@ export class Model<F extends Fit = Fit> {
   /** The mean of each row that was fitted. */
   fitted(): Float64Array {
     const mean = quantityOf(this.fit, "response");
-    return this.perRow("fitted", (chunk) =>
-      limitsInRows(this.fit, mean, chunk, evaluateAt(this.fit, [mean], chunk)[0]),
-    );
+    return this.perRow("fitted", (chunk) => limitsInRows(this.fit, [mean], chunk)[0]);
   }
 
   /**

@@ -36,6 +36,7 @@ export const expansions: ReadonlyMap<string, string> = new Map(
     sinh: "(expm1(x) - expm1(-x)) / 2",
     asinh: `sign(x) * ifbelow(abs(x), 1e8, log1p(abs(x) + x * x / (1 + sqrt(1 + x * x))), log(abs(x)) + ${Math.LN2})`,
     atanh: "(log1p(x) - log1p(-x)) / 2",
+    isbelow: "ifbelow(x - y, 0, 1, 0)",
     "%/%": "ifelse(y == 0, x / y, floor((x - x %% y) / y + 0.5))",
 
     lgamma: `ifbelow(x, 0, ifbelow(x, -1e16, Inf, log(${Math.PI} / abs(sin(${angle}))) - lgamma.positive(${reflected})), lgamma.positive(${reflected}))`,

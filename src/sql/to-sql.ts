@@ -2,8 +2,8 @@ import { createContext } from "../context";
 import { describe } from "../data/cells";
 import { TildefitError } from "../errors";
 import { compile } from "../expr/program";
-import { atEstimate } from "../fitted/at-estimate";
 import { isByLevel } from "../fitted/conventions";
+import { atLimit } from "../fitted/delta-method";
 import type { Fit } from "../fitted/fit";
 import { predictedBy } from "../fitted/predict";
 import type { ColumnLayout } from "../likelihood/layout";
@@ -52,7 +52,7 @@ export function toSql(model: Model, options: ToSqlOptions = {}): string {
   checkOptions("toSql", options, ["dialect", "type", "level", "reForm", "allowNewLevels"]);
   const fit = fitToPredict(model.fit, options, readEffectChoice);
   const dialect = dialectOf(options.dialect ?? "trino");
-  const [exprs, variables] = atEstimate(fit, [chosenQuantity(fit, options)]);
+  const [exprs, variables] = atLimit(fit, [chosenQuantity(fit, options)]);
   const program = compile(exprs);
   const layouts: ColumnLayout[] = [];
   const inputs = bindInputs(program, variables, fit.frame, layouts);

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { avgComparisons, emmeans, fit, loadModel, pairs, predictions, survreg } from "../../src";
+import { toSql } from "../../src/sql";
 import { scorer } from "../predict/bundled";
+import { rowsOf } from "../sql/duckdb";
 import { quietly } from "./methods";
 
 // No one in arm c has an event, and all there are at the lowest grade. In the limit they tell nothing of the other arms.
@@ -29,6 +31,14 @@ describe.each([
     expect(predictions(model, { newdata, type: "link" })[1]).toMatchObject({ estimate: limit, stdError: NaN });
   });
 
+  test("predicts the limit in SQL too", async () => {
+    const sql = toSql(model, { dialect: "duckdb", type: "link" });
+    const { eta } = await rowsOf(
+      `SELECT ${sql} AS eta FROM (VALUES ('a', 0.5e0), ('c', 0.5e0), ('c', NULL)) t (arm, x)`,
+    );
+    expect(eta).toEqual([expect.closeTo(model.predict(newdata, { type: "link" })[0], 8), limit, null]);
+  });
+
   test("tests only the contrasts that are finite", () => {
     const [ab, ac] = pairs(emmeans(model, "~ arm"));
     const [wanted] = pairs(emmeans(finite, "~ arm"));
@@ -44,6 +54,12 @@ describe.each([
 test("the fitted time of an arm without events is infinite", () => {
   const fitted = fit("glm(Surv(time, event) ~ arm + x, weibull)", rows, quietly).fitted();
   expect(Array.from(fitted, (time) => time === Infinity)).toEqual(rows.map(({ arm }) => arm === "c"));
+});
+
+test("the mean time of an arm without events is infinite beside a prediction interval too", () => {
+  const model = fit("glm(Surv(time, event) ~ arm + x, weibull)", rows, quietly);
+  const { fit: means, lower } = model.predict(newdata, { type: "response", interval: "prediction" });
+  expect([means[1], lower[1]]).toEqual([Infinity, Infinity]);
 });
 
 test("the median time of an arm without events is infinite", () => {
