@@ -1,5 +1,5 @@
 import { isNumber, minus, negated, ONE, plus, simplify, times, weigh } from "../expr/algebra";
-import { fold, substitute, withArguments } from "../expr/substitute";
+import { fold, substitute, template, withArguments } from "../expr/substitute";
 import { call, isCall, type Expr } from "../parser/expr";
 import { predictorOf, type Parameter } from "./family";
 
@@ -12,6 +12,14 @@ interface Known {
 /** The `x` of `1 - x`. */
 export function complemented(expr: Expr): Expr | undefined {
   return isCall(expr, "-") && expr.args.length === 2 && isNumber(expr.args[0], 1) ? expr.args[1] : undefined;
+}
+
+const TINY = 1e-250;
+
+/** factor × log(y / mu), exact near `y`. Past a tiny `mu`, by which `y` would overflow, it goes on by `logMu`. */
+function timesLogRatio(factor: Expr, y: Expr, mu: Expr, logMu: Expr): Expr {
+  const formula = `xlogy(factor, y / pmax(mu, ${TINY})) + weigh(factor, pmax(${Math.log(TINY)} - logMu, 0))`;
+  return template(formula, { factor, y, mu, logMu });
 }
 
 /**
@@ -43,7 +51,11 @@ export class LinkScale {
     const timesLog = (factor: Expr, argument: Expr): Expr | undefined => {
       const log = this.known(argument)?.log;
       if (log) return weigh(factor, log);
-      if (!splitLogs || argument.kind !== "call" || !["*", "/"].includes(argument.name)) return undefined;
+      if (argument.kind !== "call" || !["*", "/"].includes(argument.name)) return undefined;
+      if (!splitLogs) {
+        const divisor = argument.name === "/" && factor !== ONE ? this.known(argument.args[1]) : undefined;
+        return divisor?.log && timesLogRatio(factor, rewritten(argument.args[0]), divisor.value, divisor.log);
+      }
       const stable = argument.args.map((part) => timesLog(factor, part));
       if (!stable.some(Boolean)) return undefined;
       const [first, second] = argument.args.map(

@@ -168,3 +168,13 @@ describe("convergence", () => {
     expect(fit({ signal: AbortSignal.abort() })).toThrow(TildefitError);
   });
 });
+
+test("a count whose fitted mean underflows to zero has a finite deviance", () => {
+  const x = [...Array.from({ length: 2000 }, (_, row) => (row % 20) / 10), -500];
+  const y = x.map((value) => Math.max(1, Math.round(Math.exp(3 + 2 * value))));
+  const model = glm("y ~ x", { data: { x, y }, family: poisson, ...silent });
+  // By Newton's method in R, with eta for log(mu). R's own glm holds the mean at 2e-16, and reports a deviance of 76.
+  expect(model.coefficients.values).toEqual([3.01055718602, 1.99283762573].map((b) => expect.closeTo(b, 9)));
+  expect(model.deviance).toBeCloseTo(1990.74890113912, 7);
+  expect(model.logLik).toBeCloseTo(-7737.99570342016, 7);
+});
