@@ -179,6 +179,16 @@ describe("Parquet", () => {
     await expect(rowsOf(parquetFile(damaged))).rejects.toThrow(/column "x": Its pages end/);
   });
 
+  it("is refused at once when a page claims a billion values", async () => {
+    const columnData = [{ name: "x", data: Array.from({ length: 21 }, (_, row) => Math.sin(row)) }];
+    const bytes = new Uint8Array(parquetWriteBuffer({ columnData, codec: "UNCOMPRESSED" }));
+    // In Thrift, 21 is the byte 42, and 2^30 takes four more, by which the size of the page before it is cut.
+    const count = bytes.indexOf(42);
+    bytes.copyWithin(count + 4, count, count + 100).set([0x80, 0x80, 0x80, 0x80, 0x08], count);
+    bytes[count - 4] -= 2 * 4;
+    await expect(rowsOf(parquetFile(bytes.buffer))).rejects.toThrow(/column "x": A page has 1073741824 values/);
+  });
+
   it("is read with other codecs", async () => {
     const compressors = { GZIP: (input: Uint8Array) => gzipSync(input) };
     expect(await rowsOf(parquetFile(parquetWriteBuffer({ columnData, codec: "GZIP", compressors })))).toEqual(rows);

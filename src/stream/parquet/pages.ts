@@ -29,6 +29,8 @@ export function readChunk({ bytes, rowCount, decoder }: ColumnChunk, toNumbers: 
     const { data_page_header: first, data_page_header_v2: second } = header;
     const about = first ?? second;
     if (!about) continue;
+    if (!(about.num_values >= 0 && about.num_values <= rowCount - row))
+      throw new TildefitError("bad-file", `A page has ${about.num_values} values for ${rowCount - row} rows.`);
     const { dataPage, definitionLevels } = first
       ? readDataPage(plain(), first, decoder)
       : readDataPageV2(compressed, header, decoder);
