@@ -1,8 +1,7 @@
 import type { Context } from "../context";
 import { copyOf } from "../numeric/pool";
 import { sharedColumns } from "../numeric/shared";
-import { sumOf } from "../numeric/sums";
-import { padded, Workspace } from "../numeric/workspace";
+import { copyAndSum, sumOf } from "../numeric/sums";
 import { hasWorkers, releaseWorkers, acquireWorkers } from "./threads";
 import type { Message } from "./transfer";
 
@@ -49,19 +48,9 @@ function sharedCopies(columns: readonly Float64Array[], length: number, context:
   for (let from = 0; from < length; from += STEP_ROWS) {
     const to = Math.min(from + STEP_ROWS, length);
     for (let j = 0; j < columns.length; j++) {
-      if (!Number.isFinite(copyAndSum(columns[j].subarray(from, to), copies[j], from))) return undefined;
+      if (!Number.isFinite(copyAndSum(columns[j], copies[j], from, to))) return undefined;
     }
     context.tick();
   }
   return copies;
-}
-
-/** Sums by a kernel, which unlike a loop in JavaScript is fast from its first call. */
-function copyAndSum(values: Float64Array, copy: Float64Array, first: number): number {
-  return Workspace.lend((space) => {
-    const address = space.allocate(values.length);
-    space.load(address, values, 0, values.length);
-    copy.set(values, first);
-    return space.kernels.sum(address, padded(values.length));
-  });
 }

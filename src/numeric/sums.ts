@@ -13,6 +13,18 @@ export function sumOf(values: Float64Array): number {
   return a + b + c + d;
 }
 
+/** Copies `values` from `from` up to `to` into `copy`, and sums them at no further cost. */
+export function copyAndSum(values: Float64Array, copy: Float64Array, from: number, to: number): number {
+  let sum = 0, i = from; // prettier-ignore
+  // The odd rows go first. V8 compiles the long loop while it first runs, and gives up at any code after it that has not.
+  for (; (to - i) % 4 > 0; i++) sum += copy[i] = values[i];
+  for (; i < to; i += 4) {
+    const pair = (copy[i] = values[i]) + (copy[i + 1] = values[i + 1]);
+    sum += pair + (copy[i + 2] = values[i + 2]) + (copy[i + 3] = values[i + 3]);
+  }
+  return sum;
+}
+
 /** Σ x[i + k] y[j + k], for k below `count`. */
 export function sumOfProducts(x: Float64Array, i: number, y: Float64Array, j: number, count: number): number {
   let a = 0, b = 0, c = 0, d = 0, k = 0; // prettier-ignore
