@@ -11,9 +11,8 @@ export function newRowsOf(
   inputs: readonly string[] = [],
 ): Chunk {
   const designs = predictors.map(({ design }) => design);
-  const blocks = predictors
-    .flatMap((predictor) => predictor.blocks ?? [])
-    .map(({ factor, times }) => ({ factors: [factor], numbers: times === undefined ? [] : [times] }));
+  const blocks = predictors.flatMap((predictor) => predictor.blocks ?? []);
+  const slots = blocks.map(({ factor, times }) => ({ factors: [factor], numbers: times === undefined ? [] : [times] }));
   // As in fixest, a level of an absorbed factor that has no effect makes a prediction missing.
   const allowsNew = random ? random.allowsNewGroups : context.newLevels !== "error";
   const newGroups = allowsNew ? "allowed" : random && "refused";
@@ -23,9 +22,9 @@ export function newRowsOf(
     data,
     blocks.length > 0 ? { ...context, newGroups } : context,
     inputs,
-    blocks,
+    slots,
   );
-  for (const { factor, effects } of random || context.newLevels === "missing" ? [] : (predictors[0]?.blocks ?? [])) {
+  for (const { factor, effects } of random || context.newLevels === "missing" ? [] : blocks) {
     const row = chunk.codes[factor].findIndex((code) => Number.isNaN(effects[code] ?? NaN));
     if (row < 0) continue;
     const message = `The prediction is NA where the level of an absorbed factor is missing, new or was dropped, first in row ${(context.firstRow ?? 0) + row + 1}.`;
