@@ -39,7 +39,7 @@ function timesNumbers(
     product[j] = {
       name: name + prefix + frame.numbers[slot].label,
       term,
-      numbers: [...numbers, slot],
+      numbers: numbers.concat(slot),
       factors,
       cells,
       weights,

@@ -24,7 +24,8 @@ export interface Basis {
   readonly kept: readonly number[];
 }
 
-const unit = (index: number): Combination => ({ indices: [index], weights: [1] });
+const ONE = [1];
+const unit = (index: number): Combination => ({ indices: [index], weights: ONE });
 
 /** The design of a parameter that is the same in every row. */
 export const constantDesign: Design = {

@@ -6,13 +6,18 @@ import { Freezer, type NameLookup } from "../design/freezer";
 import { SchemaBuilder } from "../design/schema";
 import { rowValuesOf } from "../design/source";
 import { Algebra } from "../design/terms";
+import { Arguments } from "../language/arguments";
+import { Environment, type Session } from "../language/session";
 import { DenseCurvature } from "../linalg/curvature";
 import { retire } from "../memo";
+import { call } from "../parser/expr";
 
 export function keepShapes(): void {
   const context = createContext({});
   const frame = new DataFrame([], [], 0);
   const freezer = new Freezer({} as NameLookup, context);
   const design = [new Algebra({}, context), freezer, new SchemaBuilder(freezer), rowValuesOf(frame, context)];
-  [frame, ...design, DenseCurvature.of(new Float64Array())].forEach(retire);
+  const environment = new Environment({ context } as Session);
+  const script = [environment, new Arguments(call("c"), [], environment)];
+  [frame, ...design, ...script, DenseCurvature.of(new Float64Array())].forEach(retire);
 }

@@ -10,7 +10,7 @@ export function combine(args: Arguments, parts: readonly { name?: string; value:
   if (parts.length === 0) return null;
   const columns = parts.map(({ value }) => flatten(value));
   const joined = columns.length === 1 ? columns[0] : join(args, columns);
-  if (!parts.some(({ name }, index) => name !== undefined || columns[index].names)) return joined;
+  if (!parts.some(({ name }, index) => name !== undefined || (parts.length > 1 && columns[index].names))) return joined;
   const names = parts.flatMap(({ name }, index) =>
     Array.from({ length: sizeOf(columns[index]) }, (_, position) => {
       countSteps();
