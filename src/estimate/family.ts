@@ -6,7 +6,7 @@ import { expectedLoss } from "../families/information";
 import { observedLoss } from "../families/loss";
 import { warnOfRank } from "../fitted/coefficients";
 import type { Estimate, ResponseSummary } from "../fitted/fit";
-import { basisOf, constantDesign } from "../likelihood/basis";
+import { centredBasisOf, constantDesign } from "../likelihood/basis";
 import { rowsOfChunk } from "../likelihood/local-rows";
 import type { Rows } from "../likelihood/pass";
 import { predictorsAt, problemOf } from "../likelihood/problem";
@@ -63,7 +63,7 @@ export function* maximiseFamily(specification: Specification, control: Control, 
   const width = columnCount(designs);
   const sample = yield* drawSample(rows, width);
   // Predictors of one design share its layout, so that a pass computes those columns once.
-  const basisFor = memoized((design: Design) => basisOf(design, rows.frame, sample));
+  const basisFor = memoized((design: Design) => centredBasisOf(design, rows.frame, sample));
   const bases = family.parameters.map((_, k) => basisFor(designs[k] ?? constantDesign));
   const model = { family, designs, prefixes, bases, mean: response.mean };
 

@@ -4,7 +4,7 @@ import type { GlmFamily } from "../families/family";
 import { glmTerms } from "../families/scoring";
 import { warnOfRank } from "../fitted/coefficients";
 import type { Estimate } from "../fitted/fit";
-import { basisOf, checkSquarable } from "../likelihood/basis";
+import { centredBasisOf, checkSquarable } from "../likelihood/basis";
 import type { Rows } from "../likelihood/pass";
 import { DenseCurvature } from "../linalg/curvature";
 import { curvatureOf } from "../optim/problem";
@@ -42,7 +42,7 @@ export function* estimateGlm(
   const { method = "irls", epsilon, maxIterations, trace, start, firth } = control;
   const isDirect = needsNoPilot(rows, family, control);
   const sample = yield* rows.sample(glmSampleSize(rows, family, design, control));
-  const columns = { basis: basisOf(design, rows.frame, sample), offset: design.offset };
+  const columns = { basis: centredBasisOf(design, rows.frame, sample), offset: design.offset };
   const guess = start ? guessOf(start, design, columns) : guessesOf(control)[0];
 
   const glm = { family, design, columns, prefix: prefixes?.[0], response };

@@ -54,11 +54,16 @@ const FEW_COLUMNS = 2;
 
 const unshiftedBases = new WeakMap<Design, Basis>();
 
-/** Lays a design out for passes. Given some of the rows, it shifts the columns that lie far from zero. */
-export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">, sample?: Chunk): Basis {
+/** Lays a design out for passes. */
+export function basisOf(design: Design, frame: Pick<ModelFrame, "factors">): Basis {
   let basis = unshiftedBases.get(design);
   if (!basis) unshiftedBases.set(design, (basis = laidOut(design, frame)));
-  if (!sample) return basis;
+  return basis;
+}
+
+/** The same, with those columns shifted that lie far from zero in some of the rows. */
+export function centredBasisOf(design: Design, frame: Pick<ModelFrame, "factors">, sample: Chunk): Basis {
+  const basis = basisOf(design, frame);
   const centres: number[] = [];
   for (const column of design.columns) centres.push(centreOf(column, design.intercept, sample));
   return centres.some(Boolean) ? shifted(basis, centres) : basis;

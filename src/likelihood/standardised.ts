@@ -1,7 +1,7 @@
 import type { Design } from "../design/model-frame";
 import type { Expr } from "../parser/expr";
 import type { Task } from "../task";
-import { basisOf, shifted, type Basis } from "./basis";
+import { basisOf, centredBasisOf, shifted, type Basis } from "./basis";
 import { sandwich, type Combination } from "./layout";
 import type { Rows } from "./pass";
 
@@ -44,7 +44,7 @@ export function* standardisedBasis(
     };
   }
 
-  const first = yield* momentsIn(basisOf(design, rows.frame, yield* rows.sample(1000)));
+  const first = yield* momentsIn(centredBasisOf(design, rows.frame, yield* rows.sample(1000)));
   const isImprecise = design.columns.map(
     ({ numbers, factors }, j) =>
       numbers.length > 0 && factors.length === 0 && first.means[j] ** 2 > (1 - IMPRECISE) * first.squares[j],

@@ -9,7 +9,7 @@ import { gaussian } from "../../families/gaussian";
 import { WEIGHT } from "../../families/loss";
 import { linearPredictorOf, warnOfRank } from "../../fitted/coefficients";
 import type { Estimate } from "../../fitted/fit";
-import { basisOf } from "../../likelihood/basis";
+import { centredBasisOf } from "../../likelihood/basis";
 import { predictorsAt } from "../../likelihood/problem";
 import { cholesky } from "../../linalg/cholesky";
 import { blockOf, DenseCurvature, diagonalOf } from "../../linalg/curvature";
@@ -160,7 +160,7 @@ export function* linearMixedModelOf(training: Training, fixed: Design, context: 
   const design = yield* randomDesignOf(training, [0], context);
   checkResidualVariance(design);
   const { rows } = training;
-  const basis = basisOf(fixed, rows.frame, yield* rows.sample(1000));
+  const basis = centredBasisOf(fixed, rows.frame, yield* rows.sample(1000));
   const leastSquares = yield* project(rows, { basis, offset: fixed.offset }, name("y"));
   if (!leastSquares) throw new TildefitError("bad-response", "The response is too large to square. Rescale it.");
   const products = yield* crossProductsOf(design, leastSquares, fixed.offset);

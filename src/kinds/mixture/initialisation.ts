@@ -12,7 +12,7 @@ import { glmTerms } from "../../families/scoring";
 import { variablesAt } from "../../fitted/at-estimate";
 import { linearPredictorOf, listOf, warnOfRank } from "../../fitted/coefficients";
 import type { LinearPredictor } from "../../fitted/fit";
-import { basisOf, constantBasis, toModel, toWorking } from "../../likelihood/basis";
+import { centredBasisOf, constantBasis, toModel, toWorking } from "../../likelihood/basis";
 import { evaluateRows } from "../../likelihood/fused";
 import { rowsOfChunk } from "../../likelihood/local-rows";
 import { sums, type Rows } from "../../likelihood/pass";
@@ -40,7 +40,7 @@ import {
 /** The columns of the formula and of any concomitant formula, without those that are aliased. */
 export function* columnsOf(rows: Rows, sample: Chunk, designs: MixtureDesigns, context: Context): Task<MixtureColumns> {
   function* rankOf(design: Design): Task<Projection> {
-    const columns = { basis: basisOf(design, rows.frame, sample) };
+    const columns = { basis: centredBasisOf(design, rows.frame, sample) };
     const found = (yield* project(rowsOfChunk(rows.frame, sample, context), columns, ONE)) as Projection;
     // Full rank in a sample is full rank in all the rows. Otherwise only they can tell.
     const isDoubtful = sample.length < rows.count && found.rank.aliases.length + found.rank.nearlyCollinear.length > 0;

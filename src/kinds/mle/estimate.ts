@@ -15,7 +15,7 @@ import { logLikelihoodOf, observedLoss } from "../../families/loss";
 import { evaluateAt } from "../../fitted/at-estimate";
 import { coefficientsOf, linearPredictorOf, listOf, warnOfRank } from "../../fitted/coefficients";
 import type { Estimate, LinearPredictor } from "../../fitted/fit";
-import { basisOf, constantBasis, constantDesign } from "../../likelihood/basis";
+import { centredBasisOf, constantBasis, constantDesign } from "../../likelihood/basis";
 import type { Rows } from "../../likelihood/pass";
 import { problemOf } from "../../likelihood/problem";
 import { DenseCurvature } from "../../linalg/curvature";
@@ -61,7 +61,8 @@ function* startOf(
       at.push(unknowns.start[k]);
       continue;
     }
-    const columns = { basis: basisOf(design, rows.frame, sample), offset: design.offset };
+    // A model with a design always has a sample.
+    const columns = { basis: centredBasisOf(design, rows.frame, sample as Chunk), offset: design.offset };
     const guess = { basis: constantBasis, coefficients: [unknowns.start[k]], offset: design.offset };
     const projection = yield* project(rows, columns, GUESS, startVariables(NaN, guess));
     if (!projection)
