@@ -76,8 +76,7 @@ export function mirror({ reductions, layouts }: Plan, totals: Float64Array): Flo
       for (let j = 0; j < i; j++) {
         const lower = first + i * width + j;
         const upper = first + j * width + i;
-        if (j < firstDense) totals[lower] = totals[upper];
-        else totals[upper] = totals[lower];
+        totals[lower] = totals[upper] = totals[j < firstDense ? upper : lower];
       }
     }
   }

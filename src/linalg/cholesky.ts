@@ -37,14 +37,19 @@ export function choleskyInAnyOrder(
   scales?: Float64Array,
 ): Cholesky {
   if (size < REORDERED_FROM) return factorInOrder(matrix, size, tolerance, undefined, 0, scales);
-  const entries = new Int32Array(size);
-  for (let i = 0; i < size; i++) for (let j = 0; j < size; j++) if (matrix[i * size + j] !== 0) entries[i]++;
+  const entries = Array.from({ length: size }, (_, i) => countNonzero(matrix, i * size, (i + 1) * size));
   const lead: number[] = [];
   const rest: number[] = [];
   for (const i of [...entries.keys()].sort((a, b) => entries[a] - entries[b])) {
     (lead.every((j) => matrix[i * size + j] === 0) ? lead : rest).push(i);
   }
   return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length, scales);
+}
+
+function countNonzero(values: Float64Array, from: number, to: number): number {
+  let count = 0;
+  for (let i = from; i < to; i++) count += values[i] === 0 ? 0 : 1;
+  return count;
 }
 
 function factorInOrder(
@@ -58,21 +63,33 @@ function factorInOrder(
   const lower = zeros(size * size);
   const pivots = new Array<number>(size);
   const weak: number[] = [];
+  const factor = { size, lower, pivots, weak, order, lead, inverse: undefined };
   for (let i = 0, row = 0; i < size; i++, row += size) {
     countSteps(size);
     const column = order ? order[i] : i;
-    for (let j = 0; j < i && i >= lead; j++) {
-      const diagonal = lower[j * size + j];
-      if (diagonal === 0) continue;
-      const explained = j < lead ? 0 : sumOfProducts(lower, row, lower, j * size, j);
-      lower[row + j] = (matrix[column * size + (order ? order[j] : j)] - explained) / diagonal;
-    }
+    if (i >= lead) forwardSubstitute(factor, matrix, column * size, lower, row, i);
     const own = matrix[column * size + column];
     const pivot = (pivots[column] = own - sumOfProducts(lower, row, lower, row, i < lead ? 0 : i));
     if (pivot > tolerance * (scales ? scales[column] : Math.abs(own))) lower[row + i] = Math.sqrt(pivot);
     else weak.push(column);
   }
-  return { size, lower, pivots, weak, order, lead, inverse: undefined };
+  return factor;
+}
+
+/** Writes the first `count` entries of L⁻¹ b into x, where b starts at `from` and x at `to`. */
+function forwardSubstitute(
+  { size, lower, order, lead }: Cholesky,
+  b: ArrayLike<number>,
+  from: number,
+  x: Float64Array,
+  to: number,
+  count: number,
+): void {
+  for (let j = 0; j < count; j++) {
+    const diagonal = lower[j * size + j];
+    const explained = sumOfProducts(x, to, lower, j * size, j < lead ? 0 : j);
+    if (diagonal > 0) x[to + j] = (b[from + (order ? order[j] : j)] - explained) / diagonal;
+  }
 }
 
 /** Overwrites x with L'⁻¹ x. */
@@ -87,13 +104,9 @@ function backSubstitute({ size, lower, lead }: Cholesky, x: Float64Array): Float
 
 /** A⁻¹ b, with 0 for weak columns. */
 export function solveCholesky(factor: Cholesky, b: ArrayLike<number>): Float64Array {
-  const { size, lower, order, lead } = factor;
+  const { size, order } = factor;
   const x = zeros(size);
-  for (let i = 0; i < size; i++) {
-    const diagonal = lower[i * size + i];
-    if (diagonal > 0)
-      x[i] = (b[order ? order[i] : i] - sumOfProducts(lower, i * size, x, 0, i < lead ? 0 : i)) / diagonal;
-  }
+  forwardSubstitute(factor, b, 0, x, 0, size);
   backSubstitute(factor, x);
   if (order) x.slice().forEach((value, i) => (x[order[i]] = value));
   return x;
