@@ -1,6 +1,6 @@
 import type { Context } from "../context";
 import { copyOf } from "../numeric/pool";
-import { sharedColumns } from "../numeric/shared";
+import { reserveColumns } from "../numeric/shared";
 import { copyAndSum, sumOf } from "../numeric/sums";
 import { hasWorkers, releaseWorkers, acquireWorkers } from "./threads";
 import type { Message } from "./transfer";
@@ -9,7 +9,7 @@ import type { Message } from "./transfer";
 const SHARED_FROM = 2 ** 21;
 /** Each shared column has a cost of its own, which a short one does not repay. */
 const SHARED_ROWS = 2 ** 12;
-/** All the columns advance by this many rows at a time, so that an early missing value ends the copy early. */
+/** Rows that are copied between looks at the clock. */
 const STEP_ROWS = 2 ** 15;
 
 /** A worker takes about as long to start as a first formula takes to read, so for large data the two go on together. */
@@ -40,17 +40,34 @@ function plainCopies(columns: readonly Float64Array[]): Float64Array[] | undefin
 }
 
 function sharedCopies(columns: readonly Float64Array[], length: number, context: Context): Float64Array[] | undefined {
-  const copies = sharedColumns(columns.length, length);
-  // Page faults are most of the cost of a first copy, so a worker takes them from the far end.
+  // A column with missing values mostly has one near its top. Finding it spares the copy of the columns before it.
+  if (!columns.every((column) => Number.isFinite(sumOf(column.subarray(0, length / 256))))) return undefined;
+  const newColumn = reserveColumns(columns.length, length);
   const worker = acquireWorkers(context.threads).find(({ isLost }) => !isLost);
-  worker?.port.postMessage({ kind: "touch", columns: copies } satisfies Message);
   releaseWorkers();
-  for (let from = 0; from < length; from += STEP_ROWS) {
-    const to = Math.min(from + STEP_ROWS, length);
+  const copies: Float64Array[] = [];
+  // A few columns are made at a time, so that the later ones can take the memory of a model that was dropped.
+  const atOnce = Math.ceil(SHARED_FROM / length);
+  try {
     for (let j = 0; j < columns.length; j++) {
-      if (!Number.isFinite(copyAndSum(columns[j], copies[j], from, to))) return undefined;
+      if (j % atOnce === 0) {
+        copies.push(...columns.slice(j, j + atOnce).map(newColumn));
+        // Page faults are most of the cost of a first copy, so a worker takes them from the far end.
+        worker?.port.postMessage({ kind: "touch", columns: copies.slice(j) } satisfies Message);
+      }
+      if (!copyInSteps(columns[j], copies[j], context)) return undefined;
     }
+    return copies;
+  } finally {
+    worker?.port.postMessage({ kind: "end" } satisfies Message);
+  }
+}
+
+/** Returns false at the first step with a value that is not finite. */
+function copyInSteps(column: Float64Array, copy: Float64Array, context: Context): boolean {
+  for (let from = 0; from < column.length; from += STEP_ROWS) {
+    if (!Number.isFinite(copyAndSum(column, copy, from, Math.min(from + STEP_ROWS, column.length)))) return false;
     context.tick();
   }
-  return copies;
+  return true;
 }

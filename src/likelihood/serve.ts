@@ -30,7 +30,6 @@ function end(): void {
 function touch(columns: readonly Float64Array[]): void {
   touchPages(columns);
   hasViews = true;
-  end();
 }
 
 function begin(message: Extract<Message, { kind: "plan" }>): void {

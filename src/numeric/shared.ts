@@ -24,27 +24,29 @@ export function promptCollection(): void {
 let isFirst = true;
 
 /**
- * New columns that workers can read where they are. They count against this thread's heap while any of them lives, but
- * for the first, before which a collection would find none to free.
+ * Gives the function that makes each of `count` columns, which workers can read where they are. They count against this
+ * thread's heap while any of them lives, but for the first set, before which a collection would find none to free.
  */
-export function sharedColumns(count: number, length: number): Float64Array[] {
+export function reserveColumns(count: number, length: number): () => Float64Array {
   const counted = isFirst ? [] : standInsFor(8 * count * length);
   isFirst = false;
-  return Array.from({ length: count }, () => {
+  return () => {
+    // The collection that the stand-ins began advances only when a buffer is made.
+    counted.push(new ArrayBuffer(1));
     const buffer = new SharedArrayBuffer(8 * length);
     standIns.set(buffer, counted);
     return new Float64Array(buffer);
-  });
+  };
 }
 
 const WORDS_IN_PAGE = 1024;
 
-/** Has the system map the pages of shared columns, last rows first. It changes no value, whoever writes meanwhile. */
+/** Has the system map the pages of shared columns, from the last backwards. It changes no value, whoever writes meanwhile. */
 export function touchPages(columns: readonly Float64Array[]): void {
-  const words = columns.map(({ buffer }) => new Int32Array(buffer));
-  for (let word = words[0].length - 1; word >= 0; word -= WORDS_IN_PAGE) {
+  for (let j = columns.length - 1; j >= 0; j--) {
+    const words = new Int32Array(columns[j].buffer);
     // Unlike the other atomics, this does not read first, which would take a second fault.
-    for (const column of words) Atomics.compareExchange(column, word, 0, 0);
+    for (let word = words.length - 1; word >= 0; word -= WORDS_IN_PAGE) Atomics.compareExchange(words, word, 0, 0);
   }
 }
 
