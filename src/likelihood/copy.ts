@@ -41,33 +41,25 @@ function plainCopies(columns: readonly Float64Array[]): Float64Array[] | undefin
 
 function sharedCopies(columns: readonly Float64Array[], length: number, context: Context): Float64Array[] | undefined {
   // A column with missing values mostly has one near its top. Finding it spares the copy of the columns before it.
-  if (!columns.every((column) => Number.isFinite(sumOf(column.subarray(0, length / 256))))) return undefined;
-  const newColumn = reserveColumns(columns.length, length);
-  const worker = acquireWorkers(context.threads).find(({ isLost }) => !isLost);
+  if (columns.some((column) => column.subarray(0, length / 64).includes(NaN))) return undefined;
+  const workers = acquireWorkers(context.threads).filter(({ isLost }) => !isLost);
   releaseWorkers();
+  for (const { port } of workers) port.postMessage({ kind: "collect" } satisfies Message);
+  const newColumn = reserveColumns(columns.length, length);
   const copies: Float64Array[] = [];
   // A few columns are made at a time, so that the later ones can take the memory of a model that was dropped.
   const atOnce = Math.ceil(SHARED_FROM / length);
-  try {
-    for (let j = 0; j < columns.length; j++) {
-      if (j % atOnce === 0) {
-        copies.push(...columns.slice(j, j + atOnce).map(newColumn));
-        // Page faults are most of the cost of a first copy, so a worker takes them from the far end.
-        worker?.port.postMessage({ kind: "touch", columns: copies.slice(j) } satisfies Message);
-      }
-      if (!copyInSteps(columns[j], copies[j], context)) return undefined;
+  for (let j = 0; j < columns.length; j++) {
+    if (j % atOnce === 0) {
+      copies.push(...columns.slice(j, j + atOnce).map(newColumn));
+      // Page faults are most of the cost of a first copy, so a worker takes them from the far end.
+      workers[0]?.port.postMessage({ kind: "touch", columns: copies.slice(j) } satisfies Message);
     }
-    return copies;
-  } finally {
-    worker?.port.postMessage({ kind: "end" } satisfies Message);
+    for (let from = 0; from < length; from += STEP_ROWS) {
+      const to = Math.min(from + STEP_ROWS, length);
+      if (!Number.isFinite(copyAndSum(columns[j], copies[j], from, to))) return undefined;
+      context.tick();
+    }
   }
-}
-
-/** Returns false at the first step with a value that is not finite. */
-function copyInSteps(column: Float64Array, copy: Float64Array, context: Context): boolean {
-  for (let from = 0; from < column.length; from += STEP_ROWS) {
-    if (!Number.isFinite(copyAndSum(column, copy, from, Math.min(from + STEP_ROWS, column.length)))) return false;
-    context.tick();
-  }
-  return true;
+  return copies;
 }

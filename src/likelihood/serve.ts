@@ -6,6 +6,8 @@ import { DONE, FAILED, TransferBuffer, type JobDescription, type Message, type S
 
 /** A model's columns are freed only once each worker has collected its views of them, which it does after this pause. */
 const PAUSE_MS = 3;
+/** It waits longer after mapping new columns, since more of them or a pass will follow. */
+const TOUCH_PAUSE_MS = 50;
 
 let program: Program;
 let job: (JobDescription & { readonly plan: Plan; readonly transfers: readonly TransferBuffer[] }) | undefined;
@@ -16,30 +18,31 @@ let hasViews = false;
 export function servePasses(data: unknown): void {
   const message = data as Message;
   if (message.kind === "start") Atomics.store(message.started, 0, 1);
+  if (message.kind === "collect") dropViews();
   if (message.kind === "touch") touch(message.columns);
   if (message.kind === "plan") begin(message);
   if (message.kind === "segment") sumSegment(message);
-  if (message.kind === "end") end();
+  if (message.kind === "end") end(PAUSE_MS);
 }
 
-function end(): void {
+function end(pauseMs: number): void {
   clearTimeout(pause);
-  [job, pause] = [undefined, setTimeout(dropViews, PAUSE_MS)];
+  [job, pause] = [undefined, setTimeout(dropViews, pauseMs)];
 }
 
 function touch(columns: readonly Float64Array[]): void {
   touchPages(columns);
   hasViews = true;
+  end(TOUCH_PAUSE_MS);
 }
 
 function begin(message: Extract<Message, { kind: "plan" }>): void {
-  const { plan, shared, copied, areNew } = message.description;
+  const { plan, shared, copied } = message.description;
   if (message.program) program = revived(message.program);
   clearTimeout(pause);
-  if (areNew) dropViews();
   hasViews ||= shared.length > 0;
   const transfers = message.buffers.map((buffer) => new TransferBuffer(buffer));
-  job = { plan: { ...plan, program }, shared, copied, areNew, transfers };
+  job = { plan: { ...plan, program }, shared, copied, transfers };
 }
 
 function dropViews(): void {

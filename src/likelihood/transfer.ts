@@ -9,8 +9,6 @@ export interface JobDescription {
   /** Whole columns by their slots, and the slots that are copied into transfer buffers instead. */
   readonly shared: readonly Float64Array[];
   readonly copied: UsedSlots;
-  /** No job has had these whole columns before. */
-  readonly areNew: boolean;
 }
 
 export interface Segment {
@@ -19,9 +17,13 @@ export interface Segment {
   readonly to: number;
 }
 
-/** What a worker is told: to say that it runs, to map new columns, a job, each of its segments, and that no more come. */
+/**
+ * What a worker is told: to say that it runs, to collect its views of old columns, to map new ones, a job, each of its
+ * segments, and that no more come.
+ */
 export type Message =
   | { readonly kind: "start"; readonly started: Int32Array }
+  | { readonly kind: "collect" }
   | { readonly kind: "touch"; readonly columns: readonly Float64Array[] }
   | {
       readonly kind: "plan";

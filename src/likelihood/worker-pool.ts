@@ -21,8 +21,6 @@ export interface WorkerPool {
   readonly engaged: Set<PoolWorker>;
 }
 
-const seen = new WeakSet<Float64Array>();
-
 /** The pool for a job, or nothing if there can be none. Columns that are not in shared memory reach it in transfer buffers. */
 export function openPool(job: Job, threads: number | undefined): WorkerPool | undefined {
   const { plan, chunk, used, segmentRows } = job;
@@ -32,8 +30,7 @@ export function openPool(job: Job, threads: number | undefined): WorkerPool | un
   const bufferBytes = TransferBuffer.bytesFor(resultSize(plan, segmentRows), copied, segmentRows);
   const { program, ...rest } = plan;
   if (!portable(program) || bufferBytes > LARGEST_BUFFER) return undefined;
-  const description = { plan: rest, shared, copied, areNew: shared.some((column) => !seen.has(column)) };
-  shared.forEach((column) => seen.add(column));
+  const description = { plan: rest, shared, copied };
   return { job, workers: acquireWorkers(threads), description, bufferBytes, engaged: new Set() };
 }
 

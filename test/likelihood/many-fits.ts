@@ -6,7 +6,8 @@ import { lm, useWorkers } from "../../src";
 
 const worker = new Worker("./worker.mjs");
 let sharedPasses = 0;
-const postMessage = (message) => worker.postMessage(((sharedPasses += message.description?.areNew ?? 0), message));
+const postMessage = (message) =>
+  worker.postMessage(((sharedPasses += message.description?.shared.length > 0), message));
 useWorkers(() => ({ postMessage }), 2);
 await once(worker, "online");
 

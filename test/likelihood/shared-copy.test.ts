@@ -37,9 +37,7 @@ test.each([
   expect(copyIfFinite(columns, createContext({}))).toBeUndefined();
 });
 
-test("the worker is told to let go of a copy that is given up", () => {
-  const columns = numbered();
-  columns[4][ROWS - 1] = NaN;
-  copyIfFinite(columns, createContext({}));
-  expect(messages.map(({ kind }) => kind)).toEqual(["start", "touch", "touch", "end"]);
+test("a worker lets go of old columns before new ones are made, a few at a time", () => {
+  copyIfFinite(numbered(), createContext({}));
+  expect(messages.map(({ kind }) => kind)).toEqual(["start", "collect", "touch", "touch", "touch"]);
 });
