@@ -87,8 +87,9 @@ function forwardSubstitute(
 ): void {
   for (let j = 0; j < count; j++) {
     const diagonal = lower[j * size + j];
+    if (diagonal === 0) continue;
     const explained = sumOfProducts(x, to, lower, j * size, j < lead ? 0 : j);
-    if (diagonal > 0) x[to + j] = (b[from + (order ? order[j] : j)] - explained) / diagonal;
+    x[to + j] = (b[from + (order ? order[j] : j)] - explained) / diagonal;
   }
 }
 
