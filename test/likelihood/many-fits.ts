@@ -6,8 +6,14 @@ import { lm, useWorkers } from "../../src";
 
 const worker = new Worker("./worker.mjs");
 let sharedPasses = 0;
-const postMessage = (message) =>
-  worker.postMessage(((sharedPasses += message.description?.shared.length > 0), message));
+const seen = new WeakSet();
+/** Counts only the passes over columns that no earlier pass had. */
+function postMessage(message) {
+  const shared = message.description?.shared ?? [];
+  if (shared.some((column) => !seen.has(column))) sharedPasses++;
+  shared.forEach((column) => seen.add(column));
+  worker.postMessage(message);
+}
 useWorkers(() => ({ postMessage }), 2);
 await once(worker, "online");
 
