@@ -1,6 +1,5 @@
 // Compiles the AssemblyScript kernels, and inlines them in a module so that no bundler has to find a .wasm file.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { Buffer } from "node:buffer";
 import asc from "assemblyscript/asc";
 
 const flags = [
@@ -32,8 +31,8 @@ async function compile(entry) {
     writeFile: (_, contents) => (binary = contents),
   });
   if (error) throw new Error(stderr.toString());
-  // Hexadecimal keeps the bytes aligned, and so gzips a third smaller than base 64.
-  return `"${Buffer.from(binary).toString("hex")}"`;
+  // JSON is decoded natively on every platform. It keeps the bytes apart, and so gzips smaller than base 64.
+  return `"${JSON.stringify([...binary])}"`;
 }
 
 writeFileSync(

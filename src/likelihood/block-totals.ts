@@ -100,7 +100,7 @@ function addDenseGram(block: RowBlock, out: Address, other: RowBlock, w: Address
 /** Only the columns' departures from their weighted means are rounded to singles, so no digits cancel later. */
 function addSingleGram(block: RowBlock, out: Address, w: Address, room: Address): void {
   const { space, denseCount, scratch: roots } = block;
-  const { kernels, numbers } = space;
+  const { kernels } = space;
   const [means, panels] = [room, room + 8 * padded(denseCount)];
   for (let row = 0; row < block.rows; row += SINGLE_ROWS) {
     if (row > 0) checkDeadline();
@@ -108,9 +108,8 @@ function addSingleGram(block: RowBlock, out: Address, w: Address, room: Address)
     const weight = kernels.sum(weights, count);
     space.fill(means, denseCount, 0);
     kernels.addProducts(means, x, denseCount, weights, count);
-    for (let j = 0; j < denseCount && weight > 0; j++) numbers[means / 8 + j] /= weight;
     kernels.squareRoot(roots, weights, weights, weights, count);
-    kernels.packSingles(panels, x, denseCount, means, roots, count);
+    kernels.packSingles(panels, x, denseCount, means, weight, roots, count);
     kernels.addSingleGram(out, 8 * block.width, panels, denseCount, means, weight, count);
   }
 }

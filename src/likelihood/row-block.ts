@@ -1,6 +1,6 @@
 import type { Chunk } from "../design/model-frame";
 import { padded, STRIDE, type Address, type Workspace } from "../numeric/workspace";
-import { combine, widthOf, type ColumnLayout, type Product } from "./layout";
+import { combine, widthOf, type ColumnLayout, type DenseColumn, type Product } from "./layout";
 
 /** As `packRows` has it. */
 export const PACKED_COLUMNS = 8;
@@ -28,6 +28,32 @@ function sumOfLines(
   return sum;
 }
 
+/** A slot of numbers, and where its rows go. */
+interface Copy {
+  readonly slot: number;
+  readonly out: Address;
+}
+
+const isCopied = ({ numbers, table }: DenseColumn): boolean => numbers.length === 1 && !table;
+
+function copyColumns(
+  space: Workspace,
+  copies: readonly Copy[],
+  x: Chunk["numbers"],
+  first: number,
+  rows: number,
+): void {
+  for (let j = 0; j < copies.length; j++) {
+    const { slot, out } = copies[j];
+    // Memory serves four columns side by side much faster than in turn, so they are brought into cache together.
+    if (j % 4 === 0 && j + 3 < copies.length && rows < x[slot].length) {
+      const b = copies[j + 1].slot, c = copies[j + 2].slot, d = copies[j + 3].slot; // prettier-ignore
+      space.numbers[out / 8] = sumOfLines(x[slot], x[b], x[c], x[d], first, first + rows);
+    }
+    space.load(out, x[slot], first, rows);
+  }
+}
+
 /** Some rows of a layout in a workspace, and their linear predictors and quadratic forms. */
 export class RowBlock {
   readonly width: number;
@@ -38,6 +64,9 @@ export class RowBlock {
   readonly scratch: Address;
   /** For each dense column, its centre or its table. */
   private readonly constants: Address[];
+  private readonly copied: Copy[] = [];
+  /** The dense columns that are more than a copy of one slot. */
+  private readonly computed: number[] = [];
   private readonly derived: Address[];
   rows = 0;
 
@@ -63,40 +92,47 @@ export class RowBlock {
     this.constants = layout.dense.map(({ table, centre }) =>
       table ? space.store(table) : centre && space.scalar(centre),
     );
+    layout.dense.forEach((column, j) => {
+      if (isCopied(column)) this.copied.push({ slot: column.numbers[0], out: this.dense + j * STRIDE });
+      if (!isCopied(column) || column.centre) this.computed.push(j);
+    });
     this.derived = layout.derived.map((combination) => space.store(combine([combination], [1], this.width)));
   }
 
   load(chunk: Chunk, first: number, rows: number): void {
-    const { space, layout, scratch } = this;
-    const count = (this.rows = padded(rows));
+    const { space, layout } = this;
+    this.rows = padded(rows);
     for (let s = 0; s < this.indicators.length; s++) {
       const { codes, values } = this.indicators[s];
       this.loadCodes(codes, layout.indicators[s], chunk, first, rows);
       if (values) this.loadProduct(values, layout.indicators[s], chunk, first, rows);
     }
-    let column = this.dense;
-    for (let j = 0; j < layout.dense.length; j++, column += STRIDE) {
-      const source = layout.dense[j];
-      const constant = this.constants[j];
-      if (j % 4 === 0 && rows < chunk.length) this.prefetch(j, chunk, first, rows);
-      if (source.table) {
-        const [codes, values] = [scratch + STRIDE, scratch + 2 * STRIDE];
-        this.loadCodes(codes, source, chunk, first, rows);
-        this.loadProduct(values, source, chunk, first, rows);
-        space.fill(column, count, 0);
-        space.kernels.addLookup(column, codes, values, constant, count);
-      } else {
-        this.loadProduct(column, source, chunk, first, rows);
-        if (constant) space.kernels.subtract(column, column, constant, constant, count);
-      }
+    copyColumns(space, this.copied, chunk.numbers, first, rows);
+    for (let k = 0; k < this.computed.length; k++) this.compute(this.computed[k], chunk, first, rows);
+    for (let k = 0; k < this.derived.length; k++) {
+      const column = this.dense + (layout.dense.length + k) * STRIDE;
+      space.fill(column, this.rows, 0);
+      this.addPredictor(column, this.derived[k], layout.dense.length);
       space.clearPadding(column, rows);
     }
-    for (const coefficients of this.derived) {
-      space.fill(column, count, 0);
-      this.addPredictor(column, coefficients, layout.dense.length);
-      space.clearPadding(column, rows);
-      column += STRIDE;
+  }
+
+  private compute(j: number, chunk: Chunk, first: number, rows: number): void {
+    const { space, scratch } = this;
+    const source = this.layout.dense[j];
+    const constant = this.constants[j];
+    const column = this.dense + j * STRIDE;
+    if (source.table) {
+      const [codes, values] = [scratch + STRIDE, scratch + 2 * STRIDE];
+      this.loadCodes(codes, source, chunk, first, rows);
+      this.loadProduct(values, source, chunk, first, rows);
+      space.fill(column, this.rows, 0);
+      space.kernels.addLookup(column, codes, values, constant, this.rows);
+    } else {
+      if (!isCopied(source)) this.loadProduct(column, source, chunk, first, rows);
+      if (constant) space.kernels.subtract(column, column, constant, constant, this.rows);
     }
+    space.clearPadding(column, rows);
   }
 
   /** All that is not zero in the loaded rows. */
@@ -105,13 +141,6 @@ export class RowBlock {
     for (let j = 0; j < this.denseCount; j++)
       entries.push({ first: this.layout.firstDense + j, values: this.dense + j * STRIDE });
     return entries;
-  }
-
-  /** Brings four dense columns into cache. Memory serves them side by side much faster than in turn. */
-  private prefetch(j: number, { numbers }: Chunk, first: number, rows: number): void {
-    const columnAt = (k: number): Float64Array | undefined => numbers[this.layout.dense[j + k]?.numbers[0] ?? 0];
-    const a = columnAt(0), b = columnAt(1), c = columnAt(2), d = columnAt(3); // prettier-ignore
-    if (a && b && c && d) this.space.numbers[this.scratch / 8] = sumOfLines(a, b, c, d, first, first + rows);
   }
 
   private loadProduct(out: Address, { numbers }: Product, chunk: Chunk, first: number, rows: number): void {

@@ -4,15 +4,9 @@ const modules = new Map<string, WebAssembly.Module>();
 
 const SCORING = ' To predict from a saved model without it, take loadModel from "tildefit/predict".';
 
-function fromHex(text: string): ArrayBuffer {
-  const words = new DataView(new ArrayBuffer(text.length / 2 + 3));
-  for (let i = 0; i < text.length; i += 8) words.setUint32(i / 2, parseInt(text.slice(i, i + 8).padEnd(8, "0"), 16));
-  return words.buffer.slice(0, -3);
-}
-
 function compiled(encoded: string): WebAssembly.Module {
   try {
-    return new WebAssembly.Module(fromHex(encoded));
+    return new WebAssembly.Module(new Uint8Array(JSON.parse(encoded) as number[]));
   } catch (cause) {
     const message =
       "Fitting and reading CSV need WebAssembly with SIMD, which cannot be compiled here. In a page, add 'wasm-unsafe-eval' " +
@@ -21,7 +15,7 @@ function compiled(encoded: string): WebAssembly.Module {
   }
 }
 
-/** The exports of a new instance of a module in hexadecimal, which is compiled once. */
+/** The exports of a new instance of a module, which is given as its bytes in JSON and compiled once. */
 export function instantiate<Exports>(encoded: string): Exports {
   if (!modules.has(encoded)) modules.set(encoded, compiled(encoded));
   try {

@@ -9,10 +9,22 @@ function fourRows(x: usize, roots: usize, mean: v128): v128 {
   return i64x2.shuffle(low, high, 0, 2);
 }
 
-/** Writes roots * (X - means) as singles, in panels of four columns that take turns every four rows. */
-export function packSingles(panels: usize, x: usize, width: usize, means: usize, roots: usize, rows: usize): void {
+/**
+ * Writes roots * (X - means) as singles, in panels of four columns that take turns every four rows. `means` come as
+ * weighted sums, and are divided by `weight` in place.
+ */
+export function packSingles(
+  panels: usize,
+  x: usize,
+  width: usize,
+  means: usize,
+  weight: f64,
+  roots: usize,
+  rows: usize,
+): void {
   const end = roots + rows * 8;
   for (let j: usize = 0; j < width; j++) {
+    if (weight > 0) store<f64>(means + 8 * j, load<f64>(means + 8 * j) / weight);
     const mean = v128.load64_splat(means + 8 * j);
     let to = panels + (j >> 2) * rows * 16 + (j & 3) * 16;
     for (let at = x + j * STRIDE, from = roots; from < end; to += 64, at += 32, from += 32) {
