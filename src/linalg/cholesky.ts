@@ -1,6 +1,8 @@
 import { countSteps } from "../deadline";
 import { zeros } from "../numeric/pool";
 import { sumOfProducts } from "../numeric/sums";
+import { Workspace } from "../numeric/workspace";
+import { PositiveDefinite } from "./positive-definite";
 
 /** The factor L of a symmetric matrix A = L L', over the columns that were kept. */
 export interface Cholesky {
@@ -18,16 +20,28 @@ export interface Cholesky {
   inverse?: Float64Array;
 }
 
+/** Below this size, finding a better order and copying to the kernels take longer than they save. */
+const LARGE = 64;
+
 /**
  * Factors from left to right, as R's rank rule needs, and passes over each column whose pivot is not above `tolerance`
  * times its diagonal entry. Given `scales`, the pivots are measured against those and not against the diagonal.
  */
 export function cholesky(matrix: Float64Array, size: number, tolerance = 1e-15, scales?: Float64Array): Cholesky {
-  return factorInOrder(matrix, size, tolerance, undefined, 0, scales);
+  if (size >= LARGE) return factorLarge(matrix, size, tolerance, scales);
+  const lower = zeros(size * size);
+  const pivots = new Array<number>(size);
+  const weak: number[] = [];
+  const factor = { size, lower, pivots, weak, order: undefined, lead: 0, inverse: undefined };
+  for (let i = 0, row = 0; i < size; i++, row += size) {
+    forwardSubstitute(factor, matrix, row, lower, row, i);
+    const pivot = (pivots[i] = matrix[row + i] - sumOfProducts(lower, row, lower, row, i));
+    if (pivot > tolerance * (scales ? scales[i] : Math.abs(matrix[row + i]))) lower[row + i] = Math.sqrt(pivot);
+    else weak.push(i);
+  }
+  countSteps(size * size);
+  return factor;
 }
-
-/** Below this size, finding a better order takes longer than it saves. */
-const REORDERED_FROM = 64;
 
 /** Takes orthogonal columns first, as a factor's levels are, so that thousands of levels cost size² and not size³. */
 export function choleskyInAnyOrder(
@@ -36,14 +50,14 @@ export function choleskyInAnyOrder(
   tolerance = 1e-15,
   scales?: Float64Array,
 ): Cholesky {
-  if (size < REORDERED_FROM) return factorInOrder(matrix, size, tolerance, undefined, 0, scales);
+  if (size < LARGE) return cholesky(matrix, size, tolerance, scales);
   const entries = Array.from({ length: size }, (_, i) => countNonzero(matrix, i * size, (i + 1) * size));
   const lead: number[] = [];
   const rest: number[] = [];
   for (const i of [...entries.keys()].sort((a, b) => entries[a] - entries[b])) {
     (lead.every((j) => matrix[i * size + j] === 0) ? lead : rest).push(i);
   }
-  return factorInOrder(matrix, size, tolerance, [...lead, ...rest], lead.length, scales);
+  return factorLarge(matrix, size, tolerance, scales, [...lead, ...rest], lead.length);
 }
 
 function countNonzero(values: Float64Array, from: number, to: number): number {
@@ -52,28 +66,33 @@ function countNonzero(values: Float64Array, from: number, to: number): number {
   return count;
 }
 
-function factorInOrder(
+function factorLarge(
   matrix: Float64Array,
   size: number,
   tolerance: number,
-  order: number[] | undefined,
-  lead: number,
   scales?: Float64Array,
+  order?: number[],
+  lead = 0,
 ): Cholesky {
-  const lower = zeros(size * size);
-  const pivots = new Array<number>(size);
-  const weak: number[] = [];
-  const factor = { size, lower, pivots, weak, order, lead, inverse: undefined };
-  for (let i = 0, row = 0; i < size; i++, row += size) {
-    countSteps(size);
-    const column = order ? order[i] : i;
-    if (i >= lead) forwardSubstitute(factor, matrix, column * size, lower, row, i);
-    const own = matrix[column * size + column];
-    const pivot = (pivots[column] = own - sumOfProducts(lower, row, lower, row, i < lead ? 0 : i));
-    if (pivot > tolerance * (scales ? scales[column] : Math.abs(own))) lower[row + i] = Math.sqrt(pivot);
-    else weak.push(column);
-  }
-  return factor;
+  const columns = order ?? [...Array(size).keys()];
+  const floors = columns.map((i) => tolerance * (scales ? scales[i] : Math.abs(matrix[i * size + i])));
+  return Workspace.lend((space) => {
+    const dense = new PositiveDefinite(size, space, lead);
+    const { entries, pitch } = dense;
+    for (let i = 0; i < size; i++) {
+      const row = columns[i] * size;
+      for (let j = dense.firstOf(i); j <= i; j++) entries[i * pitch + j] = matrix[row + columns[j]];
+    }
+    dense.factor(floors);
+    const lower = new Float64Array(size * size);
+    const pivots = new Array<number>(size);
+    columns.forEach((column, i) => {
+      lower.set(entries.subarray(i * pitch + dense.firstOf(i), i * pitch + i + 1), i * size + dense.firstOf(i));
+      pivots[column] = dense.pivots[i];
+    });
+    const weak = columns.filter((_, i) => lower[i * size + i] === 0);
+    return { size, lower, pivots, weak, order, lead, inverse: undefined };
+  });
 }
 
 /** Writes the first `count` entries of L⁻¹ b into x, where b starts at `from` and x at `to`. */
@@ -121,51 +140,39 @@ export function regressionOf(factor: Cholesky, column: number): Float64Array {
 
 /** A⁻¹, with 0 for weak columns. It is worked out once, and must not be changed. */
 export function invertCholesky(factor: Cholesky): Float64Array {
-  return (factor.inverse ??= invert(factor));
+  return (factor.inverse ??= factor.size < LARGE ? invertSmall(factor) : invertLarge(factor));
 }
 
-function invert(factor: Cholesky): Float64Array {
-  const { size, order } = factor;
-  const upper = invertLower(factor);
+function invertSmall({ size, lower }: Cholesky): Float64Array {
+  // L⁻ᵀ, so that every sum runs along rows.
+  const upper = zeros(size * size);
   const inverse = zeros(size * size);
-  for (let i = 0; i < size; i++) {
-    countSteps(size);
-    const row = order ? order[i] : i;
-    for (let j = 0; j <= i; j++) {
-      const column = order ? order[j] : j;
-      inverse[row * size + column] = inverse[column * size + row] = rowProduct(factor, upper, i, upper, j, i, size);
+  for (let j = 0; j < size; j++) {
+    for (let i = j; i < size; i++) {
+      const rest = i === j ? 1 : -sumOfProducts(lower, i * size + j, upper, j * size + j, i - j);
+      if (lower[i * size + i] > 0) upper[j * size + i] = rest / lower[i * size + i];
     }
+    for (let k = 0; k <= j; k++)
+      inverse[j * size + k] = inverse[k * size + j] = sumOfProducts(upper, j * size + j, upper, k * size + j, size - j);
   }
+  countSteps(size * size);
   return inverse;
 }
 
-/** The transpose of L⁻¹, so that every sum runs along rows. Within the lead it has only its diagonal. */
-function invertLower(factor: Cholesky): Float64Array {
-  const { size, lower, lead } = factor;
-  const upper = zeros(size * size);
-  for (let j = 0; j < size; j++) {
-    countSteps(size);
-    for (let i = j; i < size; i = Math.max(i + 1, lead)) {
-      const diagonal = lower[i * size + i];
-      if (diagonal > 0) upper[j * size + i] = (i === j ? 1 : -rowProduct(factor, lower, i, upper, j, j, i)) / diagonal;
+function invertLarge({ size, lower, lead, order = [...Array(size).keys()] }: Cholesky): Float64Array {
+  return Workspace.lend((space) => {
+    const dense = new PositiveDefinite(size, space, lead);
+    const { entries, pitch } = dense;
+    for (let i = 0; i < size; i++)
+      entries.set(lower.subarray(i * size + dense.firstOf(i), i * size + i + 1), i * pitch + dense.firstOf(i));
+    const triangle = dense.invert();
+    const inverse = new Float64Array(size * size);
+    for (let i = 0; i < size; i++) {
+      for (let j = 0; j <= i; j++)
+        inverse[order[i] * size + order[j]] = inverse[order[j] * size + order[i]] = triangle[i * pitch + j];
     }
-  }
-  return upper;
-}
-
-/** Σ a[i, k] b[j, k] for k `from` up to `to`. Within the lead, all terms but the first are zero. */
-function rowProduct(
-  { size, lead }: Cholesky,
-  a: Float64Array,
-  i: number,
-  b: Float64Array,
-  j: number,
-  from: number,
-  to: number,
-): number {
-  const start = Math.max(from, lead);
-  const first = from < lead ? a[i * size + from] * b[j * size + from] : 0;
-  return first + sumOfProducts(a, i * size + start, b, j * size + start, to - start);
+    return inverse;
+  });
 }
 
 /** log det A over the kept columns. */

@@ -11,16 +11,25 @@ const PANEL = 48;
  */
 export class PositiveDefinite {
   readonly pitch: number;
-  private readonly space = new Workspace();
+  /** What the earlier columns leave of each diagonal entry, after `factor`. */
+  readonly pivots: Float64Array;
+  /** This many rows at the start are zero but for the diagonal. */
+  private readonly lead: number;
   /** In numbers from the start of the memory: L, the rows of L⁻ᵀ, A⁻¹, and a right-hand side. */
   private readonly lower: number;
   private readonly upper: number;
   private readonly inverse: number;
   private readonly vector: number;
 
-  constructor(readonly size: number) {
+  constructor(
+    readonly size: number,
+    private readonly space = new Workspace(),
+    lead = 0,
+  ) {
     // Rows that are a multiple of 4 kB apart would compete for the same lines of the cache.
     this.pitch = padded(size) % 64 === 0 ? padded(size) + 4 : padded(size);
+    this.pivots = new Float64Array(this.pitch);
+    this.lead = Math.max(0, Math.min(lead, size - 1)) & ~3;
     this.lower = this.space.allocate(this.pitch ** 2) / 8;
     this.upper = this.space.allocate(this.pitch ** 2) / 8;
     this.inverse = this.space.allocate(this.pitch ** 2) / 8;
@@ -32,28 +41,37 @@ export class PositiveDefinite {
     return this.space.view(8 * this.lower, this.pitch ** 2);
   }
 
-  /** Replaces A by L, where A = L L', and gives log det A. That is NaN unless A is positive definite. */
-  factor(): number {
-    const { pitch, lower, size } = this;
+  /** The first column of a row that is read. */
+  firstOf(row: number): number {
+    return row < this.lead ? row : 0;
+  }
+
+  /**
+   * Replaces A by L, where A = L L', and gives log det A. That is NaN unless A is positive definite. A column whose pivot
+   * is not above its floor is passed over, and is 0 in L and in the inverse.
+   */
+  factor(floors: ArrayLike<number> = []): number {
+    const { pitch, lower, lead, pivots } = this;
     const { numbers } = this.space;
-    for (let i = size; i < pitch; i++) numbers[lower + i * pitch + i] = 1;
-    let logDet = 0;
-    for (let top = 0; top < pitch; top += PANEL) {
+    const finish = (i: number, from: number): void => {
+      const row = lower + i * pitch;
+      this.substitute(row, from, i);
+      pivots[i] = numbers[row + i] - sumOfProducts(numbers, row + from, numbers, row + from, i - from);
+      numbers[row + i] = pivots[i] > (floors[i] ?? 0) ? Math.sqrt(pivots[i]) : 0;
+    };
+    this.pad();
+    for (let i = 0; i < lead; i++) finish(i, i);
+    for (let top = lead; top < pitch; top += PANEL) {
       const end = Math.min(top + PANEL, pitch);
-      this.forward(lower, top, end, 0, top);
+      for (let j = 0; j < lead; j++) for (let i = top; i < end; i++) this.substitute(lower + i * pitch, j, j + 1);
+      this.forward(lower, top, end, lead, top, 0);
       for (let j = top; j < end; j += 4) {
         this.subtract(lower, j, j + 4, j, 0);
-        for (let i = j; i < j + 4; i++) {
-          const row = lower + i * pitch;
-          this.substitute(row, j, i);
-          const pivot = numbers[row + i] - sumOfProducts(numbers, row + j, numbers, row + j, i - j);
-          numbers[row + i] = Math.sqrt(pivot);
-          logDet += Math.log(pivot);
-        }
+        for (let i = j; i < j + 4; i++) finish(i, j);
         this.forward(lower, j + 4, end, j, j + 4, 0);
       }
     }
-    return logDet;
+    return pivots.reduce((sum, pivot) => sum + Math.log(pivot), 0);
   }
 
   /** Overwrites x with A⁻¹ x, after `factor`. */
@@ -73,24 +91,46 @@ export class PositiveDefinite {
     }
   }
 
-  /** A⁻¹ = L⁻ᵀ L⁻¹, after `factor`. */
+  /** The lower triangle of A⁻¹ = L⁻ᵀ L⁻¹, once `entries` holds L. */
   invert(): Float64Array {
-    const { pitch, inverse, upper, space } = this;
+    const { pitch, lead, lower, inverse, upper, space } = this;
     const { numbers, kernels } = space;
-    numbers.fill(0, upper, upper + pitch ** 2);
-    for (let i = 0; i < pitch; i++) numbers[upper + i * pitch + i] = 1;
-    for (let top = 0; top < pitch; top += PANEL) this.forward(upper, top, Math.min(top + PANEL, pitch), top, pitch);
-    numbers.fill(0, inverse, inverse + pitch ** 2);
+    this.pad();
     for (let top = 0; top < pitch; top += PANEL) {
-      const [rows, corner] = [Math.min(PANEL, pitch - top), top * pitch];
-      countSteps(rows * pitch);
-      for (let j = 0; j < top + rows; j += 4) {
-        const [out, a, b] = [inverse + corner + j, upper + corner + top, upper + j * pitch + top];
-        kernels.subtractRowProducts(8 * out, 8 * a, rows, 8 * b, pitch - top, 8 * pitch);
+      const [end, from] = [Math.min(top + PANEL, pitch), Math.max(top, lead)];
+      for (let i = top; i < end; i++) this.beginInverse(i);
+      this.forward(upper, top, end, from, pitch);
+      for (let j = 0; j < end; j += 4) {
+        const [out, a, b] = [inverse + top * pitch + j, upper + top * pitch + from, upper + j * pitch + from];
+        kernels.subtractRowProducts(8 * out, 8 * a, end - top, 8 * b, pitch - from, 8 * pitch);
       }
-      for (let at = inverse + corner; at < inverse + corner + rows * pitch; at++) numbers[at] = -numbers[at];
+      for (let i = top; i < end; i++) {
+        const [row, diagonal] = [inverse + i * pitch, numbers[lower + i * pitch + i]];
+        kernels.negate(8 * row, 8 * row, 8 * row, 8 * row, end);
+        if (i < lead && diagonal > 0) numbers[row + i] += diagonal ** -2;
+      }
+      countSteps((end - top) * pitch);
     }
     return space.view(8 * inverse, pitch ** 2);
+  }
+
+  /** Clears row i of A⁻¹, and writes what the lead leaves of row i of the identity, from which L⁻ᵀ is solved. */
+  private beginInverse(i: number): void {
+    const { pitch, lead, lower } = this;
+    const { numbers } = this.space;
+    const [row, diagonal] = [this.upper + i * pitch, numbers[lower + i * pitch + i]];
+    numbers.fill(0, this.inverse + i * pitch, this.inverse + i * pitch + Math.min(i + PANEL, pitch));
+    numbers.fill(0, row + lead, row + pitch);
+    if (i >= lead) numbers[row + i] = 1;
+    else if (diagonal > 0)
+      for (let j = lead; j < pitch; j++) numbers[row + j] = -numbers[lower + j * pitch + i] / diagonal;
+  }
+
+  /** The rows past `size` are those of the identity. */
+  private pad(): void {
+    const { pitch, size, entries } = this;
+    entries.fill(0, size * pitch);
+    for (let i = size; i < pitch; i++) entries[i * pitch + i] = 1;
   }
 
   /** Solves X L' = X in columns `from` up to `to`, for rows `top` up to `end` of X, which are zero before column `first`. */
@@ -123,7 +163,7 @@ export class PositiveDefinite {
     for (let j = from, own = this.lower + from * this.pitch; j < to; j++, own += this.pitch) {
       let value = numbers[row + j];
       for (let k = from; k < j; k++) value -= numbers[row + k] * numbers[own + k];
-      numbers[row + j] = value / numbers[own + j];
+      numbers[row + j] = numbers[own + j] === 0 ? 0 : value / numbers[own + j];
     }
   }
 }

@@ -1,8 +1,9 @@
 import { determinant, inverse, Matrix } from "ml-matrix";
 import { describe, expect, test } from "vitest";
-import { cholesky, choleskyInAnyOrder, regressionOf } from "../../src/linalg/cholesky";
-import { DenseCurvature } from "../../src/linalg/curvature";
+import { cholesky, choleskyInAnyOrder, invertCholesky, regressionOf } from "../../src/linalg/cholesky";
+import { blockOf, DenseCurvature } from "../../src/linalg/curvature";
 import { createRandom } from "../../src/numeric/random";
+import { Workspace } from "../../src/numeric/workspace";
 
 const random = createRandom(1);
 const gramOf = (x: Matrix) => Float64Array.from(x.transpose().mmul(x).to1DArray());
@@ -60,6 +61,54 @@ describe("a column that the earlier ones determine", () => {
       0,
       expect.closeTo(Math.log(determinant(rest)), 9),
     ]);
+  });
+});
+
+describe.each([
+  [64, 0],
+  [101, 0],
+  [1, 63],
+  [0, 68],
+  [0, 69],
+  [2, 97],
+  [55, 50],
+])("a large matrix of %i dense columns and %i levels", (dense, levels) => {
+  const size = dense + levels;
+  const rows = Array.from({ length: 3 * size }, (_, row) =>
+    Array.from({ length: size }, (_, j) => (j < dense ? random.normal() : Number(row % levels === j - dense))),
+  );
+  const expected = inverse(Matrix.from1DArray(size, size, gramOf(new Matrix(rows)))).to1DArray();
+  const widened = rows.map((row) => [
+    ...row.slice(0, 7),
+    row[2] - 3 * row[5],
+    ...row.slice(7, 40),
+    0,
+    ...row.slice(40),
+  ]);
+  const kept = [...widened[0].keys()].filter((j) => j !== 7 && j !== 41);
+
+  test.each([cholesky, choleskyInAnyOrder])(
+    "has the inverse of an LU decomposition, whatever was in memory",
+    (factor) => {
+      Workspace.lend((space) => space.fill(space.allocate(2 ** 17), 2 ** 17, NaN));
+      expectClose(invertCholesky(factor(gramOf(new Matrix(rows)), size)), expected);
+    },
+  );
+
+  test("passes over a column of zeros and one that the earlier ones determine", () => {
+    const factor = cholesky(gramOf(new Matrix(widened)), size + 2, 1e-10);
+    expect(factor.weak).toEqual([7, 41]);
+    expectClose(regressionOf(factor, 7), [0, 0, 1, 0, 0, -3, 0]);
+    expectClose(blockOf(invertCholesky(factor), kept), expected);
+    expectClose(blockOf(invertCholesky(factor), [7, 41, 0]), [0, 0, 0, 0, 0, 0, 0, 0, expected[0]]);
+  });
+
+  test("has a generalised inverse in any order", () => {
+    const gram = gramOf(new Matrix(widened));
+    const factor = choleskyInAnyOrder(gram, size + 2, 1e-10);
+    const [a, g] = [gram, invertCholesky(factor)].map((entries) => Matrix.from1DArray(size + 2, size + 2, entries));
+    expect(factor.weak).toHaveLength(2);
+    expect(a.mmul(g).mmul(a).sub(a).abs().max()).toBeLessThan(1e-8);
   });
 });
 
