@@ -4,7 +4,8 @@ import type { PassWorker } from "../likelihood/threads";
 /** A worker that does not keep the process alive. If it cannot run, as when a bundler left it out, passes do without. */
 export function startWorker(script: URL): PassWorker {
   try {
-    const worker = new Worker(script, { execArgv: [] }).on("error", () => undefined);
+    // It prints nothing, and piping its output to the process's takes time.
+    const worker = new Worker(script, { execArgv: [], stdout: true, stderr: true }).on("error", () => undefined);
     worker.unref();
     return worker;
   } catch {

@@ -68,6 +68,31 @@ it("reads a numeral as Number does, or not at all", () => {
   expect(read(others, ".").filter(isWrong)).toEqual([]);
 });
 
+it("counts every cell under its own text, or under a numeral that is written like it", () => {
+  // Labels that differ only in one late byte, or in the order of their halves, which hash alike.
+  const label = fc.oneof(
+    fc.tuple(fc.nat(40), textFrom("ab")).map(([length, end]) => "x".repeat(length) + end),
+    fc.constantFrom("a".repeat(16) + "b".repeat(16), "b".repeat(16) + "a".repeat(16)),
+  );
+  const numeral = fc.stringMatching(/^-?[019]{1,3}(\.[019]{1,3})?$/);
+  const formOf = (text: string): string =>
+    /\d/.test(text) ? [text.replace("-", "").replace(/\d/g, "9"), /^-?0/.test(text), /0$/.test(text), +text % 1 === 0].join() : text;
+  const tally = (pairs: (readonly [string, number])[]): Map<string, number> =>
+    pairs.reduce((all, [text, count]) => all.set(formOf(text), (all.get(formOf(text)) ?? 0) + count), new Map());
+  const texts = fc.array(fc.oneof(label, numeral), { minLength: 1, maxLength: 300, size: "max" });
+  fc.assert(
+    fc.property(fc.array(texts, { minLength: 1, maxLength: 3 }), fc.nat(20), (parts, spelledOut) => {
+      const blocks = parts.map((part) => blockOfRecords(part.map((text) => [text]), { width: 1 } as Layout, 0, Number));
+      const [all, cells] = [parts.flat(), new ColumnCells(blocks, 0, spelledOut)];
+      expect(cells.specimens.map(({ row }) => all[row])).toEqual(cells.specimens.map(({ text }) => text));
+      expect(tally(cells.specimens.map(({ text, count }) => [text, count]))).toEqual(tally(all.map((text) => [text, 1])));
+      const { codes, levels } = cells.labels((text) => text);
+      expect(Array.from(codes, (code) => levels[code])).toEqual(all);
+    }),
+    { seed, numRuns: 150 },
+  );
+});
+
 it("gives the columns that csv-parse and Number give, where plain and unusual blocks alternate", () => {
   const cellsOf = (row: number): string[] => [
     row % 97 ? String(Math.sin(row) * 10 ** ((row % 31) - 15)) : "",

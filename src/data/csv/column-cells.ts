@@ -4,8 +4,9 @@ import { bytesOfColumn, textOf, type Block } from "./block";
 import { Dictionary } from "./dictionary";
 import { INPUT, load } from "./kernel";
 
-/** The kernel's patterns are below this. */
-const PATTERN_COUNT = 8192;
+/** As `groupCells` has them. */
+const TABLE_BYTES = 4 * 8192;
+const GROUP_WORDS = 12;
 
 /** A cell that stands for `count` others: those with its text, or numerals with its pattern of digits. */
 export interface Specimen {
@@ -16,14 +17,21 @@ export interface Specimen {
   readonly isPattern: boolean;
 }
 
-/** Zeros, lent to each column in turn to count its numerals by pattern. */
-let patternCounts: Int32Array | undefined;
+/** A block's cells, with what `readNumerals` made of them. */
+interface ReadCells {
+  readonly bytes: Uint8Array;
+  readonly values: Float64Array;
+  readonly patterns: Int32Array;
+  readonly ends: Int32Array;
+  readonly firstRow: number;
+}
 
-/** Counts numerals while they have a value and a pattern that was met before, as most have. It gives the row at which it stopped. */
-function countFamiliar(patterns: Int32Array, values: Float64Array, counts: Int32Array, row: number): number {
-  for (; row < patterns.length && counts[patterns[row]] > 0 && values[row] === values[row]; row++)
-    counts[patterns[row]]++;
-  return row;
+const textAt = ({ bytes, ends }: ReadCells, at: number): string =>
+  textOf(bytes.subarray(at === 0 ? 0 : ends[at - 1], ends[at] - 1)).trim();
+
+/** Writes each row's code, which stands first in its group. */
+function spreadCodes(groups: Int32Array, places: Int32Array, codes: Int32Array, firstRow: number): void {
+  for (let row = 0; row < places.length; row++) codes[firstRow + row] = groups[places[row]];
 }
 
 function lengthened(codes: Int32Array, length: number): Int32Array<ArrayBuffer> {
@@ -60,46 +68,53 @@ export class ColumnCells {
       .map((text) => parseFloat(text.replace(",", ".")))
       .filter((value) => !Number.isNaN(value));
     this.rowCount = blocks.reduce((sum, block) => sum + block.rowCount, 0);
-    const counts = patternCounts ?? new Int32Array(PATTERN_COUNT);
-    patternCounts = undefined;
-    blocks.reduce((firstRow, block) => this.#read(block, firstRow, counts), 0);
-    for (const [pattern, specimen] of this.#patterns) [specimen.count, counts[pattern]] = [counts[pattern], 0];
-    patternCounts = counts;
+    blocks.reduce((firstRow, block) => this.#read(block, firstRow), 0);
   }
 
-  #read(block: Block, firstRow: number, counts: Int32Array): number {
+  #read(block: Block, firstRow: number): number {
     const { rowCount } = block;
     countSteps(rowCount);
     const bytes = bytesOfColumn(block, this.position);
-    const { kernel, buffer, free } = load(bytes, 16 * rowCount);
-    const values = new Float64Array(buffer, free, rowCount);
-    const patterns = new Int32Array(buffer, free + 8 * rowCount, rowCount);
-    const ends = new Int32Array(buffer, free + 12 * rowCount, rowCount);
-    kernel.readNumerals(INPUT, rowCount, free, patterns.byteOffset, ends.byteOffset);
-    const textAt = (at: number): string => textOf(bytes.subarray(at === 0 ? 0 : ends[at - 1], ends[at] - 1)).trim();
-    const reserved = this.#reserved;
-    for (let at = 0; at < rowCount; at++) {
-      if (reserved.length === 0 && (at = countFamiliar(patterns, values, counts, at)) === rowCount) break;
-      const pattern = patterns[at];
-      if (pattern !== 0 && this.spelledOut === 0) {
-        if (Number.isNaN(values[at])) values[at] = Number(textAt(at).replace(",", "."));
-        if (reserved.length === 0 || !reserved.includes(values[at])) {
-          if (counts[pattern]++ === 0) this.#patterns.set(pattern, this.#specimen(textAt(at), firstRow + at, true));
-          continue;
-        }
-      }
-      const code = this.#dictionary.codeOf(bytes, at === 0 ? 0 : ends[at - 1], ends[at] - 1);
-      if (code > this.#coded.length) {
-        this.#coded.push(this.#specimen(textAt(at), firstRow + at, false));
-        if (pattern !== 0 && this.spelledOut > 0) this.spelledOut--;
-      }
-      this.#coded[code - 1].count++;
-      if (firstRow + at >= this.#codes.length)
+    const { kernel, buffer, free: table } = load(bytes, TABLE_BYTES + (20 + 4 * GROUP_WORDS) * rowCount);
+    const values = new Float64Array(buffer, table + TABLE_BYTES, rowCount);
+    const words = (before: number, each = 1): Int32Array =>
+      new Int32Array(buffer, values.byteOffset + 4 * before * rowCount, each * rowCount);
+    const [patterns, ends, places, groups] = [words(2), words(3), words(4), words(5, GROUP_WORDS)];
+    const numerals = [INPUT, rowCount, values.byteOffset, patterns.byteOffset, ends.byteOffset] as const;
+    const byText = this.spelledOut > 0 || this.#reserved.length > 0;
+    kernel.readNumerals(...numerals);
+    const count = kernel.groupCells(...numerals, byText, table, groups.byteOffset, places.byteOffset);
+    const read = { bytes, values, patterns, ends, firstRow };
+    let hasCodes = false;
+    for (let k = 0; k < GROUP_WORDS * count; k += GROUP_WORDS)
+      if ((groups[k] = this.#tally(read, groups[k + 1], groups[k])) > 0) hasCodes = true;
+    if (hasCodes) {
+      if (firstRow + rowCount > this.#codes.length)
         this.#codes = lengthened(this.#codes, firstRow === 0 ? rowCount : this.rowCount);
-      this.#codes[firstRow + at] = code;
+      spreadCodes(groups, places, this.#codes, firstRow);
     }
     if (this.#patterns.size > 0) (this.#values ??= new Float64Array(this.rowCount)).set(values, firstRow);
     return firstRow + rowCount;
+  }
+
+  /** Counts some cells that are like the one `at` a row of a block, and gives their code. */
+  #tally(read: ReadCells, at: number, count: number): number {
+    const { bytes, values, patterns, ends, firstRow } = read;
+    const pattern = patterns[at];
+    if (pattern !== 0 && Number.isNaN(values[at])) values[at] = Number(textAt(read, at).replace(",", "."));
+    if (pattern !== 0 && this.spelledOut === 0 && !this.#reserved.includes(values[at])) {
+      let specimen = this.#patterns.get(pattern);
+      if (!specimen) this.#patterns.set(pattern, (specimen = this.#specimen(textAt(read, at), firstRow + at, true)));
+      specimen.count += count;
+      return 0;
+    }
+    const code = this.#dictionary.codeOf(bytes, at === 0 ? 0 : ends[at - 1], ends[at] - 1);
+    if (code > this.#coded.length) {
+      this.#coded.push(this.#specimen(textAt(read, at), firstRow + at, false));
+      if (pattern !== 0 && this.spelledOut > 0) this.spelledOut--;
+    }
+    this.#coded[code - 1].count += count;
+    return code;
   }
 
   #specimen(text: string, row: number, isPattern: boolean): Specimen {

@@ -6,6 +6,17 @@ interface Kernel {
   findCells(text: number, end: number, sep: number, quote: number, width: number, out: number): number;
   gatherColumns(found: number, rows: number, width: number, quote: number, out: number, columnEnds: number): void;
   readNumerals(cells: number, rows: number, values: number, patterns: number, ends: number): void;
+  groupCells(
+    cells: number,
+    rows: number,
+    values: number,
+    patterns: number,
+    ends: number,
+    byText: boolean,
+    table: number,
+    groups: number,
+    places: number,
+  ): number;
   readonly lineCount: WebAssembly.Global;
   readonly memory: WebAssembly.Memory;
 }

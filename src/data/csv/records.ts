@@ -39,8 +39,11 @@ export function splitRecords(text: string, firstLine: number, dialect: Dialect):
     );
 
   try {
-    let lines: number[] | undefined;
-    const lineOf = (record: number): number => firstLine - 1 + (lines ??= endLines())[record];
+    let lines: number[] = [];
+    const lineOf = (record: number): number => {
+      if (record >= lines.length) lines = endLines(2 * record + 1);
+      return firstLine - 1 + lines[record];
+    };
     const records = loadCsv().parse(input, options);
     const runaway = findRunaway(records, input, quote);
     if (runaway >= 0) throw badQuote(lineOf(runaway) - countLines(records[runaway].join("")));
