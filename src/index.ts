@@ -120,7 +120,7 @@ export type { Files } from "./language/session";
 export type { Axis, Figure, Layer } from "./report/plots/figure";
 export * from "./models/plots";
 export { servePasses } from "./likelihood/serve";
-export { useWorkers, type PassWorker } from "./likelihood/threads";
+export { useWorkers, type PassWorker } from "./numeric/threads";
 export type * from "./types";
 export type { Component as MixtureComponent, MixtureParameter } from "./kinds/mixture/family";
 export type { MixtureStart } from "./kinds/mixture/given-start";

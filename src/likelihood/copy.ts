@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import { copyOf } from "../numeric/pool";
 import { reserveColumns } from "../numeric/shared";
 import { copyAndSum, sumOf } from "../numeric/sums";
-import { hasWorkers, releaseWorkers, acquireWorkers } from "./threads";
+import { hasWorkers, workersFor } from "../numeric/threads";
 import type { Message } from "./transfer";
 
 /** With fewer numbers than this, sharing them saves less than the workers spend on releasing them. */
@@ -14,9 +14,7 @@ const STEP_ROWS = 2 ** 15;
 
 /** A worker takes about as long to start as a first formula takes to read, so for large data the two go on together. */
 export function startWorkersFor(cells: number, { threads }: Context): void {
-  if (cells < SHARED_FROM || !hasWorkers(threads)) return;
-  acquireWorkers(threads);
-  releaseWorkers();
+  if (cells >= SHARED_FROM) workersFor(threads);
 }
 
 /**
@@ -42,8 +40,7 @@ function plainCopies(columns: readonly Float64Array[]): Float64Array[] | undefin
 function sharedCopies(columns: readonly Float64Array[], length: number, context: Context): Float64Array[] | undefined {
   // A column with missing values mostly has one near its top. Finding it spares the copy of the columns before it.
   if (columns.some((column) => column.subarray(0, length / 64).includes(NaN))) return undefined;
-  const workers = acquireWorkers(context.threads).filter(({ isLost }) => !isLost);
-  releaseWorkers();
+  const workers = workersFor(context.threads).filter(({ isLost }) => !isLost);
   for (const { port } of workers) port.postMessage({ kind: "collect" } satisfies Message);
   const newColumn = reserveColumns(columns.length, length);
   const copies: Float64Array[] = [];

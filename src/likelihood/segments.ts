@@ -1,13 +1,13 @@
 import type { Context } from "../context";
 import type { Chunk } from "../design/model-frame";
 import { addInto } from "../numeric/sums";
+import { hasWorkers } from "../numeric/threads";
 import { BLOCK_ROWS } from "../numeric/workspace";
 import { isPauseDue, pause, type Task } from "../task";
 import { addByLevel, withBlocksAsOffsets } from "./by-level";
 import { resultSize } from "./fused";
 import { endOf, sumSegment, usedSlots, type Job } from "./job";
 import type { Plan } from "./plan";
-import { hasWorkers } from "./threads";
 import { closePool, collect, openPool, submit, type WorkerPool } from "./worker-pool";
 
 /** Work is counted in numbers read. A segment takes about a millisecond, and workers pay from about 16 of them. */

@@ -1,8 +1,10 @@
+import { serveCells } from "../data/csv/batches";
 import { revived, type Program } from "../expr/program";
 import { promptCollection, touchPages } from "../numeric/shared";
+import { answer } from "../numeric/threads";
 import { resultSize, totalRows } from "./fused";
 import type { Plan } from "./plan";
-import { DONE, FAILED, TransferBuffer, type JobDescription, type Message, type Segment } from "./transfer";
+import { TransferBuffer, type JobDescription, type Message, type Segment } from "./transfer";
 
 /** A model's columns are freed only once each worker has collected its views of them, which it does after this pause. */
 const PAUSE_MS = 3;
@@ -18,6 +20,7 @@ let hasViews = false;
 export function servePasses(data: unknown): void {
   const message = data as Message;
   if (message.kind === "start") Atomics.store(message.started, 0, 1);
+  if (message.kind === "cells") serveCells(message);
   if (message.kind === "collect") dropViews();
   if (message.kind === "touch") touch(message.columns);
   if (message.kind === "plan") begin(message);
@@ -54,15 +57,10 @@ function sumSegment({ transfer: index, from, to }: Segment): void {
   if (!job) return;
   const { plan, shared, copied } = job;
   const transfer = job.transfers[index];
-  let state = FAILED;
-  try {
+  answer(transfer.state, () => {
     const inPlace = shared.map((column) => column.subarray(from, to));
     const size = resultSize(plan, to - from);
     const chunk = transfer.chunk(size, copied, to - from, inPlace);
     totalRows(plan, chunk, 0, chunk.length, transfer.totals(size));
-    state = DONE;
-  } finally {
-    Atomics.store(transfer.state, 0, state);
-    Atomics.notify(transfer.state, 0);
-  }
+  });
 }

@@ -1,5 +1,7 @@
+import type { CellsMessage } from "../data/csv/batches";
 import type { Chunk } from "../design/model-frame";
 import type { Program } from "../expr/program";
+import { WAITING, type StartMessage } from "../numeric/threads";
 import type { UsedSlots } from "./job";
 import type { Plan } from "./plan";
 
@@ -18,11 +20,12 @@ export interface Segment {
 }
 
 /**
- * What a worker is told: to say that it runs, to collect its views of old columns, to map new ones, a job, each of its
- * segments, and that no more come.
+ * What a worker is told: to say that it runs, to read a CSV's cells, to collect its views of old columns, to map new ones, a
+ * job, each of its segments, and that no more come.
  */
 export type Message =
-  | { readonly kind: "start"; readonly started: Int32Array }
+  | StartMessage
+  | CellsMessage
   | { readonly kind: "collect" }
   | { readonly kind: "touch"; readonly columns: readonly Float64Array[] }
   | {
@@ -34,8 +37,6 @@ export type Message =
     }
   | ({ readonly kind: "segment" } & Segment)
   | { readonly kind: "end" };
-
-export const [WAITING, DONE, FAILED] = [0, 1, 2];
 
 const HEADER = 64;
 

@@ -1,16 +1,21 @@
 // Functions of a plain record, because V8 would compile closures, or the methods of a class, anew for every fit.
-import { portable } from "../expr/program";
+import { portable, type Program } from "../expr/program";
 import { isShared } from "../numeric/shared";
+import { acquireWorkers, awaited, DONE, isReady, releaseWorkers, WAITING, type Thread } from "../numeric/threads";
 import { resultSize } from "./fused";
 import { endOf, roomFor, sumSegment, type Job } from "./job";
-import { releaseWorkers, acquireWorkers, type PoolWorker } from "./threads";
-import { DONE, TransferBuffer, WAITING, type JobDescription, type Message } from "./transfer";
+import { TransferBuffer, type JobDescription, type Message } from "./transfer";
 
 /** Queued segments keep a worker busy while the calling thread sums one. */
 const BUFFERS_PER_WORKER = 3;
 const LARGEST_BUFFER = 32 * 2 ** 20;
-/** A worker that takes this long over one segment is taken for dead. */
-const TIMEOUT_MS = 10_000;
+
+/** A worker, and what it keeps from pass to pass. */
+interface PoolWorker extends Thread {
+  transfers: TransferBuffer[];
+  /** The last program that it was sent, which it has ready to run. */
+  program?: Program;
+}
 
 /** Workers that sum some of a job's segments, while the caller sums the others. */
 export interface WorkerPool {
@@ -31,7 +36,8 @@ export function openPool(job: Job, threads: number | undefined): WorkerPool | un
   const { program, ...rest } = plan;
   if (!portable(program) || bufferBytes > LARGEST_BUFFER) return undefined;
   const description = { plan: rest, shared, copied };
-  return { job, workers: acquireWorkers(threads), description, bufferBytes, engaged: new Set() };
+  const workers = acquireWorkers(threads).map((thread) => Object.assign(thread, { transfers: [], ...thread }));
+  return { job, workers, description, bufferBytes, engaged: new Set() };
 }
 
 function sendJob(pool: WorkerPool, worker: PoolWorker): void {
@@ -58,8 +64,7 @@ export function submit(pool: WorkerPool, segment: number, left: number): boolean
   let chosen: PoolWorker | undefined;
   for (const worker of workers) {
     const pending = worker.transfers.filter(isInUse).length;
-    if (pending < fewest && !worker.isLost && Atomics.load(worker.started, 0) === 1)
-      [chosen, fewest] = [worker, pending];
+    if (pending < fewest && isReady(worker)) [chosen, fewest] = [worker, pending];
   }
   if (!chosen) return false;
   if (!pool.engaged.has(chosen)) sendJob(pool, chosen);
@@ -71,21 +76,13 @@ export function submit(pool: WorkerPool, segment: number, left: number): boolean
   return true;
 }
 
-/** The buffer's state, once it is no longer `WAITING` or the worker has timed out. */
-function awaited(worker: PoolWorker, transfer: TransferBuffer): number {
-  if (!worker.isLost) Atomics.wait(transfer.state, 0, WAITING, TIMEOUT_MS);
-  const state = Atomics.load(transfer.state, 0);
-  worker.isLost ||= state !== DONE;
-  return state;
-}
-
 /** Puts the totals that are ready in `done`, or with `all` waits for them. The caller sums what a worker failed to. */
 export function collect({ job, engaged }: WorkerPool, done: Map<number, Float64Array>, all: boolean): void {
   for (const worker of engaged) {
     for (const transfer of worker.transfers) {
       const { segment } = transfer;
       if (segment === undefined || (!all && Atomics.load(transfer.state, 0) === WAITING)) continue;
-      const isDone = awaited(worker, transfer) === DONE;
+      const isDone = awaited(worker, transfer.state) === DONE;
       transfer.segment = undefined;
       done.set(segment, isDone ? transfer.readTotals(roomFor(job, segment)) : sumSegment(job, segment));
     }
@@ -96,7 +93,7 @@ export function collect({ job, engaged }: WorkerPool, done: Map<number, Float64A
 export function closePool({ engaged }: WorkerPool): void {
   for (const worker of engaged) {
     for (const transfer of worker.transfers.filter(isInUse)) {
-      awaited(worker, transfer);
+      awaited(worker, transfer.state);
       transfer.segment = undefined;
     }
     worker.port.postMessage({ kind: "end" } satisfies Message);

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { useWorkers } from "../likelihood/threads";
+import { useWorkers } from "../numeric/threads";
 import { keepShapes } from "./shapes";
 import { startWorker } from "./start-worker";
 

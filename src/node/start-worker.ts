@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import type { PassWorker } from "../likelihood/threads";
+import type { PassWorker } from "../numeric/threads";
 
 /** A worker that does not keep the process alive. If it cannot run, as when a bundler left it out, passes do without. */
 export function startWorker(script: URL): PassWorker {

@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from "vitest";
 import { createContext } from "../../src/context";
 import { copyIfFinite } from "../../src/likelihood/copy";
-import { useWorkers } from "../../src/likelihood/threads";
+import { useWorkers } from "../../src/numeric/threads";
 import { isShared, touchPages } from "../../src/numeric/shared";
 
 // Enough for three lots of columns, the last of them short.

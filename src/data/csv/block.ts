@@ -52,7 +52,7 @@ export function blockOfLines(
   const length = lines.length + (lines.at(-1) === LINE_FEED ? 0 : 1);
   // A row takes at least width + 1 bytes of text, and width + 2 integers.
   const foundSize = 8 * (length + width);
-  const { kernel, buffer, free: found } = load(lines, foundSize + 4 * width + length);
+  const { kernel, buffer, free: found } = load([lines], foundSize + 4 * width + length);
   const [ends, out] = [found + foundSize, found + foundSize + 4 * width];
   new Uint8Array(buffer).fill(PADDING, INPUT + length, found)[INPUT + length - 1] = LINE_FEED;
   const rowCount = kernel.findCells(INPUT, INPUT + length, sep, quote, width, found);

@@ -1,12 +1,8 @@
 import { countSteps } from "../../deadline";
 import { distinct } from "../factor";
-import { bytesOfColumn, textOf, type Block } from "./block";
+import { GROUP_WORDS, readBatches, type ReadCells } from "./batches";
+import { textOf, type Block } from "./block";
 import { Dictionary } from "./dictionary";
-import { INPUT, load } from "./kernel";
-
-/** As `groupCells` has them. */
-const TABLE_BYTES = 4 * 8192;
-const GROUP_WORDS = 12;
 
 /** A cell that stands for `count` others: those with its text, or numerals with its pattern of digits. */
 export interface Specimen {
@@ -17,17 +13,9 @@ export interface Specimen {
   readonly isPattern: boolean;
 }
 
-/** A block's cells, with what `readNumerals` made of them. */
-interface ReadCells {
-  readonly bytes: Uint8Array;
-  readonly values: Float64Array;
-  readonly patterns: Int32Array;
-  readonly ends: Int32Array;
-  readonly firstRow: number;
-}
-
+/** The bytes are copied, since a browser may not decode shared memory. */
 const textAt = ({ bytes, ends }: ReadCells, at: number): string =>
-  textOf(bytes.subarray(at === 0 ? 0 : ends[at - 1], ends[at] - 1)).trim();
+  textOf(bytes.slice(at === 0 ? 0 : ends[at - 1], ends[at] - 1)).trim();
 
 /** Writes each row's code, which stands first in its group. */
 function spreadCodes(groups: Int32Array, places: Int32Array, codes: Int32Array, firstRow: number): void {
@@ -68,26 +56,18 @@ export class ColumnCells {
       .map((text) => parseFloat(text.replace(",", ".")))
       .filter((value) => !Number.isNaN(value));
     this.rowCount = blocks.reduce((sum, block) => sum + block.rowCount, 0);
-    blocks.reduce((firstRow, block) => this.#read(block, firstRow), 0);
+    const byText = (): boolean => this.spelledOut > 0 || this.#reserved.length > 0;
+    let firstRow = 0;
+    for (const read of readBatches(blocks, position, byText)) firstRow = this.#add(read, firstRow);
   }
 
-  #read(block: Block, firstRow: number): number {
-    const { rowCount } = block;
+  #add(read: ReadCells, firstRow: number): number {
+    const { values, groups, places } = read;
+    const rowCount = values.length;
     countSteps(rowCount);
-    const bytes = bytesOfColumn(block, this.position);
-    const { kernel, buffer, free: table } = load(bytes, TABLE_BYTES + (20 + 4 * GROUP_WORDS) * rowCount);
-    const values = new Float64Array(buffer, table + TABLE_BYTES, rowCount);
-    const words = (before: number, each = 1): Int32Array =>
-      new Int32Array(buffer, values.byteOffset + 4 * before * rowCount, each * rowCount);
-    const [patterns, ends, places, groups] = [words(2), words(3), words(4), words(5, GROUP_WORDS)];
-    const numerals = [INPUT, rowCount, values.byteOffset, patterns.byteOffset, ends.byteOffset] as const;
-    const byText = this.spelledOut > 0 || this.#reserved.length > 0;
-    kernel.readNumerals(...numerals);
-    const count = kernel.groupCells(...numerals, byText, table, groups.byteOffset, places.byteOffset);
-    const read = { bytes, values, patterns, ends, firstRow };
     let hasCodes = false;
-    for (let k = 0; k < GROUP_WORDS * count; k += GROUP_WORDS)
-      if ((groups[k] = this.#tally(read, groups[k + 1], groups[k])) > 0) hasCodes = true;
+    for (let k = 0; k < groups.length; k += GROUP_WORDS)
+      if ((groups[k] = this.#tally(read, firstRow, groups[k + 1], groups[k])) > 0) hasCodes = true;
     if (hasCodes) {
       if (firstRow + rowCount > this.#codes.length)
         this.#codes = lengthened(this.#codes, firstRow === 0 ? rowCount : this.rowCount);
@@ -97,9 +77,9 @@ export class ColumnCells {
     return firstRow + rowCount;
   }
 
-  /** Counts some cells that are like the one `at` a row of a block, and gives their code. */
-  #tally(read: ReadCells, at: number, count: number): number {
-    const { bytes, values, patterns, ends, firstRow } = read;
+  /** Counts some cells that are like the one `at` a row of a batch, and gives their code. */
+  #tally(read: ReadCells, firstRow: number, at: number, count: number): number {
+    const { bytes, values, patterns, ends } = read;
     const pattern = patterns[at];
     if (pattern !== 0 && Number.isNaN(values[at])) values[at] = Number(textAt(read, at).replace(",", "."));
     if (pattern !== 0 && this.spelledOut === 0 && !this.#reserved.includes(values[at])) {

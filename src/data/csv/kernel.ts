@@ -37,13 +37,20 @@ const KEPT_BYTES = 16_777_216;
 let kept: Kernel | undefined;
 
 /** The kernel reads and writes whole vectors, so 64 spare bytes follow the input and the room. */
-export function load(input: Uint8Array, room: number): Loaded {
+export const roomAfter = (inputLength: number): number => (INPUT + inputLength + 128) & ~63;
+
+export function writeInput(parts: readonly Uint8Array[], memory: ArrayBufferLike): void {
+  const bytes = new Uint8Array(memory);
+  parts.reduce((at, part) => (bytes.set(part, at), at + part.length), INPUT);
+}
+
+export function load(parts: readonly Uint8Array[], room: number): Loaded {
   const kernel = kept ?? instantiate<Kernel>(csvKernel);
-  const free = (INPUT + input.length + 128) & ~63;
+  const free = roomAfter(parts.reduce((sum, { length }) => sum + length, 0));
   const shortfall = free + room + 64 - kernel.memory.buffer.byteLength;
   if (shortfall > 0) kernel.memory.grow(Math.ceil(shortfall / PAGE));
   kept = free + room > KEPT_BYTES ? undefined : kernel;
   const { buffer } = kernel.memory;
-  new Uint8Array(buffer).set(input, INPUT);
+  writeInput(parts, buffer);
   return { kernel, buffer, free };
 }
