@@ -1,11 +1,10 @@
 import { tableFromIPC } from "@uwdata/flechette";
-import type { AsyncBuffer, ColumnMetaData, Compressors, FileMetaData, SchemaTree } from "hyparquet";
+import type { AsyncBuffer, ColumnMetaData, FileMetaData, SchemaTree } from "hyparquet";
 import { DEFAULT_PARSERS, type convert } from "hyparquet/src/convert.js";
 import { parquetMetadataAsync, parquetSchema } from "hyparquet/src/metadata.js";
-import { snappyUncompressor } from "hysnappy";
 import { declarationsOf, type ArrowSchema, type ArrowType, type Declarations } from "../../data/arrow-schema";
 import { inFile } from "../../data/in-file";
-import { TildefitError } from "../../errors";
+import { compressorsFor } from "./codecs";
 import type { ParquetSource } from "./inputs";
 
 export type ColumnDecoder = Parameters<typeof convert>[1];
@@ -89,18 +88,4 @@ function arrowSchemaOf({ key_value_metadata = [] }: FileMetaData): ArrowSchema {
   if (!message) return { fields: [], metadata };
   const { fields } = tableFromIPC(Uint8Array.from(atob(message), (byte) => byte.charCodeAt(0))).schema;
   return { fields, metadata };
-}
-
-let snappy: Compressors["SNAPPY"];
-
-/** hyparquet itself knows only Snappy, and takes several times as long over it as hysnappy. */
-async function compressorsFor({ row_groups }: FileMetaData): Promise<Compressors> {
-  const codecs = row_groups.flatMap(({ columns }) => columns.map((column) => column.meta_data?.codec));
-  const other = codecs.find((codec) => codec !== "SNAPPY" && codec !== "UNCOMPRESSED");
-  if (!other) return { SNAPPY: (input, length) => (snappy ??= snappyUncompressor())(input, length) };
-  const { compressors } = await import("hyparquet-compressors").catch((cause: unknown) => {
-    const message = `${other} compression needs one more package: npm install hyparquet-compressors`;
-    throw new TildefitError("missing-package", message, { cause });
-  });
-  return compressors;
 }

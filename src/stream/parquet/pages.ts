@@ -1,9 +1,10 @@
-import type { DecodedArray } from "hyparquet";
+import type { DataPageHeader, DecodedArray } from "hyparquet";
 import { parquetHeader } from "hyparquet/src/column.js";
 import { decompressPage, readDataPage, readDataPageV2 } from "hyparquet/src/datapage.js";
 import { readPlain } from "hyparquet/src/plain.js";
+import { readVarInt } from "hyparquet/src/thrift.js";
 import { TildefitError } from "../../errors";
-import type { ColumnChunk } from "./file";
+import type { ColumnChunk, ColumnDecoder } from "./file";
 
 /** Turns stored values into numbers: their own, or the codes of labels. */
 export type ToNumbers = (stored: DecodedArray, isDictionary: boolean) => Float64Array;
@@ -32,13 +33,26 @@ export function readChunk({ bytes, rowCount, decoder }: ColumnChunk, toNumbers: 
     if (!(about.num_values >= 0 && about.num_values <= rowCount - row))
       throw new TildefitError("bad-file", `A page has ${about.num_values} values for ${rowCount - row} rows.`);
     const { dataPage, definitionLevels } = first
-      ? readDataPage(plain(), first, decoder)
+      ? readFirstVersion(plain(), first, decoder)
       : readDataPageV2(compressed, header, decoder);
     const values = into.subarray(row, (row += about.num_values));
     if (about.encoding.endsWith("_DICTIONARY")) lookUp(entries, dataPage as ArrayLike<number>, values);
     else values.set(toNumbers(dataPage, false));
     if (dataPage.length < values.length) spread(values, dataPage.length, definitionLevels!);
   }
+}
+
+/** Most pages start with one run of ones, which says that no row is missing. It need not be unpacked. */
+function readFirstVersion(
+  page: Uint8Array,
+  header: DataPageHeader,
+  decoder: ColumnDecoder,
+): ReturnType<typeof readDataPage> {
+  const levels = { view: new DataView(page.buffer, page.byteOffset, page.length), offset: 4 };
+  const isOptional = decoder.element.repetition_type === "OPTIONAL" && header.num_values > 0;
+  if (!isOptional || readVarInt(levels) !== 2 * header.num_values || page[levels.offset] !== 1)
+    return readDataPage(page, header, decoder);
+  return readDataPage(page.subarray(4 + levels.view.getUint32(0, true)), header, { ...decoder, schemaPath: [] });
 }
 
 function lookUp(entries: Float64Array, positions: ArrayLike<number>, into: Float64Array): void {
