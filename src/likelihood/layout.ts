@@ -88,6 +88,10 @@ export function transpose(combinations: readonly Combination[], length: number):
   return rows;
 }
 
+/** The one entry that a combination is, as it stands, or else -1. */
+const plainIndexOf = ({ indices, weights }: Combination): number =>
+  indices.length === 1 && weights[0] === 1 ? indices[0] : -1;
+
 /** A' M B, where the combinations are the columns of A and B, and M has rows of `width` from `first` on. */
 export function sandwich(
   left: readonly Combination[],
@@ -97,22 +101,19 @@ export function sandwich(
   first = 0,
 ): Float64Array {
   const result = zeros(left.length * right.length);
+  const plain = right.map(plainIndexOf);
   let mixed: Float64Array | undefined;
   for (let k = 0, out = 0; k < left.length; k++) {
     const { indices: rows, weights: amounts } = left[k];
     // Row k of A' M. Most columns of a model are one column of Z, and then it is a row of M as it stands.
-    const isPlain = rows.length === 1 && amounts[0] === 1;
+    const isPlain = plainIndexOf(left[k]) >= 0;
     const row = isPlain ? matrix : (mixed ??= new Float64Array(width)).fill(0);
     const start = isPlain ? first + rows[0] * width : 0;
     for (let i = 0; i < rows.length && !isPlain; i++) {
       for (let j = 0; j < width; j++) row[j] += amounts[i] * matrix[first + rows[i] * width + j];
     }
-    for (let l = 0; l < right.length; l++) {
-      const { indices, weights } = right[l];
-      let sum = 0;
-      for (let j = 0; j < indices.length; j++) sum += weights[j] * row[start + indices[j]];
-      result[out++] = sum;
-    }
+    for (let l = 0; l < right.length; l++)
+      result[out++] = plain[l] < 0 ? weightedSum(right[l], row, start) : row[start + plain[l]];
   }
   return result;
 }
@@ -128,9 +129,7 @@ export function kronecker(a: Combination, b: Combination, width: number): Combin
 /** The combinations of each of `count` vectors that lie end to end. It is `vectors` itself if they change nothing. */
 export function combineEach(combinations: readonly Combination[], vectors: Float64Array, count: number): Float64Array {
   const length = vectors.length / count;
-  const isUnit = ({ indices, weights }: Combination, k: number): boolean =>
-    indices.length === 1 && indices[0] === k && weights[0] === 1;
-  if (combinations.length === length && combinations.every(isUnit)) return vectors;
+  if (combinations.length === length && combinations.every((own, k) => plainIndexOf(own) === k)) return vectors;
   const results = new Float64Array(count * combinations.length);
   const targets = Int32Array.from(combinations.flatMap(({ indices }, k) => indices.map(() => k)));
   const sources = Int32Array.from(combinations.flatMap(({ indices }) => indices));

@@ -10,7 +10,7 @@ import { evaluateRows, mirror, totalRows } from "./fused";
 import type { Pass, Rows, RowVariables } from "./pass";
 import { planPass, resultsOf, type Plan } from "./plan";
 import { createSampler, rowsAt } from "./sample";
-import { addChunk } from "./segments";
+import { addChunk, segmentRowsOf } from "./segments";
 
 /** Rows that this process can read: all in one `chunk`, or a chunk at a time. */
 export interface ChunkedRows {
@@ -39,9 +39,10 @@ function* totalOf(data: ChunkedRows, pass: Pass, number: number, context: Contex
   const { frame, count, chunk } = data;
   if (isPauseDue()) yield pause();
   const plan = planPass(pass, frame);
-  const isOneBlock = chunk && count <= BLOCK_ROWS && plan.fullSize === plan.size && !hasBlocks(plan.inputs);
-  if (isOneBlock) context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
-  const totals = isOneBlock ? totalRows(plan, chunk, 0, count) : yield* totalOfChunks(data, plan, number, context);
+  const isPlain = chunk && plan.fullSize === plan.size && !hasBlocks(plan.inputs);
+  const isOneSegment = isPlain && (count <= BLOCK_ROWS || count <= segmentRowsOf(plan));
+  if (isOneSegment) context.tick({ stage: "fitting", pass: number, rows: count, fraction: 1 });
+  const totals = isOneSegment ? totalRows(plan, chunk, 0, count) : yield* totalOfChunks(data, plan, number, context);
   return resultsOf(pass, plan, mirror(plan, totals));
 }
 
