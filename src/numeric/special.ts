@@ -78,14 +78,15 @@ export function normalQuantile(p: number): number {
   const s = (p - 0.5) * Math.sqrt(2 * Math.PI);
   if (Math.abs(s) < 0.01) return s * (1 + s * s * (1 / 6 + s * s * (7 / 120 + (s * s * 127) / 5040)));
   if (p > 0.5) return -normalQuantile(1 - p);
-  // A start that is within 4.5e-4 (Abramowitz and Stegun, 26.2.23).
+  // Two of Halley's steps, from a start that is within 4.5e-4 (Abramowitz and Stegun, 26.2.23).
   const t = Math.sqrt(-2 * Math.log(p));
-  const z = (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t;
-  // The Taylor series of Φ⁻¹ about it, in u = (p - Φ(z)) / φ(z). Its terms in w = u z alone sum to a logarithm.
-  const ratio = p > 1e-250 ? normalCdf(z) / p - 1 : Math.expm1(logNormalCdf(z) + (t * t) / 2);
-  const u = -ratio * Math.exp(LOG_ROOT_TWO_PI + ((z - t) * (z + t)) / 2);
-  const w = u * z;
-  return z - Math.log1p(-w) / z + u * u * u * (1 / 6 + w * (7 / 24 + (w * 46) / 120));
+  let z = (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t;
+  for (let step = 0; step < 2; step++) {
+    const excess = p > 1e-250 ? normalCdf(z) / p - 1 : Math.expm1(logNormalCdf(z) + (t * t) / 2);
+    const newton = excess * Math.exp(LOG_ROOT_TWO_PI + ((z - t) * (z + t)) / 2);
+    z -= newton / (1 + (z * newton) / 2);
+  }
+  return z;
 }
 
 /** The regularised incomplete gamma function P(shape, x), or with `upper` its complement. */
