@@ -77,8 +77,13 @@ export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
   const filled = parts.filter(({ length }) => length > 0);
   if (filled.length === 1) return new Uint8Array(filled[0].buffer, filled[0].byteOffset, filled[0].length);
   const joined = new Uint8Array(filled.reduce((sum, { length }) => sum + length, 0));
-  filled.reduce((at, part) => (joined.set(part, at), at + part.length), 0);
+  writeBytes(filled, joined);
   return joined;
+}
+
+/** Copies bytes end to end, to the start of `into`. */
+export function writeBytes(parts: readonly Uint8Array[], into: Uint8Array): void {
+  parts.reduce((at, part) => (into.set(part, at), at + part.length), 0);
 }
 
 function asciiLength(bytes: Uint8Array): number {

@@ -16,13 +16,12 @@ const PARALLEL_WORK = 2 ** 22;
 /** A worker cannot be stopped within a segment, so a wide one is kept under a second. */
 const MOST_PRODUCTS = 2 ** 32;
 
-function rowWorkOf(plan: Plan): number {
-  const { numbers, codes } = usedSlots(plan);
+function rowWorkOf(plan: Plan, { numbers, codes } = usedSlots(plan)): number {
   return resultSize(plan, 1) - plan.size + numbers.length + 4 * codes.length + plan.program.nodes.length / 4;
 }
 
-export function segmentRowsOf(plan: Plan): number {
-  const enough = Math.max(SEGMENT_WORK, 24 * plan.size) / rowWorkOf(plan);
+export function segmentRowsOf(plan: Plan, rowWork = rowWorkOf(plan)): number {
+  const enough = Math.max(SEGMENT_WORK, 24 * plan.size) / rowWork;
   return BLOCK_ROWS * Math.ceil(Math.min(enough, MOST_PRODUCTS / productsOf(plan)) / BLOCK_ROWS);
 }
 
@@ -42,10 +41,12 @@ export function* addChunk(
 ): Task<void> {
   const [inputs, chunk] = withBlocksAsOffsets(whole.inputs, source);
   const plan = { ...whole, inputs };
-  const segmentRows = segmentRowsOf(plan);
+  const used = usedSlots(plan);
+  const rowWork = rowWorkOf(plan, used);
+  const segmentRows = segmentRowsOf(plan, rowWork);
   const segments = Math.ceil(chunk.length / segmentRows);
-  const isLarge = segments > 1 && count * (rowWorkOf(plan) + productsOf(plan) / 16) >= PARALLEL_WORK;
-  const job: Job = { plan, chunk, used: usedSlots(plan), segmentRows, spare: [] };
+  const isLarge = segments > 1 && count * (rowWork + productsOf(plan) / 16) >= PARALLEL_WORK;
+  const job: Job = { plan, chunk, used, segmentRows, spare: [] };
   const add = (segment: number, part: Float64Array): void => {
     const [from, to] = [segment * segmentRows, endOf(job, segment)];
     addInto(totals, part.subarray(0, plan.size));

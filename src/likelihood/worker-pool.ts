@@ -36,7 +36,8 @@ export function openPool(job: Job, threads: number | undefined): WorkerPool | un
   const { program, ...rest } = plan;
   if (!portable(program) || bufferBytes > LARGEST_BUFFER) return undefined;
   const description = { plan: rest, shared, copied };
-  const workers = acquireWorkers(threads).map((thread) => Object.assign(thread, { transfers: [], ...thread }));
+  const workers = acquireWorkers(threads) as PoolWorker[];
+  for (const worker of workers) worker.transfers ??= [];
   return { job, workers, description, bufferBytes, engaged: new Set() };
 }
 

@@ -1,7 +1,8 @@
 import { threadsOfCall } from "../../deadline";
 import { answer, awaited, DONE, isReady, WAITING, workersFor, type Thread } from "../../numeric/threads";
+import { writeBytes } from "../decode";
 import { bytesOfColumn, type Block } from "./block";
-import { INPUT, load, roomAfter, writeInput } from "./kernel";
+import { INPUT, load, roomAfter } from "./kernel";
 
 /** As `groupCells` has them. */
 const TABLE_BYTES = 4 * 8192;
@@ -100,7 +101,7 @@ function submit(worker: Thread, slot: number, batch: Batch, byText: boolean): ((
   // A call that was cancelled may have left a batch with the worker.
   awaited(worker, header);
   if (!isReady(worker) || sizeOf(length, rowCount) > BATCH_BYTES) return undefined;
-  writeInput(parts, memory);
+  writeBytes(parts, new Uint8Array(memory, INPUT));
   Atomics.store(header, 0, WAITING);
   worker.port.postMessage({ kind: "cells", memory, length, rowCount, byText } satisfies CellsMessage);
   return () => awaited(worker, header) === DONE && cellsIn(memory, batch, header[1]);

@@ -1,5 +1,6 @@
 import { csvKernel } from "../../numeric/kernels.generated";
 import { instantiate } from "../../numeric/webassembly";
+import { writeBytes } from "../decode";
 
 /** The exports of `numeric/assembly/csv.ts`, where each is described. */
 interface Kernel {
@@ -39,11 +40,6 @@ let kept: Kernel | undefined;
 /** The kernel reads and writes whole vectors, so 64 spare bytes follow the input and the room. */
 export const roomAfter = (inputLength: number): number => (INPUT + inputLength + 128) & ~63;
 
-export function writeInput(parts: readonly Uint8Array[], memory: ArrayBufferLike): void {
-  const bytes = new Uint8Array(memory);
-  parts.reduce((at, part) => (bytes.set(part, at), at + part.length), INPUT);
-}
-
 export function load(parts: readonly Uint8Array[], room: number): Loaded {
   const kernel = kept ?? instantiate<Kernel>(csvKernel);
   const free = roomAfter(parts.reduce((sum, { length }) => sum + length, 0));
@@ -51,6 +47,6 @@ export function load(parts: readonly Uint8Array[], room: number): Loaded {
   if (shortfall > 0) kernel.memory.grow(Math.ceil(shortfall / PAGE));
   kept = free + room > KEPT_BYTES ? undefined : kernel;
   const { buffer } = kernel.memory;
-  writeInput(parts, buffer);
+  writeBytes(parts, new Uint8Array(buffer, INPUT));
   return { kernel, buffer, free };
 }
